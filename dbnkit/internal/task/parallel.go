@@ -1,0 +1,60 @@
+package task
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Parallel runs work(0) to work(n-1) on all cores. It returns the error of the
+// lowest index that failed, so the outcome does not depend on the scheduling.
+// A panic in work becomes an error.
+func Parallel(n int, work func(i int) error) error {
+	if n == 1 {
+		return Guard(func() error { return work(0) })
+	}
+	errs := make([]error, n)
+	var next atomic.Int64
+	var failed atomic.Bool
+	drain := func() {
+		for !failed.Load() {
+			i := int(next.Add(1)) - 1
+			if i >= n {
+				return
+			}
+			if errs[i] = Guard(func() error { return work(i) }); errs[i] != nil {
+				failed.Store(true)
+			}
+		}
+	}
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+		workers.Go(drain)
+	}
+	drain()
+	workers.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Ranges cuts [0, n) into pieces of the given size and runs them in parallel.
+func Ranges(n, size int, work func(first, end int) error) error {
+	return Parallel((n+size-1)/size, func(i int) error {
+		return work(i*size, min(n, (i+1)*size))
+	})
+}
+
+// Guard runs work and turns a panic into an error.
+func Guard(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return work()
+}

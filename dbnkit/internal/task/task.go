@@ -1,0 +1,114 @@
+// Package task carries one call's cancellation and progress, and spreads its
+// work over the cores.
+package task
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Host is a program, such as the notebook kernel, that governs every call.
+type Host struct {
+	// Context is asked at the start of each call, which stops when it is done.
+	Context func() context.Context
+	// Progress shows progress unless a call turns it off.
+	Progress bool
+}
+
+var host atomic.Pointer[Host]
+
+// SetHost puts all later calls under h.
+func SetHost(h Host) { host.Store(&h) }
+
+// HostShowsProgress reports whether the host asks for progress lines.
+func HostShowsProgress() bool {
+	h := host.Load()
+	return h != nil && h.Progress
+}
+
+const (
+	quietPeriod  = time.Second
+	redrawPeriod = 200 * time.Millisecond
+)
+
+// Task is one running call. Its methods may be called from any goroutine.
+type Task struct {
+	contexts []context.Context
+	line     *progressLine // nil when progress is off
+}
+
+type progressLine struct {
+	sync.Mutex
+	label       string
+	done, total int
+	next        time.Time
+	width       int
+}
+
+// Start begins a task that stops with ctx or with the host's context.
+func Start(ctx context.Context, label string, showProgress bool) *Task {
+	t := &Task{contexts: []context.Context{ctx}}
+	if h := host.Load(); h != nil && h.Context != nil {
+		t.contexts = append(t.contexts, h.Context())
+	}
+	if showProgress {
+		t.line = &progressLine{label: label, next: time.Now().Add(quietPeriod)}
+	}
+	return t
+}
+
+// Quiet returns a task that stops with t and shows no progress.
+func (t *Task) Quiet() *Task { return &Task{contexts: t.contexts} }
+
+// Stage starts a stretch of total units of work under a new label.
+func (t *Task) Stage(label string, total int) {
+	if t.line == nil {
+		return
+	}
+	t.line.Lock()
+	defer t.line.Unlock()
+	t.line.label, t.line.done, t.line.total = label, 0, total
+}
+
+// Advance records finished work and returns the cause if the task was cancelled.
+func (t *Task) Advance(units int) error {
+	if t.line != nil {
+		t.line.advance(units)
+	}
+	for _, ctx := range t.contexts {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finish wipes the progress line.
+func (t *Task) Finish() {
+	if t.line != nil && t.line.width > 0 {
+		fmt.Fprintf(os.Stderr, "\r%s\r", strings.Repeat(" ", t.line.width))
+	}
+}
+
+func (p *progressLine) advance(units int) {
+	p.Lock()
+	defer p.Unlock()
+	p.done += units
+	now := time.Now()
+	if now.Before(p.next) {
+		return
+	}
+	p.next = now.Add(redrawPeriod)
+	text := p.label
+	if p.total > 0 {
+		text += fmt.Sprintf(" %d%%", min(100, 100*p.done/p.total))
+	}
+	p.width = max(p.width, len(text))
+	// The kernel swaps os.Stderr for each cell, so it is never kept.
+	fmt.Fprintf(os.Stderr, "\r%-*s", p.width, text)
+}
