@@ -37,6 +37,8 @@ func nthCurve(i int, x, y []float64) curve {
 
 func (l curve) style(points int) draw.LineStyle {
 	if points > 2*maxSlots {
+		// A dense line is a solid band, through which those below must show.
+		l.color.A = 0xA0
 		return draw.LineStyle{Color: l.color, Width: 0.6}
 	}
 	if points > 150 {
@@ -126,7 +128,7 @@ func dots(c draw.Canvas, fill color.Color, radius vg.Length, points ...vg.Point)
 
 func (l curve) Thumbnail(c *draw.Canvas) {
 	style := l.style(len(l.x))
-	style.Width = 1.4
+	style.Color, style.Width = l.color, 1.4
 	c.StrokeLine2(style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y)
 }
 

@@ -114,3 +114,14 @@ func (f *figure) addLegend(entries []legendEntry) {
 func rectangle(left, bottom, right, top vg.Length) vg.Rectangle {
 	return vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}
 }
+
+// backend is the canvas of the file format that lies under any cropping.
+func backend(c vg.Canvas) vg.Canvas {
+	switch c := c.(type) {
+	case draw.Canvas:
+		return backend(c.Canvas)
+	case *draw.Canvas:
+		return backend(c.Canvas)
+	}
+	return c
+}

@@ -74,7 +74,7 @@ func unitEdges(n int) []float64 {
 func (h heatMap) Plot(c draw.Canvas, p *plot.Plot) {
 	columns, rows := visibleCells(h.xEdges, p.X), visibleCells(h.yEdges, p.Y)
 	if width := columns.to - columns.from; width > slots(c) || width*(rows.to-rows.from) > maxShapes {
-		c.DrawImage(c.Rectangle, h.image(rasterBounds(c), p))
+		drawImage(c, h.image(rasterBounds(c), p))
 	} else {
 		h.drawCells(c, p, rows, columns)
 	}

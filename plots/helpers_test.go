@@ -100,16 +100,17 @@ func wantWords(t *testing.T, p *plot.Plot, want ...string) {
 }
 
 // strokes gives, in data units, the lines of a colour that lie in the data area.
-func strokes(p *plot.Plot, shade color.Color) (lines [][][2]float64) {
+func strokes(p *plot.Plot, shade color.NRGBA) (lines [][][2]float64) {
 	var record recorder.Canvas
 	page := draw.NewCanvas(&record, Width, Height)
 	p.Draw(page)
 	area := p.DataCanvas(page)
-	var current color.Color
+	var current color.NRGBA
 	for _, action := range record.Actions {
 		switch action := action.(type) {
 		case *recorder.SetColor:
-			current = action.Color
+			current, _ = action.Color.(color.NRGBA)
+			current.A = 0xFF
 		case *recorder.Stroke:
 			if current != shade || action.Path[0].Pos.X > area.Max.X {
 				continue

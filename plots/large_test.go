@@ -1,11 +1,14 @@
 package plots
 
 import (
+	"bytes"
+	"compress/zlib"
 	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -133,6 +136,42 @@ func TestTwoThousandStates(t *testing.T) {
 		}
 	}
 	wantWords(t, outcome(Probabilities(posterior)).ok(t), "P(cell), 6 likeliest of 2000", "s51")
+}
+
+// A PDF image is upright if the transforms in force when it is drawn keep y pointing up.
+func TestImagesAreUprightInPDF(t *testing.T) {
+	posterior, _ := longFrames()
+	p := outcome(Posterior(posterior)).ok(t)
+	_, page, _ := bytes.Cut(render(t, p, "pdf"), []byte("stream\n"))
+	inflated, err := zlib.NewReader(bytes.NewReader(page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, err := io.ReadAll(inflated)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tokens, flipped := strings.Fields(string(content)), []bool{false}
+	at := slices.Index(tokens, "Do")
+	if at < 0 {
+		t.Fatal("the page has no image")
+	}
+	for i, token := range tokens[:at] {
+		switch top := len(flipped) - 1; token {
+		case "q":
+			flipped = append(flipped, flipped[top])
+		case "Q":
+			flipped = flipped[:top]
+		case "cm":
+			flipped[top] = flipped[top] != strings.HasPrefix(tokens[i-3], "-")
+		}
+	}
+	if flipped[len(flipped)-1] {
+		t.Error("the heat map is upside down")
+	}
+	if !bytes.HasPrefix(render(t, p, "eps"), []byte("%%!PS")) {
+		t.Error("no EPS")
+	}
 }
 
 func BenchmarkMillionPoints(b *testing.B) {

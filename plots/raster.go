@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgeps"
+	"gonum.org/v1/plot/vg/vgpdf"
 )
 
 // rasterBounds sizes an image to cover the canvas. Pixels must be square, since
@@ -20,6 +22,42 @@ func rasterBounds(c draw.Canvas) image.Rectangle {
 	// The width follows from the rounded height, so that a thin strip still spans its canvas.
 	rows := math.Ceil(height * min(2, math.Sqrt(maxPixels/(width*height))))
 	return image.Rect(0, 0, max(1, int(math.Round(rows*width/height))), int(rows))
+}
+
+// drawImage covers the canvas with an image, the right way up in every format.
+func drawImage(c draw.Canvas, img image.Image) {
+	switch backend(c).(type) {
+	case *vgpdf.Canvas:
+		// Gonum's PDF draws images upside down.
+		c.Push()
+		defer c.Pop()
+		c.Translate(vg.Point{X: c.Min.X, Y: c.Max.Y})
+		c.Scale(1, -1)
+		c.DrawImage(vg.Rectangle{Max: c.Size()}, img)
+	case *vgeps.Canvas:
+		// Gonum's EPS panics on images.
+		drawPixelRuns(c, img)
+	default:
+		c.DrawImage(c.Rectangle, img)
+	}
+}
+
+func drawPixelRuns(c draw.Canvas, img image.Image) {
+	size := img.Bounds().Size()
+	toX := func(x int) vg.Length { return c.X(float64(x) / float64(size.X)) }
+	toY := func(y int) vg.Length { return c.Y(1 - float64(y)/float64(size.Y)) }
+	for y := range size.Y {
+		for from, to := 0, 0; from < size.X; from = to {
+			shade := img.At(from, y)
+			for to < size.X && img.At(to, y) == shade {
+				to++
+			}
+			if _, _, _, alpha := shade.RGBA(); alpha > 0 {
+				c.SetColor(shade)
+				c.Fill(tile(c, rectangle(toX(from), toY(y+1), toX(to), toY(y))))
+			}
+		}
+	}
 }
 
 // span is a run of cells, from included and to excluded.

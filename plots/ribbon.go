@@ -24,7 +24,7 @@ func (r ribbon) Plot(c draw.Canvas, p *plot.Plot) {
 		if i > visible.from && r.codes[i] == r.codes[i-1] {
 			runs[len(runs)-1].to++
 		} else if runs = append(runs, span{i, i + 1}); len(runs) > slots(c) {
-			c.DrawImage(c.Rectangle, r.shares(rasterBounds(c), p.X))
+			drawImage(c, r.shares(rasterBounds(c), p.X))
 			return
 		}
 	}

@@ -76,7 +76,7 @@ type textCanvas struct {
 
 func (c textCanvas) FillString(face font.Face, at vg.Point, txt string) {
 	ascii := !strings.ContainsFunc(txt, func(r rune) bool { return r > unicode.MaxASCII })
-	if !c.ownFont && (ascii || isSVG(c.Canvas)) {
+	if _, isSVG := backend(c.Canvas).(*vgsvg.Canvas); !c.ownFont && (ascii || isSVG) {
 		c.Canvas.FillString(face, at, txt)
 		return
 	}
@@ -84,18 +84,6 @@ func (c textCanvas) FillString(face font.Face, at vg.Point, txt string) {
 		c.Fill(outline(face, r, at))
 		at.X += face.Width(string(r))
 	}
-}
-
-func isSVG(c vg.Canvas) bool {
-	switch c := c.(type) {
-	case draw.Canvas:
-		return isSVG(c.Canvas)
-	case *draw.Canvas:
-		return isSVG(c.Canvas)
-	case *vgsvg.Canvas:
-		return true
-	}
-	return false
 }
 
 func hasGlyph(face font.Face, r rune) bool {
