@@ -1,0 +1,142 @@
+// Package kernelbuild compiles gophernotes, without cgo, with dbnkit and its
+// companions linked in.
+//
+// gophernotes is package main and cannot be imported. Build therefore hands
+// the Go command an overlay: a package that exists on no disk, made of
+// gophernotes' files from the module cache, the hook in kernel/gophernotes,
+// and tables of the linked packages' names. The tables are generated at every
+// build, so they always match the code and the target platform.
+package kernelbuild
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	upstreamPackage = "github.com/gopherdata/gophernotes"
+	hookPackage     = "github.com/dbnkit/dbn/dbnkit/kernel/gophernotes"
+	linkedPackage   = "github.com/dbnkit/dbn/dbnkit/kernel/linked"
+	hookTag         = "-tags=gophernotes"
+)
+
+// Build writes the kernel to the file out. The directory dir lies in any module
+// that requires dbnkit, gophernotes and the extra packages named in with.
+// GOOS and GOARCH in the environment choose the target.
+func Build(ctx context.Context, dir, out string, with ...string) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	if out, err = filepath.Abs(out); err != nil {
+		return err
+	}
+	files, err := sources(ctx, dir, with)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "dbnkit-kernel-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+
+	const virtual = "./overlaid-gophernotes"
+	overlay, err := writeOverlay(scratch, filepath.Join(dir, virtual), files)
+	if err != nil {
+		return err
+	}
+	_, err = goCommand(ctx, dir, "build", hookTag, "-overlay", overlay, "-o", out, virtual)
+	return err
+}
+
+// sources returns the files of the kernel's main package by name.
+func sources(ctx context.Context, dir string, with []string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, path := range []string{upstreamPackage, hookPackage} {
+		pkg, err := list(ctx, dir, path)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range pkg.GoFiles {
+			if files[name], err = os.ReadFile(filepath.Join(pkg.Dir, name)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	linked, err := list(ctx, dir, linkedPackage)
+	if err != nil {
+		return nil, err
+	}
+	if files["tables.go"], err = tables(ctx, dir, append(linked.Imports, with...)); err != nil {
+		return nil, err
+	}
+	files["kernel.go"], err = patch(files["kernel.go"])
+	return files, err
+}
+
+// patch sends three calls in gophernotes' kernel.go to the hook.
+func patch(source []byte) ([]byte, error) {
+	for _, call := range []struct{ from, to string }{
+		{"kernel.initRenderers()", "kernel.openSession()"},
+		{"doEval(ir, outerr, code)", "kernel.runCell(outerr, code)"},
+		{"handleCompleteRequest(ir, receipt)", "replyWithCompletions(ir, receipt)"},
+	} {
+		if n := bytes.Count(source, []byte(call.from)); n != 1 {
+			return nil, fmt.Errorf("gophernotes' kernel.go calls %s %d times, not once: the kernel needs gophernotes v0.7.5", call.from, n)
+		}
+		source = bytes.Replace(source, []byte(call.from), []byte(call.to), 1)
+	}
+	return source, nil
+}
+
+// writeOverlay stores files in scratch and returns the path of an overlay that shows them in dir.
+func writeOverlay(scratch, dir string, files map[string][]byte) (string, error) {
+	replace := map[string]string{}
+	for name, source := range files {
+		stored := filepath.Join(scratch, name)
+		if err := os.WriteFile(stored, source, 0o600); err != nil {
+			return "", err
+		}
+		replace[filepath.Join(dir, name)] = stored
+	}
+	overlay, err := json.Marshal(map[string]any{"Replace": replace})
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(scratch, "overlay.json")
+	return path, os.WriteFile(path, overlay, 0o600)
+}
+
+type listing struct {
+	Dir              string
+	GoFiles, Imports []string
+}
+
+func list(ctx context.Context, dir, path string) (listing, error) {
+	var pkg listing
+	out, err := goCommand(ctx, dir, "list", hookTag, "-json=Dir,GoFiles,Imports", path)
+	if err != nil {
+		return pkg, err
+	}
+	return pkg, json.Unmarshal(out, &pkg)
+}
+
+func goCommand(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	var stderr strings.Builder
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, environment(), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("go %s: %w\n%s", args[0], err, strings.TrimSpace(stderr.String()))
+	}
+	return out, nil
+}
+
+func environment() []string { return append(os.Environ(), "CGO_ENABLED=0") }

@@ -1,0 +1,80 @@
+package kernel
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cosmos72/gomacro/xreflect"
+
+	"github.com/dbnkit/dbn/dbnkit/kernel/internal/render"
+)
+
+// maxPlainText stops a long slice from flooding the browser.
+const maxPlainText = 10_000
+
+// show is the notebook's function Show. It takes a call's (value, error)
+// whole, and fails the cell by panicking.
+func (s *Session) show(values ...any) {
+	if err := trailingError(values); err != nil {
+		panic(err)
+	}
+	for _, value := range values {
+		last, err := s.display([]any{value}, []xreflect.Type{nil})
+		if err == nil {
+			err = s.emit(last)
+		}
+		if err != nil {
+			panic(err)
+		}
+	}
+}
+
+// display renders values. It emits every output but the last, which it returns.
+func (s *Session) display(values []any, types []xreflect.Type) (last Data, err error) {
+	var outputs []Data
+	for _, value := range values {
+		rich, err := render.Value(value)
+		if err != nil {
+			return Data{}, err
+		}
+		if rich == nil && value != nil {
+			outputs = nil
+			break
+		}
+		outputs = append(outputs, rich...)
+	}
+	if outputs == nil {
+		return clip(s.fallback(values, types)), nil
+	}
+	for _, output := range outputs[:len(outputs)-1] {
+		if err := s.emit(output); err != nil {
+			return Data{}, err
+		}
+	}
+	return outputs[len(outputs)-1], nil
+}
+
+// emit sends an output to the notebook, after the text printed before it.
+func (s *Session) emit(output Data) error {
+	if len(output.Data) == 0 {
+		return nil
+	}
+	s.console.flush()
+	return s.publish(output)
+}
+
+func clip(output Data) Data {
+	if text, _ := output.Data["text/plain"].(string); len(text) > maxPlainText {
+		head := strings.ToValidUTF8(text[:maxPlainText], "")
+		output.Data["text/plain"] = fmt.Sprintf("%s … (%d more bytes; fmt.Println prints them all)", head, len(text)-len(head))
+	}
+	return output
+}
+
+func trailingError(values []any) error {
+	if len(values) == 0 {
+		return nil
+	}
+	err, _ := values[len(values)-1].(error)
+	return err
+}

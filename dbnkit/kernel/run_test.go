@@ -1,0 +1,175 @@
+//go:build unix
+
+package kernel_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/jupyter"
+	"github.com/dbnkit/dbn/dbnkit/internal/notebook"
+)
+
+// command prepares the real dbnkit to run in dir, with its own Jupyter directory.
+func command(t *testing.T, dir string, args ...string) *exec.Cmd {
+	t.Helper()
+	must(t, errors.Join(buildKernel(), buildCommand()))
+	cmd := exec.Command(filepath.Join(binDir, "dbnkit"), args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "JUPYTER_DATA_DIR="+filepath.Join(dir, "jupyter"))
+	return cmd
+}
+
+// newNotebook writes in.ipynb, a title and the given code cells, into a new directory.
+func newNotebook(t *testing.T, code ...string) (dir string) {
+	t.Helper()
+	cells := []map[string]any{{"cell_type": "markdown", "source": "# A title"}}
+	for _, source := range code {
+		cells = append(cells, map[string]any{"cell_type": "code", "source": source})
+	}
+	file, err := json.Marshal(map[string]any{"nbformat": 4, "nbformat_minor": 4, "cells": cells})
+	must(t, err)
+	dir = t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "in.ipynb"), file, 0o600))
+	return dir
+}
+
+func succeed(t *testing.T, cmd *exec.Cmd) {
+	t.Helper()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %v\n%s", cmd.Args, err, out)
+	}
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(path...))
+	must(t, err)
+	return string(content)
+}
+
+func TestRunTwiceGivesTheSameBytes(t *testing.T) {
+	dir := newNotebook(t, frameImports+`; import ("fmt"; "os")`, plotCell, `
+for i := 0; i < 20; i++ {
+	fmt.Fprintf(os.Stderr, "\rprogress %d", os.Getpid())
+	fmt.Fprint(os.Stderr, "\r                    \r")
+	fmt.Println("<script>", i)
+	Show(dataframe.New(series.New([]string{"<script>"}, series.String, "<script>")))
+}`)
+	succeed(t, command(t, dir, "run", "in.ipynb", "-o", "first/out.html", "-o", "first/out.ipynb"))
+	succeed(t, command(t, dir, "run", "first/out.ipynb", "-o", "second/out.html", "-o", "second/out.ipynb"))
+	for _, name := range []string{"out.html", "out.ipynb"} {
+		if read(t, dir, "first", name) != read(t, dir, "second", name) {
+			t.Errorf("%s differs between runs", name)
+		}
+	}
+	page := read(t, dir, "first/out.html")
+	wantAll(t, page, "<title>A title</title>", `src="data:image/png;base64,`, "&lt;script&gt; 19", "&lt;script&gt;</td>")
+	if strings.Contains(page, "<script") || strings.Contains(page, `class="output stderr"`) {
+		t.Error("the report holds a script or a progress line")
+	}
+}
+
+// holdPipe is a cell in which the kernel, and a child of it, keep a named pipe open.
+const holdPipe = `import ("os"; "os/exec")
+pipe, err := os.OpenFile("alive", os.O_WRONLY, 0)
+child := exec.Command("sleep", "600")
+child.Stdout = pipe`
+
+// startWatched starts dbnkit run, and returns once the kernel holds the pipe.
+// The returned function waits until no process does.
+func startWatched(t *testing.T, run *exec.Cmd) (awaitNoProcess func()) {
+	t.Helper()
+	path := filepath.Join(run.Dir, "alive")
+	must(t, syscall.Mkfifo(path, 0o600))
+	must(t, run.Start())
+	pipe, err := os.Open(path)
+	must(t, err)
+	return func() {
+		_, err := new(bytes.Buffer).ReadFrom(pipe)
+		must(t, errors.Join(err, pipe.Close()))
+	}
+}
+
+func TestFailedRunNamesTheCellAndLeavesNothing(t *testing.T) {
+	for _, c := range []struct{ code, timeout, want string }{
+		{`panic("no luck")`, "0", "line 1: no luck"},
+		{`os.Exit(3)`, "0", "the kernel died (exit status 3)"},
+		{`go func() { panic("in a goroutine") }(); for {}`, "0", "in a goroutine"},
+		{`for {}`, "4s", "--timeout of 4s"},
+	} {
+		dir := newNotebook(t, holdPipe+"\nchild.Start()", c.code, "1")
+		var stderr strings.Builder
+		run := command(t, dir, "run", "in.ipynb", "-o", "out.html", "--timeout", c.timeout)
+		run.Stderr = &stderr
+		awaitNoProcess := startWatched(t, run)
+		if run.Wait() == nil {
+			t.Errorf("%s: the run succeeded", c.code)
+		}
+		awaitNoProcess()
+		wantAll(t, stderr.String(), "in.ipynb: cell 3 (In [2], starting `"+c.code, c.want)
+		if _, err := os.Stat(filepath.Join(dir, "out.html")); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s: a report was written", c.code)
+		}
+	}
+}
+
+func TestKernelEndsWithItsRunner(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, os.Kill} {
+		run := command(t, newNotebook(t, holdPipe, "for {}"), "run", "in.ipynb", "-o", "out.html")
+		run.Env = append(run.Env, "TMPDIR="+t.TempDir()) // a killed runner cannot tidy up
+		awaitNoProcess := startWatched(t, run)
+		must(t, run.Process.Signal(signal))
+		if run.Wait() == nil {
+			t.Errorf("the run succeeded after %v", signal)
+		}
+		awaitNoProcess()
+	}
+}
+
+func TestTagsSkipAndForgiveCells(t *testing.T) {
+	must(t, buildKernel())
+	dir := newNotebook(t, `panic("skipped")`, `panic("forgiven")`, "6 * 7")
+	nb, err := notebook.Read(filepath.Join(dir, "in.ipynb"))
+	must(t, err)
+	nb.Cells[1].Metadata["tags"] = []any{"skip-execution"}
+	nb.Cells[2].Metadata["tags"] = []any{"raises-exception"}
+	must(t, nb.Run(t.Context(), filepath.Join(binDir, "dbnkit-kernel"), dir))
+	if len(nb.Cells[1].Outputs) > 0 || outputs(nb.Cells[2].Outputs).failure() != "line 1: forgiven" || outputs(nb.Cells[3].Outputs).text() != "42" {
+		t.Errorf("got %+v", nb.Cells)
+	}
+}
+
+func TestInstalledKernelStarts(t *testing.T) {
+	dir := t.TempDir()
+	succeed(t, command(t, dir, "kernel", "install"))
+	var spec struct{ Argv []string }
+	must(t, json.Unmarshal([]byte(read(t, dir, "jupyter/kernels/dbnkit/kernel.json")), &spec))
+	if len(spec.Argv) != 2 || !strings.HasPrefix(spec.Argv[0], dir) || spec.Argv[1] != "{connection_file}" {
+		t.Fatalf("argv is %q", spec.Argv)
+	}
+	kernel, err := jupyter.Start(t.Context(), spec.Argv[0], dir)
+	must(t, err)
+	defer kernel.Close()
+	session{t, t.Context(), kernel}.gives("6 * 7", "42")
+}
+
+func TestInterpreterStaysOutOfOtherPrograms(t *testing.T) {
+	for pkg, unwanted := range map[string][]string{"..": {"gomacro", "gonum.org/v1/plot"}, "../cmd/dbnkit": {"gomacro"}} {
+		deps, err := exec.Command("go", "list", "-deps", pkg).Output()
+		must(t, err)
+		for _, name := range unwanted {
+			if bytes.Contains(deps, []byte(name)) {
+				t.Errorf("%s links %s", pkg, name)
+			}
+		}
+	}
+}

@@ -1,0 +1,35 @@
+//go:build unix
+
+package kernel_test
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/notebook"
+)
+
+// interrupt presses the stop button once, at the cell's first output.
+func (s session) interrupt(code string) outputs {
+	s.Helper()
+	press := sync.OnceFunc(func() { must(s.T, s.kernel.Interrupt()) })
+	all := s.watch(code, func(notebook.Output) { press() })
+	if all.failure() != "interrupted" {
+		s.Errorf("%s\nended with %q", code, all.failure())
+	}
+	return all
+}
+
+func TestStopButtonEndsInterpretedCode(t *testing.T) {
+	s := newSession(t)
+	s.run(`import ("fmt"; "sort"; "time"); kept := 42`)
+	for _, endless := range []string{
+		"for {}",
+		"func spin() { for {} }\nspin()",
+		"sort.Slice([]int{1, 2}, func(i, j int) bool { for {} })",
+		"time.Sleep(time.Hour)",
+	} {
+		s.interrupt("before := 1\nfmt.Println(`started`)\n" + endless + "\nkept = 0")
+		s.gives("kept + before", "43")
+	}
+}
