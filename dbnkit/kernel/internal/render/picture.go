@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
@@ -23,6 +24,9 @@ const (
 	screenDPI = 112 // shows a plot's labels at about the size of the notebook's text
 	density   = 2   // pixels for each of the screen's, to be sharp on dense screens
 	plotText  = "<plot>"
+
+	margin        vg.Length = 8 // keeps labels off the edge, where a dark page begins
+	width, height           = plots.Width + 2*margin, plots.Height + 2*margin
 )
 
 // picture draws on white, which reads on a dark theme too. It prefers PNG,
@@ -36,8 +40,8 @@ func picture(d drawing) ([]Data, error) {
 	if strings.ContainsFunc(svg, lacksGlyph) {
 		return []Data{{Data: map[string]any{"image/svg+xml": svg, "text/plain": plotText}}}, nil
 	}
-	canvas := vgimg.NewWith(vgimg.UseWH(plots.Width, plots.Height), vgimg.UseDPI(screenDPI*density))
-	d.Draw(draw.New(canvas))
+	canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(screenDPI*density))
+	drawOnWhite(d, draw.New(canvas))
 	var file bytes.Buffer
 	encoder := png.Encoder{CompressionLevel: png.BestCompression}
 	if err := encoder.Encode(&file, reduceColours(canvas.Image())); err != nil {
@@ -50,12 +54,15 @@ func picture(d drawing) ([]Data, error) {
 	}}, nil
 }
 
-func drawSVG(d drawing) (string, error) {
-	svg := vgsvg.New(plots.Width, plots.Height)
-	canvas := draw.New(svg)
+func drawOnWhite(d drawing, canvas draw.Canvas) {
 	canvas.SetColor(color.White)
 	canvas.Fill(canvas.Path())
-	d.Draw(canvas)
+	d.Draw(draw.Crop(canvas, margin, -margin, margin, -margin))
+}
+
+func drawSVG(d drawing) (string, error) {
+	svg := vgsvg.New(width, height)
+	drawOnWhite(d, draw.New(svg))
 	var file strings.Builder
 	_, err := svg.WriteTo(&file)
 	// XML has no way to write most control characters.
