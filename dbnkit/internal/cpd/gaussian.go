@@ -1,0 +1,145 @@
+package cpd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+)
+
+// Gaussian is a linear-Gaussian distribution with a Normal for each case.
+type Gaussian struct {
+	Shape
+	Normals []Normal
+	bank    func() (*bank, error)
+}
+
+func gaussianOf(shape Shape, normals []Normal) *Gaussian {
+	g := &Gaussian{Shape: shape, Normals: normals}
+	g.bank = sync.OnceValues(g.newBank)
+	return g
+}
+
+func newGaussian(s spec.CPD, shape Shape) (*Gaussian, error) {
+	if shape.States != nil {
+		return nil, errors.New("a Gaussian needs a node without states")
+	}
+	allowed := "Cases"
+	if s.Blank() {
+		allowed = "Covariance"
+	}
+	if err := allowOnly(s, allowed); err != nil {
+		return nil, err
+	}
+	if s.Blank() {
+		standard, err := standardNormal(s.Covariance, shape, 1)
+		if err != nil {
+			return nil, err
+		}
+		s.Cases = slices.Repeat([]spec.Normal{standard}, shape.Cases)
+	}
+	if err := checkCases(len(s.Cases), shape); err != nil {
+		return nil, err
+	}
+	normals := make([]Normal, shape.Cases)
+	for c, declared := range s.Cases {
+		var err error
+		if declared.Weight != 0 {
+			return nil, caseError(c, "only a mixture's components have a weight; regression coefficients are \"weights\"")
+		}
+		if normals[c], err = newNormal(declared, shape); err != nil {
+			return nil, &CaseError{c, err}
+		}
+	}
+	return gaussianOf(shape, normals), nil
+}
+
+func checkCases(n int, shape Shape) error {
+	if n != shape.Cases {
+		return fmt.Errorf("there are %d cases and %d are needed, one for each combination of the discrete parents' states", n, shape.Cases)
+	}
+	return nil
+}
+
+// standardNormal is the placeholder of a blank distribution with the given number of components.
+func standardNormal(covariance string, shape Shape, components int) (spec.Normal, error) {
+	dim, width := len(shape.Columns), 1
+	if covariance == spec.Full {
+		width = dim
+	}
+	if err := checkSize(shape.Cases, components, dim, width+len(shape.Regressors)); err != nil {
+		return spec.Normal{}, err
+	}
+	s := spec.Normal{Mean: make([]float64, dim), Weights: unflatten(make([]float64, dim*len(shape.Regressors)), len(shape.Regressors))}
+	switch cmp.Or(covariance, spec.Diagonal) {
+	case spec.Diagonal:
+		s.Var = slices.Repeat([]float64{1}, dim)
+	case spec.Full:
+		s.Cov = unflatten(make([]float64, dim*dim), dim)
+		for i := range dim {
+			s.Cov[i][i] = 1
+		}
+	default:
+		return s, fmt.Errorf("unknown covariance %q %s", covariance, phrase.Choices(covariance, "forms", []string{spec.Diagonal, spec.Full}))
+	}
+	return s, nil
+}
+
+// Spec implements CPD.
+func (g *Gaussian) Spec() spec.CPD {
+	s := spec.CPD{Kind: spec.Gaussian}
+	for c := range g.Normals {
+		s.Cases = append(s.Cases, g.Normals[c].spec())
+	}
+	return s
+}
+
+// Parameters implements CPD.
+func (g *Gaussian) Parameters(c int) []Parameter { return g.Normals[c].parameters(g.Shape) }
+
+// Sample implements CPD.
+func (g *Gaussian) Sample(y []float64, c int, x []float64, rng *rand.Rand) {
+	n := &g.Normals[c]
+	n.MeanAt(y, x)
+	for j, variance := range n.Var {
+		z := rng.NormFloat64()
+		if n.Cov == nil {
+			y[j] += math.Sqrt(variance) * z
+			continue
+		}
+		for i := range n.Var {
+			y[i] += n.Root[i*len(n.Var)+j] * z
+		}
+	}
+}
+
+// Complete implements Continuous.
+func (g *Gaussian) Complete(mean, variance []float64, c int, x, y []float64) {
+	g.Normals[c].complete(mean, variance, x, y)
+}
+
+// complete also returns the log density of what is present.
+func (n *Normal) complete(mean, variance, x, y []float64) float64 {
+	view, residual := n.through(presentIn(y)), variance
+	n.residualOf(residual, x, y)
+	logDensity := view.logDensity(residual)
+	view.fill(residual)
+	n.MeanAt(mean, x)
+	for i, v := range y {
+		if math.IsNaN(v) {
+			mean[i], variance[i] = mean[i]+residual[i], max(0, view.covariance(i, i))
+		} else {
+			mean[i], variance[i] = v, 0
+		}
+	}
+	return logDensity
+}
+
+// LogPrior implements CPD.
+func (g *Gaussian) LogPrior(Prior) float64 { return 0 }

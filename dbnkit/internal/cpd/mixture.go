@@ -1,0 +1,162 @@
+package cpd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+)
+
+// Mixture is a mixture of Gaussians for each case. Layer k holds every case's
+// k-th component, so all the work on components is that of a Gaussian.
+type Mixture struct {
+	Shape
+	Layers []*Gaussian
+	// Shares has each case's weights. A case with fewer components than there
+	// are layers repeats its first, unused, in the rest.
+	Shares [][]float64
+}
+
+func newMixture(s spec.CPD, shape Shape) (*Mixture, error) {
+	if shape.States != nil {
+		return nil, errors.New("a mixture needs a node without states")
+	}
+	cases, err := mixtureCases(s, shape)
+	if err != nil {
+		return nil, err
+	}
+	m := &Mixture{Shape: shape, Shares: make([][]float64, shape.Cases)}
+	components, layers := make([][]Normal, shape.Cases), 0
+	for c, list := range cases {
+		for k, declared := range list {
+			normal, err := newNormal(declared, shape)
+			if err != nil {
+				return nil, caseError(c, "component %d: %w", k+1, err)
+			}
+			components[c], m.Shares[c] = append(components[c], normal), append(m.Shares[c], declared.Weight)
+		}
+		if err := settle(m.Shares[c]); err != nil {
+			return nil, caseError(c, "the components' weights: %w", err)
+		}
+		layers = max(layers, len(list))
+	}
+	for k := range layers {
+		normals := make([]Normal, shape.Cases)
+		for c, list := range components {
+			if normals[c] = list[0]; k < len(list) {
+				normals[c] = list[k]
+			}
+		}
+		m.Layers = append(m.Layers, gaussianOf(shape, normals))
+	}
+	return m, nil
+}
+
+func mixtureCases(s spec.CPD, shape Shape) ([][]spec.Normal, error) {
+	if !s.Blank() {
+		return s.Mixtures, cmp.Or(allowOnly(s, "Mixtures"), checkCases(len(s.Mixtures), shape))
+	}
+	if s.Components < 1 {
+		return nil, fmt.Errorf("a mixture needs its cases, or at least 1 component to learn; it has %d", s.Components)
+	}
+	standard, err := standardNormal(s.Covariance, shape, s.Components)
+	if err = cmp.Or(allowOnly(s, "Covariance", "Components"), err); err != nil {
+		return nil, err
+	}
+	standard.Weight = 1 / float64(s.Components)
+	return slices.Repeat([][]spec.Normal{slices.Repeat([]spec.Normal{standard}, s.Components)}, shape.Cases), nil
+}
+
+// Spec implements CPD.
+func (m *Mixture) Spec() spec.CPD {
+	s := spec.CPD{Kind: spec.Mixture, Mixtures: make([][]spec.Normal, m.Cases)}
+	for c, shares := range m.Shares {
+		for k, share := range shares {
+			component := m.Layers[k].Normals[c].spec()
+			component.Weight = share
+			s.Mixtures[c] = append(s.Mixtures[c], component)
+		}
+	}
+	return s
+}
+
+// Parameters implements CPD.
+func (m *Mixture) Parameters(c int) []Parameter {
+	var list []Parameter
+	for k, share := range m.Shares[c] {
+		for _, p := range append([]Parameter{{"weight", share}}, m.Layers[k].Parameters(c)...) {
+			list = append(list, Parameter{fmt.Sprintf("component %d %s", k+1, p.Name), p.Value})
+		}
+	}
+	return list
+}
+
+// Sample implements CPD.
+func (m *Mixture) Sample(y []float64, c int, x []float64, rng *rand.Rand) {
+	m.Layers[Draw(m.Shares[c], rng.Float64())].Sample(y, c, x, rng)
+}
+
+// Complete implements Continuous.
+func (m *Mixture) Complete(mean, variance []float64, c int, x, y []float64) {
+	dim, n := len(y), len(m.Shares[c])
+	means, variances, logs := make([]float64, n*dim), make([]float64, n*dim), make([]float64, n)
+	for k, share := range m.Shares[c] {
+		logs[k] = math.Log(share) + m.Layers[k].Normals[c].complete(means[k*dim:][:dim], variances[k*dim:][:dim], x, y)
+	}
+	total := floats.LogSumExp(logs)
+	blend := NewBlend(dim)
+	for k, l := range logs {
+		blend.Add(math.Exp(l-total), means[k*dim:][:dim], variances[k*dim:][:dim])
+	}
+	blend.Take(mean, variance)
+}
+
+// NewStats implements CPD: the moments of each layer in turn.
+func (m *Mixture) NewStats() Stats {
+	var stats Stats
+	for _, layer := range m.Layers {
+		stats.Moments = append(stats.Moments, layer.NewStats().Moments...)
+	}
+	return stats
+}
+
+// LayerStats returns the part of stats that belongs to layer k.
+func (m *Mixture) LayerStats(stats Stats, k int) Stats {
+	return Stats{Moments: stats.Moments[k*m.Cases:][:m.Cases]}
+}
+
+// Update implements CPD.
+func (m *Mixture) Update(stats Stats, prior Prior) (CPD, []Note, error) {
+	next := &Mixture{Shape: m.Shape, Shares: slices.Clone(m.Shares)}
+	var notes []Note
+	for k, layer := range m.Layers {
+		updated, layerNotes, err := layer.update(m.LayerStats(stats, k).Moments, prior)
+		if err != nil {
+			return nil, nil, err
+		}
+		next.Layers = append(next.Layers, updated)
+		for _, note := range layerNotes {
+			notes = append(notes, Note{note.Case, fmt.Sprintf("component %d: %s", k+1, note.Text)})
+		}
+	}
+	for c, shares := range m.Shares {
+		weights := make([]float64, len(shares))
+		for k := range weights {
+			weights[k] = m.LayerStats(stats, k).Moments[c].Weight
+		}
+		if total := floats.Sum(weights); total >= leastWeight {
+			floats.Scale(1/total, weights)
+			next.Shares[c] = weights
+		}
+	}
+	return next, notes, nil
+}
+
+// LogPrior implements CPD.
+func (m *Mixture) LogPrior(Prior) float64 { return 0 }

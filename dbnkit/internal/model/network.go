@@ -1,0 +1,218 @@
+// Package model compiles a declaration into a validated, immutable network.
+package model
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+)
+
+// Network is a dynamic Bayesian network.
+type Network struct {
+	// Variables holds the nodes in declared order, then the inputs.
+	Variables []Variable
+	// Families holds every distribution: each node's initial ones, then its own.
+	Families []Family
+	// MaxLag is the largest lag of any arc.
+	MaxLag int
+	orders [][]int // the last serves all later slices
+}
+
+// Variable is a node or an input.
+type Variable struct {
+	Name     string
+	States   []string // nil unless discrete
+	Columns  []string // nil if discrete; a scalar's one column is its name
+	Observed bool
+	Input    bool
+	// Unlisted marks a discrete node whose states Fit will read from the data.
+	Unlisted bool
+	// Lag is the largest lag among the node's parents.
+	Lag int
+	// Families are the indices of the node's initial families, then of its own.
+	Families []int
+	vector   bool
+}
+
+// Discrete reports whether the variable has states.
+func (v *Variable) Discrete() bool { return v.States != nil }
+
+// Parent is a variable some steps back.
+type Parent struct{ Variable, Lag int }
+
+// Family is a node with its parents and their distribution.
+type Family struct {
+	Node    int
+	Parents []Parent
+	// Discrete and Continuous split Parents, keeping their order.
+	Discrete, Continuous []Parent
+	Shape                cpd.Shape
+	CPD                  cpd.CPD
+	// Blank holds the declaration while CPD is only a placeholder.
+	Blank *spec.CPD
+	// Title names the family in messages.
+	Title string
+}
+
+// Nodes returns the variables that are not inputs.
+func (n *Network) Nodes() []Variable {
+	if i := slices.IndexFunc(n.Variables, func(v Variable) bool { return v.Input }); i >= 0 {
+		return n.Variables[:i]
+	}
+	return n.Variables
+}
+
+// Find returns the index of the named node.
+func (n *Network) Find(name string) (int, error) {
+	if i := slices.IndexFunc(n.Nodes(), func(v Variable) bool { return v.Name == name }); i >= 0 {
+		return i, nil
+	}
+	return 0, fmt.Errorf("the model has no node %q %s", name, phrase.Choices(name, "nodes", names(n.Nodes())))
+}
+
+func names(variables []Variable) []string {
+	var list []string
+	for _, v := range variables {
+		list = append(list, v.Name)
+	}
+	return list
+}
+
+// FamilyAt returns the index of the family that serves a node in a slice, counted from 0.
+func (n *Network) FamilyAt(node, slice int) int {
+	v := &n.Variables[node]
+	if slice >= v.Lag {
+		return v.Families[len(v.Families)-1]
+	}
+	return v.Families[min(slice, len(v.Families)-2)]
+}
+
+// Order lists the nodes of a slice, parents before children.
+func (n *Network) Order(slice int) []int { return n.orders[min(slice, len(n.orders)-1)] }
+
+// ParentName writes a parent as a declaration does.
+func (n *Network) ParentName(p Parent) string { return lagged(n.Variables[p.Variable].Name, p.Lag) }
+
+func lagged(name string, lag int) string {
+	if lag == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s[t-%d]", name, lag)
+}
+
+// CaseStates returns the state of each discrete parent in case c.
+func (n *Network) CaseStates(f *Family, c int) []int {
+	states := make([]int, len(f.Discrete))
+	for i, p := range slices.Backward(f.Discrete) {
+		size := len(n.Variables[p.Variable].States)
+		states[i], c = c%size, c/size
+	}
+	return states
+}
+
+// CaseName writes case c as "a=yes, b[t-1]=no".
+func (n *Network) CaseName(f *Family, c int) string {
+	var parts []string
+	for i, state := range n.CaseStates(f, c) {
+		p := f.Discrete[i]
+		parts = append(parts, n.ParentName(p)+"="+n.Variables[p.Variable].States[state])
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Place names a family and one of its cases.
+func (n *Network) Place(f *Family, c int) string {
+	if len(f.Discrete) == 0 {
+		return f.Title
+	}
+	return f.Title + ", given " + n.CaseName(f, c)
+}
+
+// Blame puts the family's name, and the case if err has one, before err.
+func (n *Network) Blame(f *Family, err error) error {
+	var inCase *cpd.CaseError
+	if errors.As(err, &inCase) {
+		return fmt.Errorf("%s: %w", n.Place(f, inCase.Case), inCase.Err)
+	}
+	return fmt.Errorf("%s: %w", f.Title, err)
+}
+
+// FirstBlank returns a family that has no numbers yet, or nil.
+func (n *Network) FirstBlank() *Family {
+	if i := slices.IndexFunc(n.Families, func(f Family) bool { return f.Blank != nil }); i >= 0 {
+		return &n.Families[i]
+	}
+	return nil
+}
+
+// With returns the same graph with other distributions, one per family.
+func (n *Network) With(distributions []cpd.CPD) *Network {
+	next := *n
+	next.Families = slices.Clone(n.Families)
+	for i := range next.Families {
+		next.Families[i].CPD, next.Families[i].Blank = distributions[i], nil
+	}
+	return &next
+}
+
+// Stats holds the statistics of each family.
+type Stats []cpd.Stats
+
+// NewStats returns empty statistics.
+func (n *Network) NewStats() Stats {
+	stats := make(Stats, len(n.Families))
+	for i, f := range n.Families {
+		stats[i] = f.CPD.NewStats()
+	}
+	return stats
+}
+
+// Merge adds other to s.
+func (s Stats) Merge(other Stats) {
+	for i := range other {
+		s[i].Merge(other[i])
+	}
+}
+
+// Spec returns a fresh declaration that compiles to an equal network.
+func (n *Network) Spec() spec.Model {
+	var m spec.Model
+	for _, v := range n.Variables {
+		if v.Input {
+			m.Inputs = append(m.Inputs, v.Name)
+			continue
+		}
+		node := spec.Node{Name: v.Name, States: slices.Clone(v.States), Observed: v.Observed}
+		if v.Unlisted {
+			node.States = []string{}
+		}
+		if v.vector {
+			node.Columns = slices.Clone(v.Columns)
+		}
+		for i, f := range v.Families {
+			if node.CPD = n.declaration(&n.Families[f]); i < len(v.Families)-1 {
+				node.Initial = append(node.Initial, node.CPD)
+			}
+		}
+		m.Nodes = append(m.Nodes, node)
+	}
+	return m
+}
+
+func (n *Network) declaration(f *Family) spec.CPD {
+	var s spec.CPD
+	if f.Blank != nil {
+		s = *f.Blank
+	} else {
+		s = f.CPD.Spec()
+	}
+	for _, p := range f.Parents {
+		s.Parents = append(s.Parents, n.ParentName(p))
+	}
+	return s
+}

@@ -1,0 +1,124 @@
+// Package spec declares a model as users write it, in Go or in a file. Nothing
+// here is validated; package model does that.
+package spec
+
+// Model is the whole declaration.
+type Model struct {
+	// Inputs are numeric columns that are conditioned on and not modelled.
+	Inputs []string `json:"inputs,omitempty"`
+	Nodes  []Node   `json:"nodes"`
+}
+
+// Node is one variable, repeated in every slice.
+type Node struct {
+	Name string `json:"name"`
+	// States makes the node discrete. An empty, non-nil list is read from the data by Fit.
+	States []string `json:"states,omitzero"`
+	// Columns makes the node a vector. With neither, it is a scalar.
+	Columns  []string `json:"columns,omitzero"`
+	Observed bool     `json:"observed,omitempty"`
+	// Initial replaces CPD in the slices below the node's largest lag. Entry i
+	// serves slice i, and the last entry any early slices that remain.
+	Initial Initial `json:"initial,omitempty"`
+	CPD     CPD     `json:"cpd"`
+}
+
+// Initial lists the distributions of a node's first slices.
+type Initial []CPD
+
+// Observe marks the node as observed: the data must have its columns.
+func (n Node) Observe() Node {
+	n.Observed = true
+	return n
+}
+
+// Starts sets the distributions of the slices below the node's largest lag.
+func (n Node) Starts(first ...CPD) Node {
+	n.Initial = first
+	return n
+}
+
+// Follows sets the node's distribution given its parents.
+func (n Node) Follows(distribution CPD) Node {
+	n.CPD = distribution
+	return n
+}
+
+// The kinds of distribution.
+const (
+	Table    = "table"
+	Gaussian = "gaussian"
+	Mixture  = "mixture"
+)
+
+// The forms of a learned covariance.
+const (
+	Diagonal = "diagonal"
+	Full     = "full"
+)
+
+// CPD is a conditional distribution. Without its numbers it is blank, and Fit
+// takes its starting values from the data.
+type CPD struct {
+	Kind string `json:"kind"`
+	// Parents are written "name" (same slice) or "name[t-k]".
+	Parents []string `json:"parents,omitempty"`
+
+	// Probs has a row per combination of parent states, last parent fastest.
+	Probs [][]float64 `json:"probs,omitzero"`
+	// Entries is the sparse alternative to Probs.
+	Entries []Entry `json:"entries,omitzero"`
+
+	// Cases holds a Gaussian per combination of the discrete parents.
+	Cases []Normal `json:"-"`
+	// Mixtures holds a list of components per combination of the discrete parents.
+	Mixtures [][]Normal `json:"-"`
+	// Covariance is the form that a blank Gaussian or mixture learns: "diagonal" (the default) or "full".
+	Covariance string `json:"covariance,omitempty"`
+	// Components is the size of a blank mixture.
+	Components int `json:"components,omitempty"`
+}
+
+// Blank reports whether the distribution has no numbers yet.
+func (c CPD) Blank() bool {
+	return c.Probs == nil && c.Entries == nil && c.Cases == nil && c.Mixtures == nil
+}
+
+// Entry is one non-zero cell of a sparse table, counted from 0.
+type Entry struct {
+	Row, State int
+	P          float64
+}
+
+// Normal is N(Mean + Weights·parents, Var or Cov).
+type Normal struct {
+	// Weight is a mixture component's share.
+	Weight float64   `json:"weight,omitempty"`
+	Mean   []float64 `json:"mean"`
+	// Weights has a row per component and a column per component of the continuous parents.
+	Weights [][]float64 `json:"weights,omitempty"`
+	// Var is a covariance that is diagonal and stays so in learning.
+	Var []float64   `json:"var,omitempty"`
+	Cov [][]float64 `json:"cov,omitempty"`
+}
+
+// Part is what a model is assembled from.
+type Part interface{ addTo(m *Model) }
+
+func (n Node) addTo(m *Model) { m.Nodes = append(m.Nodes, n) }
+
+// Inputs is the part that declares input columns.
+type Inputs []string
+
+func (names Inputs) addTo(m *Model) { m.Inputs = append(m.Inputs, names...) }
+
+// Assemble gathers parts, skipping nil ones, into a model.
+func Assemble(parts []Part) Model {
+	var m Model
+	for _, part := range parts {
+		if part != nil {
+			part.addTo(&m)
+		}
+	}
+	return m
+}
