@@ -59,3 +59,43 @@ p`, "cannot show this *plot.Plot: in a plotter")
 	s.fails("type card struct{}\nfunc (card) HTML() string { panic(`in HTML`) }\ncard{}", "in HTML")
 	s.gives("len(line.XYs)", "2")
 }
+
+// umbrellaCell builds the textbook model, with a label that must stay text.
+const umbrellaCell = `import "github.com/dbnkit/dbn/dbnkit"
+m, err := dbnkit.NewModel(
+	dbnkit.Discrete("rain", "yes", "<script>").
+		Starts(dbnkit.Table([][]float64{{0.5, 0.5}})).
+		Follows(dbnkit.Table([][]float64{{0.7, 0.3}, {0.3, 0.7}}, "rain[t-1]")),
+	dbnkit.Discrete("umbrella", "yes", "no").Observe().
+		Follows(dbnkit.Table([][]float64{{0.9, 0.1}, {0.2, 0.8}}, "rain")))
+days, err := dbnkit.Simulate(m, 200)
+days = days.Select("umbrella")`
+
+func TestModelsAndResultsRender(t *testing.T) {
+	s := newSession(t)
+	s.run(umbrellaCell)
+	shown := s.run("m")
+	markup := shown.form("text/html")
+	wantAll(t, markup, "rain at step 1", "rain given rain[t-1]", "umbrella given rain", "<td>0.7</td>", "rain=&lt;script&gt;")
+	if strings.Contains(markup, "<script") {
+		t.Error("a label became markup")
+	}
+	wantAll(t, s.run(`dbnkit.GaussianHMM(2, []string{"x"})`).form("text/html"), "a gaussian, blank until Fit")
+	wantAll(t, s.run("dbnkit.Fit(m, days, dbnkit.MaxIter(3), dbnkit.Tol(0))").form("text/html"), "3 iterations", "<th>loglik</th>")
+	wantAll(t, s.run(`import "strings"
+twoDays, err := dbnkit.ParseCSV(strings.NewReader("umbrella\nyes\nyes\n"))
+dbnkit.Filter(m, twoDays)`).form("text/html"), "<td>0.8182</td>", "<td>0.8834</td>")
+	decodePNG(t, s.run(`import "github.com/dbnkit/dbn/plots"
+plots.Posterior(dbnkit.Must(dbnkit.Smooth(m, days)))`).form("image/png"))
+}
+
+func TestFailedResultsShowTheirCause(t *testing.T) {
+	s := newSession(t)
+	s.run(umbrellaCell + `
+import "github.com/dbnkit/dbn/plots"
+post, _ := dbnkit.Smooth(m, days, dbnkit.Nodes("typo"))
+fit, _ := dbnkit.Fit(m, post)`)
+	for _, code := range []string{"post", "fit", "&fit", "fit.Trace", "plots.Posterior(post)", "dbnkit.Filter(m, post)", "dbnkit.Check(post.Err)"} {
+		s.fails(code, "typo")
+	}
+}

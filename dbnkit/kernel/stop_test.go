@@ -33,3 +33,12 @@ func TestStopButtonEndsInterpretedCode(t *testing.T) {
 		s.gives("kept + before", "43")
 	}
 }
+
+func TestStopButtonEndsALongFit(t *testing.T) {
+	s := newSession(t)
+	s.run(umbrellaCell)
+	// The first output is the progress line, so the press lands inside the call.
+	shown := s.interrupt("fit, _ := dbnkit.Fit(m, days, dbnkit.MaxIter(1 << 30), dbnkit.Tol(0))\ndays = days.Subset(0)")
+	wantAll(t, shown.text(), "\r")
+	s.gives("dbnkit.Must(dbnkit.Smooth(m, days)).Nrow()", "200")
+}

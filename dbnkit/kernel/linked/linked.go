@@ -49,5 +49,7 @@ import (
 	_ "gonum.org/v1/plot/vg/draw"
 
 	// This module's public packages.
+	_ "github.com/dbnkit/dbn/datasets"
+	_ "github.com/dbnkit/dbn/dbnkit"
 	_ "github.com/dbnkit/dbn/plots"
 )

@@ -8,6 +8,8 @@ import (
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dbnkit/dbn/dbnkit"
 )
 
 // Data is one output: its forms by MIME type, and their metadata. It is
@@ -44,6 +46,12 @@ func Value(value any) (outputs []Data, err error) {
 		return page{seriesTable(value)}.outputs(), nil
 	case mat.Matrix:
 		return page{matrixTable(value)}.outputs(), nil
+	case *dbnkit.Model:
+		return model(value)
+	case *dbnkit.FitResult:
+		return fitResult(*value)
+	case dbnkit.FitResult:
+		return fitResult(value)
 	case drawing:
 		return picture(value)
 	}
