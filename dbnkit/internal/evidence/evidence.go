@@ -121,3 +121,17 @@ func (e *StepError) Unwrap() error { return e.Err }
 func Impossible(step int, node *model.Variable) error {
 	return &StepError{step, fmt.Errorf("the evidence on node %q is impossible: the model gives it probability 0 after what came before", node.Name)}
 }
+
+// Case returns the combination of a family's discrete parents at a step, or -1
+// if one of them is unknown.
+func (d *Data) Case(net *model.Network, f *model.Family, step int) int {
+	c := 0
+	for _, p := range f.Discrete {
+		states := d.Series[p.Variable].States
+		if states == nil || states[step-p.Lag] < 0 {
+			return -1
+		}
+		c = c*len(net.Variables[p.Variable].States) + int(states[step-p.Lag])
+	}
+	return c
+}

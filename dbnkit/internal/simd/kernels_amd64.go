@@ -111,3 +111,6 @@ func sumProduct4AVX2(message *float64, matrix *float64, weights *float64, floor 
 
 //go:noescape
 func sumProduct8AVX2(message *float64, matrix *float64, weights *float64, floor *float64, scratch *float64, index *int32, rows int, stride int, steps int, direction int) int
+
+//go:noescape
+func sparseApplyAVX2(dst *float64, x *float64, groups *int32, entries *float64, n int) float64

@@ -5683,3 +5683,74 @@ l326:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET
+
+// func sparseApplyAVX2(dst *float64, x *float64, groups *int32, entries *float64, n int) float64
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·sparseApplyAVX2(SB), NOSPLIT, $0-48
+	MOVQ    dst+0(FP), AX
+	MOVQ    x+8(FP), CX
+	MOVQ    groups+16(FP), DX
+	MOVQ    entries+24(FP), BX
+	VMOVUPD x7e37e43c8800759c<>+0(SB), Y0
+	MOVQ    n+32(FP), SI
+	CMPQ    SI, $+1
+	JLT     l328
+
+l327:
+	VXORPD  Y1, Y1, Y1
+	MOVLQSX 16(DX), DI
+	CMPQ    DI, $+1
+	JLT     l330
+
+l329:
+	MOVLQSX      32(BX), R8
+	VBROADCASTSD (CX)(R8*8), Y2
+	MOVLQSX      36(BX), R8
+	VBROADCASTSD (CX)(R8*8), Y3
+	MOVLQSX      40(BX), R8
+	VBROADCASTSD (CX)(R8*8), Y4
+	MOVLQSX      44(BX), R8
+	VBROADCASTSD (CX)(R8*8), Y5
+	VBLENDPD     $0x02, Y3, Y2, Y2
+	VBLENDPD     $0x08, Y5, Y4, Y4
+	VBLENDPD     $0x0c, Y4, Y2, Y2
+	VFMADD231PD  (BX), Y2, Y1
+	ADDQ         $+48, BX
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          l329
+
+l330:
+	VMINPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y1, X2
+	MOVLQSX      (DX), DI
+	VMOVLPD      X1, (AX)(DI*8)
+	MOVLQSX      4(DX), DI
+	VMOVHPD      X1, (AX)(DI*8)
+	MOVLQSX      8(DX), DI
+	VMOVLPD      X2, (AX)(DI*8)
+	MOVLQSX      12(DX), DI
+	VMOVHPD      X2, (AX)(DI*8)
+	ADDQ         $+20, DX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          l327
+
+l328:
+	VPERMPD   $0x4e, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VPERMILPD $0x55, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VZEROUPPER
+	MOVSD     X0, ret+40(FP)
+	RET
+
+DATA x7e37e43c8800759c<>+0(SB)/8, $0x7e37e43c8800759c
+DATA x7e37e43c8800759c<>+8(SB)/8, $0x7e37e43c8800759c
+DATA x7e37e43c8800759c<>+16(SB)/8, $0x7e37e43c8800759c
+DATA x7e37e43c8800759c<>+24(SB)/8, $0x7e37e43c8800759c
+DATA x7e37e43c8800759c<>+32(SB)/8, $0x7e37e43c8800759c
+DATA x7e37e43c8800759c<>+40(SB)/8, $0x7e37e43c8800759c
+DATA x7e37e43c8800759c<>+48(SB)/8, $0x7e37e43c8800759c
+DATA x7e37e43c8800759c<>+56(SB)/8, $0x7e37e43c8800759c
+GLOBL x7e37e43c8800759c<>(SB), RODATA|NOPTR, $64

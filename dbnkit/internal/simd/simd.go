@@ -33,7 +33,8 @@ type kernels struct {
 	scaleRows     func(rows, factors []float64, stride int)
 	mulIndexed    func(dst, rows, table []float64, index []int32, stride int)
 
-	matMul func(c, a, b []float64, m, k, n, aRow, aCol int)
+	matMul      func(c, a, b []float64, m, k, n, aRow, aCol int)
+	sparseApply func(s *Sparse, dst, x []float64) float64
 
 	diagonalNormals, fullNormals func(dst, x, centre, scale, constant []float64, rows, dim, stride int)
 	moments                      func(first, second, x, weights, centre []float64, rows, dim, stride int)
@@ -64,5 +65,6 @@ var plain = kernels{
 	matMul:          matMulPlain,
 	diagonalNormals: diagonalNormalsPlain, fullNormals: fullNormalsPlain, moments: momentsPlain,
 	sumProduct: sumProductPlain, sumProduct4: sumProductPlain, sumProduct8: sumProductPlain,
-	maxSum: maxSumPlain,
+	maxSum:      maxSumPlain,
+	sparseApply: sparseApplyPlain,
 }

@@ -147,3 +147,24 @@ func TestScans(t *testing.T) {
 		}
 	}
 }
+
+func TestSparseMatchesTheDefinition(t *testing.T) {
+	const size = 23
+	rng := rand.New(rand.NewPCG(7, 8))
+	x, want := uniforms(rng, size), make([]float64, size)
+	starts, columns, values := []int32{0}, []int32{}, []float64{}
+	for row := range size {
+		for _, column := range rng.Perm(size)[:row%6] {
+			columns, values = append(columns, int32(column)), append(values, rng.NormFloat64())
+			want[row] += values[len(values)-1] * x[column]
+		}
+		starts = append(starts, int32(len(columns)))
+	}
+	for _, k := range []*kernels{&plain, narrow} {
+		got := uniforms(rng, size)
+		least := k.sparseApply(NewSparse(starts, columns, values), got, x)
+		if least != slices.Min(got) || !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-14 }) {
+			t.Fatalf("got %v with least %v, want %v", got, least, want)
+		}
+	}
+}

@@ -16,5 +16,6 @@ func main() {
 	}
 	avx2.registerScan("sumProduct4", 1)
 	avx2.registerScan("sumProduct8", 2)
+	avx2.sparseApply()
 	build.Generate()
 }

@@ -1,0 +1,65 @@
+package dbnkit
+
+import "github.com/dbnkit/dbn/dbnkit/internal/spec"
+
+// The pieces of a declaration. They mirror the model file, field for field.
+type (
+	// Part is a [Node], or what [Inputs] returns.
+	Part = spec.Part
+	// Node is one variable, repeated at every step. Start with [Discrete],
+	// [Scalar] or [Vector], and go on with its methods: Observe, Starts for its
+	// first steps, and Follows for its distribution.
+	Node = spec.Node
+	// CPD is a node's distribution given its parents, which are written "name"
+	// for the same step and "name[t-k]" for k steps back.
+	CPD = spec.CPD
+	// Normal is N(Mean + Weights·parents, Var or Cov). In a mixture it also has a Weight.
+	Normal = spec.Normal
+	// Entry is a non-zero cell of a sparse table: Row, State and P, counted from 0.
+	Entry = spec.Entry
+)
+
+// Discrete declares a node with the given states. An observed node with none
+// gets them from its column, when it is fitted.
+func Discrete(name string, states ...string) Node {
+	return Node{Name: name, States: append([]string{}, states...)}
+}
+
+// Scalar declares a node that is one number.
+func Scalar(name string) Node { return Node{Name: name} }
+
+// Vector declares a node that is several numbers, each with its own column.
+func Vector(name string, columns ...string) Node {
+	return Node{Name: name, Columns: append([]string{}, columns...)}
+}
+
+// Inputs declares numeric columns that can be parents and are not modelled.
+func Inputs(names ...string) Part { return spec.Inputs(names) }
+
+// Table is a probability table with a row for each combination of the parents'
+// states, the last parent changing fastest. With nil it is blank: [Fit] starts
+// it from the data.
+func Table(probs [][]float64, parents ...string) CPD {
+	return CPD{Kind: spec.Table, Parents: parents, Probs: probs}
+}
+
+// SparseTable is a [Table] given by its non-zero entries.
+func SparseTable(entries []Entry, parents ...string) CPD {
+	return CPD{Kind: spec.Table, Parents: parents, Entries: append([]Entry{}, entries...)}
+}
+
+// Gaussian has a [Normal] for each combination of the discrete parents' states.
+// With nil it is blank, and learns a diagonal covariance unless its Covariance
+// field is "full".
+func Gaussian(cases []Normal, parents ...string) CPD {
+	return CPD{Kind: spec.Gaussian, Parents: parents, Cases: cases}
+}
+
+// Mixture has a list of weighted components for each combination of the discrete
+// parents' states. With nil it is blank, and needs its Components field.
+func Mixture(cases [][]Normal, parents ...string) CPD {
+	return CPD{Kind: spec.Mixture, Parents: parents, Mixtures: cases}
+}
+
+// NewModel validates the parts, in any order, and copies them into a model.
+func NewModel(parts ...Part) (*Model, error) { return compile(spec.Assemble(parts)) }

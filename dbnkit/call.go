@@ -1,0 +1,152 @@
+package dbnkit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-gota/gota/dataframe"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+)
+
+// call is one run of a verb, on its way from a frame to an engine's job.
+type call struct {
+	*settings
+	name  string
+	net   *model.Network
+	task  *task.Task
+	input frame.Frame
+	line  *timeline.Timeline
+	data  *evidence.Data
+}
+
+// perform runs the body of a verb, and words its error with the verb, sequence and row.
+func perform(name string, kind callKind, m *Model, options []Option, body func(*call) error) error {
+	c := &call{name: name}
+	err := task.Guard(func() (err error) {
+		if c.settings, err = settle(name, kind, options); err != nil {
+			return err
+		}
+		if !m.valid() {
+			return errNoModel
+		}
+		if blank := m.net.FirstBlank(); blank != nil && kind&forFit == 0 {
+			return fmt.Errorf("%s has no parameters yet; give them, or Fit the model and use the result's Model", blank.Title)
+		}
+		c.net, c.task = m.net, task.Start(c.ctx, name, c.progress)
+		defer c.task.Finish()
+		return body(c)
+	})
+	var atStep *evidence.StepError
+	if errors.As(err, &atStep) {
+		err = fmt.Errorf("%s: %w", c.line.Place(atStep.Step), atStep.Err)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// answer is perform for the verbs that return one frame.
+func answer(name string, kind callKind, m *Model, options []Option, body func(*call) (frame.Frame, error)) (dataframe.DataFrame, error) {
+	var result frame.Frame
+	err := perform(name, kind, m, options, func(c *call) (err error) {
+		result, err = body(c)
+		return err
+	})
+	return deliver(result, err)
+}
+
+func deliver(f frame.Frame, err error) (dataframe.DataFrame, error) {
+	if err != nil {
+		return dataframe.DataFrame{Err: err}, err
+	}
+	df := f.Gota()
+	return df, df.Err
+}
+
+func view(df dataframe.DataFrame, role string) (frame.Frame, error) {
+	f, err := frame.View(df)
+	if err != nil {
+		return nil, fmt.Errorf("%s is a failed frame: %w", role, err)
+	}
+	return f, nil
+}
+
+// observe reads the observations, with the given number of new steps after each sequence.
+func (c *call) observe(obs dataframe.DataFrame, ahead int) (err error) {
+	if c.input, err = view(obs, "the data"); err != nil {
+		return err
+	}
+	binding, err := bind.Match(c.net, c.input, c.columns)
+	if err != nil {
+		return err
+	}
+	c.time.Used = binding.Used
+	if c.line, err = timeline.New(c.input, c.time); err == nil && ahead > 0 {
+		c.line, err = c.line.Extend(ahead)
+	}
+	if err != nil {
+		return err
+	}
+	if c.data, err = binding.Read(c.line); err != nil {
+		return err
+	}
+	return c.readInputs()
+}
+
+// readInputs adds the inputs of any new steps, and checks that none is lacking.
+func (c *call) readInputs() (err error) {
+	var future frame.Frame
+	if c.future != nil {
+		future, err = view(*c.future, "option Future")
+	}
+	if err == nil && c.line.Ahead > 0 {
+		err = bind.ReadFuture(c.net, c.data, c.line, future)
+	}
+	if err != nil {
+		return err
+	}
+	return bind.CheckInputs(c.net, c.data)
+}
+
+func (c *call) job(verb engine.Verb) *engine.Job {
+	c.task.Stage(c.name, c.data.Steps())
+	return &engine.Job{Verb: verb, Net: c.net, Data: c.data, Task: c.task, Settings: c.Settings}
+}
+
+func (c *call) open(verb engine.Verb) (engine.Engine, error) { return plan.Open(c.job(verb), c.engine) }
+
+// reported returns the nodes that the user chose, or else the hidden nodes. It
+// adds the observed ones if asked, or if none is hidden.
+func (c *call) reported(withObserved bool) ([]int, error) {
+	var nodes []int
+	for _, name := range c.nodes {
+		node, err := c.net.Find(name)
+		if err != nil {
+			return nil, fmt.Errorf("option Nodes: %w", err)
+		}
+		if !slices.Contains(nodes, node) {
+			nodes = append(nodes, node)
+		}
+	}
+	for _, observed := range []bool{false, true} {
+		if c.nodes != nil || observed && !withObserved && nodes != nil {
+			break
+		}
+		for node, v := range c.net.Nodes() {
+			if v.Observed == observed {
+				nodes = append(nodes, node)
+			}
+		}
+	}
+	return nodes, nil
+}

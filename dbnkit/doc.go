@@ -1,0 +1,20 @@
+// Package dbnkit does inference and learning in dynamic Bayesian networks.
+//
+// A [Model] is a set of named nodes, repeated at every step. Build one with
+// [NewModel], with a constructor such as [GaussianHMM], or from a file with
+// [LoadModel]. Observations are a Gota frame with a row for each step and a
+// column for each observed node; [ReadCSV] reads one without loss.
+//
+// The verbs are the same for every model, and return frames:
+//
+//	Filter    P(hidden at t | observations up to t)
+//	Smooth    P(hidden at t | all observations)
+//	Predict   hidden and observed nodes past the end of the data
+//	Decode    the most probable joint path of the hidden nodes
+//	Score     the log-likelihood of each sequence
+//	Simulate  a draw of every node
+//	Fit       a model with learned parameters
+//
+// All take trailing [Option] values. When a verb fails, its frame's Err holds the
+// returned error, so the cause shows wherever the frame goes next.
+package dbnkit

@@ -1,0 +1,109 @@
+package bind
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+)
+
+// ReadFuture fills the inputs of the steps that lie ahead. future, which may be
+// nil, has a row for each of them: for each sequence if it has the sequence
+// column, and otherwise once for all.
+func ReadFuture(net *model.Network, data *evidence.Data, line *timeline.Timeline, future frame.Frame) error {
+	var inputs []int
+	for i, v := range net.Variables {
+		if v.Input {
+			inputs = append(inputs, i)
+		}
+	}
+	switch {
+	case inputs == nil && future == nil:
+		return nil
+	case inputs == nil:
+		return errors.New("option Future gives inputs, and the model has none")
+	case future == nil:
+		return fmt.Errorf("the model has inputs, such as %q, so it needs their values for the new steps: pass Future (--future)", net.Variables[inputs[0]].Name)
+	}
+	rows, err := futureRows(line, future)
+	for i := 0; err == nil && i < len(inputs); i++ {
+		err = readFutureInput(&data.Series[inputs[i]], net.Variables[inputs[i]].Name, line, future, rows)
+	}
+	if err != nil {
+		return fmt.Errorf("option Future: %w", err)
+	}
+	return nil
+}
+
+// futureRows returns the rows of future for each sequence.
+func futureRows(line *timeline.Timeline, future frame.Frame) ([][]int, error) {
+	var ids *frame.Column
+	if line.Sequence != nil {
+		ids = future.Find(line.Sequence.Name)
+	}
+	byID := map[string][]int{}
+	for row := range future.Rows() {
+		id := ""
+		if ids != nil {
+			id = ids.Text(row)
+		}
+		byID[id] = append(byID[id], row)
+	}
+	rows := make([][]int, line.Sequences())
+	for sequence := range rows {
+		id, whose := "", ""
+		if ids != nil {
+			id = line.Sequence.Text(line.FirstRow(sequence))
+			whose = fmt.Sprintf(" for sequence %q", id)
+		}
+		if rows[sequence] = byID[id]; len(rows[sequence]) != line.Ahead {
+			return nil, fmt.Errorf("it has %d rows%s, and there are %d new steps", len(rows[sequence]), whose, line.Ahead)
+		}
+	}
+	return rows, nil
+}
+
+func readFutureInput(series *evidence.Series, name string, line *timeline.Timeline, future frame.Frame, rows [][]int) error {
+	column, err := future.Need(name)
+	if err != nil {
+		return err
+	}
+	if series.Values == nil {
+		series.Values = make([]float64, line.Steps())
+	}
+	for sequence := range rows {
+		for k, row := range rows[sequence] {
+			if series.Values[line.Bounds[sequence+1]-line.Ahead+k], err = column.Number(row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// CheckInputs refuses a missing input that some step needs.
+func CheckInputs(net *model.Network, data *evidence.Data) error {
+	for node := range net.Nodes() {
+		var fault error
+		data.Runs(net, node, 0, data.Steps(), func(family, first, end int) {
+			for _, p := range net.Families[family].Continuous {
+				input, series := &net.Variables[p.Variable], &data.Series[p.Variable]
+				if fault != nil || !input.Input || series.Complete {
+					continue
+				}
+				if i := slices.IndexFunc(series.Values[first-p.Lag:end-p.Lag], math.IsNaN); i >= 0 {
+					fault = &evidence.StepError{Step: first - p.Lag + i, Err: fmt.Errorf("input %q is missing, and node %q needs it", input.Name, net.Variables[node].Name)}
+				}
+			}
+		})
+		if fault != nil {
+			return fault
+		}
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package learn
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+)
+
+// sortStates numbers the states that nothing tells apart, those of an unlabelled
+// hidden node whose distributions were all blank, by the mean of its first
+// child. It also words the notes, whose cases move with the states.
+func sortStates(declared, fitted *model.Network, data *evidence.Data, notes []note) (*model.Network, []string, error) {
+	ranks := make([][]int, len(fitted.Variables)) // the new place of each state; nil to keep them
+	for node, v := range declared.Nodes() {
+		involved := func(f model.Family) bool {
+			return f.Node == node || slices.ContainsFunc(f.Parents, func(p model.Parent) bool { return p.Variable == node })
+		}
+		pinned := slices.ContainsFunc(declared.Families, func(f model.Family) bool { return involved(f) && f.Blank == nil })
+		if children := blankChildren(declared, data, node); v.Discrete() && data.Series[node].Empty() && !pinned && len(children) > 0 {
+			ranks[node] = rankByChild(fitted, node, children[0])
+		}
+	}
+	moved := func(f *model.Family, c int) int {
+		to := 0
+		for i, state := range fitted.CaseStates(f, c) {
+			if rank := ranks[f.Discrete[i].Variable]; rank != nil {
+				state = rank[state]
+			}
+			to = to*len(fitted.Variables[f.Discrete[i].Variable].States) + state
+		}
+		return to
+	}
+	var texts []string
+	for _, n := range notes {
+		f := &fitted.Families[n.family]
+		texts = append(texts, fitted.Place(f, moved(f, n.Case))+": "+n.Text)
+	}
+	distributions := make([]cpd.CPD, len(fitted.Families))
+	for i := range fitted.Families {
+		f := &fitted.Families[i]
+		if distributions[i] = f.CPD; declared.Families[i].Blank == nil {
+			continue
+		}
+		var err error
+		if distributions[i], err = cpd.New(permuted(f.CPD.Spec(), ranks[f.Node], func(c int) int { return moved(f, c) }), f.Shape); err != nil {
+			return nil, nil, fitted.Blame(f, err)
+		}
+	}
+	return fitted.With(distributions), texts, nil
+}
+
+// rankByChild orders a node's states by the child's mean first column, or its mean state number.
+func rankByChild(net *model.Network, node, child int) []int {
+	f := &net.Families[net.FamilyAt(child, net.MaxLag)]
+	position := slices.Index(f.Discrete, model.Parent{Variable: node})
+	if position < 0 {
+		return nil
+	}
+	keys := make([]float64, len(net.Variables[node].States))
+	dim, x := len(f.Shape.Columns), make([]float64, len(f.Shape.Regressors))
+	mean, variance, probs := make([]float64, dim), make([]float64, dim), make([]float64, len(f.Shape.States))
+	for c := range f.Shape.Cases {
+		key := &keys[net.CaseStates(f, c)[position]]
+		switch d := f.CPD.(type) {
+		case cpd.Discrete:
+			d.Probs(probs, c, x)
+			for state, p := range probs {
+				*key += float64(state) * p
+			}
+		case cpd.Continuous:
+			d.Complete(mean, variance, c, x, slices.Repeat([]float64{math.NaN()}, dim))
+			*key += mean[0]
+		}
+	}
+	order := make([]int, len(keys))
+	for state := range order {
+		order[state] = state
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+	ranks := make([]int, len(order))
+	for rank, state := range order {
+		ranks[state] = rank
+	}
+	return ranks
+}
+
+func permuted(s spec.CPD, stateRanks []int, caseRank func(int) int) spec.CPD {
+	for c := 0; stateRanks != nil && c < len(s.Probs); c++ {
+		s.Probs[c] = rearranged(s.Probs[c], func(state int) int { return stateRanks[state] })
+	}
+	s.Probs, s.Cases, s.Mixtures = rearranged(s.Probs, caseRank), rearranged(s.Cases, caseRank), rearranged(s.Mixtures, caseRank)
+	return s
+}
+
+func rearranged[T any](items []T, place func(int) int) []T {
+	moved := slices.Clone(items)
+	for i, item := range items {
+		moved[place(i)] = item
+	}
+	return moved
+}

@@ -1,0 +1,96 @@
+package result
+
+import (
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+)
+
+// Observed lays out a row for each row of the input, in its order.
+func Observed(line *timeline.Timeline, rows int) Layout {
+	l := Layout{Line: line, Rows: rows, RowOf: line.Rows}
+	l.Keys = func() frame.Frame {
+		var keys frame.Frame
+		if line.Sequence != nil {
+			keys = append(keys, line.Sequence.Take(nil))
+		}
+		if line.Time != nil {
+			return append(keys, line.Time.Take(nil))
+		}
+		return append(keys, l.counter("t", 0))
+	}
+	return l
+}
+
+// Ahead lays out a row for each step past the end of each sequence.
+func Ahead(line *timeline.Timeline) Layout {
+	l := Layout{Line: line, Rows: line.Ahead * line.Sequences(), RowOf: make([]int, line.Steps()), tail: line.Ahead}
+	var firstRows []int
+	for sequence := range line.Sequences() {
+		start := line.Bounds[sequence+1] - line.Ahead
+		for step := line.Bounds[sequence]; step < line.Bounds[sequence+1]; step++ {
+			if l.RowOf[step] = -1; step >= start {
+				l.RowOf[step], firstRows = len(firstRows), append(firstRows, line.FirstRow(sequence))
+			}
+		}
+	}
+	l.Keys = func() frame.Frame {
+		var keys frame.Frame
+		if line.Sequence != nil {
+			keys = append(keys, line.Sequence.Take(firstRows))
+		}
+		return append(keys, line.FutureTimes(), l.counter("horizon", line.Ahead))
+	}
+	return l
+}
+
+// Simulated lays out a row for each step, with the sequences numbered from 1 if asked.
+func Simulated(line *timeline.Timeline, numbered bool) Layout {
+	l := Layout{Line: line, Rows: line.Steps()}
+	l.Keys = func() frame.Frame {
+		if !numbered {
+			return frame.Frame{l.counter("t", 0)}
+		}
+		ids := frame.NewInts("sequence", l.Rows)
+		l.eachRow(func(row, sequence, _ int) { ids.Ints[row].Value = sequence + 1 })
+		return frame.Frame{ids, l.counter("t", 0)}
+	}
+	return l
+}
+
+// Scores returns a row for each sequence.
+func Scores(line *timeline.Timeline, logliks []float64) frame.Frame {
+	steps, firstRows := make([]int, line.Sequences()), make([]int, line.Sequences())
+	for i := range steps {
+		steps[i], firstRows[i] = line.Bounds[i+1]-line.Bounds[i], line.FirstRow(i)
+	}
+	scores := frame.Frame{frame.Ints("steps", steps), frame.Floats("loglik", logliks)}
+	if line.Sequence == nil {
+		return scores
+	}
+	return append(frame.Frame{line.Sequence.Take(firstRows)}, scores...)
+}
+
+// counter numbers each sequence's steps from 1, or only its last steps if tail is positive.
+func (l Layout) counter(name string, tail int) frame.Column {
+	column := frame.NewInts(name, l.Rows)
+	l.eachRow(func(row, sequence, step int) {
+		start := l.Line.Bounds[sequence]
+		if tail > 0 {
+			start = l.Line.Bounds[sequence+1] - tail
+		}
+		column.Ints[row].Value = step - start + 1
+	})
+	return column
+}
+
+func (l Layout) eachRow(visit func(row, sequence, step int)) {
+	for sequence, end := range l.Line.Bounds[1:] {
+		for step := l.Line.Bounds[sequence]; step < end; step++ {
+			if l.RowOf == nil {
+				visit(step, sequence, step)
+			} else if row := l.RowOf[step]; row >= 0 {
+				visit(row, sequence, step)
+			}
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package result
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+)
+
+// Parameters lists every number of the network, one a row.
+func Parameters(net *model.Network) frame.Frame {
+	var nodes, roles, cases, names []string
+	var values []float64
+	for _, v := range net.Nodes() {
+		for position, family := range v.Families {
+			role := "cpd"
+			if initial := len(v.Families) - 1; position < initial {
+				if role = "initial"; initial > 1 {
+					role = fmt.Sprintf("initial %d", position)
+				}
+			}
+			f := &net.Families[family]
+			for c := 0; f.Blank == nil && c < f.Shape.Cases; c++ {
+				given := net.CaseName(f, c)
+				for _, p := range f.CPD.Parameters(c) {
+					nodes, roles, cases = append(nodes, v.Name), append(roles, role), append(cases, given)
+					names, values = append(names, p.Name), append(values, p.Value)
+				}
+			}
+		}
+	}
+	return frame.Frame{frame.Strings("node", nodes), frame.Strings("distribution", roles), frame.Strings("parents", cases),
+		frame.Strings("parameter", names), frame.Floats("value", values)}
+}
+
+// Distribution shows one family with a row for each case.
+func Distribution(net *model.Network, f *model.Family) (frame.Frame, error) {
+	if f.Blank != nil {
+		return nil, fmt.Errorf("%s has no parameters until it is fitted", f.Title)
+	}
+	if cells := f.Shape.Cases * len(f.Shape.States); cells > cpd.MaxCells {
+		return nil, fmt.Errorf("%s has %d cells, too many for a frame; Params lists those that are not 0", f.Title, cells)
+	}
+	var table frame.Frame
+	for _, p := range f.Discrete {
+		table = append(table, frame.NewStrings(net.ParentName(p), f.Shape.Cases))
+	}
+	columns := map[string]int{}
+	for c := range f.Shape.Cases {
+		for i, state := range net.CaseStates(f, c) {
+			table[i].Strings[c].Value = net.Variables[f.Discrete[i].Variable].States[state]
+		}
+		for _, p := range rowOf(net, f, c) {
+			if _, ok := columns[p.Name]; !ok {
+				columns[p.Name] = len(table)
+				table = append(table, frame.Floats(p.Name, slices.Repeat([]float64{math.NaN()}, f.Shape.Cases)))
+			}
+			table[columns[p.Name]].Floats[c] = frame.FloatCell(p.Value)
+		}
+	}
+	return table, nil
+}
+
+// rowOf names a table's columns as results do, zeros included.
+func rowOf(net *model.Network, f *model.Family, c int) []cpd.Parameter {
+	table, ok := f.CPD.(*cpd.Table)
+	if !ok {
+		return f.CPD.Parameters(c)
+	}
+	probs, row := make([]float64, len(table.States)), make([]cpd.Parameter, len(table.States))
+	table.Probs(probs, c, nil)
+	for i, state := range table.States {
+		row[i] = cpd.Parameter{Name: net.Variables[f.Node].Name + "=" + state, Value: probs[i]}
+	}
+	return row
+}

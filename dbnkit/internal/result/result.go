@@ -1,0 +1,159 @@
+// Package result builds result frames. Engines write straight into their columns.
+package result
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+)
+
+// MaxCells limits the size of a result: 16 GiB of numbers.
+const MaxCells = 1 << 30
+
+// Layout says which steps a result has rows for.
+type Layout struct {
+	Line *timeline.Timeline
+	// Rows is the number of rows, and RowOf the row of each step, or -1. RowOf
+	// is nil if step i is row i.
+	Rows  int
+	RowOf []int
+	// Keys makes the columns that identify the rows.
+	Keys func() frame.Frame
+	tail int
+}
+
+// Builder is a result under construction.
+type Builder struct {
+	Layout
+	keys    frame.Frame
+	columns []frame.Frame // for each node
+	states  [][]string    // for each node that is reported as labels
+}
+
+// Marginals starts a result with "node=state", or "x.mean" and "x.sd", columns.
+func Marginals(layout Layout, net *model.Network, nodes []int) (*Builder, *engine.Output, error) {
+	r := &Builder{Layout: layout, states: make([][]string, len(nodes))}
+	for _, node := range nodes {
+		v := &net.Variables[node]
+		columns := make(frame.Frame, 0, len(v.States)+2*len(v.Columns))
+		for _, state := range v.States {
+			columns = append(columns, frame.Column{Name: v.Name + "=" + state})
+		}
+		for _, name := range v.Columns {
+			columns = append(columns, frame.Column{Name: name + ".mean"}, frame.Column{Name: name + ".sd"})
+		}
+		r.columns = append(r.columns, columns)
+	}
+	return r.allocate(nodes)
+}
+
+// Values starts a result with a label column, or number columns, for each node.
+func Values(layout Layout, net *model.Network, nodes []int) (*Builder, *engine.Output, error) {
+	r := &Builder{Layout: layout}
+	for _, node := range nodes {
+		v := &net.Variables[node]
+		var columns frame.Frame
+		if v.Discrete() {
+			columns = append(columns, frame.Column{Name: v.Name})
+		}
+		for _, name := range v.Columns {
+			columns = append(columns, frame.Column{Name: name})
+		}
+		r.columns, r.states = append(r.columns, columns), append(r.states, v.States)
+	}
+	return r.allocate(nodes)
+}
+
+func (r *Builder) allocate(nodes []int) (*Builder, *engine.Output, error) {
+	type place struct{ node, column int }
+	var places []place
+	for i, columns := range r.columns {
+		for j := range columns {
+			places = append(places, place{i, j})
+		}
+	}
+	if r.Rows*len(places) > MaxCells {
+		return nil, nil, fmt.Errorf("the result would have %d rows of %d columns, and the limit is %d cells; report fewer nodes, or split the data", r.Rows, len(places), MaxCells)
+	}
+	// Clearing fresh memory is a large part of a fast call, so the cores share it.
+	err := task.Ranges(1+len(places), max(1, 1<<16/r.Rows), func(first, end int) error {
+		for i := first; i < end; i++ {
+			if i == 0 {
+				r.keys = r.Keys()
+				continue
+			}
+			p := places[i-1]
+			if column := &r.columns[p.node][p.column]; r.states[p.node] != nil {
+				*column = frame.NewStrings(column.Name, r.Rows)
+			} else {
+				*column = frame.NewFloats(column.Name, r.Rows)
+			}
+		}
+		return nil
+	})
+	return r, &engine.Output{Nodes: nodes, Tail: r.tail, Write: r.write}, err
+}
+
+func (r *Builder) write(i, first, end int, rows []float64, stride int) {
+	if r.RowOf == nil && r.states[i] == nil {
+		r.columns[i].SetFloats(first, end, rows, stride)
+		return
+	}
+	for step := first; step < end; step++ {
+		row, values := step, rows[(step-first)*stride:]
+		if r.RowOf != nil {
+			row = r.RowOf[step]
+		}
+		switch {
+		case row < 0:
+		case r.states[i] != nil:
+			r.columns[i][0].Strings[row].Value = r.states[i][int(values[0])]
+		default:
+			for j := range r.columns[i] {
+				r.columns[i][j].Floats[row] = frame.FloatCell(values[j])
+			}
+		}
+	}
+}
+
+// BySequence returns a column that gives each row its sequence's value.
+func (l Layout) BySequence(name string, values []float64) frame.Column {
+	column := frame.NewFloats(name, l.Rows)
+	l.eachRow(func(row, sequence, _ int) { column.Floats[row] = frame.FloatCell(values[sequence]) })
+	return column
+}
+
+// Finish joins the keys, the nodes' columns and any others.
+func (r *Builder) Finish(others ...frame.Column) (frame.Frame, error) {
+	all := slices.Concat(r.keys, slices.Concat(r.columns...), others)
+	seen := make(map[string]bool, len(all))
+	for i := range all {
+		if seen[all[i].Name] {
+			return nil, fmt.Errorf("the result would have two columns named %q; rename the node or the data's column", all[i].Name)
+		}
+		seen[all[i].Name] = true
+	}
+	return all, nil
+}
+
+// Keep appends copies of the named input columns. A name that the result has
+// given to a node, such as Decode's, gets the suffix ".input".
+func Keep(result, input frame.Frame, line *timeline.Timeline, names []string) frame.Frame {
+	for i, name := range names {
+		column := input.Find(name)
+		if column == line.Sequence || column == line.Time || slices.Contains(names[:i], name) {
+			continue
+		}
+		kept := column.Take(nil)
+		for result.Find(kept.Name) != nil {
+			kept.Name += ".input"
+		}
+		result = append(result, kept)
+	}
+	return result
+}

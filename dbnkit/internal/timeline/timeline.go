@@ -1,0 +1,225 @@
+// Package timeline turns a frame's rows into sequences of evenly spaced steps,
+// and refuses rows that are not.
+package timeline
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/go-gota/gota/series"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+)
+
+// MaxSteps limits the steps of one call, counting filled gaps and forecasts.
+const MaxSteps = 1 << 30
+
+// The rules for uneven times.
+const (
+	Fill   = "fill"
+	Ignore = "ignore"
+)
+
+// Rules are the user's choices; all may be empty.
+type Rules struct {
+	Sequence, Time, Gaps string
+	// Used reports whether a column is read as evidence, or was set aside by the user.
+	Used func(column string) bool
+}
+
+// Timeline maps steps to rows.
+type Timeline struct {
+	// Bounds gives sequence i the steps from Bounds[i] to Bounds[i+1].
+	Bounds []int
+	// Rows has the row of each step, or -1. It is nil if step i is row i.
+	Rows []int
+	// Sequence and Time are the frame's columns, or nil.
+	Sequence, Time *frame.Column
+	// Ahead is the number of steps that Extend put after each sequence.
+	Ahead int
+
+	clock   *clock
+	spacing []float64 // of each sequence, on the clock; NaN if uneven or unknown
+}
+
+// New reads the sequence and time columns of f.
+func New(f frame.Frame, rules Rules) (*Timeline, error) {
+	if f.Rows() == 0 {
+		return nil, errors.New("the data has no rows")
+	}
+	t := &Timeline{Bounds: []int{0, f.Rows()}}
+	var err error
+	if t.Sequence, err = pick(f, rules.Sequence, "sequence"); err != nil {
+		return nil, fmt.Errorf("option Sequence: %w", err)
+	}
+	if t.Time, err = pick(f, rules.Time, "t"); err != nil {
+		return nil, fmt.Errorf("option Time: %w", err)
+	}
+	if t.Sequence != nil {
+		if t.Sequence == t.Time {
+			return nil, fmt.Errorf("column %q cannot be both the sequence and the time", t.Time.Name)
+		}
+		if err := t.group(); err != nil {
+			return nil, err
+		}
+	}
+	if t.Time == nil {
+		if rules.Gaps != "" {
+			return nil, errors.New("option Gaps needs a time column; name one with Time (--time)")
+		}
+		return t, t.checkUnusedDates(f, rules.Used)
+	}
+	return t, t.readTimes(rules.Gaps)
+}
+
+// Blank returns a timeline without rows, for simulation.
+func Blank(sequences, steps int) (*Timeline, error) {
+	if err := checkSteps(float64(sequences) * float64(steps)); err != nil {
+		return nil, err
+	}
+	t := &Timeline{Bounds: make([]int, sequences+1), Ahead: steps}
+	for i := range t.Bounds {
+		t.Bounds[i] = i * steps
+	}
+	return t, nil
+}
+
+func checkSteps(n float64) error {
+	if n > MaxSteps {
+		return fmt.Errorf("that makes %.3g steps, and the limit is %d", n, MaxSteps)
+	}
+	return nil
+}
+
+func pick(f frame.Frame, chosen, usual string) (*frame.Column, error) {
+	if chosen != "" {
+		return f.Need(chosen)
+	}
+	return f.Find(usual), nil
+}
+
+// Steps returns the total number of steps.
+func (t *Timeline) Steps() int { return t.Bounds[len(t.Bounds)-1] }
+
+// Sequences returns the number of sequences.
+func (t *Timeline) Sequences() int { return len(t.Bounds) - 1 }
+
+// Row returns the row of a step, or -1.
+func (t *Timeline) Row(step int) int {
+	if t.Rows == nil {
+		return step
+	}
+	return t.Rows[step]
+}
+
+// FirstRow returns the row that starts a sequence.
+func (t *Timeline) FirstRow(sequence int) int { return t.Row(t.Bounds[sequence]) }
+
+// Place names a step for a message.
+func (t *Timeline) Place(step int) string {
+	sequence := evidence.SequenceOf(t.Bounds, step)
+	place := ""
+	if t.Sequence != nil {
+		place = fmt.Sprintf("sequence %q, ", t.Sequence.Text(t.FirstRow(sequence)))
+	}
+	if ahead := step - (t.Bounds[sequence+1] - t.Ahead); ahead >= 0 {
+		return fmt.Sprintf("%sfuture step %d", place, ahead+1)
+	}
+	if t.Row(step) >= 0 {
+		return fmt.Sprintf("%srow %d", place, t.Row(step)+1)
+	}
+	for t.Row(step) < 0 {
+		step--
+	}
+	return fmt.Sprintf("%sthe gap after row %d", place, t.Row(step)+1)
+}
+
+// group gathers each sequence's rows, in order of first appearance.
+func (t *Timeline) group() error {
+	type run struct{ sequence, first int }
+	var runs []run
+	var sizes []int
+	index := map[string]int{}
+	rows := t.Steps()
+	for row := 0; row < rows; {
+		id := t.Sequence.Text(row)
+		if id == "" || t.Sequence.Kind == series.Int && t.Sequence.Ints[row].NA {
+			return t.Sequence.Fault(row, "the sequence is missing")
+		}
+		sequence, seen := index[id]
+		if !seen {
+			sequence, index[id], sizes = len(sizes), len(sizes), append(sizes, 0)
+		}
+		end := t.Sequence.RunEnd(row)
+		runs, sizes[sequence], row = append(runs, run{sequence, row}), sizes[sequence]+end-row, end
+	}
+	t.Bounds = make([]int, len(sizes)+1)
+	for i, size := range sizes {
+		t.Bounds[i+1] = t.Bounds[i] + size
+	}
+	if len(runs) == len(sizes) {
+		return nil
+	}
+	t.Rows = make([]int, rows)
+	next := slices.Clone(t.Bounds)
+	for row := range rows {
+		if len(runs) > 1 && runs[1].first == row {
+			runs = runs[1:]
+		}
+		t.Rows[next[runs[0].sequence]] = row
+		next[runs[0].sequence]++
+	}
+	return nil
+}
+
+// Extend returns the timeline with k more steps after each sequence.
+func (t *Timeline) Extend(k int) (*Timeline, error) {
+	if err := checkSteps(float64(t.Steps()) + float64(k)*float64(t.Sequences())); err != nil {
+		return nil, err
+	}
+	longer := *t
+	longer.Ahead, longer.Bounds, longer.Rows = k, []int{0}, make([]int, 0, t.Steps()+k*t.Sequences())
+	for sequence := range t.Sequences() {
+		for step := t.Bounds[sequence]; step < t.Bounds[sequence+1]; step++ {
+			longer.Rows = append(longer.Rows, t.Row(step))
+		}
+		for range k {
+			longer.Rows = append(longer.Rows, -1)
+		}
+		longer.Bounds = append(longer.Bounds, len(longer.Rows))
+	}
+	return &longer, nil
+}
+
+// FutureTimes returns the times of the steps that Extend added. They continue
+// an even spacing, and are otherwise missing.
+func (t *Timeline) FutureTimes() frame.Column {
+	if t.Time == nil {
+		times := frame.NewInts("t", t.Ahead*t.Sequences())
+		for i := range times.Ints {
+			sequence := i / t.Ahead
+			times.Ints[i].Value = t.Bounds[sequence+1] - t.Bounds[sequence] - t.Ahead + i%t.Ahead + 1
+		}
+		return times
+	}
+	var lastRows []int
+	var offsets []float64
+	for sequence, spacing := range t.spacing {
+		for k := range t.Ahead {
+			lastRows = append(lastRows, t.Row(t.Bounds[sequence+1]-t.Ahead-1))
+			offsets = append(offsets, float64(k+1)*spacing)
+		}
+	}
+	times := t.Time.Take(lastRows)
+	for i, offset := range offsets {
+		if math.IsNaN(offset) {
+			times.SetMissing(i)
+		} else {
+			t.clock.move(&times, i, lastRows[i], offset)
+		}
+	}
+	return times
+}

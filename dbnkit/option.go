@@ -1,0 +1,101 @@
+package dbnkit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-gota/gota/dataframe"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn"
+	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+)
+
+// Option adjusts one call. An option that means nothing to the call is an error.
+// When an option is repeated, lists add up and otherwise the last one counts.
+type Option struct {
+	name  string
+	calls callKind
+	apply func(*settings)
+	err   error
+}
+
+// callKind is a set of traits of a call. An option suits the calls that share one with it.
+type callKind uint
+
+const (
+	forData   callKind = 1 << iota // reads observations and runs an engine
+	forRows                        // gives a row for each input row
+	forNodes                       // reports nodes
+	forFuture                      // makes new steps
+	forFit
+	forSimulate
+	forHMM
+	forGaussianHMM
+
+	forRunning = forData | forSimulate
+	forAll     = ^callKind(0)
+)
+
+// settings gathers the options of one call.
+type settings struct {
+	engine.Settings
+	ctx       context.Context
+	progress  bool
+	engine    string
+	nodes     []string
+	columns   bind.Rules
+	time      timeline.Rules
+	future    *dataframe.DataFrame
+	sequences int
+	fit       learn.Settings
+
+	hidden       string
+	hiddenStates []string
+	leftToRight  bool
+	covariance   string
+}
+
+func option(name string, calls callKind, apply func(*settings)) Option {
+	return Option{name: name, calls: calls, apply: apply}
+}
+
+// requiring makes the option an error unless ok.
+func (o Option) requiring(ok bool, format string, args ...any) Option {
+	if !ok && o.err == nil {
+		o.err = fmt.Errorf("option %s: %s", o.name, fmt.Sprintf(format, args...))
+	}
+	return o
+}
+
+func (o Option) among(choice string, choices ...string) Option {
+	if slices.Contains(choices, choice) {
+		return o
+	}
+	return o.requiring(false, "%q is unknown %s", choice, phrase.Choices(choice, "choices", choices))
+}
+
+func settle(call string, kind callKind, options []Option) (*settings, error) {
+	s := &settings{
+		ctx: context.Background(), progress: task.HostShowsProgress(), engine: plan.Auto, hidden: "state",
+		fit: learn.Settings{MaxIter: 500, Tol: 1e-6, Pseudocount: 1e-3},
+	}
+	for _, o := range options {
+		switch {
+		case o.apply == nil:
+			return nil, errors.New("an option is the zero Option; make options with functions such as Seed")
+		case o.calls&kind == 0:
+			return nil, fmt.Errorf("option %s means nothing to %s", o.name, call)
+		case o.err != nil:
+			return nil, o.err
+		}
+		o.apply(s)
+	}
+	return s, nil
+}

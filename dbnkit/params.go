@@ -1,0 +1,51 @@
+package dbnkit
+
+import (
+	"fmt"
+
+	"github.com/go-gota/gota/dataframe"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/result"
+)
+
+// Params lists every number of the model, one a row: node, distribution ("cpd"
+// or "initial"), parents (their states), parameter and value.
+func (m *Model) Params() dataframe.DataFrame {
+	if !m.valid() {
+		return dataframe.DataFrame{Err: errNoModel}
+	}
+	return result.Parameters(m.net).Gota()
+}
+
+// Table shows a node's distribution with a row for each combination of its
+// discrete parents: a column for each of those, then "node=state" columns for a
+// probability table, or a column for each parameter.
+func (m *Model) Table(node string) (dataframe.DataFrame, error) {
+	return m.distribution(node, func(initial int) (int, error) { return initial, nil })
+}
+
+// InitialTable is [Model.Table] for a node's i-th initial distribution, counted from 0.
+func (m *Model) InitialTable(node string, i int) (dataframe.DataFrame, error) {
+	return m.distribution(node, func(initial int) (int, error) {
+		if i < 0 || i >= initial {
+			return 0, fmt.Errorf("node %q has %d initial distributions, so none is number %d", node, initial, i)
+		}
+		return i, nil
+	})
+}
+
+func (m *Model) distribution(name string, pick func(initial int) (int, error)) (dataframe.DataFrame, error) {
+	if !m.valid() {
+		return deliver(nil, errNoModel)
+	}
+	node, err := m.net.Find(name)
+	if err != nil {
+		return deliver(nil, err)
+	}
+	families := m.net.Variables[node].Families
+	i, err := pick(len(families) - 1)
+	if err != nil {
+		return deliver(nil, err)
+	}
+	return deliver(result.Distribution(m.net, &m.net.Families[families[i]]))
+}

@@ -1,0 +1,162 @@
+package dbnkit
+
+import (
+	"fmt"
+
+	"github.com/go-gota/gota/dataframe"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/result"
+	"github.com/dbnkit/dbn/dbnkit/internal/simulate"
+	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+)
+
+// Filter returns P(X_t | Y_1:t) for each hidden node and each row of obs: the
+// sequence and time columns, then "node=state" for a discrete node, and "x.mean"
+// and "x.sd" for each column of a continuous one.
+func Filter(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
+	return answer("Filter", forData|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
+		return c.marginals(obs, 0, engine.Filter, engine.Engine.Filter)
+	})
+}
+
+// Smooth returns P(X_t | Y_1:T), laid out as by [Filter].
+func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
+	return answer("Smooth", forData|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
+		return c.marginals(obs, 0, engine.Smooth, engine.Engine.Smooth)
+	})
+}
+
+// Predict returns the distribution of every node, observed ones too, at each of
+// the given number of steps past the end of each sequence. It is laid out as by
+// [Filter], with a "horizon" column. Time continues an even spacing, and is
+// otherwise empty. A model with inputs needs [Future].
+func Predict(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (dataframe.DataFrame, error) {
+	return answer("Predict", forData|forNodes|forFuture, m, options, func(c *call) (frame.Frame, error) {
+		if err := checkSteps(steps); err != nil {
+			return nil, err
+		}
+		return c.marginals(obs, steps, engine.Filter, engine.Engine.Filter)
+	})
+}
+
+func checkSteps(steps int) error {
+	if steps < 1 {
+		return fmt.Errorf("the number of steps must be at least 1, not %d", steps)
+	}
+	return nil
+}
+
+func (c *call) marginals(obs dataframe.DataFrame, ahead int, verb engine.Verb, run func(engine.Engine, *engine.Output) error) (frame.Frame, error) {
+	opened, nodes, err := c.prepare(obs, ahead, verb)
+	if err != nil {
+		return nil, err
+	}
+	layout := result.Observed(c.line, c.input.Rows())
+	if ahead > 0 {
+		layout = result.Ahead(c.line)
+	}
+	builder, out, err := result.Marginals(layout, c.net, nodes)
+	if err != nil {
+		return nil, err
+	}
+	if err := run(opened, out); err != nil {
+		return nil, err
+	}
+	return c.finish(builder)
+}
+
+// prepare does what comes before a result is allocated.
+func (c *call) prepare(obs dataframe.DataFrame, ahead int, verb engine.Verb) (engine.Engine, []int, error) {
+	nodes, err := c.reported(ahead > 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := c.observe(obs, ahead); err != nil {
+		return nil, nil, err
+	}
+	opened, err := c.open(verb)
+	return opened, nodes, err
+}
+
+func (c *call) finish(builder *result.Builder, others ...frame.Column) (frame.Frame, error) {
+	f, err := builder.Finish(others...)
+	if err != nil {
+		return nil, err
+	}
+	return result.Keep(f, c.input, c.line, c.columns.Keep), nil
+}
+
+// Decode returns the most probable joint path of the hidden nodes: a column of
+// labels for a discrete node, or the columns of a continuous one. "logprob" is the
+// log joint probability of the row's sequence's path and evidence. Missing or soft
+// values of observed nodes without children are summed out. Ties take the first
+// declared state.
+func Decode(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
+	return answer("Decode", forData|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
+		opened, nodes, err := c.prepare(obs, 0, engine.Decode)
+		if err != nil {
+			return nil, err
+		}
+		builder, out, err := result.Values(result.Observed(c.line, c.input.Rows()), c.net, nodes)
+		if err != nil {
+			return nil, err
+		}
+		logProbs, err := opened.Decode(out)
+		if err != nil {
+			return nil, err
+		}
+		return c.finish(builder, builder.BySequence("logprob", logProbs))
+	})
+}
+
+// Score returns a row for each sequence, in order of first appearance: its id if
+// obs has a sequence column, "steps" and "loglik".
+func Score(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
+	return answer("Score", forData, m, options, func(c *call) (frame.Frame, error) {
+		opened, _, err := c.prepare(obs, 0, engine.Score)
+		if err != nil {
+			return nil, err
+		}
+		logliks, err := opened.Score()
+		if err != nil {
+			return nil, err
+		}
+		return result.Scores(c.line, logliks), nil
+	})
+}
+
+// Simulate draws a sequence of the given number of steps, or several with
+// [Sequences]. The frame has every node, hidden ones included, and the inputs,
+// which come from [Future].
+func Simulate(m *Model, steps int, options ...Option) (dataframe.DataFrame, error) {
+	return answer("Simulate", forSimulate|forNodes|forFuture, m, options, func(c *call) (frame.Frame, error) {
+		nodes, err := c.reported(true)
+		if err == nil {
+			err = checkSteps(steps)
+		}
+		if err == nil {
+			c.line, err = timeline.Blank(max(1, c.sequences), steps)
+		}
+		if err != nil {
+			return nil, err
+		}
+		c.data = &evidence.Data{Bounds: c.line.Bounds, Series: make([]evidence.Series, len(c.net.Variables))}
+		if err := c.readInputs(); err != nil {
+			return nil, err
+		}
+		for input := len(c.net.Nodes()); input < len(c.net.Variables); input++ {
+			nodes = append(nodes, input)
+		}
+		builder, out, err := result.Values(result.Simulated(c.line, c.sequences > 0), c.net, nodes)
+		if err == nil {
+			err = simulate.Run(c.job(""), out)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return builder.Finish()
+	})
+}
