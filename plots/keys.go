@@ -21,10 +21,7 @@ func guessKeys(from source, s settings) []keys {
 	guesses := resultKeys(from, known)
 	if s.time == "" && from.has("horizon") {
 		// A forecast from uneven times has an empty time column.
-		if len(from.names) > 1 && from.firstText(1) == "" {
-			known.sequence = cmp.Or(known.sequence, from.names[0])
-		}
-		guesses = append(guesses, keys{known.sequence, "horizon"})
+		guesses = append(guesses, keys{guesses[0].sequence, "horizon"})
 	}
 	return guesses
 }
@@ -45,7 +42,10 @@ func resultKeys(from source, known keys) []keys {
 		return []keys{{first, second}}
 	case known.sequence != "" || isEstimate(second) || second == "horizon":
 		return []keys{{known.sequence, first}}
+	case !from.has("logprob"):
+		return []keys{{first, second}}
 	}
+	// In a decoded path the second column may be time or a node.
 	return []keys{{"", first}, {first, second}}
 }
 
