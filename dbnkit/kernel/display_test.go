@@ -75,6 +75,7 @@ func TestModelsAndResultsRender(t *testing.T) {
 	s := newSession(t)
 	s.run(umbrellaCell)
 	shown := s.run("m")
+	decodePNG(t, shown.form("image/png"))
 	markup := shown.form("text/html")
 	wantAll(t, markup, "rain at step 1", "rain given rain[t-1]", "umbrella given rain", "<td>0.7</td>", "rain=&lt;script&gt;")
 	if strings.Contains(markup, "<script") {

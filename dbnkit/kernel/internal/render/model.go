@@ -7,15 +7,28 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit"
+	"github.com/dbnkit/dbn/plots"
 )
 
-// maxNodes is how many nodes of a model get their tables shown.
-const maxNodes = 12
+const (
+	maxNodes      = 12 // whose tables are shown
+	maxGraphNodes = 60 // a larger graph is a tangle, metres long
+)
 
 // model shows the two-slice graph, then each node with its distributions.
 func model(m *dbnkit.Model) ([]Data, error) {
 	var outputs []Data
 	nodes := m.Nodes()
+	if len(nodes) <= maxGraphNodes {
+		graph, err := plots.Graph(m)
+		if err != nil {
+			return nil, err
+		}
+		width, height := plots.GraphSize(m)
+		if outputs, err = picture(graph, width, height); err != nil {
+			return nil, err
+		}
+	}
 	var tables page
 	for _, node := range nodes[:min(len(nodes), maxNodes)] {
 		for i, cpd := range node.Initial {

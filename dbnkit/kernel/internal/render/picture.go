@@ -13,8 +13,6 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
-
-	"github.com/dbnkit/dbn/plots"
 )
 
 // drawing is a gonum plot, or a figure of several.
@@ -25,15 +23,15 @@ const (
 	density   = 2   // pixels for each of the screen's, to be sharp on dense screens
 	plotText  = "<plot>"
 
-	margin        vg.Length = 8 // keeps labels off the edge, where a dark page begins
-	width, height           = plots.Width + 2*margin, plots.Height + 2*margin
+	margin vg.Length = 8 // keeps labels off the edge, where a dark page begins
 )
 
 // picture draws on white, which reads on a dark theme too. It prefers PNG,
 // because JupyterLab hides the SVG of a notebook that it does not trust yet.
 // Letters that the font lacks need SVG, whose text the browser draws.
-func picture(d drawing) ([]Data, error) {
-	svg, err := drawSVG(d)
+func picture(d drawing, width, height vg.Length) ([]Data, error) {
+	width, height = width+2*margin, height+2*margin
+	svg, err := drawSVG(d, width, height)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +58,7 @@ func drawOnWhite(d drawing, canvas draw.Canvas) {
 	d.Draw(draw.Crop(canvas, margin, -margin, margin, -margin))
 }
 
-func drawSVG(d drawing) (string, error) {
+func drawSVG(d drawing, width, height vg.Length) (string, error) {
 	svg := vgsvg.New(width, height)
 	drawOnWhite(d, draw.New(svg))
 	var file strings.Builder

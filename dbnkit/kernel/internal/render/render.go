@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dbnkit/dbn/dbnkit"
+	"github.com/dbnkit/dbn/plots"
 )
 
 // Data is one output: its forms by MIME type, and their metadata. It is
@@ -53,7 +54,7 @@ func Value(value any) (outputs []Data, err error) {
 	case dbnkit.FitResult:
 		return fitResult(value)
 	case drawing:
-		return picture(value)
+		return picture(value, plots.Width, plots.Height)
 	}
 	return nil, nil
 }
