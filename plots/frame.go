@@ -119,7 +119,19 @@ func (s source) categories(name string) (categories, error) {
 	return c, nil
 }
 
-// recode renumbers the rows for a new list of labels, which must hold the old.
+// inUse drops the labels that no row has.
+func (c categories) inUse() categories {
+	used := make([]bool, len(c.labels))
+	var labels []string
+	for _, code := range c.codes {
+		if code != noLabel && !used[code] {
+			used[code], labels = true, append(labels, c.labels[code])
+		}
+	}
+	return c.recode(labels)
+}
+
+// recode renumbers the rows for a new list of labels, which must hold those in use.
 func (c categories) recode(labels []string) categories {
 	position := positions(labels)
 	renumber := make([]int, len(c.labels))

@@ -11,9 +11,6 @@ import (
 	"gonum.org/v1/plot"
 )
 
-// paleness fades the colours of states, so that lines stand out on them.
-const paleness = 0.62
-
 // Path draws a result of Decode over the data that was decoded. Numeric columns
 // (those named by Columns, or else all) are lines on a background coloured by
 // state. If there are none, the path is a staircase, and the data's columns of
@@ -65,10 +62,7 @@ func decodedNode(t *timeline) (string, error) {
 }
 
 func (f *figure) drawShadedPath(t *timeline, states categories, curves []namedCurve) error {
-	pale := colorsFor(states.labels)
-	for i, strong := range pale.colors {
-		pale.colors[i] = mix(strong, white, paleness)
-	}
+	pale := paleFor(states.labels)
 	background := pale.ribbon(states, t.edges())
 	f.Add(background)
 	// Colour stands for the state, so a few lines are told apart by grey and dash.
@@ -95,7 +89,7 @@ func (f *figure) drawStaircase(t *timeline, states categories, observed source) 
 	f.Y.Label.Text = f.node + " (decoded)"
 	f.nameRows(states.labels)
 	f.Add(staircase(states.codes, t.edges()))
-	return f.finish(t, greysFor(states.labels), nil)
+	return f.finish(t, mutedFor(states.labels), nil)
 }
 
 // staircase is a curve that holds each code across its cell.

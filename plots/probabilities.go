@@ -86,7 +86,7 @@ func Posterior(result dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 		}
 		f.Y.Label.Text = m.node
 		f.addHeatMap(probabilityMap(m.probs, t.edges()), m.shown)
-		return f.finish(t, greysFor(m.states), nil)
+		return f.finish(t, mutedFor(m.states), nil)
 	})
 }
 
@@ -141,7 +141,7 @@ func stateCurves(t *timeline, m marginal) []namedCurve {
 func (m marginal) colors() stateColors {
 	labels := ordered(m.shown, m.states)
 	if len(labels) == 2 && len(m.shown) == 1 {
-		return greysFor(labels)
+		return mutedFor(labels)
 	}
 	s := colorsFor(labels)
 	for i := range labels {

@@ -25,7 +25,13 @@ func Save(p *plot.Plot, file string) error {
 	if err != nil {
 		return fmt.Errorf("plots.Save: %s: %w", file, err)
 	}
-	p.Draw(draw.New(canvas))
+	const margin = 4 // keeps the labels off the edge
+	page := draw.New(canvas)
+	if p.BackgroundColor != nil {
+		page.SetColor(p.BackgroundColor)
+		page.Fill(page.Path())
+	}
+	p.Draw(draw.Crop(page, margin, -margin, margin, -margin))
 	var out bytes.Buffer
 	if _, err := canvas.WriteTo(&out); err != nil {
 		return fmt.Errorf("plots.Save: %s: %w", file, err)

@@ -14,6 +14,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
+const paleness = 0.62
+
 const (
 	labelStripHeight  vg.Length = 12
 	numberStripHeight vg.Length = 26
@@ -79,10 +81,19 @@ func colorsFor(labels []string) stateColors {
 	return stateColors{labels, colors}
 }
 
-// greysFor is for plots whose colours mean something else than states.
-func greysFor(labels []string) stateColors {
+// paleFor fades the colours, so that lines stand out against them.
+func paleFor(labels []string) stateColors {
+	pale := colorsFor(labels)
+	for i, strong := range pale.colors {
+		pale.colors[i] = mix(strong, white, paleness)
+	}
+	return pale
+}
+
+// mutedFor is for plots whose strong colours mean something other than these labels.
+func mutedFor(labels []string) stateColors {
 	if len(labels) > 2 {
-		return colorsFor(labels)
+		return paleFor(labels)
 	}
 	return stateColors{labels, []color.NRGBA{darkGrey, lightGrey}}
 }
@@ -90,7 +101,11 @@ func greysFor(labels []string) stateColors {
 // ribbon colours a column like the states if it holds only states.
 func (s stateColors) ribbon(c categories, edges []float64) ribbon {
 	if len(ordered(s.labels, c.labels)) > len(s.labels) {
-		s = greysFor(ordered(nil, c.labels))
+		labels := ordered(nil, c.labels)
+		if len(labels) == 2 {
+			slices.Reverse(labels) // so that yes, true, on and 1 are the dark ones
+		}
+		s = mutedFor(labels)
 	}
 	return ribbon{categories: c.recode(s.labels), edges: edges, colors: s.colors}
 }

@@ -169,7 +169,7 @@ func (t *timeline) categories(from source, column string) (categories, error) {
 	if err != nil {
 		return c, err
 	}
-	return categories{c.labels, arrange(c.codes, t.rows, noLabel)}, nil
+	return categories{c.labels, arrange(c.codes, t.rows, noLabel)}.inUse(), nil
 }
 
 func arrange[T any](values []T, rows []int, between T) []T {

@@ -52,6 +52,11 @@ func TestSequencesAreNeverJoined(t *testing.T) {
 
 	p = outcome(Probabilities(frame, Only("right"))).ok(t)
 	wantLines(t, strokes(p, distinct[0]), [][2]float64{{7, 0.9}, {8, 0.8}})
+
+	p = outcome(Probabilities(frame, Only("right"), Observations(frame, "machine"))).ok(t)
+	if slices.Contains(words(t, p), "left") {
+		t.Error("the legend lists a label that is not drawn")
+	}
 }
 
 func wantLines(t *testing.T, got [][][2]float64, want ...[][2]float64) {
