@@ -4,7 +4,7 @@ import "github.com/dbnkit/dbn/dbnkit/internal/spec"
 
 // The pieces of a declaration. They mirror the model file, field for field.
 type (
-	// Part is a [Node], or what [Inputs] returns.
+	// Part is a [Node], a [Param], or what [Inputs] returns.
 	Part = spec.Part
 	// Node is one variable, repeated at every step. Start with [Discrete],
 	// [Scalar] or [Vector], and go on with its methods: Observe, Starts for its
@@ -15,6 +15,9 @@ type (
 	CPD = spec.CPD
 	// Normal is N(Mean + Weights·parents, Var or Cov). In a mixture it also has a Weight.
 	Normal = spec.Normal
+	// Param is a named number for formulas. Start with [Parameter], and go on with
+	// its methods: Above, Below and Fix.
+	Param = spec.Param
 	// Entry is a non-zero cell of a sparse table: Row, State and P, counted from 0.
 	Entry = spec.Entry
 )
@@ -35,6 +38,9 @@ func Vector(name string, columns ...string) Node {
 
 // Inputs declares numeric columns that can be parents and are not modelled.
 func Inputs(names ...string) Part { return spec.Inputs(names) }
+
+// Parameter declares a named number that formulas use and [Fit] learns.
+func Parameter(name string, value float64) Param { return Param{Name: name, Value: value} }
 
 // Table is a probability table with a row for each combination of the parents'
 // states, the last parent changing fastest. With nil it is blank: [Fit] starts

@@ -90,7 +90,7 @@ func (c *call) observe(obs dataframe.DataFrame, ahead int) (err error) {
 	if err != nil {
 		return err
 	}
-	c.time.Used = binding.Used
+	c.time.Used, c.time.Irregular = binding.Used, c.net.DT >= 0
 	if c.line, err = timeline.New(c.input, c.time); err == nil && ahead > 0 {
 		c.line, err = c.line.Extend(ahead)
 	}
@@ -105,6 +105,9 @@ func (c *call) observe(obs dataframe.DataFrame, ahead int) (err error) {
 
 // readInputs adds the inputs of any new steps, and checks that none is lacking.
 func (c *call) readInputs() (err error) {
+	if c.net.DT >= 0 {
+		c.data.Series[c.net.DT].Values = c.line.Elapsed()
+	}
 	var future frame.Frame
 	if c.future != nil {
 		future, err = view(*c.future, "option Future")

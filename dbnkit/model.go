@@ -80,8 +80,8 @@ func (m *Model) Inputs() []string {
 		return nil
 	}
 	var names []string
-	for _, v := range m.net.Variables[len(m.net.Nodes()):] {
-		names = append(names, v.Name)
+	for _, input := range m.net.Inputs() {
+		names = append(names, m.net.Variables[input].Name)
 	}
 	return names
 }

@@ -38,6 +38,11 @@ const (
 	forSimulate
 	forHMM
 	forGaussianHMM
+	forMarginals // reports distributions
+	forStateSpace
+	forPosterior
+	forBacktest
+	forQuery
 
 	forRunning = forData | forSimulate
 	forAll     = ^callKind(0)
@@ -46,15 +51,18 @@ const (
 // settings gathers the options of one call.
 type settings struct {
 	engine.Settings
-	ctx       context.Context
-	progress  bool
-	engine    string
-	nodes     []string
-	columns   bind.Rules
-	time      timeline.Rules
-	future    *dataframe.DataFrame
-	sequences int
-	fit       learn.Settings
+	ctx        context.Context
+	progress   bool
+	engine     string
+	nodes      []string
+	columns    bind.Rules
+	time       timeline.Rules
+	future     *dataframe.DataFrame
+	sequences  int
+	fit        learn.Settings
+	summaries  summaries
+	queries    queries
+	statespace statespace
 
 	hidden       string
 	hiddenStates []string

@@ -17,14 +17,14 @@ import (
 // sequence and time columns, then "node=state" for a discrete node, and "x.mean"
 // and "x.sd" for each column of a continuous one.
 func Filter(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Filter", forData|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
+	return answer("Filter", forData|forMarginals|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
 		return c.marginals(obs, 0, engine.Filter, engine.Engine.Filter)
 	})
 }
 
 // Smooth returns P(X_t | Y_1:T), laid out as by [Filter].
 func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Smooth", forData|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
+	return answer("Smooth", forData|forMarginals|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
 		return c.marginals(obs, 0, engine.Smooth, engine.Engine.Smooth)
 	})
 }
@@ -34,7 +34,7 @@ func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 // [Filter], with a "horizon" column. Time continues an even spacing, and is
 // otherwise empty. A model with inputs needs [Future].
 func Predict(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Predict", forData|forNodes|forFuture, m, options, func(c *call) (frame.Frame, error) {
+	return answer("Predict", forData|forMarginals|forNodes|forFuture, m, options, func(c *call) (frame.Frame, error) {
 		if err := checkSteps(steps); err != nil {
 			return nil, err
 		}
@@ -147,10 +147,12 @@ func Simulate(m *Model, steps int, options ...Option) (dataframe.DataFrame, erro
 		if err := c.readInputs(); err != nil {
 			return nil, err
 		}
-		for input := len(c.net.Nodes()); input < len(c.net.Variables); input++ {
-			nodes = append(nodes, input)
+		nodes = append(nodes, c.net.Inputs()...)
+		var dt []float64
+		if c.net.DT >= 0 {
+			dt = c.data.Series[c.net.DT].Values
 		}
-		builder, out, err := result.Values(result.Simulated(c.line, c.sequences > 0), c.net, nodes)
+		builder, out, err := result.Values(result.Simulated(c.line, c.sequences > 0, dt), c.net, nodes)
 		if err == nil {
 			err = simulate.Run(c.job(""), out)
 		}

@@ -42,6 +42,9 @@ func Match(net *model.Network, f frame.Frame, rules Rules) (*Binding, error) {
 		return nil, err
 	}
 	for i := range net.Variables {
+		if i == net.DT {
+			continue // it comes from the time column
+		}
 		if err := b.match(&net.Variables[i], &b.sources[i]); err != nil {
 			return nil, err
 		}

@@ -14,18 +14,13 @@ import (
 
 // ReadFuture fills the inputs of the steps that lie ahead. future, which may be
 // nil, has a row for each of them: for each sequence if it has the sequence
-// column, and otherwise once for all.
+// column, and otherwise once for all. Its "dt" column overrides the spacing.
 func ReadFuture(net *model.Network, data *evidence.Data, line *timeline.Timeline, future frame.Frame) error {
-	var inputs []int
-	for i, v := range net.Variables {
-		if v.Input {
-			inputs = append(inputs, i)
-		}
-	}
+	inputs := net.Inputs()
 	switch {
 	case inputs == nil && future == nil:
 		return nil
-	case inputs == nil:
+	case inputs == nil && net.DT < 0:
 		return errors.New("option Future gives inputs, and the model has none")
 	case future == nil:
 		return fmt.Errorf("the model has inputs, such as %q, so it needs their values for the new steps: pass Future (--future)", net.Variables[inputs[0]].Name)
@@ -33,6 +28,9 @@ func ReadFuture(net *model.Network, data *evidence.Data, line *timeline.Timeline
 	rows, err := futureRows(line, future)
 	for i := 0; err == nil && i < len(inputs); i++ {
 		err = readFutureInput(&data.Series[inputs[i]], net.Variables[inputs[i]].Name, line, future, rows)
+	}
+	if err == nil && net.DT >= 0 && (inputs == nil || future.Find("dt") != nil) {
+		err = readFutureInput(&data.Series[net.DT], "dt", line, future, rows)
 	}
 	if err != nil {
 		return fmt.Errorf("option Future: %w", err)
@@ -81,6 +79,9 @@ func readFutureInput(series *evidence.Series, name string, line *timeline.Timeli
 			if series.Values[line.Bounds[sequence+1]-line.Ahead+k], err = column.Number(row); err != nil {
 				return err
 			}
+			if x := series.Values[line.Bounds[sequence+1]-line.Ahead+k]; name == "dt" && x <= 0 {
+				return column.Fault(row, "time must increase, and dt is %v", x)
+			}
 		}
 	}
 	return nil
@@ -96,7 +97,10 @@ func CheckInputs(net *model.Network, data *evidence.Data) error {
 				if fault != nil || !input.Input || series.Complete {
 					continue
 				}
-				if i := slices.IndexFunc(series.Values[first-p.Lag:end-p.Lag], math.IsNaN); i >= 0 {
+				i := slices.IndexFunc(series.Values[first-p.Lag:end-p.Lag], math.IsNaN)
+				if i >= 0 && p.Variable == net.DT {
+					fault = &evidence.StepError{Step: first - p.Lag + i, Err: fmt.Errorf("node %q needs dt, which a first step lacks, and which after uneven times must come from a \"dt\" column of Future (--future)", net.Variables[node].Name)}
+				} else if i >= 0 {
 					fault = &evidence.StepError{Step: first - p.Lag + i, Err: fmt.Errorf("input %q is missing, and node %q needs it", input.Name, net.Variables[node].Name)}
 				}
 			}

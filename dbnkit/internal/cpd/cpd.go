@@ -7,8 +7,11 @@
 package cpd
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/spec"
@@ -19,10 +22,37 @@ const MaxCells = 1 << 27
 
 // Shape is what a distribution knows of its place in the network.
 type Shape struct {
-	States     []string // of a discrete node
-	Columns    []string // of a continuous node
-	Cases      int
-	Regressors []string // their names
+	States  []string // of a discrete node
+	Columns []string // of a continuous node
+	Cases   int
+	// Discrete describes the discrete parents.
+	Discrete []DiscreteParent
+	// Regressors names each column of the continuous parents, as in "x[t-1]". The
+	// first Listed come from the declared parents, and the rest from formulas.
+	Regressors []string
+	Listed     int
+	// Params are the model's named numbers, sorted by name.
+	Params []spec.Param
+}
+
+// DiscreteParent is a parent's name, as in "mode[t-1]", and its states.
+type DiscreteParent struct {
+	Name   string
+	States []string
+}
+
+// Mention is a name in a formula: a node, one of its columns, an input, a parameter or dt.
+type Mention struct {
+	Name string
+	Lag  int
+	// Fault words an error about this mention, with its place in the formula.
+	Fault func(cause error) error
+}
+
+// Parametric is a distribution that depends on the model's named numbers.
+type Parametric interface {
+	// WithParams returns it with other values, in the order of Shape.Params.
+	WithParams(params []spec.Param) (CPD, error)
 }
 
 // CPD is an immutable conditional distribution.
@@ -112,17 +142,32 @@ func caseError(c int, format string, args ...any) error {
 	return &CaseError{c, fmt.Errorf(format, args...)}
 }
 
+// kind is one sort of distribution.
+type kind struct {
+	// compile validates a declaration. A blank one gets placeholder values.
+	compile func(spec.CPD, Shape) (CPD, error)
+	// mentions lists the names in a declaration's formulas; nil if it has none.
+	mentions func(spec.CPD) ([]Mention, error)
+}
+
+// kinds is filled by the file of each kind.
+var kinds = map[string]kind{}
+
 // New validates a declaration. A blank one gets placeholder values.
 func New(s spec.CPD, shape Shape) (CPD, error) {
-	switch s.Kind {
-	case spec.Table:
-		return newTable(s, shape)
-	case spec.Gaussian:
-		return newGaussian(s, shape)
-	case spec.Mixture:
-		return newMixture(s, shape)
-	case "":
-		return nil, fmt.Errorf("the distribution is missing, or has no kind")
+	if k, ok := kinds[s.Kind]; ok {
+		return k.compile(s, shape)
 	}
-	return nil, fmt.Errorf("unknown kind %q %s", s.Kind, phrase.Choices(s.Kind, "kinds", []string{spec.Table, spec.Gaussian, spec.Mixture}))
+	if s.Kind == "" {
+		return nil, errors.New("the distribution is missing, or has no kind")
+	}
+	return nil, fmt.Errorf("unknown kind %q %s", s.Kind, phrase.Choices(s.Kind, "kinds", slices.Sorted(maps.Keys(kinds))))
+}
+
+// Mentions lists the names in a declaration's formulas, in a fixed order.
+func Mentions(s spec.CPD) ([]Mention, error) {
+	if k := kinds[s.Kind]; k.mentions != nil {
+		return k.mentions(s)
+	}
+	return nil, nil
 }

@@ -15,7 +15,7 @@ func allowOnly(s spec.CPD, allowed ...string) error {
 	value := reflect.ValueOf(s)
 	for i := range value.NumField() {
 		name := value.Type().Field(i).Name
-		if name != "Kind" && name != "Parents" && !value.Field(i).IsZero() && !slices.Contains(allowed, name) {
+		if name != "Kind" && name != "Parents" && name != "Fixed" && !value.Field(i).IsZero() && !slices.Contains(allowed, name) {
 			return fmt.Errorf("a %s distribution takes no %q here", s.Kind, strings.ToLower(name))
 		}
 	}

@@ -26,6 +26,10 @@ func gaussianOf(shape Shape, normals []Normal) *Gaussian {
 	return g
 }
 
+func init() {
+	kinds[spec.Gaussian] = kind{compile: func(s spec.CPD, shape Shape) (CPD, error) { return newGaussian(s, shape) }}
+}
+
 func newGaussian(s spec.CPD, shape Shape) (*Gaussian, error) {
 	if shape.States != nil {
 		return nil, errors.New("a Gaussian needs a node without states")

@@ -23,6 +23,10 @@ type Mixture struct {
 	Shares [][]float64
 }
 
+func init() {
+	kinds[spec.Mixture] = kind{compile: func(s spec.CPD, shape Shape) (CPD, error) { return newMixture(s, shape) }}
+}
+
 func newMixture(s spec.CPD, shape Shape) (*Mixture, error) {
 	if shape.States != nil {
 		return nil, errors.New("a mixture needs a node without states")

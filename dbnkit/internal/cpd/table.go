@@ -23,6 +23,10 @@ type Table struct {
 	sparse bool      // declared, and so saved, as entries
 }
 
+func init() {
+	kinds[spec.Table] = kind{compile: func(s spec.CPD, shape Shape) (CPD, error) { return newTable(s, shape) }}
+}
+
 func newTable(s spec.CPD, shape Shape) (*Table, error) {
 	switch {
 	case shape.States == nil:

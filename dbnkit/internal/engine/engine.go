@@ -20,6 +20,8 @@ const (
 	Decode Verb = "Decode"
 	Score  Verb = "Score"
 	Fit    Verb = "Fit"
+	Sample Verb = "Sample" // the engine is a PathSampler
+	Stream Verb = "Stream" // the engine is a Stepper
 )
 
 // Job is one question about a network and its evidence.
@@ -34,9 +36,13 @@ type Job struct {
 
 // Settings are the user's options that reach the engines.
 type Settings struct {
-	Seed      uint64
-	Particles int  // 0 unless given
-	Jeffrey   bool // soft evidence follows Jeffrey's rule
+	Seed          uint64
+	Particles     int      // 0 unless given
+	Resampling    string   // "" unless given
+	ResampleBelow *float64 // the share of the particles under which their effective number triggers resampling
+	Clusters      [][]int  // nodes that Boyen-Koller keeps together; nil unless given
+	Sweeps        int      // of an iterative engine; 0 unless given
+	Jeffrey       bool     // soft evidence follows Jeffrey's rule
 }
 
 // Engine answers a job. Only the method for the job's verb is called, and Score
@@ -63,6 +69,47 @@ type Output struct {
 	// Write takes a row for each step from first to end, for Nodes[i]. Several
 	// goroutines may write different steps. Steps that are not wanted are dropped.
 	Write func(i, first, end int, rows []float64, stride int)
+	// Describe, if set, also takes the whole belief about each continuous node of
+	// Nodes at each wanted step. The belief need not outlast the call.
+	Describe func(i, step int, belief *Belief)
+	// Logliks, if set, takes from Filter each step's log-likelihood given the steps before.
+	Logliks []float64
+	// Diagnostic returns a slice with a place for each step, such as "ess", which
+	// the result shows as a column. Call it before starting goroutines.
+	Diagnostic func(name string) []float64
+}
+
+// Belief is the distribution of a continuous node at one step: a mixture of
+// Gaussians, or of points. Quantiles, covariances and expressions come from it.
+type Belief struct {
+	Weights []float64 // sum to 1
+	Means   []float64 // parts×columns
+	Covs    []float64 // parts×columns×columns; nil for points
+	// CDF, if set, is exact where the parts only match means and covariances.
+	CDF func(column int, x float64) float64
+}
+
+// PathSampler is an engine that draws whole paths from the posterior.
+type PathSampler interface {
+	// SamplePaths writes one draw of every sequence to each output, as Decode does.
+	SamplePaths(draws []*Output) error
+}
+
+// State is all that a filter carries from one step to the next. It can be saved,
+// and serves any later job with the same network and settings.
+type State []float64
+
+// Stepper is an engine whose filter can stop and go on, with the batch result exactly.
+//
+// Opened for Stream, it may assume nothing about which values are missing, and
+// keeps nothing that it read from the data: the caller rewrites and resizes the
+// job's data between calls. That data is one sequence, which holds before first
+// the network's MaxLag previous steps, or all of them if there were fewer.
+type Stepper interface {
+	// Advance filters the steps from first to end, starting from the state after
+	// step first-1, which it does not change; nil starts a sequence. It returns
+	// the state after the last step.
+	Advance(from State, first, end int, out *Output) (State, error)
 }
 
 // Wanted calls visit for each wanted stretch of the steps from first to end.

@@ -24,6 +24,7 @@ const (
 type compiler struct {
 	*Network
 	index map[string]int    // of each variable
+	owner map[string]int    // the vector that has each column
 	roles map[string]string // what each name already is
 }
 
@@ -32,7 +33,7 @@ func Compile(m spec.Model) (*Network, error) {
 	if len(m.Nodes) == 0 || len(m.Nodes) > MaxNodes {
 		return nil, fmt.Errorf("a model needs from 1 to %d nodes, and this has %d", MaxNodes, len(m.Nodes))
 	}
-	c := compiler{&Network{}, map[string]int{}, map[string]string{}}
+	c := compiler{&Network{DT: -1}, map[string]int{}, map[string]int{}, map[string]string{}}
 	for _, node := range m.Nodes {
 		if err := c.declareNode(node); err != nil {
 			return nil, fmt.Errorf("node %q: %w", node.Name, err)
@@ -43,6 +44,10 @@ func Compile(m spec.Model) (*Network, error) {
 			return nil, fmt.Errorf("inputs: %w", err)
 		}
 	}
+	if err := c.declareParams(m); err != nil {
+		return nil, err
+	}
+	c.Variables = slices.Grow(c.Variables, 1) // dt may join while pointers are held
 	for i, node := range m.Nodes {
 		if err := c.connect(i, node); err != nil {
 			return nil, err
@@ -100,6 +105,7 @@ func (c *compiler) declareNode(node spec.Node) error {
 		return err
 	}
 	for _, column := range node.Columns {
+		c.owner[column] = c.index[v.Name]
 		if err := c.claim(column, fmt.Sprintf("a column of node %q", v.Name)); err != nil {
 			return err
 		}
@@ -146,7 +152,7 @@ func (c *compiler) connect(index int, node spec.Node) error {
 // family compiles a distribution whose parents may be up to reach steps back.
 func (c *compiler) family(node int, declared spec.CPD, title string, reach int) (Family, error) {
 	v := &c.Variables[node]
-	f := Family{Node: node, Title: title, Shape: cpd.Shape{States: v.States, Columns: v.Columns, Cases: 1}}
+	f := Family{Node: node, Title: title, Shape: cpd.Shape{States: v.States, Columns: v.Columns, Cases: 1, Params: c.Params}, Fixed: slices.Clone(declared.Fixed)}
 	unlisted := v.Unlisted
 	for _, text := range declared.Parents {
 		p, err := c.parent(text)
@@ -163,6 +169,10 @@ func (c *compiler) family(node int, declared spec.CPD, title string, reach int) 
 			return f, c.Blame(&f, err)
 		}
 		unlisted = unlisted || c.Variables[p.Variable].Unlisted
+	}
+	f.listed, f.Shape.Listed = len(f.Parents), len(f.Shape.Regressors)
+	if err := c.addMentions(&f, declared, reach); err != nil {
+		return f, c.Blame(&f, err)
 	}
 	if declared.Blank() {
 		blank := declared
@@ -188,6 +198,7 @@ func (f *Family) addParent(p Parent, v *Variable) error {
 		return nil
 	}
 	f.Discrete = append(f.Discrete, p)
+	f.Shape.Discrete = append(f.Shape.Discrete, cpd.DiscreteParent{Name: lagged(v.Name, p.Lag), States: v.States})
 	if f.Shape.Cases *= len(v.States); f.Shape.Cases > cpd.MaxCells {
 		return fmt.Errorf("its parents' states have more than %d combinations", cpd.MaxCells)
 	}
@@ -208,7 +219,7 @@ func (c *compiler) parent(text string) (Parent, error) {
 			return Parent{}, fmt.Errorf("parent %q is past the largest lag, %d", text, MaxLag)
 		}
 	}
-	variable, ok := c.index[name]
+	variable, ok := c.variable(name)
 	if role := c.roles[name]; !ok && role != "" {
 		return Parent{}, fmt.Errorf("parent %q is %s, not a node", name, role)
 	} else if !ok {

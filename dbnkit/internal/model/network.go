@@ -18,6 +18,11 @@ type Network struct {
 	Variables []Variable
 	// Families holds every distribution: each node's initial ones, then its own.
 	Families []Family
+	// Params are the named numbers, sorted by name.
+	Params []spec.Param
+	// DT is the variable that holds the time since the previous step, or -1. It
+	// is an input, comes last, and exists only if the model uses it.
+	DT int
 	// MaxLag is the largest lag of any arc.
 	MaxLag int
 	orders [][]int // the last serves all later slices
@@ -55,8 +60,11 @@ type Family struct {
 	CPD                  cpd.CPD
 	// Blank holds the declaration while CPD is only a placeholder.
 	Blank *spec.CPD
+	// Fixed is the declaration's list of what Fit leaves alone.
+	Fixed []string
 	// Title names the family in messages.
-	Title string
+	Title  string
+	listed int // how many of Parents were declared; formulas mention the rest
 }
 
 // Nodes returns the variables that are not inputs.
@@ -65,6 +73,17 @@ func (n *Network) Nodes() []Variable {
 		return n.Variables[:i]
 	}
 	return n.Variables
+}
+
+// Inputs returns the variables that are declared inputs, which dt is not.
+func (n *Network) Inputs() []int {
+	var inputs []int
+	for i := len(n.Nodes()); i < len(n.Variables); i++ {
+		if i != n.DT {
+			inputs = append(inputs, i)
+		}
+	}
+	return inputs
 }
 
 // Find returns the index of the named node.
@@ -160,6 +179,26 @@ func (n *Network) With(distributions []cpd.CPD) *Network {
 	return &next
 }
 
+// WithParams returns the same network with other values of its named numbers.
+func (n *Network) WithParams(values []float64) (*Network, error) {
+	next := *n
+	next.Families, next.Params = slices.Clone(n.Families), slices.Clone(n.Params)
+	for i, value := range values {
+		next.Params[i].Value = value
+	}
+	for i := range next.Families {
+		f := &next.Families[i]
+		f.Shape.Params = next.Params
+		if parametric, ok := f.CPD.(cpd.Parametric); ok {
+			var err error
+			if f.CPD, err = parametric.WithParams(next.Params); err != nil {
+				return nil, n.Blame(f, err)
+			}
+		}
+	}
+	return &next, nil
+}
+
 // Stats holds the statistics of each family.
 type Stats []cpd.Stats
 
@@ -182,11 +221,16 @@ func (s Stats) Merge(other Stats) {
 // Spec returns a fresh declaration that compiles to an equal network.
 func (n *Network) Spec() spec.Model {
 	var m spec.Model
-	for _, v := range n.Variables {
-		if v.Input {
-			m.Inputs = append(m.Inputs, v.Name)
-			continue
-		}
+	for _, input := range n.Inputs() {
+		m.Inputs = append(m.Inputs, n.Variables[input].Name)
+	}
+	if len(n.Params) > 0 {
+		m.Params = map[string]spec.Param{}
+	}
+	for _, p := range n.Params {
+		m.Params[p.Name] = p.Clone()
+	}
+	for _, v := range n.Nodes() {
 		node := spec.Node{Name: v.Name, States: slices.Clone(v.States), Observed: v.Observed}
 		if v.Unlisted {
 			node.States = []string{}
@@ -211,7 +255,8 @@ func (n *Network) declaration(f *Family) spec.CPD {
 	} else {
 		s = f.CPD.Spec()
 	}
-	for _, p := range f.Parents {
+	s.Fixed = slices.Clone(f.Fixed)
+	for _, p := range f.Parents[:f.listed] {
 		s.Parents = append(s.Parents, n.ParentName(p))
 	}
 	return s

@@ -43,16 +43,26 @@ func Ahead(line *timeline.Timeline) Layout {
 	return l
 }
 
-// Simulated lays out a row for each step, with the sequences numbered from 1 if asked.
-func Simulated(line *timeline.Timeline, numbered bool) Layout {
+// Simulated lays out a row for each step, with the sequences numbered from 1 if
+// asked. Time starts at 1 and goes on by dt, or by 1 if that is nil.
+func Simulated(line *timeline.Timeline, numbered bool, dt []float64) Layout {
 	l := Layout{Line: line, Rows: line.Steps()}
 	l.Keys = func() frame.Frame {
+		times := l.counter("t", 0)
+		if dt != nil {
+			times = frame.NewFloats("t", l.Rows)
+			l.eachRow(func(row, sequence, step int) {
+				if times.Floats[row].Value = 1; step > line.Bounds[sequence] {
+					times.Floats[row].Value = times.Floats[row-1].Value + dt[step]
+				}
+			})
+		}
 		if !numbered {
-			return frame.Frame{l.counter("t", 0)}
+			return frame.Frame{times}
 		}
 		ids := frame.NewInts("sequence", l.Rows)
 		l.eachRow(func(row, sequence, _ int) { ids.Ints[row].Value = sequence + 1 })
-		return frame.Frame{ids, l.counter("t", 0)}
+		return frame.Frame{ids, times}
 	}
 	return l
 }

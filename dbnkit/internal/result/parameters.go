@@ -14,6 +14,9 @@ import (
 func Parameters(net *model.Network) frame.Frame {
 	var nodes, roles, cases, names []string
 	var values []float64
+	for _, p := range net.Params {
+		nodes, roles, cases, names, values = append(nodes, ""), append(roles, ""), append(cases, ""), append(names, p.Name), append(values, p.Value)
+	}
 	for _, v := range net.Nodes() {
 		for position, family := range v.Families {
 			role := "cpd"

@@ -30,9 +30,10 @@ type Layout struct {
 // Builder is a result under construction.
 type Builder struct {
 	Layout
-	keys    frame.Frame
-	columns []frame.Frame // for each node
-	states  [][]string    // for each node that is reported as labels
+	keys        frame.Frame
+	columns     []frame.Frame // for each node
+	diagnostics []diagnostic
+	states      [][]string // for each node that is reported as labels
 }
 
 // Marginals starts a result with "node=state", or "x.mean" and "x.sd", columns.
@@ -96,7 +97,7 @@ func (r *Builder) allocate(nodes []int) (*Builder, *engine.Output, error) {
 		}
 		return nil
 	})
-	return r, &engine.Output{Nodes: nodes, Tail: r.tail, Write: r.write}, err
+	return r, &engine.Output{Nodes: nodes, Tail: r.tail, Write: r.write, Diagnostic: r.diagnostic}, err
 }
 
 func (r *Builder) write(i, first, end int, rows []float64, stride int) {
@@ -121,6 +122,24 @@ func (r *Builder) write(i, first, end int, rows []float64, stride int) {
 	}
 }
 
+// diagnostic is a number for each step that an engine reports about itself.
+type diagnostic struct {
+	name   string
+	values []float64
+}
+
+func (r *Builder) diagnostic(name string) []float64 {
+	r.diagnostics = append(r.diagnostics, diagnostic{name, make([]float64, r.Line.Steps())})
+	return r.diagnostics[len(r.diagnostics)-1].values
+}
+
+// ByStep returns a column that gives each row its step's value.
+func (l Layout) ByStep(name string, values []float64) frame.Column {
+	column := frame.NewFloats(name, l.Rows)
+	l.eachRow(func(row, _, step int) { column.Floats[row] = frame.FloatCell(values[step]) })
+	return column
+}
+
 // BySequence returns a column that gives each row its sequence's value.
 func (l Layout) BySequence(name string, values []float64) frame.Column {
 	column := frame.NewFloats(name, l.Rows)
@@ -131,6 +150,9 @@ func (l Layout) BySequence(name string, values []float64) frame.Column {
 // Finish joins the keys, the nodes' columns and any others.
 func (r *Builder) Finish(others ...frame.Column) (frame.Frame, error) {
 	all := slices.Concat(r.keys, slices.Concat(r.columns...), others)
+	for _, d := range r.diagnostics {
+		all = append(all, r.ByStep(d.name, d.values))
+	}
 	seen := make(map[string]bool, len(all))
 	for i := range all {
 		if seen[all[i].Name] {

@@ -6,7 +6,11 @@ package spec
 type Model struct {
 	// Inputs are numeric columns that are conditioned on and not modelled.
 	Inputs []string `json:"inputs,omitempty"`
-	Nodes  []Node   `json:"nodes"`
+	// Params are named numbers for formulas.
+	Params map[string]Param `json:"params,omitempty"`
+	Nodes  []Node           `json:"nodes"`
+	// Repeated names a parameter that Assemble met twice.
+	Repeated string `json:"-"`
 }
 
 // Node is one variable, repeated in every slice.
@@ -49,6 +53,7 @@ const (
 	Table    = "table"
 	Gaussian = "gaussian"
 	Mixture  = "mixture"
+	Formula  = "formula"
 )
 
 // The forms of a learned covariance.
@@ -77,29 +82,25 @@ type CPD struct {
 	Covariance string `json:"covariance,omitempty"`
 	// Components is the size of a blank mixture.
 	Components int `json:"components,omitempty"`
+
+	// Dist names a formula's distribution, and Args gives a formula for each of its arguments.
+	Dist string            `json:"dist,omitempty"`
+	Args map[string]string `json:"args,omitempty"`
+
+	// Fixed lists what Fit leaves alone: "all", a group such as "mean", or one
+	// parameter by its name in Params, such as "mean(x)".
+	Fixed []string `json:"fixed,omitempty"`
 }
 
 // Blank reports whether the distribution has no numbers yet.
 func (c CPD) Blank() bool {
-	return c.Probs == nil && c.Entries == nil && c.Cases == nil && c.Mixtures == nil
+	return c.Probs == nil && c.Entries == nil && c.Cases == nil && c.Mixtures == nil && c.Kind != Formula
 }
 
 // Entry is one non-zero cell of a sparse table, counted from 0.
 type Entry struct {
 	Row, State int
 	P          float64
-}
-
-// Normal is N(Mean + Weights·parents, Var or Cov).
-type Normal struct {
-	// Weight is a mixture component's share.
-	Weight float64   `json:"weight,omitempty"`
-	Mean   []float64 `json:"mean"`
-	// Weights has a row per component and a column per component of the continuous parents.
-	Weights [][]float64 `json:"weights,omitempty"`
-	// Var is a covariance that is diagonal and stays so in learning.
-	Var []float64   `json:"var,omitempty"`
-	Cov [][]float64 `json:"cov,omitempty"`
 }
 
 // Part is what a model is assembled from.

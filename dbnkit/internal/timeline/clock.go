@@ -15,6 +15,8 @@ type clock struct {
 	between func(earlier, later int) float64
 	// resolution is the rounding error of between; 0 on a clock that counts.
 	resolution float64
+	// elapsed converts an offset after a row to the units of dt.
+	elapsed func(row int, offset float64) float64
 	// move sets cell i of dst to the time that is offset after a row.
 	move func(dst *frame.Column, i, row int, offset float64)
 }
@@ -26,6 +28,8 @@ func (c *clock) slack(gap float64) float64 {
 	}
 	return c.resolution + 1e-6*gap
 }
+
+func inOwnUnits(_ int, offset float64) float64 { return offset }
 
 // clocksOf returns the ways to read a time column, the most natural first.
 func clocksOf(column *frame.Column) ([]*clock, error) {
@@ -60,6 +64,7 @@ func countingClock(column *frame.Column) ([]*clock, error) {
 	}
 	return []*clock{{
 		between: func(earlier, later int) float64 { return float64(cells[later].Value - cells[earlier].Value) },
+		elapsed: inOwnUnits,
 		move:    func(dst *frame.Column, i, _ int, offset float64) { dst.Ints[i].Value += int(offset) },
 	}}, nil
 }
@@ -78,6 +83,7 @@ func numericClock(column *frame.Column) ([]*clock, error) {
 	}
 	return []*clock{{
 		between:    func(earlier, later int) float64 { return times[later] - times[earlier] },
+		elapsed:    inOwnUnits,
 		resolution: largest * 0x1p-51,
 		move: func(dst *frame.Column, i, row int, offset float64) {
 			// Fifteen digits make 0.1, 0.2 go on with 0.3.

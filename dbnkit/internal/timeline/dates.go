@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -100,7 +101,8 @@ func (d dates) clocks() []*clock {
 		to := time.Unix(from.Unix()+seconds, int64(from.Nanosecond())+int64(nanoseconds-float64(seconds)*1e9))
 		dst.Strings[i].Value = to.In(from.Location()).Format(d.layout)
 	}
-	clocks := []*clock{{between: elapsed, move: move}, {between: onWall, move: move}}
+	inUnits := func(_ int, nanoseconds float64) float64 { return nanoseconds / 1e9 / d.unit() }
+	clocks := []*clock{{between: elapsed, elapsed: inUnits, move: move}, {between: onWall, elapsed: inUnits, move: move}}
 	if day, ok := d.dayOfMonth(); ok {
 		return append([]*clock{d.monthClock(day)}, clocks...)
 	}
@@ -130,17 +132,33 @@ func (d dates) dayOfMonth() (int, bool) {
 	return 0, false
 }
 
+// unit is the length in seconds of one dt: a day for dates, a second for time stamps.
+func (d dates) unit() float64 {
+	if strings.Contains(d.layout, ":") {
+		return 1
+	}
+	return 24 * 60 * 60
+}
+
 func (d dates) monthClock(day int) *clock {
+	after := func(row int, months float64) time.Time {
+		t := d.times[row]
+		month := t.Month() + time.Month(months)
+		return time.Date(t.Year(), month, min(day, lastDay(t.Year(), month)), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location())
+	}
 	return &clock{
 		between: func(earlier, later int) float64 {
 			a, b := d.times[earlier], d.times[later]
 			return float64(12*(b.Year()-a.Year()) + int(b.Month()-a.Month()))
 		},
+		elapsed: func(row int, months float64) float64 {
+			if math.IsNaN(months) {
+				return months
+			}
+			return float64(after(row, months).Unix()-d.times[row].Unix()) / d.unit()
+		},
 		move: func(dst *frame.Column, i, row int, months float64) {
-			t := d.times[row]
-			month := t.Month() + time.Month(months)
-			moved := time.Date(t.Year(), month, min(day, lastDay(t.Year(), month)), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location())
-			dst.Strings[i].Value = moved.Format(d.layout)
+			dst.Strings[i].Value = after(row, months).Format(d.layout)
 		},
 	}
 }

@@ -26,6 +26,8 @@ const (
 // Rules are the user's choices; all may be empty.
 type Rules struct {
 	Sequence, Time, Gaps string
+	// Irregular accepts uneven times, for a model that uses dt.
+	Irregular bool
 	// Used reports whether a column is read as evidence, or was set aside by the user.
 	Used func(column string) bool
 }
@@ -41,8 +43,9 @@ type Timeline struct {
 	// Ahead is the number of steps that Extend put after each sequence.
 	Ahead int
 
-	clock   *clock
-	spacing []float64 // of each sequence, on the clock; NaN if uneven or unknown
+	consecutive bool // the user asked for rows to count as equal steps
+	clock       *clock
+	spacing     []float64 // of each sequence, on the clock; NaN if uneven or unknown
 }
 
 // New reads the sequence and time columns of f.
@@ -72,6 +75,10 @@ func New(f frame.Frame, rules Rules) (*Timeline, error) {
 		}
 		return t, t.checkUnusedDates(f, rules.Used)
 	}
+	if rules.Irregular && rules.Gaps == "" {
+		return t, t.readTimes(Ignore)
+	}
+	t.consecutive = rules.Gaps == Ignore
 	return t, t.readTimes(rules.Gaps)
 }
 

@@ -1,0 +1,3 @@
+package plan
+
+var exactGaussian, approximateGaussian []provider

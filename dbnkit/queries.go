@@ -1,0 +1,4 @@
+package dbnkit
+
+// queries holds the options of the queries on general networks.
+type queries struct{}

@@ -1,0 +1,4 @@
+package dbnkit
+
+// summaries holds the options that ask for more than means and standard deviations.
+type summaries struct{}
