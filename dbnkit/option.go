@@ -43,6 +43,10 @@ const (
 	forPosterior
 	forBacktest
 	forQuery
+	forStructure
+	forChoice
+	forStream
+	forFile
 
 	forRunning = forData | forSimulate
 	forAll     = ^callKind(0)
@@ -63,6 +67,8 @@ type settings struct {
 	summaries  summaries
 	queries    queries
 	statespace statespace
+	learning   learning
+	sampling   sampling
 
 	hidden       string
 	hiddenStates []string

@@ -12,11 +12,12 @@ import (
 
 // allowOnly refuses fields that the kind would otherwise silently drop.
 func allowOnly(s spec.CPD, allowed ...string) error {
+	kind := s.Kind
+	s.Kind, s.Parents, s.Learning = "", nil, spec.Learning{}
 	value := reflect.ValueOf(s)
-	for i := range value.NumField() {
-		name := value.Type().Field(i).Name
-		if name != "Kind" && name != "Parents" && name != "Fixed" && !value.Field(i).IsZero() && !slices.Contains(allowed, name) {
-			return fmt.Errorf("a %s distribution takes no %q here", s.Kind, strings.ToLower(name))
+	for _, field := range reflect.VisibleFields(value.Type()) {
+		if !field.Anonymous && !value.FieldByIndex(field.Index).IsZero() && !slices.Contains(allowed, field.Name) {
+			return fmt.Errorf("a %s distribution takes no %q here", kind, strings.ToLower(field.Name))
 		}
 	}
 	return nil

@@ -72,6 +72,9 @@ type Output struct {
 	// Describe, if set, also takes the whole belief about each continuous node of
 	// Nodes at each wanted step. The belief need not outlast the call.
 	Describe func(i, step int, belief *Belief)
+	// Joint, if set, takes one belief about all the continuous nodes of Nodes, their
+	// columns side by side. An engine that has none does not call it.
+	Joint func(step int, belief *Belief)
 	// Logliks, if set, takes from Filter each step's log-likelihood given the steps before.
 	Logliks []float64
 	// Diagnostic returns a slice with a place for each step, such as "ess", which

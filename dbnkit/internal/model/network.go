@@ -60,8 +60,8 @@ type Family struct {
 	CPD                  cpd.CPD
 	// Blank holds the declaration while CPD is only a placeholder.
 	Blank *spec.CPD
-	// Fixed is the declaration's list of what Fit leaves alone.
-	Fixed []string
+	// Learning is what the declaration tells Fit.
+	Learning spec.Learning
 	// Title names the family in messages.
 	Title  string
 	listed int // how many of Parents were declared; formulas mention the rest
@@ -255,7 +255,7 @@ func (n *Network) declaration(f *Family) spec.CPD {
 	} else {
 		s = f.CPD.Spec()
 	}
-	s.Fixed = slices.Clone(f.Fixed)
+	s.Learning = f.Learning.Clone()
 	for _, p := range f.Parents[:f.listed] {
 		s.Parents = append(s.Parents, n.ParentName(p))
 	}

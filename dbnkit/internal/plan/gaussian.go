@@ -1,3 +1,3 @@
 package plan
 
-var exactGaussian, approximateGaussian []provider
+var exactGaussian []provider

@@ -24,7 +24,7 @@ type provider struct {
 }
 
 // providers is in the order that Auto tries them.
-var providers = slices.Concat([]provider{{name: "chain", open: chain.Open}}, exactGaussian, sampling, approximateGaussian)
+var providers = slices.Concat([]provider{{name: "chain", open: chain.Open}}, exactGaussian, hybrid, sampling, approximateGaussian, approximateDiscrete)
 
 // Open returns the named engine, or for Auto the first that suits the job.
 func Open(job *engine.Job, name string) (engine.Engine, error) {

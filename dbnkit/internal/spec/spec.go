@@ -53,7 +53,6 @@ const (
 	Table    = "table"
 	Gaussian = "gaussian"
 	Mixture  = "mixture"
-	Formula  = "formula"
 )
 
 // The forms of a learned covariance.
@@ -83,18 +82,15 @@ type CPD struct {
 	// Components is the size of a blank mixture.
 	Components int `json:"components,omitempty"`
 
-	// Dist names a formula's distribution, and Args gives a formula for each of its arguments.
-	Dist string            `json:"dist,omitempty"`
-	Args map[string]string `json:"args,omitempty"`
-
-	// Fixed lists what Fit leaves alone: "all", a group such as "mean", or one
-	// parameter by its name in Params, such as "mean(x)".
-	Fixed []string `json:"fixed,omitempty"`
+	Formulas
+	Dynamics
+	Choice
+	Learning
 }
 
 // Blank reports whether the distribution has no numbers yet.
 func (c CPD) Blank() bool {
-	return c.Probs == nil && c.Entries == nil && c.Cases == nil && c.Mixtures == nil && c.Kind != Formula
+	return (c.Kind == Table || c.Kind == Gaussian || c.Kind == Mixture) && c.Probs == nil && c.Entries == nil && c.Cases == nil && c.Mixtures == nil
 }
 
 // Entry is one non-zero cell of a sparse table, counted from 0.

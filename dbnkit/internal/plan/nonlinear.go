@@ -1,0 +1,3 @@
+package plan
+
+var hybrid, approximateGaussian []provider

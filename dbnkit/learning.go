@@ -1,0 +1,4 @@
+package dbnkit
+
+// learning holds the options of model choice, structure search and classification.
+type learning struct{}
