@@ -1,0 +1,50 @@
+package main
+
+import (
+	"math/rand/v2"
+	"strconv"
+
+	"github.com/go-gota/gota/dataframe"
+	"gonum.org/v1/gonum/floats"
+)
+
+func newRandom() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
+
+// numbered returns n names, counted from 0.
+func numbered(prefix string, n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = prefix + strconv.Itoa(i)
+	}
+	return names
+}
+
+// matrix fills a matrix row by row.
+func matrix(rows, columns int, entry func(i, j int) float64) [][]float64 {
+	m := make([][]float64, rows)
+	for i := range m {
+		m[i] = make([]float64, columns)
+		for j := range m[i] {
+			m[i][j] = entry(i, j)
+		}
+	}
+	return m
+}
+
+// stochastic is matrix with each row scaled to sum to 1.
+func stochastic(rows, columns int, weight func(i, j int) float64) [][]float64 {
+	m := matrix(rows, columns, weight)
+	for _, row := range m {
+		floats.Scale(1/floats.Sum(row), row)
+	}
+	return m
+}
+
+// rowsOf returns columns of a frame as a peer's array.
+func rowsOf(df dataframe.DataFrame, names ...string) [][]float64 {
+	columns := make([][]float64, len(names))
+	for j, name := range names {
+		columns[j] = df.Col(name).Float()
+	}
+	return matrix(df.Nrow(), len(names), func(i, j int) float64 { return columns[j][i] })
+}

@@ -1,0 +1,64 @@
+// Command bench times dbnkit beside its peers in one run, checks that the
+// answers agree, and prints the ratios. See docs/performance.md.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"runtime"
+	"runtime/pprof"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
+)
+
+var (
+	pattern     = flag.String("run", "", "time only the workloads whose names match this regular expression")
+	all         = flag.Bool("all", false, "also time the neighbouring shapes")
+	withPeers   = flag.Bool("peers", true, "time the peers too")
+	interpreter = flag.String("python", "python3", "the Python that has the peers")
+	profile     = flag.String("cpuprofile", "", "write a CPU profile to this file")
+)
+
+func main() {
+	flag.Parse()
+	log.SetFlags(0)
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	chosen, err := regexp.Compile(*pattern)
+	if err != nil {
+		return err
+	}
+	if *profile != "" {
+		file, err := os.Create(*profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	fmt.Printf("%s %s/%s, %d cores, %s kernels; median times in ms\n\n%s", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), simd.Path(), header)
+	var faults []error
+	for _, w := range workloads {
+		if !chosen.MatchString(w.name) || w.neighbour && !*all {
+			continue
+		}
+		r, err := w.measure()
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", w.name, err))
+			continue
+		}
+		fmt.Println(r)
+	}
+	return errors.Join(faults...)
+}

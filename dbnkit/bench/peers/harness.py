@@ -1,0 +1,49 @@
+"""Times one peer: harness.py SCRIPT FUNCTION, with the inputs as JSON on standard input.
+
+The function gets the inputs as attributes, rectangular lists as numpy arrays. It
+returns the package that it uses, the call to time, and a function that turns the
+call's result into the numbers to compare. The first call, which may compile, is
+not counted.
+"""
+
+import importlib
+import json
+import os
+import statistics
+import sys
+import time
+import types
+
+os.environ["JAX_ENABLE_X64"] = "1"
+
+
+def as_array(numpy, value):
+    try:
+        return numpy.array(value) if isinstance(value, list) else value
+    except ValueError:
+        return value
+
+
+def measure(script, function):
+    import numpy
+
+    inputs = {key: as_array(numpy, value) for key, value in json.load(sys.stdin).items()}
+    prepare = getattr(importlib.import_module(script), function)
+    package, call, answer = prepare(types.SimpleNamespace(**inputs))
+    times = []
+    while len(times) < 2 or len(times) < 4 and sum(times) < 4 or sum(times[1:]) < 0.5:
+        before = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - before)
+    return {
+        "Milliseconds": 1000 * statistics.median_low(times[1:]),
+        "Answer": numpy.asarray(answer(result), dtype=float).ravel().tolist(),
+        "Version": package.__version__,
+    }
+
+
+if __name__ == "__main__":
+    try:
+        print(json.dumps(measure(*sys.argv[1:])))
+    except ModuleNotFoundError as error:
+        print(json.dumps({"Missing": error.name}))
