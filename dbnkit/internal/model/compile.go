@@ -78,7 +78,7 @@ func (c *compiler) declare(v Variable, role string) error {
 }
 
 func (c *compiler) declareNode(node spec.Node) error {
-	v := Variable{Name: node.Name, States: slices.Clone(node.States), Columns: slices.Clone(node.Columns), Observed: node.Observed, vector: node.Columns != nil}
+	v := Variable{Name: node.Name, States: slices.Clone(node.States), Columns: slices.Clone(node.Columns), Observed: node.Observed, Static: node.Static, vector: node.Columns != nil}
 	switch {
 	case v.Discrete() && v.vector:
 		return errors.New("it has both states and columns")
@@ -121,6 +121,9 @@ func (c *compiler) connect(index int, node spec.Node) error {
 		return err
 	}
 	v := &c.Variables[index]
+	if v.Static {
+		return c.connectStatic(own, node)
+	}
 	for _, p := range own.Parents {
 		v.Lag = max(v.Lag, p.Lag)
 	}

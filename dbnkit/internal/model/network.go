@@ -35,6 +35,9 @@ type Variable struct {
 	Columns  []string // nil if discrete; a scalar's one column is its name
 	Observed bool
 	Input    bool
+	// Static marks a node with one value a sequence. It is compiled as an ordinary
+	// node of lag 1: its declared family is the initial one, and its own is Carried.
+	Static bool
 	// Unlisted marks a discrete node whose states Fit will read from the data.
 	Unlisted bool
 	// Lag is the largest lag among the node's parents.
@@ -46,6 +49,14 @@ type Variable struct {
 
 // Discrete reports whether the variable has states.
 func (v *Variable) Discrete() bool { return v.States != nil }
+
+// Declared returns the families that the user wrote: the initial ones, then the node's own.
+func (v *Variable) Declared() []int {
+	if v.Static {
+		return v.Families[:1]
+	}
+	return v.Families
+}
 
 // Parent is a variable some steps back.
 type Parent struct{ Variable, Lag int }
@@ -62,6 +73,9 @@ type Family struct {
 	Blank *spec.CPD
 	// Learning is what the declaration tells Fit.
 	Learning spec.Learning
+	// Carried marks the family that copies a static node from the step before. It
+	// was not declared, has nothing to learn, and is not shown to users.
+	Carried bool
 	// Title names the family in messages.
 	Title  string
 	listed int // how many of Parents were declared; formulas mention the rest
@@ -174,7 +188,9 @@ func (n *Network) With(distributions []cpd.CPD) *Network {
 	next := *n
 	next.Families = slices.Clone(n.Families)
 	for i := range next.Families {
-		next.Families[i].CPD, next.Families[i].Blank = distributions[i], nil
+		if f := &next.Families[i]; !f.Carried {
+			f.CPD, f.Blank = distributions[i], nil
+		}
 	}
 	return &next
 }
@@ -231,15 +247,16 @@ func (n *Network) Spec() spec.Model {
 		m.Params[p.Name] = p.Clone()
 	}
 	for _, v := range n.Nodes() {
-		node := spec.Node{Name: v.Name, States: slices.Clone(v.States), Observed: v.Observed}
+		node := spec.Node{Name: v.Name, States: slices.Clone(v.States), Observed: v.Observed, Static: v.Static}
 		if v.Unlisted {
 			node.States = []string{}
 		}
 		if v.vector {
 			node.Columns = slices.Clone(v.Columns)
 		}
-		for i, f := range v.Families {
-			if node.CPD = n.declaration(&n.Families[f]); i < len(v.Families)-1 {
+		declared := v.Declared()
+		for i, f := range declared {
+			if node.CPD = n.declaration(&n.Families[f]); i < len(declared)-1 {
 				node.Initial = append(node.Initial, node.CPD)
 			}
 		}

@@ -28,6 +28,9 @@ var providers = slices.Concat([]provider{{name: "chain", open: chain.Open}}, exa
 
 // Open returns the named engine, or for Auto the first that suits the job.
 func Open(job *engine.Job, name string) (engine.Engine, error) {
+	if err := settleStatic(job); err != nil {
+		return nil, err
+	}
 	if name == Auto {
 		return openFirst(job)
 	}

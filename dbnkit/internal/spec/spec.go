@@ -21,6 +21,8 @@ type Node struct {
 	// Columns makes the node a vector. With neither, it is a scalar.
 	Columns  []string `json:"columns,omitzero"`
 	Observed bool     `json:"observed,omitempty"`
+	// Static gives the node one value a sequence, drawn from CPD at the first step.
+	Static bool `json:"static,omitempty"`
 	// Initial replaces CPD in the slices below the node's largest lag. Entry i
 	// serves slice i, and the last entry any early slices that remain.
 	Initial Initial `json:"initial,omitempty"`
@@ -33,6 +35,13 @@ type Initial []CPD
 // Observe marks the node as observed: the data must have its columns.
 func (n Node) Observe() Node {
 	n.Observed = true
+	return n
+}
+
+// Once makes the node static: it has one value for a whole sequence. Its parents
+// must be static too.
+func (n Node) Once() Node {
+	n.Static = true
 	return n
 }
 
