@@ -82,16 +82,6 @@ type Output struct {
 	Diagnostic func(name string) []float64
 }
 
-// Belief is the distribution of a continuous node at one step: a mixture of
-// Gaussians, or of points. Quantiles, covariances and expressions come from it.
-type Belief struct {
-	Weights []float64 // sum to 1
-	Means   []float64 // parts×columns
-	Covs    []float64 // parts×columns×columns; nil for points
-	// CDF, if set, is exact where the parts only match means and covariances.
-	CDF func(column int, x float64) float64
-}
-
 // PathSampler is an engine that draws whole paths from the posterior.
 type PathSampler interface {
 	// SamplePaths writes one draw of every sequence to each output, as Decode does.

@@ -1,6 +1,7 @@
 package markov
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -51,6 +52,22 @@ func (w *window) visit(smoothed bool) bool {
 	w.block = Block{w.first, w.first + w.owned(), w.posterior[:w.owned()*w.stride], w.stride, w}
 	w.lane.Visit(&w.block)
 	return true
+}
+
+// Logliks fills dst with the log-likelihood of each step given those before. It is for filters only.
+func (b *Block) Logliks(dst []float64) {
+	w := b.window
+	for t := range dst {
+		// A message is known only up to a factor, which its own sum reveals.
+		predicted := w.forward.at(t)[:w.size]
+		if w.forward.forms[t] == logarithmic {
+			total, _ := w.logTotal(t)
+			dst[t] = total - floats.LogSumExp(predicted)
+		} else {
+			dst[t] = math.Log(w.sums[t] / floats.Sum(predicted))
+		}
+		dst[t] += w.evidence.offsets[w.index[t]]
+	}
 }
 
 // exponentiate turns rows of logs into numbers whose largest is 1.

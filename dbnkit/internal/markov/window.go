@@ -63,6 +63,10 @@ func (w *window) load(u unit, piece int, withWeights bool) {
 	w.unit, w.first = u, w.Bounds[u.first]+piece*w.span
 	w.steps = min(w.span+1, w.Bounds[u.end]-w.first)
 	w.opens, w.ends = piece == 0, w.first+w.steps == w.Bounds[u.end]
+	w.readEvidence(withWeights)
+}
+
+func (w *window) readEvidence(withWeights bool) {
 	w.index = slices.Grow(w.index[:0], w.steps)[:w.steps]
 	if w.evidence = w.lookup; w.evidence != nil {
 		for t, symbol := range w.Lookup.Symbols[w.first:][:len(w.index)] {

@@ -22,6 +22,7 @@ type chain struct {
 	witnesses    []int // the other nodes that have evidence
 	size, stride int
 	first, next  *cpd.Table // of the state; one table if it has no memory
+	stream       stream
 }
 
 // Open returns the engine, or says why the job is no hidden Markov model.
@@ -37,12 +38,17 @@ func Open(job *engine.Job) (engine.Engine, error) {
 			return nil, err
 		}
 	}
-	for node := range job.Net.Nodes() {
-		if node != state && !job.Data.Series[node].Empty() {
+	c.findWitnesses()
+	return c, nil
+}
+
+func (c *chain) findWitnesses() {
+	c.witnesses = c.witnesses[:0]
+	for node := range c.Net.Nodes() {
+		if node != c.state && !c.Data.Series[node].Empty() {
 			c.witnesses = append(c.witnesses, node)
 		}
 	}
-	return c, nil
 }
 
 // findState picks the one discrete node that is a parent, or else the first discrete node.
@@ -84,11 +90,19 @@ func (c *chain) admit(f *model.Family) error {
 		switch parent := &c.Net.Variables[p.Variable]; {
 		case parent.Discrete() && p.Lag > 0:
 			return engine.Unsuited("%s depends on %q", f.Title, c.Net.ParentName(p))
-		case !parent.Discrete() && !parent.Input && !c.Data.Series[p.Variable].Complete:
+		case !parent.Discrete() && !c.known(p.Variable):
 			return engine.Unsuited("%s depends on %q, which is continuous and not known at every step", f.Title, parent.Name)
 		}
 	}
 	return nil
+}
+
+// known reports whether a variable has a value at every step. A stream checks that as it goes.
+func (c *chain) known(variable int) bool {
+	if v := &c.Net.Variables[variable]; v.Input || c.Verb == engine.Stream {
+		return v.Input || v.Observed
+	}
+	return c.Data.Series[variable].Complete
 }
 
 func (c *chain) markov(visit func(*lane, *markov.Block)) (*markov.Chain, error) {
@@ -148,18 +162,6 @@ func (c *chain) Score() ([]float64, error) {
 	}
 	logliks, err := m.Score()
 	return logliks, c.blame(err)
-}
-
-func (c *chain) Decode(out *engine.Output) ([]float64, error) {
-	m, err := c.markov(nil)
-	if err != nil {
-		return nil, err
-	}
-	path, logProbs, err := m.Decode()
-	if err != nil {
-		return nil, c.blame(err)
-	}
-	return logProbs, c.reportPath(out, path)
 }
 
 func (c *chain) Expect() (model.Stats, float64, error) {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/markov"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
@@ -21,19 +22,34 @@ type lane struct {
 	visit      func(*lane, *markov.Block)
 	stats      model.Stats
 	rows, lone []float64
+	belief     engine.Belief
+}
+
+// blankLane returns a lane that cannot yet evaluate evidence.
+func (c *chain) blankLane() *lane {
+	return &lane{chain: c, batcher: evidence.Batcher{Net: c.Net, Data: c.Data}, evaluators: make([]cpd.Evaluator, len(c.Net.Families))}
 }
 
 func (c *chain) newLane(visit func(*lane, *markov.Block)) (*lane, error) {
-	l := &lane{chain: c, batcher: evidence.Batcher{Net: c.Net, Data: c.Data}, evaluators: make([]cpd.Evaluator, len(c.Net.Families)), visit: visit}
-	for _, node := range c.witnesses {
-		for _, family := range c.Net.Variables[node].Families {
-			var err error
-			if l.evaluators[family], err = c.Net.Families[family].CPD.NewEvaluator(); err != nil {
-				return nil, c.Net.Blame(&c.Net.Families[family], err)
+	l := c.blankLane()
+	return l, l.equip(visit)
+}
+
+// equip sets the visitor, and makes the evaluators that the witnesses lack.
+func (l *lane) equip(visit func(*lane, *markov.Block)) (err error) {
+	l.visit = visit
+	for _, node := range l.witnesses {
+		for _, family := range l.Net.Variables[node].Families {
+			if l.evaluators[family] != nil {
+				continue
+			}
+			if l.evaluators[family], err = l.Net.Families[family].CPD.NewEvaluator(); err != nil {
+				l.evaluators[family] = nil
+				return l.Net.Blame(&l.Net.Families[family], err)
 			}
 		}
 	}
-	return l, nil
+	return nil
 }
 
 func (l *lane) Visit(b *markov.Block) { l.visit(l, b) }

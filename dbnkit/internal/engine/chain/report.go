@@ -1,18 +1,18 @@
 package chain
 
 import (
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/markov"
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
 // reporter returns the visitor that writes marginals.
 func reporter(out *engine.Output) func(*lane, *markov.Block) {
 	return func(l *lane, b *markov.Block) {
+		if out.Logliks != nil {
+			b.Logliks(out.Logliks[b.First:b.End])
+		}
 		out.Wanted(l.Data.Bounds, b.First, b.End, func(first, end int) {
 			posterior := b.Posterior[(first-b.First)*b.Stride : (end-b.First)*b.Stride]
 			for i, node := range out.Nodes {
@@ -22,6 +22,9 @@ func reporter(out *engine.Output) func(*lane, *markov.Block) {
 				}
 				rows := l.childMarginals(node, first, end, posterior)
 				out.Write(i, first, end, rows, len(rows)/(end-first))
+			}
+			if out.Describe != nil || out.Joint != nil {
+				l.describe(out, first, end, posterior)
 			}
 		})
 	}
@@ -39,42 +42,30 @@ func (l *lane) childMarginals(node, first, end int, posterior []float64) []float
 	return l.rows
 }
 
-// reportPath writes the path. A missing child gets its most probable state, or
-// its mean, given the path.
-func (c *chain) reportPath(out *engine.Output, path []int32) error {
-	return task.Ranges(len(path), max(16, 1<<16/c.stride), func(first, end int) error {
-		l, err := c.newLane(nil)
-		if err != nil {
-			return err
-		}
-		for i, node := range out.Nodes {
-			v := &c.Net.Variables[node]
-			width := max(1, len(v.Columns))
-			values := make([]float64, (end-first)*width)
-			if node == c.state {
-				for t, state := range path[first:end] {
-					values[t] = float64(state)
-				}
-			} else {
-				l.childValues(values, node, first, path[first:end])
-			}
-			out.Write(i, first, end, values, width)
-		}
-		return nil
-	})
-}
-
-func (l *lane) childValues(values []float64, node, first int, path []int32) {
-	certain := make([]float64, len(path)*l.stride)
-	for t, state := range path {
-		certain[t*l.stride+int(state)] = 1
+// describe gives the whole belief about each continuous node. One such node is its own joint belief.
+func (l *lane) describe(out *engine.Output, first, end int, posterior []float64) {
+	continuous := 0
+	for _, node := range out.Nodes {
+		continuous += min(1, len(l.Net.Variables[node].Columns))
 	}
-	marginals, states := l.childMarginals(node, first, first+len(path), certain), len(l.Net.Variables[node].States)
-	for i := range values {
-		if states > 0 {
-			values[i] = float64(floats.MaxIdx(marginals[i*states:][:states]))
-		} else {
-			values[i] = marginals[2*i]
-		}
+	for i, node := range out.Nodes {
+		l.Data.Runs(l.Net, node, first, end, func(family, from, to int) {
+			f := &l.Net.Families[family]
+			dim, regressors := len(f.Shape.Columns), len(f.Shape.Regressors)
+			if dim == 0 {
+				return
+			}
+			batch, weights := l.batcher.Batch(f, from, to), l.caseWeights(f, posterior[(from-first)*l.stride:(to-first)*l.stride])
+			for t := range batch.Steps {
+				cases := weights[t*simd.Pad(f.Shape.Cases):][:f.Shape.Cases]
+				l.belief.Mix(f.CPD.(cpd.Continuous), cases, batch.Regressors[t*regressors:][:regressors], batch.Values[t*dim:][:dim])
+				if out.Describe != nil {
+					out.Describe(i, from+t, &l.belief)
+				}
+				if out.Joint != nil && continuous == 1 {
+					out.Joint(from+t, &l.belief)
+				}
+			}
+		})
 	}
 }
