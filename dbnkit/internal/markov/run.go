@@ -86,13 +86,11 @@ func (r *run) each(work func(*worker, unit) error) error {
 // errDeadEnd is evidence of probability 0, found by a pass that cannot tell where it began.
 var errDeadEnd = errors.New("the evidence is impossible")
 
-var errForeignState = errors.New("the filter's state belongs to another model or engine")
-
 // explain replaces a dead end by the first impossible step.
 func (r *run) explain(err error) error {
 	var impossible *ImpossibleError
 	if errors.Is(err, errDeadEnd) || errors.As(err, &impossible) {
-		if _, first := r.Score(); first != nil {
+		if first := r.each(func(w *worker, u unit) error { return w.filter(u, false) }); first != nil {
 			return first
 		}
 	}

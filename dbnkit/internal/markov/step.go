@@ -1,6 +1,9 @@
 package markov
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
 // Stepper is a filter that can stop and go on, with the result of Chain.Filter to the last bit.
 type Stepper struct{ window *window }
@@ -15,12 +18,9 @@ func (c *Chain) NewStepper(lane Lane) *Stepper {
 // call returned, or from nil at the start of a sequence.
 func (s *Stepper) Advance(from []float64, first, end int) ([]float64, error) {
 	w := s.window
-	carried := w.start
-	if from != nil {
-		if len(from) != w.size+1 {
-			return nil, errForeignState
-		}
-		carried = message{append(slices.Clone(from[:w.size]), make([]float64, w.stride-w.size)...), form(from[w.size])}
+	carried, err := w.resume(from)
+	if err != nil {
+		return nil, err
 	}
 	for w.first, w.ends = first, true; w.first < end; w.first += w.steps {
 		w.steps = min(w.span, end-w.first)
@@ -37,4 +37,26 @@ func (s *Stepper) Advance(from []float64, first, end int) ([]float64, error) {
 		}
 	}
 	return append(append(make([]float64, 0, w.size+1), carried.row[:w.size]...), float64(carried.form)), nil
+}
+
+// resume turns what Advance returned back into a message.
+func (r *run) resume(from []float64) (message, error) {
+	if from == nil {
+		return r.start, nil
+	}
+	if len(from) != r.size+1 || !slices.Contains([]float64{float64(plain), float64(recovered), float64(logarithmic)}, from[r.size]) {
+		return message{}, errors.New("the filter's state belongs to another model or engine")
+	}
+	m := message{make([]float64, r.stride), form(from[r.size])}
+	copy(m.row, from[:r.size])
+	return m, nil
+}
+
+// SmoothFrom is Smooth on one sequence that goes on from what a Stepper returned.
+func (c *Chain) SmoothFrom(from []float64) (err error) {
+	r := c.newRun()
+	if r.start, err = r.resume(from); err != nil {
+		return err
+	}
+	return r.explain(r.each((*worker).smooth))
 }

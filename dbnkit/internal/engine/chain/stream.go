@@ -10,30 +10,45 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/markov"
 )
 
-// stream is what Advance keeps between calls.
+// stream is what lasts between the calls of a stream.
 type stream struct {
+	chain   *markov.Chain
 	lane    *lane
 	stepper *markov.Stepper
 }
 
 func (c *chain) Advance(from engine.State, first, end int, out *engine.Output) (engine.State, error) {
-	if c.stream.stepper == nil {
-		m, err := c.markov(nil)
-		if err != nil {
-			return nil, err
-		}
-		c.stream.lane = c.blankLane()
-		c.stream.stepper = m.NewStepper(c.stream.lane)
-	}
-	if err := c.checkRegressors(first, end); err != nil {
+	if err := c.rebind(first, end); err != nil {
 		return nil, err
 	}
-	c.findWitnesses()
 	if err := c.stream.lane.equip(reporter(out)); err != nil {
 		return nil, err
 	}
 	state, err := c.stream.stepper.Advance(from, first, end)
 	return state, c.blame(err)
+}
+
+func (c *chain) SmoothFrom(from engine.State, first, end int, out *engine.Output) error {
+	if err := c.rebind(first, end); err != nil {
+		return err
+	}
+	m := *c.stream.chain
+	m.Bounds, m.Lookup = []int{first, end}, nil
+	m.NewLane = func() (markov.Lane, error) { return c.newLane(reporter(out)) }
+	return c.blame(m.SmoothFrom(from))
+}
+
+// rebind takes in the data as the caller has rewritten it.
+func (c *chain) rebind(first, end int) (err error) {
+	if s := &c.stream; s.chain == nil {
+		if s.chain, err = c.markov(nil); err != nil {
+			return err
+		}
+		s.lane = c.blankLane()
+		s.stepper = s.chain.NewStepper(s.lane)
+	}
+	c.findWitnesses()
+	return c.checkRegressors(first, end)
 }
 
 // checkRegressors does for a stretch of a stream what Open does for whole data.
