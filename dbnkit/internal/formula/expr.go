@@ -1,0 +1,131 @@
+package formula
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Expr is immutable arithmetic over numbered slots.
+type Expr struct {
+	op    string // "" for a number, "slot", or a function's name
+	args  []*Expr
+	value float64
+	slot  int
+}
+
+var zero, one = Number(0), Number(1)
+
+// Number returns a constant.
+func Number(x float64) *Expr { return &Expr{value: x} }
+
+// Slot returns the value that a machine is given at index i.
+func Slot(i int) *Expr { return &Expr{op: "slot", slot: i} }
+
+// Constant returns the expression's value, if it reads no slot.
+func (e *Expr) Constant() (float64, bool) { return e.value, e.op == "" }
+
+func (e *Expr) is(x float64) bool { return e.op == "" && e.value == x }
+
+// Slots lists in order the slots that the expression reads.
+func (e *Expr) Slots() []int {
+	var slots []int
+	seen := map[*Expr]bool{}
+	var visit func(*Expr)
+	visit = func(e *Expr) {
+		if seen[e] {
+			return
+		}
+		if seen[e] = true; e.op == "slot" {
+			slots = append(slots, e.slot)
+		}
+		for _, arg := range e.args {
+			visit(arg)
+		}
+	}
+	visit(e)
+	slices.Sort(slots)
+	return slices.Compact(slots)
+}
+
+// apply builds a call, folding constants. Its other rewrites save time or, in
+// log densities, overflow.
+func apply(op string, args ...*Expr) *Expr {
+	if op == "negate" {
+		return apply("*", Number(-1), args[0])
+	}
+	a, b, c := args[0], args[min(1, len(args)-1)], args[len(args)-1]
+	switch {
+	case a.op == "" && b.op == "" && c.op == "":
+		return Number(lookup(op).at(a.value, b.value, c.value))
+	case op == "if" && a.is(0):
+		return c
+	case op == "if" && a.is(1), op == "+" && a.is(0), op == "*" && a.is(1):
+		return b
+	case (op == "+" || op == "-") && b.is(0), (op == "*" || op == "/" || op == "pow") && b.is(1):
+		return a
+	case op == "pow" && b.is(2):
+		return apply("*", a, a)
+	case op == "pow" && b.is(3):
+		return apply("*", a, apply("*", a, a))
+	case op == "log" && a.op == "exp":
+		return a.args[0]
+	case op == "/" && b.op == "exp":
+		return apply("*", a, apply("exp", apply("negate", b.args[0])))
+	case op == "/" && b.op == "" && powerOfTwo(b.value):
+		return apply("*", Number(1/b.value), a)
+	}
+	return &Expr{op: op, args: args}
+}
+
+func powerOfTwo(x float64) bool {
+	fraction, exponent := math.Frexp(x)
+	return fraction == 0.5 && exponent > -1000
+}
+
+// partials holds, for each function, its derivative by each argument.
+var partials = sync.OnceValue(func() map[*function][]func(...*Expr) *Expr {
+	all := map[*function][]func(...*Expr) *Expr{}
+	for _, table := range []map[string]*function{operators, functions} {
+		for _, f := range table {
+			if f == nil || f.partials == "" {
+				continue
+			}
+			for text := range strings.SplitSeq(f.partials, ";") {
+				all[f] = append(all[f], Template(text, "a", "b", "y"))
+			}
+		}
+	}
+	return all
+})
+
+// Derivative returns the exact derivative by one slot. Steps, such as floor and
+// comparisons, have derivative 0, and a conditional has that of its chosen branch.
+func (e *Expr) Derivative(slot int) *Expr { return e.derive(slot, map[*Expr]*Expr{}) }
+
+func (e *Expr) derive(slot int, known map[*Expr]*Expr) *Expr {
+	if d, ok := known[e]; ok {
+		return d
+	}
+	d := zero
+	switch e.op {
+	case "":
+	case "slot":
+		if e.slot == slot {
+			d = one
+		}
+	case "if":
+		if a, b := e.args[1].derive(slot, known), e.args[2].derive(slot, known); !a.is(0) || !b.is(0) {
+			d = apply("if", e.args[0], a, b)
+		}
+	default:
+		for i, partial := range partials()[lookup(e.op)] {
+			if inner := e.args[i].derive(slot, known); !inner.is(0) {
+				d = apply("+", d, apply("*", partial(e.args[0], e.args[len(e.args)-1], e), inner))
+			}
+		}
+	}
+	known[e] = d
+	return d
+}
