@@ -28,20 +28,36 @@ type call struct {
 	data  *evidence.Data
 }
 
-// perform runs the body of a verb, and words its error with the verb, sequence and row.
+// perform runs the body of a verb on a model.
 func perform(name string, kind callKind, m *Model, options []Option, body func(*call) error) error {
+	return begin(name, kind, options, func(c *call) error {
+		if !m.valid() {
+			return errNoModel
+		}
+		if c.net = m.net; kind&forFit == 0 {
+			if err := needNumbers(c.net); err != nil {
+				return err
+			}
+		}
+		return body(c)
+	})
+}
+
+func needNumbers(net *model.Network) error {
+	if blank := net.FirstBlank(); blank != nil {
+		return fmt.Errorf("%s has no parameters yet; give them, or Fit the model and use the result's Model", blank.Title)
+	}
+	return nil
+}
+
+// begin runs the body of a call, and words its error with the call, sequence and row.
+func begin(name string, kind callKind, options []Option, body func(*call) error) error {
 	c := &call{name: name}
 	err := task.Guard(func() (err error) {
 		if c.settings, err = settle(name, kind, options); err != nil {
 			return err
 		}
-		if !m.valid() {
-			return errNoModel
-		}
-		if blank := m.net.FirstBlank(); blank != nil && kind&forFit == 0 {
-			return fmt.Errorf("%s has no parameters yet; give them, or Fit the model and use the result's Model", blank.Title)
-		}
-		c.net, c.task = m.net, task.Start(c.ctx, name, c.progress)
+		c.task = task.Start(c.ctx, name, c.progress)
 		defer c.task.Finish()
 		return body(c)
 	})

@@ -1,4 +1,12 @@
 package dbnkit
 
-// learning holds the options of model choice, structure search and classification.
-type learning struct{}
+import "github.com/dbnkit/dbn/dbnkit/internal/structure"
+
+// learning holds the options of structure learning and model choice.
+type learning struct {
+	structure            structure.Settings
+	maxLag, maxParents   *int
+	required, forbidden  [][2]string // parent and child
+	numeric, categorical []string
+	folds                int
+}
