@@ -62,12 +62,12 @@ func Ignore(columns ...string) Option {
 // Sequence names the column whose values split the rows into independent
 // sequences. The default is "sequence", where present.
 func Sequence(column string) Option {
-	return option("Sequence", forData, func(s *settings) { s.time.Sequence = column }).requiring(column != "", "the name is empty")
+	return option("Sequence", forData|forFile, func(s *settings) { s.time.Sequence = column }).requiring(column != "", "the name is empty")
 }
 
 // Time names the time column. The default is "t", where present.
 func Time(column string) Option {
-	return option("Time", forData, func(s *settings) { s.time.Time = column }).requiring(column != "", "the name is empty")
+	return option("Time", forData|forFile, func(s *settings) { s.time.Time = column }).requiring(column != "", "the name is empty")
 }
 
 // Gaps accepts uneven times. With "fill" the smallest gap is one step, and the

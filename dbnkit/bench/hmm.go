@@ -141,7 +141,12 @@ func (h hmm) trial(verb string) (trial, error) {
 	if h.sequences == 1 {
 		obs = obs.Drop("sequence")
 	}
-	inputs["x"] = rowsOf(obs, obs.Names()[obs.Ncol()-max(1, h.columns):]...)
+	// By column, since the collector would spend our time on a slice for each row.
+	var columns [][]float64
+	for _, name := range obs.Names()[obs.Ncol()-max(1, h.columns):] {
+		columns = append(columns, obs.Col(name).Float())
+	}
+	inputs["columns"] = columns
 	var result dataframe.DataFrame
 	t := trial{tolerance: 1e-8}
 	switch verb {

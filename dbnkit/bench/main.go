@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/pprof"
+	"time"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
@@ -20,6 +21,7 @@ var (
 	all         = flag.Bool("all", false, "also time the neighbouring shapes")
 	withPeers   = flag.Bool("peers", true, "time the peers too")
 	interpreter = flag.String("python", "python3", "the Python that has the peers")
+	period      = flag.Duration("for", time.Second/2, "how long to repeat each of our calls")
 	profile     = flag.String("cpuprofile", "", "write a CPU profile to this file")
 )
 

@@ -50,10 +50,10 @@ type timing struct {
 	Missing string
 }
 
-// median repeats call for about half a second, and at least three times unless it is slow.
+// median repeats call for the period, and at least three times unless it is slow.
 func median(call func() error) (milliseconds float64, err error) {
 	var times []float64
-	for start := time.Now(); len(times) < 3 && time.Since(start) < 5*time.Second || time.Since(start) < time.Second/2; {
+	for start := time.Now(); len(times) < 3 && time.Since(start) < 5*time.Second || time.Since(start) < *period; {
 		// No call pays for another's garbage; short ones leave too little to matter.
 		if len(times) == 0 || times[len(times)-1] > 1 {
 			runtime.GC()

@@ -17,12 +17,12 @@ def hmmlearn_model(d, **options):
     else:
         model = hmm.GaussianHMM(covariance_type="full" if d.covars.ndim == 3 else "diag", **options)
         model.n_features, model.means_, model.covars_ = d.means.shape[1], d.means, d.covars
-    model.startprob_, model.transmat_ = d.start.copy(), d.transition.copy()
+    model.startprob_, model.transmat_ = d.start.astype(float), d.transition.copy()
     return model
 
 
 def readings(d):
-    return d.x.astype(int) if hasattr(d, "emission") else d.x
+    return np.ascontiguousarray(d.columns.T, dtype=int if hasattr(d, "emission") else float)
 
 
 def smooth_hmmlearn(d):
@@ -42,12 +42,14 @@ def decode_hmmlearn(d):
 def fit_hmmlearn(d):
     import hmmlearn
 
+    x = readings(d)
+
     def fit():
-        return hmmlearn_model(d, n_iter=d.iterations, tol=-np.inf).fit(d.x, d.lengths)
+        return hmmlearn_model(d, n_iter=d.iterations, tol=-np.inf).fit(x, d.lengths)
 
     # hmmlearn centres the new variances on the old means, so only the first means compare exactly.
     def first_means(_):
-        return hmmlearn_model(d, n_iter=1).fit(d.x, d.lengths).means_
+        return hmmlearn_model(d, n_iter=1).fit(x, d.lengths).means_
 
     return hmmlearn, fit, first_means
 
@@ -56,7 +58,7 @@ def smooth_jax(d):
     import jax
     import jax.numpy as jnp
 
-    start, transition = jnp.array(d.start), jnp.array(d.transition)
+    start, transition = jnp.array(d.start, float), jnp.array(d.transition)
 
     def likelihoods(x):
         if hasattr(d, "emission"):

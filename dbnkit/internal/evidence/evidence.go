@@ -3,6 +3,7 @@
 package evidence
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -117,9 +118,12 @@ func (e *StepError) Error() string { return fmt.Sprintf("step %d: %v", e.Step+1,
 
 func (e *StepError) Unwrap() error { return e.Err }
 
+// ErrImpossible is wrapped by every error for evidence of probability 0.
+var ErrImpossible = errors.New("impossible")
+
 // Impossible is the error for evidence on a node that has probability 0.
 func Impossible(step int, node *model.Variable) error {
-	return &StepError{step, fmt.Errorf("the evidence on node %q is impossible: the model gives it probability 0 after what came before", node.Name)}
+	return &StepError{step, fmt.Errorf("the evidence on node %q is %w: the model gives it probability 0 after what came before", node.Name, ErrImpossible)}
 }
 
 // Case returns the combination of a family's discrete parents at a step, or -1

@@ -24,6 +24,7 @@ var recipes = []recipe{
 	{70, []int{400}, -1, 30},
 	{130, []int{200, 3}, 2, 1},
 	{130, []int{200}, 2, 300},
+	{60, []int{1500}, 0, 1}, // a ring, whose paths never merge
 }
 
 func eachProblem(t *testing.T, test func(t *testing.T, p problem, want answers)) {

@@ -163,38 +163,7 @@ func (w *window) keepInRange(m *messages, t int) (logFactor float64, ok bool) {
 // largest, which it returns. It fails if all are log 0.
 func (w *window) weighLogs(dst []float64, m *messages, t int) (float64, bool) {
 	m.logsWith(dst, t, w.logsAt(t))
-	top := largest(dst[:w.size])
-	shift(dst, -top)
+	simd.ShiftRows(dst, w.top[:], w.stride)
+	top := w.top[0]
 	return top, top+w.evidence.offsets[w.index[t]] > impossibleBelow
 }
-
-// carefulStep takes one step from logs. It still goes through plain numbers, and
-// sums on logs only for the states that came out too small to trust.
-func (w *window) carefulStep(m *messages, o *operator, t, next int) (logScale float64, ok bool) {
-	logs, weighted, out := w.scratch[1], w.scratch[2], m.at(next)
-	if logScale, ok = w.weighLogs(logs, m, t); !ok {
-		return 0, false
-	}
-	simd.Exp(weighted, logs)
-	if clear(out); o.sparse == nil {
-		simd.MatMul(out, weighted, o.matrix, 1, w.size, w.stride, 0)
-	} else {
-		o.sparse.Apply(out, weighted)
-	}
-	m.careful = true
-	if least, _ := extremes(out[:w.size]); least*widest >= 1 {
-		floats.Scale(highest, out)
-		m.forms[next] = recovered
-		return logScale - math.Log(highest), true
-	}
-	simd.Log(out, out)
-	for j, l := range out[:w.size] {
-		if l < logTrusted {
-			out[j] = o.logSum(j, logs)
-		}
-	}
-	m.forms[next] = logarithmic
-	return logScale, true
-}
-
-var logTrusted = math.Log(trusted)

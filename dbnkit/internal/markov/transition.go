@@ -42,6 +42,7 @@ type operator struct {
 	// Output j sums over the entries from starts[j] to starts[j+1], in order of source.
 	starts, source []int32
 	prob, logProb  []float64
+	few            bool // so few entries that sums on logs cost little more than plain ones
 
 	matrix    []float64        // nil if sparse
 	logMatrix func() []float64 // for dense matrices only
@@ -51,6 +52,7 @@ type operator struct {
 func (t *Transition) operator(source, target []int32) *operator {
 	n := len(source)
 	o := &operator{starts: make([]int32, t.size+1), source: make([]int32, n), prob: make([]float64, n), logProb: make([]float64, n)}
+	o.few = n <= 4*t.size
 	for _, j := range target {
 		o.starts[j+1]++
 	}
@@ -95,23 +97,4 @@ func (o *operator) maxSum(j int, logs []float64) float64 {
 		}
 	}
 	return best
-}
-
-// logSum returns output j on logs, however small it is.
-func (o *operator) logSum(j int, logs []float64) float64 {
-	const negligible = -40 // below one rounding error
-	best := o.maxSum(j, logs)
-	sources, logProbs := o.inputs(j)
-	sum := 0.0
-	for k, i := range sources {
-		if term := logs[i] + logProbs[k] - best; term == 0 {
-			sum++
-		} else if term > negligible {
-			sum += math.Exp(term)
-		}
-	}
-	if sum <= 1 {
-		return best
-	}
-	return best + math.Log(sum)
 }

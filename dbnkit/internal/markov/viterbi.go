@@ -8,37 +8,49 @@ import (
 
 // decode runs Viterbi's recursion without back pointers: the way back finds each
 // predecessor again from the scores, which costs one column instead of a matrix.
+//
+// Paths from different states soon merge. So each piece of a long sequence is
+// traced at once from a guess at its last state, and mended when the next piece
+// is known. Only a piece whose last state changes after that is computed again.
 func (w *worker) decode(u unit, path []int32) error {
-	win, err := w.window(0)
-	if err != nil {
-		return err
-	}
 	pieces := w.pieces(u)
-	marks := make([]message, pieces)
+	marks, tracedFrom := make([]message, pieces), make([]int32, pieces)
 	marks[0].row = make([]float64, w.stride)
 	copy(marks[0].row, w.Prior)
 	simd.Log(marks[0].row, marks[0].row)
-	for piece := range pieces - 1 {
-		win.runScores(u, piece, marks[piece])
-		win.forward.save(&marks[piece+1], win.steps-1)
-		top := largest(marks[piece+1].row[:w.size])
-		if top < impossibleBelow {
-			return errDeadEnd
-		}
-		shift(marks[piece+1].row, -top)
-		w.logliks[u.first] += top + win.offset(0, win.steps-1)
-		if err := w.Task.Advance(win.owned() / 2); err != nil {
+	var previous *window
+	for piece := range pieces {
+		win, err := w.window(piece % 2)
+		if err != nil {
 			return err
 		}
-	}
-	for piece := pieces - 1; piece >= 0; piece-- {
 		win.runScores(u, piece, marks[piece])
 		for sequence := u.first; sequence < u.end; sequence++ {
-			if !win.trace(sequence, path[win.first:]) {
+			if !win.traceFromBest(sequence, path[win.first:]) {
 				return errDeadEnd
 			}
 		}
-		if err := w.Task.Advance(win.owned() / min(2, pieces)); err != nil {
+		if previous != nil {
+			previous.trace(u.first, path[previous.first:], true)
+			tracedFrom[piece-1] = path[win.first]
+		}
+		if previous = win; !win.ends {
+			win.forward.save(&marks[piece+1], win.steps-1)
+			top := largest(marks[piece+1].row[:w.size])
+			shift(marks[piece+1].row, -top)
+			w.logliks[u.first] += top + win.offset(0, win.steps-1)
+		}
+		if err := w.Task.Advance(win.owned()); err != nil {
+			return err
+		}
+	}
+	for piece := pieces - 2; piece >= 0; piece-- {
+		if path[w.Bounds[u.first]+(piece+1)*w.span] == tracedFrom[piece] {
+			continue
+		}
+		previous.runScores(u, piece, marks[piece])
+		previous.trace(u.first, path[previous.first:], true)
+		if err := w.Task.Advance(0); err != nil {
 			return err
 		}
 	}
@@ -76,31 +88,42 @@ func (w *window) scoresAt(t int) []float64 {
 // differ by rounding, because their terms are added in another order.
 func tying(best float64) float64 { return best - 0x1p-49*(1+math.Abs(best)) }
 
-// trace writes a sequence's states within the window, from the last to the first.
-func (w *window) trace(sequence int, path []int32) bool {
+// traceFromBest writes a sequence's states within the window, ending in the best
+// last one. It fails if none is possible.
+func (w *window) traceFromBest(sequence int, path []int32) bool {
 	first, last := w.rowsOf(sequence)
-	if w.ends {
-		scores := w.scoresAt(last)
-		best := largest(scores)
-		w.logliks[sequence] += best + w.offset(first, last+1)
-		if w.logliks[sequence] < impossibleBelow {
-			return false
-		}
-		for path[last] = 0; scores[path[last]] < tying(best); {
-			path[last]++
-		}
+	scores := w.scoresAt(last)
+	best := largest(scores)
+	total := best + w.offset(first, last+1)
+	if total < impossibleBelow {
+		return false
 	}
-	o := w.Transition.forward()
+	if w.ends {
+		w.logliks[sequence] += total
+	}
+	for path[last] = 0; scores[path[last]] < tying(best); {
+		path[last]++
+	}
+	w.trace(sequence, path, false)
+	return true
+}
+
+// trace writes the states that lead to the last one. When mending, it stops on
+// meeting the path that is already there.
+func (w *window) trace(sequence int, path []int32, mending bool) {
+	first, last := w.rowsOf(sequence)
+	o, scores, stride, state := w.Transition.forward(), w.forward.rows, w.stride, path[last]
 	for t := last - 1; t >= first; t-- {
-		before, logs := w.forward.at(t), w.logsAt(t)
-		enough := tying(w.forward.at(t + 1)[path[t+1]])
-		sources, logProbs := o.inputs(int(path[t+1]))
-		for k, i := range sources {
-			if before[i]+logs[i]+logProbs[k] >= enough {
-				path[t] = i
+		before, logs := scores[t*stride:], w.evidence.logs[int(w.index[t])*stride:]
+		enough := tying(before[stride+int(state)])
+		for k, end := o.starts[state], o.starts[state+1]; k < end; k++ {
+			if state = o.source[k]; before[state]+logs[state]+o.logProb[k] >= enough {
 				break
 			}
 		}
+		if mending && path[t] == state {
+			return
+		}
+		path[t] = state
 	}
-	return true
 }

@@ -114,3 +114,9 @@ func sumProduct8AVX2(message *float64, matrix *float64, weights *float64, floor 
 
 //go:noescape
 func sparseApplyAVX2(dst *float64, x *float64, groups *int32, entries *float64, n int) float64
+
+//go:noescape
+func streamCellsAVX2(cells *float64, src *float64, n int, stride int)
+
+//go:noescape
+func fenceAVX2()

@@ -5754,3 +5754,35 @@ DATA x7e37e43c8800759c<>+40(SB)/8, $0x7e37e43c8800759c
 DATA x7e37e43c8800759c<>+48(SB)/8, $0x7e37e43c8800759c
 DATA x7e37e43c8800759c<>+56(SB)/8, $0x7e37e43c8800759c
 GLOBL x7e37e43c8800759c<>(SB), RODATA|NOPTR, $64
+
+// func streamCellsAVX2(cells *float64, src *float64, n int, stride int)
+// Requires: AVX
+TEXT ·streamCellsAVX2(SB), NOSPLIT, $0-32
+	MOVQ cells+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ stride+24(FP), DX
+	SHLQ $0x03, DX
+	MOVQ n+16(FP), BX
+	CMPQ BX, $+1
+	JLT  l332
+
+l331:
+	VMOVSD      (CX), X0
+	VCMPPD      $0x03, X0, X0, X1
+	VPSRLQ      $0x3f, X1, X1
+	VPUNPCKLQDQ X1, X0, X0
+	VMOVNTDQ    X0, (AX)
+	ADDQ        DX, CX
+	ADDQ        $+16, AX
+	SUBQ        $+1, BX
+	CMPQ        BX, $+1
+	JGE         l331
+
+l332:
+	RET
+
+// func fenceAVX2()
+// Requires: MMX+
+TEXT ·fenceAVX2(SB), NOSPLIT, $0
+	SFENCE
+	RET

@@ -36,6 +36,9 @@ type kernels struct {
 	matMul      func(c, a, b []float64, m, k, n, aRow, aCol int)
 	sparseApply func(s *Sparse, dst, x []float64) float64
 
+	streamCells func(cells, src *float64, n, stride int) // nil on the plain path
+	fence       func()
+
 	diagonalNormals, fullNormals func(dst, x, centre, scale, constant []float64, rows, dim, stride int)
 	moments                      func(first, second, x, weights, centre []float64, rows, dim, stride int)
 

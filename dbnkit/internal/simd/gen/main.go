@@ -37,4 +37,5 @@ func sharedKernels() {
 	avx2.registerScan("sumProduct4", 1)
 	avx2.registerScan("sumProduct8", 2)
 	avx2.sparseApply()
+	avx2.streamCells()
 }
