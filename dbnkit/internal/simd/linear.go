@@ -1,0 +1,111 @@
+package simd
+
+//go:generate go run ./gen -group linear -out linear_amd64.s -stubs linear_amd64.go -pkg simd
+
+// linearKernels is one implementation of the dense linear algebra. Its matrices
+// are small and its calls many, so the kernels take pointers.
+type linearKernels struct {
+	product    func(dst, base, a, b *float64, m, k, n, aRow, aCol int)
+	factor     func(a, multipliers, inverses *float64, k, stride int)
+	substitute func(rows, multipliers *float64, k, n, rowStep, across, along int)
+}
+
+// A nil entry leaves the work to the plain twin.
+var narrowLinear, wideLinear *linearKernels
+
+func linearFor(stride int) *linearKernels {
+	if stride%8 == 0 {
+		return wideLinear
+	}
+	return narrowLinear
+}
+
+// Product sets dst to base + a·b, where a is m×k with rows aStride apart, b is
+// k×n, and dst and base are m×n. n comes from Pad. base may be dst, or nil for 0.
+func Product(dst, base, a, b []float64, m, k, n, aStride int) {
+	product(dst, base, a, b, m, k, n, aStride, 1)
+}
+
+// ProductTransposed is Product with a stored transposed: k×m, rows aStride apart.
+func ProductTransposed(dst, base, a, b []float64, m, k, n, aStride int) {
+	product(dst, base, a, b, m, k, n, 1, aStride)
+}
+
+func product(dst, base, a, b []float64, m, k, n, aRow, aCol int) {
+	kernels := linearFor(n)
+	if kernels == nil || m == 0 || k == 0 {
+		productPlain(dst, base, a, b, m, k, n, aRow, aCol)
+		return
+	}
+	var start *float64
+	if base != nil {
+		start = &base[:m*n][0]
+	}
+	_, _, _ = dst[m*n-1], a[(m-1)*aRow+(k-1)*aCol], b[k*n-1]
+	kernels.product(&dst[0], start, &a[0], &b[0], m, k, n, aRow, aCol)
+}
+
+func productPlain(dst, base, a, b []float64, m, k, n, aRow, aCol int) {
+	if copy(dst[:m*n], base); base == nil {
+		clear(dst[:m*n])
+	}
+	if k > 0 {
+		matMulPlain(dst, a, b, m, k, n, aRow, aCol)
+	}
+}
+
+// Factor writes a symmetric k×k matrix as L·D·Lᵀ, without pivoting. It leaves D
+// on the diagonal of a, and -Lᵀ above the diagonal of multipliers. On entry,
+// inverses holds 1 for each row, or 0 to factor the matrix without that row and
+// column; it is divided by D. The caller judges D.
+func Factor(a, multipliers, inverses []float64, k, stride int) {
+	_, _, _ = a[k*stride-1], multipliers[k*stride-1], inverses[k-1]
+	if kernels := linearFor(stride); kernels != nil {
+		kernels.factor(&a[0], &multipliers[0], &inverses[0], k, stride)
+	} else {
+		factorPlain(a, multipliers, inverses, k, stride)
+	}
+}
+
+func factorPlain(a, multipliers, inverses []float64, k, stride int) {
+	for i := range k {
+		row := a[i*stride:][i:k]
+		addCombination(row, multipliers[i:], stride, a[i:], i, stride)
+		inverses[i] /= row[0]
+		for j, x := range row {
+			multipliers[i*stride+i+j] = -inverses[i] * x
+		}
+	}
+}
+
+// SolveLower replaces k rows of n numbers by L⁻¹·rows, given Factor's multipliers.
+func SolveLower(rows, multipliers []float64, k, n, stride int) {
+	_, _ = rows[k*n-1], multipliers[k*stride-1]
+	if kernels := linearFor(n); kernels != nil {
+		kernels.substitute(&rows[0], &multipliers[0], k, n, n, 1, stride)
+	} else {
+		solveLowerPlain(rows, multipliers, k, n, stride)
+	}
+}
+
+func solveLowerPlain(rows, multipliers []float64, k, n, stride int) {
+	for i := 1; i < k; i++ {
+		addCombination(rows[i*n:][:n], multipliers[i:], stride, rows, i, n)
+	}
+}
+
+// SolveUpper is SolveLower for Lᵀ.
+func SolveUpper(rows, multipliers []float64, k, n, stride int) {
+	_, _ = rows[k*n-1], multipliers[k*stride-1]
+	if kernels := linearFor(n); kernels != nil {
+		kernels.substitute(&rows[(k-1)*n], &multipliers[(k-1)*(stride+1)], k, n, -n, -stride, -1)
+	} else {
+		solveUpperPlain(rows, multipliers, k, n, stride)
+	}
+}
+
+func solveUpperPlain(rows, multipliers []float64, k, n, stride int) {
+	for i := k - 2; i >= 0; i-- {
+		addCombination(rows[i*n:][:n], multipliers[i*stride+i+1:], 1, rows[(i+1)*n:], k-1-i, n)
+	}
+}
