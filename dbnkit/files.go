@@ -56,3 +56,6 @@ func writeFile(path string, text []byte) error {
 	}
 	return nil
 }
+
+// files holds the options of the calls that read files.
+type files struct{}
