@@ -145,6 +145,7 @@ func (c *call) tabulate(obs dataframe.DataFrame, options []Option) (*structure.T
 	if rules.Alpha != 0 && rules.Criterion != structure.PC {
 		return nil, rules, errors.New(`option Alpha needs Criterion("pc")`)
 	}
+	rules.Criterion = cmp.Or(rules.Criterion, structure.EBIC)
 	rules.Alpha, rules.MaxParents = cmp.Or(rules.Alpha, 0.01), *cmp.Or(c.learning.maxParents, new(4))
 	err := c.refuse(options, "Engine", "Particles", "Labels", "Soft")
 	if err == nil {

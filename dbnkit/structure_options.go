@@ -33,9 +33,11 @@ func Forbid(parent, child string) Option {
 }
 
 // Criterion chooses how a structure is learned: by searching for the best "bic"
-// (the default) or "bdeu" score, or by the independence tests of "pc".
+// or "bdeu" score, or by the independence tests of "pc". The default, "ebic", is
+// BIC less the log of the number of possible parents for each arc, which keeps
+// false arcs rare however many nodes there are.
 func Criterion(name string) Option {
-	return option("Criterion", forStructure, func(s *settings) { s.learning.structure.Criterion = name }).among(name, structure.BIC, structure.BDeu, structure.PC)
+	return option("Criterion", forStructure, func(s *settings) { s.learning.structure.Criterion = name }).among(name, structure.EBIC, structure.BIC, structure.BDeu, structure.PC)
 }
 
 // Alpha sets the level of the tests of Criterion("pc"); the default is 0.01. A lower one gives fewer arcs.

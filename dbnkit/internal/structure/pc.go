@@ -108,7 +108,8 @@ func (s *skeleton) direct() {
 	s.settle(func(tail, head int) bool {
 		return slices.ContainsFunc(s.near[head], func(other int) bool {
 			set := s.separator(tail, other)
-			return set != nil && !slices.Contains(set, head) && (other >= s.nodes || !slices.Contains(s.graph[other], head))
+			// A weak path also leaves head out of the set, so a collider must show itself by linking the two.
+			return set != nil && !slices.Contains(set, head) && !s.independent(tail, other, with(set, head))
 		})
 	})
 	follows := func(tail, head int) bool {

@@ -119,6 +119,15 @@ func (t *Table) score(kind string, child int, parents []int) float64 {
 	return whole.loglik - given.loglik - t.penalty(whole.params-given.params)
 }
 
+// toll is what the extended BIC charges for picking parents out of all the features.
+// Plain BIC lets false arcs through in proportion to the number of candidates.
+func (t *Table) toll(kind string, parents []int) float64 {
+	if kind != EBIC {
+		return 0
+	}
+	return float64(len(parents)) * math.Log(float64(len(t.sizes)))
+}
+
 func (t *Table) penalty(params float64) float64 { return params * math.Log(float64(t.Rows)) / 2 }
 
 // scoreCounts rates a table that has a row of counts for each case.

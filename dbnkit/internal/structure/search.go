@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
@@ -48,7 +50,7 @@ func (s *searcher) least() float64 { return 1e-9 * float64(s.Rows) }
 func (s *searcher) rate(child int, parents []int) float64 {
 	score, known := s.scores[child][key(parents)]
 	if !known {
-		score = s.score(s.Criterion, child, parents)
+		score = s.score(s.Criterion, child, parents) - s.toll(s.Criterion, parents)
 		s.scores[child][key(parents)] = score
 	}
 	return score
@@ -72,6 +74,7 @@ func (s *searcher) improve(child int, parents []int, barred []bool) (better []in
 	grown, known := s.grown[child][key(parents)]
 	if !known {
 		grown = s.additions(s.Criterion, child, parents, func(f int) bool { return s.allowed(f, child) })
+		floats.AddConst(-s.toll(s.Criterion, with(parents, child)), grown)
 		s.grown[child][key(parents)] = grown
 	}
 	for f, score := range grown {

@@ -14,8 +14,9 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
-// The criteria: two scores, and the tests of the PC algorithm.
+// The criteria: three scores, and the tests of the PC algorithm.
 const (
+	EBIC = "ebic"
 	BIC  = "bic"
 	BDeu = "bdeu"
 	PC   = "pc"
@@ -124,14 +125,14 @@ func without(set []int, member int) []int {
 	return slices.DeleteFunc(slices.Clone(set), func(x int) bool { return x == member })
 }
 
-// Assess returns the score of a graph, which is BIC unless BDeu is named, and how much of it each arc brings.
+// Assess returns the score of a graph, which for PC is BIC, and how much of it each arc brings.
 func Assess(t *Table, score string, g Graph) (total float64, gains [][]float64) {
 	gains = make([][]float64, len(g))
 	for child, parents := range g {
 		whole := t.score(score, child, parents)
-		total += whole - float64(t.Rows)*t.logScales[child]
+		total += whole - t.toll(score, parents) - float64(t.Rows)*t.logScales[child]
 		for _, parent := range parents {
-			gains[child] = append(gains[child], whole-t.score(score, child, without(parents, parent)))
+			gains[child] = append(gains[child], whole-t.score(score, child, without(parents, parent))-t.toll(score, []int{parent}))
 		}
 	}
 	return total, gains
