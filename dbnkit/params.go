@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 )
 
@@ -15,6 +16,17 @@ func (m *Model) Params() dataframe.DataFrame {
 		return dataframe.DataFrame{Err: errNoModel}
 	}
 	return result.Parameters(m.net).Gota()
+}
+
+// FreeParameters returns the number of values that [Fit] is free to choose.
+// Fixed numbers and zeros in tables do not count, tied numbers count once, and
+// a row of probabilities has one fewer than its entries.
+func (m *Model) FreeParameters() int {
+	if !m.valid() {
+		return 0
+	}
+	count, _ := free.Count(m.net) // Fit reports distributions that are shared and unlike
+	return count
 }
 
 // Table shows a node's distribution with a row for each combination of its

@@ -103,6 +103,7 @@ type Evaluator interface {
 // Batch is a node's evidence over consecutive steps.
 type Batch struct {
 	Steps      int
+	First      int       // the step of the first row, for errors
 	States     []int32   // hard evidence on a discrete node, or nil
 	Soft       []float64 // steps×states likelihoods, or nil; a row of NaN says nothing
 	Values     []float64 // steps×columns, of a continuous node
@@ -156,7 +157,11 @@ var kinds = map[string]kind{}
 // New validates a declaration. A blank one gets placeholder values.
 func New(s spec.CPD, shape Shape) (CPD, error) {
 	if k, ok := kinds[s.Kind]; ok {
-		return k.compile(s, shape)
+		d, err := k.compile(s, shape)
+		if err != nil {
+			return nil, err
+		}
+		return d, checkLearning(s, d)
 	}
 	if s.Kind == "" {
 		return nil, errors.New("the distribution is missing, or has no kind")

@@ -18,10 +18,11 @@ type Gaussian struct {
 	Shape
 	Normals []Normal
 	bank    func() (*bank, error)
+	rules   *normalRules // nil in a mixture's layers, which do not learn on their own
 }
 
-func gaussianOf(shape Shape, normals []Normal) *Gaussian {
-	g := &Gaussian{Shape: shape, Normals: normals}
+func gaussianOf(shape Shape, normals []Normal, rules *normalRules) *Gaussian {
+	g := &Gaussian{Shape: shape, Normals: normals, rules: rules}
 	g.bank = sync.OnceValues(g.newBank)
 	return g
 }
@@ -34,11 +35,13 @@ func newGaussian(s spec.CPD, shape Shape) (*Gaussian, error) {
 	if shape.States != nil {
 		return nil, errors.New("a Gaussian needs a node without states")
 	}
-	allowed := "Cases"
-	if s.Blank() {
-		allowed = "Covariance"
+	if len(s.Prior.Counts) > 0 {
+		return nil, errors.New("a Gaussian's prior takes no counts")
 	}
-	if err := allowOnly(s, allowed); err != nil {
+	if s.Blank() && shape.unlisted() {
+		s.Learning = spec.Learning{}
+	}
+	if err := allowOnly(s, "Cases", "Covariance"); err != nil {
 		return nil, err
 	}
 	if s.Blank() {
@@ -61,7 +64,16 @@ func newGaussian(s spec.CPD, shape Shape) (*Gaussian, error) {
 			return nil, &CaseError{c, err}
 		}
 	}
-	return gaussianOf(shape, normals), nil
+	fixed, tied, err := selections(s.Learning, shape)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := newNormalRules(s, shape, normals, func(int) int { return 0 }, fixed, tied)
+	if err == nil && len(s.Fixed)+len(s.Tied) > 0 {
+		known := normals[0].parameters(shape)
+		err = cmp.Or(fixed.Check(known), tied.Check(known))
+	}
+	return gaussianOf(shape, normals, rules), err
 }
 
 func checkCases(n int, shape Shape) error {
@@ -74,30 +86,39 @@ func checkCases(n int, shape Shape) error {
 // standardNormal is the placeholder of a blank distribution with the given number of components.
 func standardNormal(covariance string, shape Shape, components int) (spec.Normal, error) {
 	dim, width := len(shape.Columns), 1
-	if covariance == spec.Full {
+	full := covariance == spec.Full || covariance == spec.Tied
+	if full {
 		width = dim
 	}
 	if err := checkSize(shape.Cases, components, dim, width+len(shape.Regressors)); err != nil {
 		return spec.Normal{}, err
 	}
 	s := spec.Normal{Mean: make([]float64, dim), Weights: unflatten(make([]float64, dim*len(shape.Regressors)), len(shape.Regressors))}
-	switch cmp.Or(covariance, spec.Diagonal) {
-	case spec.Diagonal:
+	if !full {
 		s.Var = slices.Repeat([]float64{1}, dim)
-	case spec.Full:
-		s.Cov = unflatten(make([]float64, dim*dim), dim)
-		for i := range dim {
-			s.Cov[i][i] = 1
-		}
-	default:
-		return s, fmt.Errorf("unknown covariance %q %s", covariance, phrase.Choices(covariance, "forms", []string{spec.Diagonal, spec.Full}))
+		return s, nil
+	}
+	s.Cov = unflatten(make([]float64, dim*dim), dim)
+	for i := range dim {
+		s.Cov[i][i] = 1
 	}
 	return s, nil
+}
+
+func checkFormName(form string) error {
+	forms := []string{spec.Diagonal, spec.Full, spec.Spherical, spec.Tied}
+	if form != "" && !slices.Contains(forms, form) {
+		return fmt.Errorf("unknown covariance %q %s", form, phrase.Choices(form, "forms", forms))
+	}
+	return nil
 }
 
 // Spec implements CPD.
 func (g *Gaussian) Spec() spec.CPD {
 	s := spec.CPD{Kind: spec.Gaussian}
+	if g.rules != nil {
+		s.Covariance = g.rules.form
+	}
 	for c := range g.Normals {
 		s.Cases = append(s.Cases, g.Normals[c].spec())
 	}
@@ -144,6 +165,3 @@ func (n *Normal) complete(mean, variance, x, y []float64) float64 {
 	}
 	return logDensity
 }
-
-// LogPrior implements CPD.
-func (g *Gaussian) LogPrior(Prior) float64 { return 0 }

@@ -1,7 +1,6 @@
 package cpd
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -18,145 +17,212 @@ const leastWeight = 1e-100
 
 // Update implements CPD.
 func (g *Gaussian) Update(stats Stats, prior Prior) (CPD, []Note, error) {
-	return g.update(stats.Moments, prior)
+	normals, notes, err := g.rules.update(g.Shape, g.Normals, stats.Moments, prior.Floors)
+	if err != nil {
+		return nil, nil, err
+	}
+	return gaussianOf(g.Shape, normals, g.rules), notes, nil
 }
 
-func (g *Gaussian) update(moments []Moments, prior Prior) (*Gaussian, []Note, error) {
-	normals := slices.Clone(g.Normals)
+// LogPrior implements CPD.
+func (g *Gaussian) LogPrior(Prior) float64 {
+	sum := 0.0
+	for c := range g.Normals {
+		sum += g.rules.logPrior(&g.Normals[c])
+	}
+	return sum
+}
+
+// Carry implements Carrier.
+func (g *Gaussian) Carry(stats Stats, next CPD) Stats {
+	return carry(stats.Moments, g.Normals, next.(*Gaussian).Normals)
+}
+
+// LogLikelihood implements Sufficient.
+func (g *Gaussian) LogLikelihood(stats Stats) float64 {
+	sum := 0.0
+	for c, m := range stats.Moments {
+		s := sums{m, m.Weight}
+		sum += s.logDensity(&g.Normals[c]) - m.Weight*float64(len(g.Columns))*math.Log(2*math.Pi)/2
+	}
+	return sum
+}
+
+// mStep maximises over a list of Normals, in place.
+type mStep struct {
+	*layout
+	normals []Normal
+	sums    []sums
+	floors  []float64
+	floored [][]int // the columns of each Normal where a floor binds
+	index   []int   // of each unknown in the system being built, from 1
+}
+
+// update is the M-step. Where the best coefficients depend on the covariances,
+// it alternates between the two until they settle. A note's case is the Normal's position.
+func (r *normalRules) update(shape Shape, normals []Normal, moments []Moments, floors []float64) ([]Normal, []Note, error) {
+	const mostRounds, settled = 100, 1e-20
+	m := &mStep{layout: r.layout(), normals: slices.Clone(normals), floors: floors}
+	if m.index = make([]int, len(m.uses)); floors == nil {
+		m.floors = make([]float64, m.dim)
+	}
+	rows := 0.0
+	for n := range normals {
+		if total := floats.Sum(moments[n].Scatter) + floats.Sum(moments[n].Mean); math.IsNaN(total) || math.IsInf(total, 0) {
+			return nil, nil, &CaseError{n % shape.Cases, errors.New("the data's squares overflow; rescale its columns")}
+		}
+		m.sums = append(m.sums, withPrior(&moments[n], &normals[n], r.prior))
+		rows += m.sums[n].Weight
+	}
+	for round := range mostRounds {
+		gain, err := m.fitCoefficients()
+		if err == nil {
+			err = m.fitCovariances()
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if !m.coupled || round > 0 && gain <= settled*rows {
+			break
+		}
+	}
 	var notes []Note
-	for c := range normals {
-		if moments[c].Weight < leastWeight {
+	for n, floored := range m.floored {
+		var columns []string
+		for _, i := range floored {
+			columns = append(columns, shape.Columns[i])
+		}
+		if columns != nil {
+			notes = append(notes, Note{n, "the variance floor binds on " + phrase.List(columns)})
+		}
+	}
+	return m.normals, notes, nil
+}
+
+// term is one free mean (j = 0) or weight in a regression.
+type term struct {
+	normal, column, j int
+	unknown           int
+	// lever is what a unit of it adds to the column's average prediction. A mean
+	// that is free and untied stands for that average, so its weights' levers are 0:
+	// data far from the origin then loses no digits.
+	lever float64
+}
+
+// fitCoefficients is generalised least squares on the residuals, given the covariances.
+func (m *mStep) fitCoefficients() (gain float64, err error) {
+	before := slices.Clone(m.normals)
+	inverses := make([]func(i, j int) float64, len(m.normals))
+	for n := range m.normals {
+		normal := &m.normals[n]
+		if normal.Mean, normal.Weights = slices.Clone(normal.Mean), slices.Clone(normal.Weights); m.coupled {
+			inverses[n], _, _ = normal.precision()
+		}
+	}
+	var terms []term
+	for _, rows := range m.regressions {
+		var size int
+		if terms, size = m.termsOf(terms[:0], rows); size == 0 {
 			continue
 		}
-		var floored []int
-		var err error
-		if normals[c], floored, err = normals[c].updated(&moments[c], prior.Floors); err != nil {
-			return nil, nil, &CaseError{c, err}
-		}
-		if len(floored) > 0 {
-			var columns []string
-			for _, i := range floored {
-				columns = append(columns, g.Columns[i])
+		h, g := m.equations(terms, size, func(n, i, j int) float64 {
+			switch {
+			case len(rows) > 1 && m.normals[n].Var[i] > 0:
+				return inverses[n](i, j)
+			case i == j:
+				return 1
 			}
-			notes = append(notes, Note{c, "the variance floor binds on " + phrase.List(columns)})
-		}
-	}
-	return gaussianOf(g.Shape, normals), notes, nil
-}
-
-// updated regresses the residuals on the regressors and adds the result to the
-// current parameters. It also returns the columns where a floor bound.
-func (n Normal) updated(m *Moments, floors []float64) (Normal, []int, error) {
-	dim, size := len(n.Mean), len(m.Mean)
-	regressors := size - dim
-	if total := floats.Sum(m.Scatter) + floats.Sum(m.Mean); math.IsNaN(total) || math.IsInf(total, 0) {
-		return n, nil, errors.New("the data's squares overflow; rescale its columns")
-	}
-	next := Normal{Mean: slices.Clone(n.Mean), Weights: slices.Clone(n.Weights), Var: make([]float64, dim)}
-	floats.Add(next.Mean, m.Mean[regressors:])
-	if m.diagonal() && n.Cov == nil {
-		floats.ScaleTo(next.Var, 1/m.Weight, m.Scatter)
-		return next, floorVariances(next.Var, floors), nil
-	}
-	scatter := mat.NewDense(size, size, m.Scatter)
-	cov := mat.DenseCopyOf(scatter.Slice(regressors, size, regressors, size))
-	if regressors > 0 {
-		change, err := regress(scatter, m, regressors)
-		if err != nil {
-			return n, nil, err
-		}
-		for i := range dim {
-			floats.Add(next.Weights[i*regressors:][:regressors], change.RawRowView(i))
-			next.Mean[i] -= floats.Dot(change.RawRowView(i), m.Mean[:regressors])
-		}
-		var explained mat.Dense
-		explained.Mul(change, scatter.Slice(0, regressors, regressors, size))
-		cov.Sub(cov, &explained)
-	}
-	cov.Scale(1/m.Weight, cov)
-	if n.Cov == nil {
-		for i := range dim {
-			next.Var[i] = cov.At(i, i)
-		}
-		return next, floorVariances(next.Var, floors), nil
-	}
-	floored, err := floorCovariance(cov, floors)
-	return next, floored, cmp.Or(err, next.setCov(cov.RawMatrix().Data))
-}
-
-// regress returns the least-squares coefficients of the residuals. Directions in
-// which the regressors do not vary get 0, and so keep their current weights.
-func regress(scatter *mat.Dense, m *Moments, regressors int) (*mat.Dense, error) {
-	size := len(m.Mean)
-	scales := make([]float64, regressors)
-	for i := range scales {
-		if spread := scatter.At(i, i); spread > 1e-28*m.Weight*m.Mean[i]*m.Mean[i] {
-			scales[i] = 1 / math.Sqrt(spread)
-		}
-	}
-	values, vectors, err := eigen(rescaled(scatter, scales))
-	if err != nil {
-		return nil, err
-	}
-	vectors.Apply(func(i, j int, v float64) float64 {
-		if values[j] < 1e-12 {
 			return 0
+		})
+		change, err := solveNormal(h, g)
+		if err != nil {
+			return 0, err
 		}
-		return v * scales[i] / math.Sqrt(values[j])
-	}, vectors)
-	var change mat.Dense
-	change.Product(scatter.Slice(regressors, size, 0, regressors), vectors, vectors.T())
-	return &change, nil
-}
-
-// rescaled returns the leading block of a with rows and columns multiplied by scales.
-func rescaled(a *mat.Dense, scales []float64) *mat.SymDense {
-	b := mat.NewSymDense(len(scales), nil)
-	for i := range scales {
-		for j := range i + 1 {
-			b.SetSym(i, j, a.At(i, j)*scales[i]*scales[j])
+		if len(rows) > 1 {
+			gain += floats.Dot(change, g)
 		}
-	}
-	return b
-}
-
-func floorVariances(variances, floors []float64) []int {
-	var floored []int
-	for i, floor := range floors {
-		if variances[i] < floor {
-			variances[i], floored = floor, append(floored, i)
-		}
-	}
-	return floored
-}
-
-// floorCovariance finds the most likely covariance that exceeds diag(floors),
-// by raising the eigenvalues of the covariance measured in floors to 1.
-func floorCovariance(cov *mat.Dense, floors []float64) ([]int, error) {
-	const worstCondition = 1e10 // keeps the result factorable
-	scales := make([]float64, len(floors))
-	for i, floor := range floors {
-		scales[i] = 1 / math.Sqrt(max(floor, cov.At(i, i)/worstCondition))
-	}
-	values, vectors, err := eigen(rescaled(cov, scales))
-	if err != nil {
-		return nil, err
-	}
-	var floored []int
-	for i := range scales {
-		share := 0.0
-		for j := range i + 1 {
-			lift := 0.0
-			for k := 0; k < len(values) && values[k] < 1; k++ {
-				lift += (1 - values[k]) * vectors.At(i, k) * vectors.At(j, k)
+		for _, t := range terms {
+			normal, by := &m.normals[t.normal], change[t.unknown]
+			if t.j == 0 {
+				normal.Mean[t.column] += by
+				continue
 			}
-			cov.Set(i, j, cov.At(i, j)+lift/(scales[i]*scales[j]))
-			cov.Set(j, i, cov.At(i, j))
-			share = lift
-		}
-		if share > 1e-3/float64(len(scales)) {
-			floored = append(floored, i)
+			normal.Weights[t.column*m.regressors+t.j-1] += by
+			normal.Mean[t.column] -= by * (m.sums[t.normal].Mean[t.j-1] - t.lever)
 		}
 	}
-	return floored, nil
+	for n := range m.normals {
+		m.sums[n].rebase(&before[n], &m.normals[n])
+	}
+	return gain, nil
+}
+
+func (m *mStep) termsOf(terms []term, rows []int) (_ []term, unknowns int) {
+	for _, row := range rows {
+		n, i := row/m.dim, row%m.dim
+		mean := m.coefficient(n, i, 0)
+		for j := range 1 + m.regressors {
+			slot := m.coefficient(n, i, j)
+			if slot == held {
+				continue
+			}
+			if m.index[slot] == 0 {
+				unknowns++
+				m.index[slot] = unknowns
+			}
+			t := term{normal: n, column: i, j: j, unknown: m.index[slot] - 1}
+			if j == 0 {
+				t.lever = 1
+			} else if mean == held || m.uses[mean] > 1 {
+				t.lever = m.sums[n].Mean[j-1]
+			}
+			terms = append(terms, t)
+		}
+	}
+	for _, t := range terms {
+		m.index[m.coefficient(t.normal, t.column, t.j)] = 0
+	}
+	return terms, unknowns
+}
+
+// equations builds the normal equations. The terms of one Normal are side by side.
+func (m *mStep) equations(terms []term, size int, inverse func(n, i, j int) float64) (*mat.SymDense, []float64) {
+	h, g := make([]float64, size*size), make([]float64, size)
+	first := 0
+	for k, a := range terms {
+		if terms[first].normal != a.normal {
+			first = k
+		}
+		s := &m.sums[a.normal]
+		if s.Weight < leastWeight {
+			continue
+		}
+		for _, b := range terms[first:] {
+			if b.normal != a.normal {
+				break
+			}
+			sum := s.Weight * a.lever * b.lever
+			if s.varies(a.j-1) && s.varies(b.j-1) {
+				sum += s.scatter(a.j-1, b.j-1)
+			}
+			h[a.unknown*size+b.unknown] += inverse(a.normal, a.column, b.column) * sum
+		}
+		from, to := a.column, a.column+1
+		if m.coupled && m.normals[a.normal].Cov != nil {
+			from, to = 0, m.dim
+		}
+		for i := from; i < to; i++ {
+			sum := s.Weight * a.lever * s.Mean[m.regressors+i]
+			if s.varies(a.j - 1) {
+				sum += s.scatter(a.j-1, m.regressors+i)
+			}
+			g[a.unknown] += inverse(a.normal, a.column, i) * sum
+		}
+	}
+	return mat.NewSymDense(size, h), g
+}
+
+// varies reports whether j is a regressor that is not constant up to rounding.
+func (s *sums) varies(j int) bool {
+	return j >= 0 && s.scatter(j, j) > 1e-28*s.Weight*s.Mean[j]*s.Mean[j]
 }

@@ -21,6 +21,8 @@ type Mixture struct {
 	// Shares has each case's weights. A case with fewer components than there
 	// are layers repeats its first, unused, in the rest.
 	Shares [][]float64
+	shares *Table // the same, for learning
+	rules  *normalRules
 }
 
 func init() {
@@ -50,21 +52,23 @@ func newMixture(s spec.CPD, shape Shape) (*Mixture, error) {
 		}
 		layers = max(layers, len(list))
 	}
+	var normals []Normal
 	for k := range layers {
-		normals := make([]Normal, shape.Cases)
-		for c, list := range components {
-			if normals[c] = list[0]; k < len(list) {
-				normals[c] = list[k]
+		for _, list := range components {
+			if normals = append(normals, list[0]); k < len(list) {
+				normals[len(normals)-1] = list[k]
 			}
 		}
-		m.Layers = append(m.Layers, gaussianOf(shape, normals))
 	}
-	return m, nil
+	if s.Blank() && shape.unlisted() {
+		s.Learning = spec.Learning{}
+	}
+	return m, m.readRules(s, normals)
 }
 
 func mixtureCases(s spec.CPD, shape Shape) ([][]spec.Normal, error) {
 	if !s.Blank() {
-		return s.Mixtures, cmp.Or(allowOnly(s, "Mixtures"), checkCases(len(s.Mixtures), shape))
+		return s.Mixtures, cmp.Or(allowOnly(s, "Mixtures", "Covariance"), checkCases(len(s.Mixtures), shape))
 	}
 	if s.Components < 1 {
 		return nil, fmt.Errorf("a mixture needs its cases, or at least 1 component to learn; it has %d", s.Components)
@@ -79,7 +83,7 @@ func mixtureCases(s spec.CPD, shape Shape) ([][]spec.Normal, error) {
 
 // Spec implements CPD.
 func (m *Mixture) Spec() spec.CPD {
-	s := spec.CPD{Kind: spec.Mixture, Mixtures: make([][]spec.Normal, m.Cases)}
+	s := spec.CPD{Kind: spec.Mixture, Covariance: m.rules.form, Mixtures: make([][]spec.Normal, m.Cases)}
 	for c, shares := range m.Shares {
 		for k, share := range shares {
 			component := m.Layers[k].Normals[c].spec()
@@ -120,47 +124,3 @@ func (m *Mixture) Complete(mean, variance []float64, c int, x, y []float64) {
 	}
 	blend.Take(mean, variance)
 }
-
-// NewStats implements CPD: the moments of each layer in turn.
-func (m *Mixture) NewStats() Stats {
-	var stats Stats
-	for _, layer := range m.Layers {
-		stats.Moments = append(stats.Moments, layer.NewStats().Moments...)
-	}
-	return stats
-}
-
-// LayerStats returns the part of stats that belongs to layer k.
-func (m *Mixture) LayerStats(stats Stats, k int) Stats {
-	return Stats{Moments: stats.Moments[k*m.Cases:][:m.Cases]}
-}
-
-// Update implements CPD.
-func (m *Mixture) Update(stats Stats, prior Prior) (CPD, []Note, error) {
-	next := &Mixture{Shape: m.Shape, Shares: slices.Clone(m.Shares)}
-	var notes []Note
-	for k, layer := range m.Layers {
-		updated, layerNotes, err := layer.update(m.LayerStats(stats, k).Moments, prior)
-		if err != nil {
-			return nil, nil, err
-		}
-		next.Layers = append(next.Layers, updated)
-		for _, note := range layerNotes {
-			notes = append(notes, Note{note.Case, fmt.Sprintf("component %d: %s", k+1, note.Text)})
-		}
-	}
-	for c, shares := range m.Shares {
-		weights := make([]float64, len(shares))
-		for k := range weights {
-			weights[k] = m.LayerStats(stats, k).Moments[c].Weight
-		}
-		if total := floats.Sum(weights); total >= leastWeight {
-			floats.Scale(1/total, weights)
-			next.Shares[c] = weights
-		}
-	}
-	return next, notes, nil
-}
-
-// LogPrior implements CPD.
-func (m *Mixture) LogPrior(Prior) float64 { return 0 }

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
@@ -21,6 +18,7 @@ type Table struct {
 	State  []int32   // of each entry, increasing within a case
 	Prob   []float64 // of each entry
 	sparse bool      // declared, and so saved, as entries
+	rules  rowRules
 }
 
 func init() {
@@ -28,6 +26,28 @@ func init() {
 }
 
 func newTable(s spec.CPD, shape Shape) (*Table, error) {
+	t, err := readTable(s, shape)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Prior.OnNormals():
+		return nil, errors.New("a table's prior takes only counts")
+	case len(s.Fixed)+len(s.Tied)+len(s.Prior.Counts) == 0, s.Blank() && shape.unlisted():
+		return t, nil
+	}
+	fixed, tied, err := selections(s.Learning, shape)
+	if err != nil {
+		return nil, err
+	}
+	known := make([]Parameter, len(t.States))
+	for state, label := range t.States {
+		known[state].Name = "p(" + label + ")"
+	}
+	err = t.readRules(fixed, tied, s.Prior.Counts, func(state int) (int, string) { return 0, known[state].Name })
+	return t, cmp.Or(err, fixed.Check(known), tied.Check(known))
+}
+
+func readTable(s spec.CPD, shape Shape) (*Table, error) {
 	switch {
 	case shape.States == nil:
 		return nil, errors.New("a table needs a node with states")
@@ -169,39 +189,4 @@ func (t *Table) Probs(dst []float64, c int, _ []float64) {
 func (t *Table) Sample(y []float64, c int, _ []float64, rng *rand.Rand) {
 	states, probs := t.Row(c)
 	y[0] = float64(states[Draw(probs, rng.Float64())])
-}
-
-// NewStats implements CPD.
-func (t *Table) NewStats() Stats { return Stats{Counts: make([]float64, len(t.Prob))} }
-
-// Update implements CPD.
-func (t *Table) Update(stats Stats, prior Prior) (CPD, []Note, error) {
-	next := &Table{Shape: t.Shape, Starts: []int32{0}, sparse: t.sparse}
-	for c := range t.Cases {
-		states, probs := t.Row(c)
-		counts := stats.Counts[t.Starts[c]:t.Starts[c+1]]
-		visits := floats.Sum(counts)
-		for i, p := range probs {
-			if visits > 0 {
-				p = (counts[i] + prior.Pseudocount) / (visits + prior.Pseudocount*float64(len(probs)))
-			}
-			next.add(int(states[i]), p)
-		}
-		if err := next.endRow(); err != nil {
-			return nil, nil, err
-		}
-	}
-	return next, nil, nil
-}
-
-// LogPrior implements CPD: a Dirichlet density, up to a constant.
-func (t *Table) LogPrior(prior Prior) float64 {
-	if prior.Pseudocount == 0 {
-		return 0
-	}
-	sum := 0.0
-	for _, p := range t.Prob {
-		sum += math.Log(p)
-	}
-	return prior.Pseudocount * sum
 }

@@ -47,7 +47,9 @@ func sortStates(declared, fitted *model.Network, data *evidence.Data, notes []no
 			continue
 		}
 		var err error
-		if distributions[i], err = cpd.New(permuted(f.CPD.Spec(), ranks[f.Node], func(c int) int { return moved(f, c) }), f.Shape); err != nil {
+		sorted := f.CPD.Spec()
+		sorted.Learning = f.Learning
+		if distributions[i], err = cpd.New(permuted(sorted, ranks[f.Node], func(c int) int { return moved(f, c) }), f.Shape); err != nil {
 			return nil, nil, fitted.Blame(f, err)
 		}
 	}

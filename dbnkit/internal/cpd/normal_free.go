@@ -1,0 +1,155 @@
+package cpd
+
+import (
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Free implements Tunable: means and weights as they are, the logs of variances,
+// and for a full covariance L·D·Lᵀ, log D and what is below L's unit diagonal.
+func (g *Gaussian) Free() []float64 { return g.rules.layout().free(g.Normals) }
+
+// WithFree implements Tunable.
+func (g *Gaussian) WithFree(free []float64, prior Prior) (CPD, error) {
+	normals, err := g.rules.layout().withFree(g.Normals, free, prior.Floors)
+	if err != nil {
+		return nil, err
+	}
+	return gaussianOf(g.Shape, normals, g.rules), nil
+}
+
+// withNumbers is the inverse of Normal.numbers.
+func (l *layout) withNumbers(numbers []float64, full bool) (Normal, error) {
+	first := l.cell(0, 0)
+	n := Normal{Mean: numbers[:l.dim:l.dim], Weights: numbers[l.dim:first:first], Var: numbers[first:][:l.dim:l.dim]}
+	if total := floats.Sum(numbers); math.IsNaN(total) || math.IsInf(total, 0) {
+		return n, errors.New("a mean, weight or variance overflows")
+	}
+	if !full {
+		return n, checkVariances(n.Var)
+	}
+	cov := make([]float64, l.dim*l.dim)
+	for at := range cov {
+		cov[at] = numbers[l.cell(at/l.dim, at%l.dim)]
+	}
+	return n, n.setCov(cov)
+}
+
+// unbounded returns each Normal's numbers on the free scale, and which
+// covariances are factored. The cells that a singular covariance lacks are NaN.
+func (l *layout) unbounded(normals []Normal) (numbers [][]float64, factored []bool) {
+	factored = make([]bool, len(normals))
+	for _, s := range l.spreads {
+		for _, n := range s.members {
+			factored[n] = s.whole
+		}
+	}
+	for n := range normals {
+		list := normals[n].numbers()
+		if factored[n] {
+			l.factor(list)
+		}
+		for i := range l.dim {
+			list[l.cell(i, i)] = math.Log(list[l.cell(i, i)])
+		}
+		numbers = append(numbers, list)
+	}
+	return numbers, factored
+}
+
+// factor replaces the covariance by its L·D·Lᵀ factors.
+func (l *layout) factor(numbers []float64) {
+	for j := range l.dim {
+		variance := numbers[l.cell(j, j)]
+		for i := j; i < l.dim; i++ {
+			cell := &numbers[l.cell(i, j)]
+			if *cell -= l.explained(numbers, i, j, j); i > j {
+				*cell /= numbers[l.cell(j, j)]
+			} else if *cell <= 1e-14*variance {
+				*cell = math.NaN()
+			}
+		}
+	}
+}
+
+// explained returns the part of covariance (i, j) that is due to the factors before end.
+func (l *layout) explained(factors []float64, i, j, end int) float64 {
+	sum := 0.0
+	for k := range end {
+		part := factors[l.cell(k, k)]
+		for _, row := range [2]int{i, j} {
+			if row != k {
+				part *= factors[l.cell(row, k)]
+			}
+		}
+		if !math.IsNaN(factors[l.cell(k, k)]) {
+			sum += part
+		}
+	}
+	return sum
+}
+
+// unknowns returns the value of each unknown on the free scale.
+func (l *layout) unknowns(numbers [][]float64) []float64 {
+	values := make([]float64, len(l.uses))
+	for n, slots := range l.slots {
+		for k, slot := range slots {
+			if slot != held {
+				values[slot] = numbers[n][k]
+			}
+		}
+	}
+	return values
+}
+
+func (l *layout) free(normals []Normal) []float64 {
+	numbers, _ := l.unbounded(normals)
+	var free []float64
+	for _, value := range l.unknowns(numbers) {
+		if !math.IsNaN(value) {
+			free = append(free, value)
+		}
+	}
+	return free
+}
+
+func (l *layout) withFree(normals []Normal, free, floors []float64) ([]Normal, error) {
+	current, factored := l.unbounded(normals)
+	values := l.unknowns(current)
+	for slot, value := range values {
+		if !math.IsNaN(value) {
+			values[slot], free = free[0], free[1:]
+		}
+	}
+	for n := range normals {
+		for i, floor := range floors {
+			if slot := l.covariance(n, i, i); slot != held {
+				values[slot] = max(values[slot], math.Log(floor))
+			}
+		}
+	}
+	next := make([]Normal, len(normals))
+	for n := range normals {
+		numbers := normals[n].numbers()
+		for k, slot := range l.slots[n] {
+			if slot == held {
+				continue
+			}
+			if numbers[k] = values[slot]; k >= l.cell(0, 0) && k < l.cell(0, 0)+l.dim {
+				numbers[k] = max(leastVariance, math.Exp(values[slot]))
+			}
+		}
+		for i := l.dim - 1; factored[n] && i >= 0; i-- {
+			for j := i; j >= 0; j-- {
+				numbers[l.cell(i, j)] = l.explained(numbers, i, j, j+1)
+			}
+		}
+		var err error
+		if next[n], err = l.withNumbers(numbers, normals[n].Cov != nil); err != nil {
+			return nil, err
+		}
+	}
+	return next, nil
+}

@@ -1,0 +1,156 @@
+package cpd
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// NewStats implements CPD.
+func (t *Table) NewStats() Stats { return Stats{Counts: make([]float64, len(t.Prob))} }
+
+// pooled returns the real and imagined counts of the visited rows, with those of tied rows in their leaders.
+func (t *Table) pooled(stats Stats, prior Prior) []float64 {
+	counts, visited := make([]float64, len(t.Prob)), make([]bool, t.Cases)
+	for c := range t.Cases {
+		states, _ := t.Row(c)
+		for i, state := range states {
+			count := stats.Counts[int(t.Starts[c])+i] + t.imagined(c, state)
+			counts[int(t.Starts[t.leader(c)])+i] += count + prior.Pseudocount
+			visited[t.leader(c)] = visited[t.leader(c)] || count > 0
+		}
+	}
+	for c := range t.Cases {
+		if !visited[c] {
+			clear(counts[t.Starts[c]:t.Starts[c+1]])
+		}
+	}
+	return counts
+}
+
+// withShares returns the table whose free entries are in proportion to shares.
+// A row whose shares are all 0 keeps its values.
+func (t *Table) withShares(shares []float64) (*Table, error) {
+	probs := slices.Clone(t.Prob)
+	next := &Table{Shape: t.Shape, Starts: []int32{0}, sparse: t.sparse, rules: t.rules,
+		State: make([]int32, 0, len(probs)), Prob: make([]float64, 0, len(probs))}
+	var entries []int
+	for c := range t.Cases {
+		var mass, total float64
+		entries, mass = t.freeEntries(entries[:0], c)
+		for _, entry := range entries {
+			total += shares[entry]
+		}
+		for i := 0; total > 0 && i < len(entries); i++ {
+			probs[entries[i]] = mass * (shares[entries[i]] / total)
+		}
+		states, _ := t.Row(c)
+		for i, state := range states {
+			next.add(int(state), probs[int(t.Starts[t.leader(c)])+i])
+		}
+		if err := next.endRow(); err != nil {
+			return nil, err
+		}
+	}
+	return next, nil
+}
+
+// Update implements CPD.
+func (t *Table) Update(stats Stats, prior Prior) (CPD, []Note, error) {
+	next, err := t.withShares(t.pooled(stats, prior))
+	return next, nil, err
+}
+
+// LogPrior implements CPD: a Dirichlet density, up to a constant.
+func (t *Table) LogPrior(prior Prior) float64 {
+	sum := 0.0
+	for c := 0; c < t.Cases && (prior.Pseudocount > 0 || t.rules.counts != nil); c++ {
+		states, probs := t.Row(c)
+		for i, p := range probs {
+			sum += (prior.Pseudocount + t.imagined(c, states[i])) * math.Log(p)
+		}
+	}
+	return sum
+}
+
+// Carry implements Carrier: entries that became 0 lose their places.
+func (t *Table) Carry(stats Stats, next CPD) Stats {
+	to, carried := next.(*Table), next.NewStats()
+	for c := range t.Cases {
+		states, _ := to.Row(c)
+		for i, state := range states {
+			carried.Counts[int(to.Starts[c])+i] = stats.Counts[t.Entry(c, state)]
+		}
+	}
+	return carried
+}
+
+// LogLikelihood implements Sufficient.
+func (t *Table) LogLikelihood(stats Stats) float64 {
+	sum := 0.0
+	for entry, count := range stats.Counts {
+		sum += count * math.Log(t.Prob[entry])
+	}
+	return sum
+}
+
+// eachChoice visits the free entries of each row that has some. The first is the most probable.
+func (t *Table) eachChoice(visit func(entries []int)) {
+	var entries []int
+	for c := range t.Cases {
+		if entries, _ = t.freeEntries(entries[:0], c); len(entries) == 0 {
+			continue
+		}
+		for i, entry := range entries {
+			if t.Prob[entry] > t.Prob[entries[0]] {
+				entries[0], entries[i] = entry, entries[0]
+			}
+		}
+		visit(entries)
+	}
+}
+
+// Free implements Tunable: the log odds of each entry against its row's largest.
+func (t *Table) Free() []float64 {
+	var free []float64
+	t.eachChoice(func(entries []int) {
+		for _, entry := range entries[1:] {
+			free = append(free, math.Log(t.Prob[entry])-math.Log(t.Prob[entries[0]]))
+		}
+	})
+	return free
+}
+
+// WithFree implements Tunable. No entry becomes 0.
+func (t *Table) WithFree(free []float64, _ Prior) (CPD, error) {
+	const leastLog = -600
+	shares := make([]float64, len(t.Prob))
+	t.eachChoice(func(entries []int) {
+		odds := append([]float64{0}, free[:len(entries)-1]...)
+		free = free[len(entries)-1:]
+		largest := floats.Max(odds)
+		for i, entry := range entries {
+			shares[entry] = math.Exp(max(leastLog, odds[i]-largest))
+		}
+	})
+	return t.withShares(shares)
+}
+
+// Slopes returns the objective's derivative by each of t's free numbers, at a
+// table from t.WithFree whose exact E-step gave stats (Fisher's identity). It
+// also returns the curvatures that complete data would have.
+func (t *Table) Slopes(at *Table, stats Stats, prior Prior) (slopes, curvatures []float64) {
+	counts := at.pooled(stats, prior)
+	t.eachChoice(func(entries []int) {
+		var total, mass float64
+		for _, entry := range entries {
+			total, mass = total+counts[entry], mass+at.Prob[entry]
+		}
+		for _, entry := range entries[1:] {
+			p := at.Prob[entry] / mass
+			slopes, curvatures = append(slopes, counts[entry]-total*p), append(curvatures, total*p*(1-p))
+		}
+	})
+	return slopes, curvatures
+}
