@@ -19,6 +19,9 @@ func Groups(net *model.Network) ([]Group, error) {
 	named := map[string]int{}
 	for i := range net.Families {
 		f := &net.Families[i]
+		if f.Carried {
+			continue
+		}
 		at, seen := named[f.Learning.Shared]
 		if !seen || f.Learning.Shared == "" {
 			named[f.Learning.Shared], groups = len(groups), append(groups, Group{i})

@@ -4,11 +4,9 @@ package free
 
 import (
 	"math"
-	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
 
 // Space maps vectors to networks. It never changes, so goroutines may share it.
@@ -112,15 +110,4 @@ func Distributions(net *model.Network) []cpd.CPD {
 		distributions[i] = net.Families[i].CPD
 	}
 	return distributions
-}
-
-// LogPrior returns the sum of the log priors of the free named parameters.
-func LogPrior(net *model.Network) float64 {
-	sum := 0.0
-	for _, p := range slices.DeleteFunc(slices.Clone(net.Params), func(p spec.Param) bool { return p.Fixed }) {
-		if believed, ok := any(p).(interface{ LogPrior() float64 }); ok {
-			sum += believed.LogPrior()
-		}
-	}
-	return sum
 }
