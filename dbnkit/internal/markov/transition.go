@@ -46,6 +46,7 @@ type operator struct {
 
 	matrix    []float64        // nil if sparse
 	logMatrix func() []float64 // for dense matrices only
+	logBounds func() rowBounds // likewise
 	sparse    *simd.Sparse     // nil if dense
 }
 
@@ -78,8 +79,20 @@ func (t *Transition) operator(source, target []int32) *operator {
 	}
 	o.matrix = spread(t.prob, 0)
 	o.logMatrix = sync.OnceValue(func() []float64 { return spread(t.logProb, math.Inf(-1)) })
+	o.logBounds = sync.OnceValue(func() rowBounds {
+		bounds := rowBounds{make([]float64, t.stride), make([]float64, t.stride)}
+		simd.Fill(bounds.least, simd.Never)
+		for i := range t.size {
+			row := o.logMatrix()[i*t.stride:][:t.size]
+			bounds.least[i], bounds.most[i] = extremes(row)
+		}
+		return bounds
+	})
 	return o
 }
+
+// rowBounds holds the extremes of each row of a matrix.
+type rowBounds struct{ least, most []float64 }
 
 // inputs returns the sources of output j, and the logs of their entries.
 func (o *operator) inputs(j int) ([]int32, []float64) {

@@ -2,6 +2,7 @@ package markov
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
@@ -66,16 +67,38 @@ func (w *window) runScores(u unit, piece int, start message) {
 	for sequence := u.first; sequence < u.end; sequence++ {
 		first, last := w.rowsOf(sequence)
 		w.forward.set(first, start)
-		if o.sparse == nil && last > first {
+		switch {
+		case last == first:
+		case o.sparse != nil:
+			for t := first; t < last; t++ {
+				scores, next := w.scoresAt(t), w.forward.at(t+1)
+				for j := range w.size {
+					next[j] = o.maxSum(j, scores)
+				}
+			}
+		case w.size > 24 && len(o.source) == w.size*w.size:
+			w.runContenders(o, first, last)
+		default:
 			w.scan(o.logMatrix(), w.evidence.logs).MaxSum(w.forward.rows, first, last-first)
-			continue
 		}
-		for t := first; t < last; t++ {
-			scores, next := w.scoresAt(t), w.forward.at(t+1)
-			for j := range w.size {
-				next[j] = o.maxSum(j, scores)
+	}
+}
+
+// runContenders skips each state whose best move scores less than another state's worst.
+func (w *window) runContenders(o *operator, first, last int) {
+	matrix, bounds, worst := o.logMatrix(), o.logBounds(), w.scratch[1]
+	w.contenders = slices.Grow(w.contenders[:0], w.size)[:w.size]
+	for t := first; t < last; t++ {
+		scores := w.scoresAt(t)
+		simd.Add(worst, w.scratch[0], bounds.least)
+		simd.ShiftRows(worst, w.top[:], w.stride)
+		count, enough, contenders := 0, w.top[0], w.contenders
+		for i, most := range bounds.most[:len(scores)] {
+			if contenders[count] = int32(i); scores[i]+most >= enough {
+				count++
 			}
 		}
+		simd.MaxRows(w.forward.at(t+1), w.scratch[0], matrix, contenders[:count])
 	}
 }
 

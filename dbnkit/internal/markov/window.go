@@ -38,6 +38,7 @@ type window struct {
 	weighted, posterior, sums, ratios, pairs, terms []float64
 	scratch                                         [3][]float64 // a row each
 	top                                             [1]float64
+	contenders                                      []int32
 	small                                           []pendingSum
 	carefulRows                                     []int
 	scanner                                         simd.Scan

@@ -1,7 +1,5 @@
 package simd
 
-import "math"
-
 // Exp sets dst[i] = exp(src[i]) to within 2 ulp. Results outside the range of
 // normal numbers may become 0 (below -708) or +Inf (above 709.4).
 func Exp(dst, src []float64) { forLength(len(dst)).exp(dst, src[:len(dst)]) }
@@ -50,23 +48,6 @@ func forLength(n int) *kernels {
 		return narrow
 	}
 	return wide
-}
-
-func expPlain(dst, src []float64) {
-	for i, x := range src[:len(dst)] {
-		dst[i] = math.Exp(x)
-	}
-}
-
-func logPlain(dst, src []float64) {
-	for i, x := range src[:len(dst)] {
-		if x < 0x1p-1022 {
-			// math.Log is wrong for denormal numbers on amd64.
-			dst[i] = math.Log(x*0x1p64) - 64*math.Ln2
-			continue
-		}
-		dst[i] = math.Log(x)
-	}
 }
 
 func addPlain(dst, a, b []float64) {

@@ -56,6 +56,9 @@ func sumProductAVX2(message *float64, matrix *float64, weights *float64, floor *
 func maxSumAVX2(message *float64, matrix *float64, weights *float64, floor *float64, scratch *float64, index *int32, rows int, stride int, steps int, direction int) int
 
 //go:noescape
+func maxRowsAVX2(dst []float64, scores []float64, matrix []float64, rows []int32)
+
+//go:noescape
 func expAVX512(dst []float64, src []float64)
 
 //go:noescape
@@ -105,6 +108,9 @@ func sumProductAVX512(message *float64, matrix *float64, weights *float64, floor
 
 //go:noescape
 func maxSumAVX512(message *float64, matrix *float64, weights *float64, floor *float64, scratch *float64, index *int32, rows int, stride int, steps int, direction int) int
+
+//go:noescape
+func maxRowsAVX512(dst []float64, scores []float64, matrix []float64, rows []int32)
 
 //go:noescape
 func sumProduct4AVX2(message *float64, matrix *float64, weights *float64, floor *float64, scratch *float64, index *int32, rows int, stride int, steps int, direction int) int

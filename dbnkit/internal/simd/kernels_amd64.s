@@ -2993,6 +2993,386 @@ l128:
 	VZEROUPPER
 	RET
 
+// func maxRowsAVX2(dst []float64, scores []float64, matrix []float64, rows []int32)
+// Requires: AVX
+TEXT ·maxRowsAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ scores_base+24(FP), CX
+	MOVQ matrix_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ BX, SI
+	SHLQ $0x03, SI
+	CMPQ BX, $+32
+	JLT  l163
+
+l162:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Y0
+	VMOVUPD xfff0000000000000<>+0(SB), Y1
+	VMOVUPD xfff0000000000000<>+0(SB), Y2
+	VMOVUPD xfff0000000000000<>+0(SB), Y3
+	VMOVUPD xfff0000000000000<>+0(SB), Y4
+	VMOVUPD xfff0000000000000<>+0(SB), Y5
+	VMOVUPD xfff0000000000000<>+0(SB), Y6
+	VMOVUPD xfff0000000000000<>+0(SB), Y7
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l165
+
+l164:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Y8
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Y8, Y9
+	VMAXPD       Y9, Y0, Y0
+	VADDPD       32(R9), Y8, Y9
+	VMAXPD       Y9, Y1, Y1
+	VADDPD       64(R9), Y8, Y9
+	VMAXPD       Y9, Y2, Y2
+	VADDPD       96(R9), Y8, Y9
+	VMAXPD       Y9, Y3, Y3
+	VADDPD       128(R9), Y8, Y9
+	VMAXPD       Y9, Y4, Y4
+	VADDPD       160(R9), Y8, Y9
+	VMAXPD       Y9, Y5, Y5
+	VADDPD       192(R9), Y8, Y9
+	VMAXPD       Y9, Y6, Y6
+	VADDPD       224(R9), Y8, Y8
+	VMAXPD       Y8, Y7, Y7
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l164
+
+l165:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VMOVUPD Y6, 192(AX)
+	VMOVUPD Y7, 224(AX)
+	ADDQ    $+256, AX
+	ADDQ    $+256, DX
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     l162
+
+l163:
+	CMPQ BX, $+28
+	JLT  l167
+
+l166:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Y0
+	VMOVUPD xfff0000000000000<>+0(SB), Y1
+	VMOVUPD xfff0000000000000<>+0(SB), Y2
+	VMOVUPD xfff0000000000000<>+0(SB), Y3
+	VMOVUPD xfff0000000000000<>+0(SB), Y4
+	VMOVUPD xfff0000000000000<>+0(SB), Y5
+	VMOVUPD xfff0000000000000<>+0(SB), Y6
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l169
+
+l168:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Y7
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Y7, Y8
+	VMAXPD       Y8, Y0, Y0
+	VADDPD       32(R9), Y7, Y8
+	VMAXPD       Y8, Y1, Y1
+	VADDPD       64(R9), Y7, Y8
+	VMAXPD       Y8, Y2, Y2
+	VADDPD       96(R9), Y7, Y8
+	VMAXPD       Y8, Y3, Y3
+	VADDPD       128(R9), Y7, Y8
+	VMAXPD       Y8, Y4, Y4
+	VADDPD       160(R9), Y7, Y8
+	VMAXPD       Y8, Y5, Y5
+	VADDPD       192(R9), Y7, Y7
+	VMAXPD       Y7, Y6, Y6
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l168
+
+l169:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VMOVUPD Y6, 192(AX)
+	ADDQ    $+224, AX
+	ADDQ    $+224, DX
+	SUBQ    $+28, BX
+	CMPQ    BX, $+28
+	JGE     l166
+
+l167:
+	CMPQ BX, $+24
+	JLT  l171
+
+l170:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Y0
+	VMOVUPD xfff0000000000000<>+0(SB), Y1
+	VMOVUPD xfff0000000000000<>+0(SB), Y2
+	VMOVUPD xfff0000000000000<>+0(SB), Y3
+	VMOVUPD xfff0000000000000<>+0(SB), Y4
+	VMOVUPD xfff0000000000000<>+0(SB), Y5
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l173
+
+l172:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Y6
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Y6, Y7
+	VMAXPD       Y7, Y0, Y0
+	VADDPD       32(R9), Y6, Y7
+	VMAXPD       Y7, Y1, Y1
+	VADDPD       64(R9), Y6, Y7
+	VMAXPD       Y7, Y2, Y2
+	VADDPD       96(R9), Y6, Y7
+	VMAXPD       Y7, Y3, Y3
+	VADDPD       128(R9), Y6, Y7
+	VMAXPD       Y7, Y4, Y4
+	VADDPD       160(R9), Y6, Y6
+	VMAXPD       Y6, Y5, Y5
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l172
+
+l173:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	ADDQ    $+192, AX
+	ADDQ    $+192, DX
+	SUBQ    $+24, BX
+	CMPQ    BX, $+24
+	JGE     l170
+
+l171:
+	CMPQ BX, $+20
+	JLT  l175
+
+l174:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Y0
+	VMOVUPD xfff0000000000000<>+0(SB), Y1
+	VMOVUPD xfff0000000000000<>+0(SB), Y2
+	VMOVUPD xfff0000000000000<>+0(SB), Y3
+	VMOVUPD xfff0000000000000<>+0(SB), Y4
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l177
+
+l176:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Y5
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Y5, Y6
+	VMAXPD       Y6, Y0, Y0
+	VADDPD       32(R9), Y5, Y6
+	VMAXPD       Y6, Y1, Y1
+	VADDPD       64(R9), Y5, Y6
+	VMAXPD       Y6, Y2, Y2
+	VADDPD       96(R9), Y5, Y6
+	VMAXPD       Y6, Y3, Y3
+	VADDPD       128(R9), Y5, Y5
+	VMAXPD       Y5, Y4, Y4
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l176
+
+l177:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	ADDQ    $+160, AX
+	ADDQ    $+160, DX
+	SUBQ    $+20, BX
+	CMPQ    BX, $+20
+	JGE     l174
+
+l175:
+	CMPQ BX, $+16
+	JLT  l179
+
+l178:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Y0
+	VMOVUPD xfff0000000000000<>+0(SB), Y1
+	VMOVUPD xfff0000000000000<>+0(SB), Y2
+	VMOVUPD xfff0000000000000<>+0(SB), Y3
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l181
+
+l180:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Y4
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Y4, Y5
+	VMAXPD       Y5, Y0, Y0
+	VADDPD       32(R9), Y4, Y5
+	VMAXPD       Y5, Y1, Y1
+	VADDPD       64(R9), Y4, Y5
+	VMAXPD       Y5, Y2, Y2
+	VADDPD       96(R9), Y4, Y4
+	VMAXPD       Y4, Y3, Y3
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l180
+
+l181:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, DX
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     l178
+
+l179:
+	CMPQ BX, $+12
+	JLT  l183
+
+l182:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Y0
+	VMOVUPD xfff0000000000000<>+0(SB), Y1
+	VMOVUPD xfff0000000000000<>+0(SB), Y2
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l185
+
+l184:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Y3
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Y3, Y4
+	VMAXPD       Y4, Y0, Y0
+	VADDPD       32(R9), Y3, Y4
+	VMAXPD       Y4, Y1, Y1
+	VADDPD       64(R9), Y3, Y3
+	VMAXPD       Y3, Y2, Y2
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l184
+
+l185:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	ADDQ    $+96, AX
+	ADDQ    $+96, DX
+	SUBQ    $+12, BX
+	CMPQ    BX, $+12
+	JGE     l182
+
+l183:
+	CMPQ BX, $+8
+	JLT  l187
+
+l186:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Y0
+	VMOVUPD xfff0000000000000<>+0(SB), Y1
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l189
+
+l188:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Y2
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Y2, Y3
+	VMAXPD       Y3, Y0, Y0
+	VADDPD       32(R9), Y2, Y2
+	VMAXPD       Y2, Y1, Y1
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l188
+
+l189:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, DX
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     l186
+
+l187:
+	CMPQ BX, $+4
+	JLT  l191
+
+l190:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Y0
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l193
+
+l192:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Y1
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Y1, Y1
+	VMAXPD       Y1, Y0, Y0
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l192
+
+l193:
+	VMOVUPD Y0, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $+32, DX
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     l190
+
+l191:
+	VZEROUPPER
+	RET
+
 // func expAVX512(dst []float64, src []float64)
 // Requires: AVX, AVX512F
 TEXT ·expAVX512(SB), NOSPLIT, $0-48
@@ -3001,9 +3381,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
 	CMPQ CX, $+8
-	JLT  l163
+	JLT  l195
 
-l162:
+l194:
 	VMOVUPD      (BX)(DX*1), Z0
 	VMOVUPD      xc086280000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -3036,13 +3416,13 @@ l162:
 	ADDQ         $+64, DX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          l162
+	JGE          l194
 
-l163:
+l195:
 	CMPQ CX, $+1
-	JLT  l165
+	JLT  l197
 
-l164:
+l196:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VMOVUPD      xc086280000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -3075,9 +3455,9 @@ l164:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l164
+	JGE          l196
 
-l165:
+l197:
 	VZEROUPPER
 	RET
 
@@ -3089,9 +3469,9 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-48
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
 	CMPQ CX, $+8
-	JLT  l167
+	JLT  l199
 
-l166:
+l198:
 	VMOVUPD     (BX)(DX*1), Z0
 	VMOVUPD     Z0, Z1
 	VMOVUPD     x43300000000003ff<>+0(SB), Z2
@@ -3136,13 +3516,13 @@ l166:
 	ADDQ        $+64, DX
 	SUBQ        $+8, CX
 	CMPQ        CX, $+8
-	JGE         l166
+	JGE         l198
 
-l167:
+l199:
 	CMPQ CX, $+1
-	JLT  l169
+	JLT  l201
 
-l168:
+l200:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      x43300000000003ff<>+0(SB), Z2
@@ -3187,9 +3567,9 @@ l168:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l168
+	JGE          l200
 
-l169:
+l201:
 	VZEROUPPER
 	RET
 
@@ -3202,9 +3582,9 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l171
+	JLT  l203
 
-l170:
+l202:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
 	VADDPD  Z1, Z0, Z0
@@ -3212,13 +3592,13 @@ l170:
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
 	CMPQ    CX, $+8
-	JGE     l170
+	JGE     l202
 
-l171:
+l203:
 	CMPQ CX, $+1
-	JLT  l173
+	JLT  l205
 
-l172:
+l204:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VADDPD       Z1, Z0, Z0
@@ -3226,9 +3606,9 @@ l172:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l172
+	JGE          l204
 
-l173:
+l205:
 	VZEROUPPER
 	RET
 
@@ -3241,9 +3621,9 @@ TEXT ·subAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l175
+	JLT  l207
 
-l174:
+l206:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
 	VSUBPD  Z1, Z0, Z0
@@ -3251,13 +3631,13 @@ l174:
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
 	CMPQ    CX, $+8
-	JGE     l174
+	JGE     l206
 
-l175:
+l207:
 	CMPQ CX, $+1
-	JLT  l177
+	JLT  l209
 
-l176:
+l208:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VSUBPD       Z1, Z0, Z0
@@ -3265,9 +3645,9 @@ l176:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l176
+	JGE          l208
 
-l177:
+l209:
 	VZEROUPPER
 	RET
 
@@ -3280,9 +3660,9 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l179
+	JLT  l211
 
-l178:
+l210:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
 	VMULPD  Z1, Z0, Z0
@@ -3290,13 +3670,13 @@ l178:
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
 	CMPQ    CX, $+8
-	JGE     l178
+	JGE     l210
 
-l179:
+l211:
 	CMPQ CX, $+1
-	JLT  l181
+	JLT  l213
 
-l180:
+l212:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VMULPD       Z1, Z0, Z0
@@ -3304,9 +3684,9 @@ l180:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l180
+	JGE          l212
 
-l181:
+l213:
 	VZEROUPPER
 	RET
 
@@ -3319,9 +3699,9 @@ TEXT ·divAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l183
+	JLT  l215
 
-l182:
+l214:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
 	VDIVPD  Z1, Z0, Z0
@@ -3329,13 +3709,13 @@ l182:
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
 	CMPQ    CX, $+8
-	JGE     l182
+	JGE     l214
 
-l183:
+l215:
 	CMPQ CX, $+1
-	JLT  l185
+	JLT  l217
 
-l184:
+l216:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VDIVPD       Z1, Z0, Z0
@@ -3343,9 +3723,9 @@ l184:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l184
+	JGE          l216
 
-l185:
+l217:
 	VZEROUPPER
 	RET
 
@@ -3358,9 +3738,9 @@ TEXT ·maximumAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l187
+	JLT  l219
 
-l186:
+l218:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
 	VMAXPD  Z1, Z0, Z0
@@ -3368,13 +3748,13 @@ l186:
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
 	CMPQ    CX, $+8
-	JGE     l186
+	JGE     l218
 
-l187:
+l219:
 	CMPQ CX, $+1
-	JLT  l189
+	JLT  l221
 
-l188:
+l220:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VMAXPD       Z1, Z0, Z0
@@ -3382,9 +3762,9 @@ l188:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l188
+	JGE          l220
 
-l189:
+l221:
 	VZEROUPPER
 	RET
 
@@ -3397,17 +3777,17 @@ TEXT ·shiftRowsAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JLT  l191
+	JLT  l223
 
-l190:
+l222:
 	VMOVUPD xfe37e43c8800759c<>+0(SB), Z0
 	XORQ    SI, SI
 
-l192:
+l224:
 	VMAXPD     (AX)(SI*1), Z0, Z0
 	ADDQ       $+64, SI
 	CMPQ       SI, DX
-	JLT        l192
+	JLT        l224
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
 	VMAXPD     Z1, Z0, Z0
 	VPERMPD    $0x4e, Z0, Z1
@@ -3417,20 +3797,20 @@ l192:
 	VMOVSD     X0, (CX)
 	XORQ       SI, SI
 
-l193:
+l225:
 	VMOVUPD (AX)(SI*1), Z1
 	VSUBPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, DX
-	JLT     l193
+	JLT     l225
 	ADDQ    DX, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     l190
+	JGE     l222
 
-l191:
+l223:
 	VZEROUPPER
 	RET
 
@@ -3443,17 +3823,17 @@ TEXT ·normalizeRowsAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JLT  l195
+	JLT  l227
 
-l194:
+l226:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	XORQ    SI, SI
 
-l196:
+l228:
 	VADDPD     (AX)(SI*1), Z0, Z0
 	ADDQ       $+64, SI
 	CMPQ       SI, DX
-	JLT        l196
+	JLT        l228
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z0
 	VPERMPD    $0x4e, Z0, Z1
@@ -3463,20 +3843,20 @@ l196:
 	VMOVSD     X0, (CX)
 	XORQ       SI, SI
 
-l197:
+l229:
 	VMOVUPD (AX)(SI*1), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, DX
-	JLT     l197
+	JLT     l229
 	ADDQ    DX, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     l194
+	JGE     l226
 
-l195:
+l227:
 	VZEROUPPER
 	RET
 
@@ -3489,26 +3869,26 @@ TEXT ·scaleRowsAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JLT  l199
+	JLT  l231
 
-l198:
+l230:
 	VBROADCASTSD (CX), Z0
 	XORQ         SI, SI
 
-l200:
+l232:
 	VMOVUPD (AX)(SI*1), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, DX
-	JLT     l200
+	JLT     l232
 	ADDQ    DX, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     l198
+	JGE     l230
 
-l199:
+l231:
 	VZEROUPPER
 	RET
 
@@ -3523,29 +3903,29 @@ TEXT ·mulIndexedAVX512(SB), NOSPLIT, $0-104
 	SHLQ $0x03, SI
 	MOVQ index_len+80(FP), DI
 	CMPQ DI, $+1
-	JLT  l202
+	JLT  l234
 
-l201:
+l233:
 	MOVLQSX (BX), R8
 	IMULQ   SI, R8
 	ADDQ    DX, R8
 	XORQ    R9, R9
 
-l203:
+l235:
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  (R8)(R9*1), Z0, Z0
 	VMOVUPD Z0, (AX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, SI
-	JLT     l203
+	JLT     l235
 	ADDQ    SI, AX
 	ADDQ    SI, CX
 	ADDQ    $+4, BX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     l201
+	JGE     l233
 
-l202:
+l234:
 	VZEROUPPER
 	RET
 
@@ -3562,17 +3942,17 @@ TEXT ·matMulAVX512(SB), NOSPLIT, $0-112
 	XORQ SI, SI
 	MOVQ n+88(FP), DI
 	CMPQ DI, $+16
-	JLT  l205
+	JLT  l237
 
-l204:
+l236:
 	MOVQ c_base+0(FP), R8
 	MOVQ a_base+24(FP), R9
 	MOVQ m+72(FP), R10
 	ADDQ SI, R8
 	CMPQ R10, $+4
-	JLT  l207
+	JLT  l239
 
-l206:
+l238:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3586,9 +3966,9 @@ l206:
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l209
+	JLT    l241
 
-l208:
+l240:
 	VMOVUPD      (R12), Z8
 	VMOVUPD      64(R12), Z9
 	VBROADCASTSD (R11), Z10
@@ -3607,9 +3987,9 @@ l208:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l208
+	JGE          l240
 
-l209:
+l241:
 	VADDPD  (R8), Z0, Z0
 	VMOVUPD Z0, (R8)
 	VADDPD  64(R8), Z1, Z0
@@ -3633,13 +4013,13 @@ l209:
 	LEAQ    (R9)(AX*4), R9
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     l206
+	JGE     l238
 
-l207:
+l239:
 	CMPQ R10, $+1
-	JLT  l211
+	JLT  l243
 
-l210:
+l242:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   R9, R11
@@ -3647,9 +4027,9 @@ l210:
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l213
+	JLT    l245
 
-l212:
+l244:
 	VMOVUPD      (R12), Z2
 	VMOVUPD      64(R12), Z3
 	VBROADCASTSD (R11), Z4
@@ -3659,9 +4039,9 @@ l212:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l212
+	JGE          l244
 
-l213:
+l245:
 	VADDPD  (R8), Z0, Z0
 	VMOVUPD Z0, (R8)
 	VADDPD  64(R8), Z1, Z0
@@ -3670,27 +4050,27 @@ l213:
 	LEAQ    (R9)(AX*1), R9
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     l210
+	JGE     l242
 
-l211:
+l243:
 	ADDQ $+128, SI
 	SUBQ $+16, DI
 	CMPQ DI, $+16
-	JGE  l204
+	JGE  l236
 
-l205:
+l237:
 	CMPQ DI, $+8
-	JLT  l215
+	JLT  l247
 
-l214:
+l246:
 	MOVQ c_base+0(FP), R8
 	MOVQ a_base+24(FP), R9
 	MOVQ m+72(FP), R10
 	ADDQ SI, R8
 	CMPQ R10, $+4
-	JLT  l217
+	JLT  l249
 
-l216:
+l248:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3700,9 +4080,9 @@ l216:
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l219
+	JLT    l251
 
-l218:
+l250:
 	VMOVUPD      (R12), Z4
 	VBROADCASTSD (R11), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -3716,9 +4096,9 @@ l218:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l218
+	JGE          l250
 
-l219:
+l251:
 	VADDPD  (R8), Z0, Z0
 	VMOVUPD Z0, (R8)
 	ADDQ    BX, R8
@@ -3734,22 +4114,22 @@ l219:
 	LEAQ    (R9)(AX*4), R9
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     l216
+	JGE     l248
 
-l217:
+l249:
 	CMPQ R10, $+1
-	JLT  l221
+	JLT  l253
 
-l220:
+l252:
 	VXORPD Z0, Z0, Z0
 	MOVQ   R9, R11
 	MOVQ   b_base+48(FP), R12
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l223
+	JLT    l255
 
-l222:
+l254:
 	VMOVUPD      (R12), Z1
 	VBROADCASTSD (R11), Z2
 	VFMADD231PD  Z1, Z2, Z0
@@ -3757,24 +4137,24 @@ l222:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l222
+	JGE          l254
 
-l223:
+l255:
 	VADDPD  (R8), Z0, Z0
 	VMOVUPD Z0, (R8)
 	ADDQ    BX, R8
 	LEAQ    (R9)(AX*1), R9
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     l220
+	JGE     l252
 
-l221:
+l253:
 	ADDQ $+64, SI
 	SUBQ $+8, DI
 	CMPQ DI, $+8
-	JGE  l214
+	JGE  l246
 
-l215:
+l247:
 	VZEROUPPER
 	RET
 
@@ -3788,15 +4168,15 @@ TEXT ·diagonalNormalsAVX512(SB), NOSPLIT, $0-144
 	SHLQ $0x03, DX
 	XORQ BX, BX
 
-l224:
+l256:
 	MOVQ x_base+24(FP), SI
 	MOVQ dst_base+0(FP), DI
 	ADDQ BX, DI
 	MOVQ rows+120(FP), R8
 	CMPQ R8, $+4
-	JLT  l226
+	JLT  l258
 
-l225:
+l257:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -3810,9 +4190,9 @@ l225:
 	MOVQ    centre_base+48(FP), R12
 	ADDQ    BX, R12
 	CMPQ    R9, $+1
-	JLT     l228
+	JLT     l260
 
-l227:
+l259:
 	VMOVUPD      (R12), Z4
 	VMOVUPD      (R10), Z5
 	VBROADCASTSD (R11), Z6
@@ -3836,9 +4216,9 @@ l227:
 	ADDQ         DX, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          l227
+	JGE          l259
 
-l228:
+l260:
 	VMOVUPD Z0, (DI)
 	ADDQ    DX, DI
 	VMOVUPD Z1, (DI)
@@ -3850,13 +4230,13 @@ l228:
 	LEAQ    (SI)(AX*4), SI
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     l225
+	JGE     l257
 
-l226:
+l258:
 	CMPQ R8, $+1
-	JLT  l230
+	JLT  l262
 
-l229:
+l261:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -3867,9 +4247,9 @@ l229:
 	MOVQ    centre_base+48(FP), R12
 	ADDQ    BX, R12
 	CMPQ    R9, $+1
-	JLT     l232
+	JLT     l264
 
-l231:
+l263:
 	VMOVUPD      (R12), Z1
 	VMOVUPD      (R10), Z2
 	VBROADCASTSD (R11), Z3
@@ -3881,20 +4261,20 @@ l231:
 	ADDQ         DX, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          l231
+	JGE          l263
 
-l232:
+l264:
 	VMOVUPD Z0, (DI)
 	ADDQ    DX, DI
 	LEAQ    (SI)(AX*1), SI
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     l229
+	JGE     l261
 
-l230:
+l262:
 	ADDQ $+64, BX
 	CMPQ BX, DX
-	JLT  l224
+	JLT  l256
 	VZEROUPPER
 	RET
 
@@ -3908,15 +4288,15 @@ TEXT ·fullNormalsAVX512(SB), NOSPLIT, $0-144
 	SHLQ $0x03, DX
 	XORQ BX, BX
 
-l233:
+l265:
 	MOVQ x_base+24(FP), SI
 	MOVQ dst_base+0(FP), DI
 	ADDQ BX, DI
 	MOVQ rows+120(FP), R8
 	CMPQ R8, $+4
-	JLT  l235
+	JLT  l267
 
-l234:
+l266:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -3927,7 +4307,7 @@ l234:
 	ADDQ    BX, R9
 	XORQ    R10, R10
 
-l236:
+l268:
 	ADDQ   $+1, R10
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -3938,9 +4318,9 @@ l236:
 	MOVQ   centre_base+48(FP), R13
 	ADDQ   BX, R13
 	CMPQ   R11, $+1
-	JLT    l238
+	JLT    l270
 
-l237:
+l269:
 	VMOVUPD      (R13), Z8
 	VMOVUPD      (R9), Z9
 	VBROADCASTSD (R12), Z10
@@ -3960,16 +4340,16 @@ l237:
 	ADDQ         DX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l237
+	JGE          l269
 
-l238:
+l270:
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	MOVQ         dim+128(FP), R11
 	CMPQ         R10, R11
-	JLT          l236
+	JLT          l268
 	VMOVUPD      Z0, (DI)
 	ADDQ         DX, DI
 	VMOVUPD      Z1, (DI)
@@ -3981,13 +4361,13 @@ l238:
 	LEAQ         (SI)(AX*4), SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          l234
+	JGE          l266
 
-l235:
+l267:
 	CMPQ R8, $+1
-	JLT  l240
+	JLT  l272
 
-l239:
+l271:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -3995,7 +4375,7 @@ l239:
 	ADDQ    BX, R9
 	XORQ    R10, R10
 
-l241:
+l273:
 	ADDQ   $+1, R10
 	VXORPD Z1, Z1, Z1
 	MOVQ   R10, R11
@@ -4003,9 +4383,9 @@ l241:
 	MOVQ   centre_base+48(FP), R13
 	ADDQ   BX, R13
 	CMPQ   R11, $+1
-	JLT    l243
+	JLT    l275
 
-l242:
+l274:
 	VMOVUPD      (R13), Z2
 	VMOVUPD      (R9), Z3
 	VBROADCASTSD (R12), Z4
@@ -4016,24 +4396,24 @@ l242:
 	ADDQ         DX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l242
+	JGE          l274
 
-l243:
+l275:
 	VFNMADD231PD Z1, Z1, Z0
 	MOVQ         dim+128(FP), R11
 	CMPQ         R10, R11
-	JLT          l241
+	JLT          l273
 	VMOVUPD      Z0, (DI)
 	ADDQ         DX, DI
 	LEAQ         (SI)(AX*1), SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l239
+	JGE          l271
 
-l240:
+l272:
 	ADDQ $+64, BX
 	CMPQ BX, DX
-	JLT  l233
+	JLT  l265
 	VZEROUPPER
 	RET
 
@@ -4046,14 +4426,14 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-144
 	SHLQ $0x03, CX
 	XORQ DX, DX
 
-l244:
+l276:
 	MOVQ DX, BX
 	MOVQ x_base+48(FP), SI
 	MOVQ dim+128(FP), DI
 	CMPQ DI, $+4
-	JLT  l246
+	JLT  l278
 
-l245:
+l277:
 	MOVQ    centre_base+96(FP), R8
 	VMOVUPD (R8)(BX*1), Z0
 	ADDQ    AX, R8
@@ -4075,9 +4455,9 @@ l245:
 	MOVQ    weights_base+72(FP), R9
 	MOVQ    rows+120(FP), R10
 	CMPQ    R10, $+1
-	JLT     l248
+	JLT     l280
 
-l247:
+l279:
 	VMOVUPD      (R9)(DX*1), Z12
 	VBROADCASTSD (R8), Z13
 	VSUBPD       Z0, Z13, Z13
@@ -4103,9 +4483,9 @@ l247:
 	ADDQ         AX, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          l247
+	JGE          l279
 
-l248:
+l280:
 	MOVQ    first_base+0(FP), R8
 	MOVQ    second_base+24(FP), R9
 	VMOVUPD Z4, (R8)(BX*1)
@@ -4123,13 +4503,13 @@ l248:
 	ADDQ    $+32, SI
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     l245
+	JGE     l277
 
-l246:
+l278:
 	CMPQ DI, $+1
-	JLT  l250
+	JLT  l282
 
-l249:
+l281:
 	MOVQ    centre_base+96(FP), R8
 	VMOVUPD (R8)(BX*1), Z0
 	ADDQ    AX, R8
@@ -4139,9 +4519,9 @@ l249:
 	MOVQ    weights_base+72(FP), R9
 	MOVQ    rows+120(FP), R10
 	CMPQ    R10, $+1
-	JLT     l252
+	JLT     l284
 
-l251:
+l283:
 	VMOVUPD      (R9)(DX*1), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z0, Z4, Z4
@@ -4152,9 +4532,9 @@ l251:
 	ADDQ         AX, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          l251
+	JGE          l283
 
-l252:
+l284:
 	MOVQ    first_base+0(FP), R8
 	MOVQ    second_base+24(FP), R9
 	VMOVUPD Z1, (R8)(BX*1)
@@ -4163,12 +4543,12 @@ l252:
 	ADDQ    $+8, SI
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     l249
+	JGE     l281
 
-l250:
+l282:
 	ADDQ $+64, DX
 	CMPQ DX, AX
-	JLT  l244
+	JLT  l276
 	VZEROUPPER
 	RET
 
@@ -4182,7 +4562,7 @@ TEXT ·sumProductAVX512(SB), NOSPLIT, $0-88
 	XORQ BX, BX
 	XORQ SI, SI
 
-l253:
+l285:
 	MOVQ    weights+16(FP), DI
 	MOVLQSX (CX), R8
 	IMULQ   DX, R8
@@ -4192,22 +4572,22 @@ l253:
 	MOVQ    scratch+32(FP), DI
 	XORQ    R9, R9
 
-l255:
+l287:
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (R8)(R9*1), Z0, Z0
 	VMOVUPD Z0, (DI)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, DX
-	JLT     l255
+	JLT     l287
 	MOVQ    direction+72(FP), DI
 	IMULQ   DX, DI
 	ADDQ    DI, AX
 	XORQ    DI, DI
 	MOVQ    stride+56(FP), R8
 	CMPQ    R8, $+64
-	JLT     l257
+	JLT     l289
 
-l256:
+l288:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4221,9 +4601,9 @@ l256:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l259
+	JLT     l291
 
-l258:
+l290:
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  (R10), Z8, Z0
 	VFMADD231PD  64(R10), Z8, Z1
@@ -4267,9 +4647,9 @@ l258:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l258
+	JGE          l290
 
-l259:
+l291:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -4313,13 +4693,13 @@ l259:
 	ADDQ    $+512, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     l256
+	JGE     l288
 
-l257:
+l289:
 	CMPQ R8, $+56
-	JLT  l261
+	JLT  l293
 
-l260:
+l292:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4332,9 +4712,9 @@ l260:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l263
+	JLT     l295
 
-l262:
+l294:
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  (R10), Z7, Z0
 	VFMADD231PD  64(R10), Z7, Z1
@@ -4374,9 +4754,9 @@ l262:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l262
+	JGE          l294
 
-l263:
+l295:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -4415,13 +4795,13 @@ l263:
 	ADDQ    $+448, DI
 	SUBQ    $+56, R8
 	CMPQ    R8, $+56
-	JGE     l260
+	JGE     l292
 
-l261:
+l293:
 	CMPQ R8, $+48
-	JLT  l265
+	JLT  l297
 
-l264:
+l296:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4433,9 +4813,9 @@ l264:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l267
+	JLT     l299
 
-l266:
+l298:
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  (R10), Z6, Z0
 	VFMADD231PD  64(R10), Z6, Z1
@@ -4471,9 +4851,9 @@ l266:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l266
+	JGE          l298
 
-l267:
+l299:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -4507,13 +4887,13 @@ l267:
 	ADDQ    $+384, DI
 	SUBQ    $+48, R8
 	CMPQ    R8, $+48
-	JGE     l264
+	JGE     l296
 
-l265:
+l297:
 	CMPQ R8, $+40
-	JLT  l269
+	JLT  l301
 
-l268:
+l300:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4524,9 +4904,9 @@ l268:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l271
+	JLT     l303
 
-l270:
+l302:
 	VBROADCASTSD (R9), Z5
 	VFMADD231PD  (R10), Z5, Z0
 	VFMADD231PD  64(R10), Z5, Z1
@@ -4558,9 +4938,9 @@ l270:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l270
+	JGE          l302
 
-l271:
+l303:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -4589,13 +4969,13 @@ l271:
 	ADDQ    $+320, DI
 	SUBQ    $+40, R8
 	CMPQ    R8, $+40
-	JGE     l268
+	JGE     l300
 
-l269:
+l301:
 	CMPQ R8, $+32
-	JLT  l273
+	JLT  l305
 
-l272:
+l304:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4609,9 +4989,9 @@ l272:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l275
+	JLT     l307
 
-l274:
+l306:
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  (R10), Z8, Z0
 	VFMADD231PD  64(R10), Z8, Z1
@@ -4639,9 +5019,9 @@ l274:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l274
+	JGE          l306
 
-l275:
+l307:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -4669,13 +5049,13 @@ l275:
 	ADDQ    $+256, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     l272
+	JGE     l304
 
-l273:
+l305:
 	CMPQ R8, $+24
-	JLT  l277
+	JLT  l309
 
-l276:
+l308:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4687,9 +5067,9 @@ l276:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l279
+	JLT     l311
 
-l278:
+l310:
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  (R10), Z6, Z0
 	VFMADD231PD  64(R10), Z6, Z1
@@ -4713,9 +5093,9 @@ l278:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l278
+	JGE          l310
 
-l279:
+l311:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -4737,13 +5117,13 @@ l279:
 	ADDQ    $+192, DI
 	SUBQ    $+24, R8
 	CMPQ    R8, $+24
-	JGE     l276
+	JGE     l308
 
-l277:
+l309:
 	CMPQ R8, $+16
-	JLT  l281
+	JLT  l313
 
-l280:
+l312:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4757,9 +5137,9 @@ l280:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l283
+	JLT     l315
 
-l282:
+l314:
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  (R10), Z8, Z0
 	VFMADD231PD  64(R10), Z8, Z1
@@ -4779,9 +5159,9 @@ l282:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l282
+	JGE          l314
 
-l283:
+l315:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -4801,13 +5181,13 @@ l283:
 	ADDQ    $+128, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     l280
+	JGE     l312
 
-l281:
+l313:
 	CMPQ R8, $+8
-	JLT  l285
+	JLT  l317
 
-l284:
+l316:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4817,9 +5197,9 @@ l284:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l287
+	JLT     l319
 
-l286:
+l318:
 	VBROADCASTSD (R9), Z4
 	VFMADD231PD  (R10), Z4, Z0
 	ADDQ         DX, R10
@@ -4835,9 +5215,9 @@ l286:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l286
+	JGE          l318
 
-l287:
+l319:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -4849,17 +5229,17 @@ l287:
 	ADDQ    $+64, DI
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     l284
+	JGE     l316
 
-l285:
+l317:
 	ADDQ  $+1, SI
 	TESTQ BX, BX
-	JNE   l254
+	JNE   l286
 	MOVQ  steps+64(FP), DI
 	CMPQ  SI, DI
-	JLT   l253
+	JLT   l285
 
-l254:
+l286:
 	MOVQ SI, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -4874,7 +5254,7 @@ TEXT ·maxSumAVX512(SB), NOSPLIT, $0-88
 	XORQ BX, BX
 	XORQ SI, SI
 
-l288:
+l320:
 	MOVQ    weights+16(FP), DI
 	MOVLQSX (CX), R8
 	IMULQ   DX, R8
@@ -4884,22 +5264,22 @@ l288:
 	MOVQ    scratch+32(FP), DI
 	XORQ    R9, R9
 
-l290:
+l322:
 	VMOVUPD (AX)(R9*1), Z0
 	VADDPD  (R8)(R9*1), Z0, Z0
 	VMOVUPD Z0, (DI)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, DX
-	JLT     l290
+	JLT     l322
 	MOVQ    direction+72(FP), DI
 	IMULQ   DX, DI
 	ADDQ    DI, AX
 	XORQ    DI, DI
 	MOVQ    stride+56(FP), R8
 	CMPQ    R8, $+64
-	JLT     l292
+	JLT     l324
 
-l291:
+l323:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -4913,9 +5293,9 @@ l291:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l294
+	JLT     l326
 
-l293:
+l325:
 	VBROADCASTSD (R9), Z8
 	VADDPD       (R10), Z8, Z9
 	VMAXPD       Z9, Z0, Z0
@@ -4991,9 +5371,9 @@ l293:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l293
+	JGE          l325
 
-l294:
+l326:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5005,13 +5385,13 @@ l294:
 	ADDQ    $+512, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     l291
+	JGE     l323
 
-l292:
+l324:
 	CMPQ R8, $+56
-	JLT  l296
+	JLT  l328
 
-l295:
+l327:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5024,9 +5404,9 @@ l295:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l298
+	JLT     l330
 
-l297:
+l329:
 	VBROADCASTSD (R9), Z7
 	VADDPD       (R10), Z7, Z8
 	VMAXPD       Z8, Z0, Z0
@@ -5094,9 +5474,9 @@ l297:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l297
+	JGE          l329
 
-l298:
+l330:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5107,13 +5487,13 @@ l298:
 	ADDQ    $+448, DI
 	SUBQ    $+56, R8
 	CMPQ    R8, $+56
-	JGE     l295
+	JGE     l327
 
-l296:
+l328:
 	CMPQ R8, $+48
-	JLT  l300
+	JLT  l332
 
-l299:
+l331:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5125,9 +5505,9 @@ l299:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l302
+	JLT     l334
 
-l301:
+l333:
 	VBROADCASTSD (R9), Z6
 	VADDPD       (R10), Z6, Z7
 	VMAXPD       Z7, Z0, Z0
@@ -5187,9 +5567,9 @@ l301:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l301
+	JGE          l333
 
-l302:
+l334:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5199,13 +5579,13 @@ l302:
 	ADDQ    $+384, DI
 	SUBQ    $+48, R8
 	CMPQ    R8, $+48
-	JGE     l299
+	JGE     l331
 
-l300:
+l332:
 	CMPQ R8, $+40
-	JLT  l304
+	JLT  l336
 
-l303:
+l335:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5216,9 +5596,9 @@ l303:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l306
+	JLT     l338
 
-l305:
+l337:
 	VBROADCASTSD (R9), Z5
 	VADDPD       (R10), Z5, Z6
 	VMAXPD       Z6, Z0, Z0
@@ -5270,9 +5650,9 @@ l305:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l305
+	JGE          l337
 
-l306:
+l338:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5281,13 +5661,13 @@ l306:
 	ADDQ    $+320, DI
 	SUBQ    $+40, R8
 	CMPQ    R8, $+40
-	JGE     l303
+	JGE     l335
 
-l304:
+l336:
 	CMPQ R8, $+32
-	JLT  l308
+	JLT  l340
 
-l307:
+l339:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5301,9 +5681,9 @@ l307:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l310
+	JLT     l342
 
-l309:
+l341:
 	VBROADCASTSD (R9), Z8
 	VADDPD       (R10), Z8, Z9
 	VMAXPD       Z9, Z0, Z0
@@ -5347,9 +5727,9 @@ l309:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l309
+	JGE          l341
 
-l310:
+l342:
 	VMAXPD  Z4, Z0, Z0
 	VMAXPD  Z5, Z1, Z1
 	VMAXPD  Z6, Z2, Z2
@@ -5361,13 +5741,13 @@ l310:
 	ADDQ    $+256, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     l307
+	JGE     l339
 
-l308:
+l340:
 	CMPQ R8, $+24
-	JLT  l312
+	JLT  l344
 
-l311:
+l343:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5379,9 +5759,9 @@ l311:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l314
+	JLT     l346
 
-l313:
+l345:
 	VBROADCASTSD (R9), Z6
 	VADDPD       (R10), Z6, Z7
 	VMAXPD       Z7, Z0, Z0
@@ -5417,9 +5797,9 @@ l313:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l313
+	JGE          l345
 
-l314:
+l346:
 	VMAXPD  Z3, Z0, Z0
 	VMAXPD  Z4, Z1, Z1
 	VMAXPD  Z5, Z2, Z2
@@ -5429,13 +5809,13 @@ l314:
 	ADDQ    $+192, DI
 	SUBQ    $+24, R8
 	CMPQ    R8, $+24
-	JGE     l311
+	JGE     l343
 
-l312:
+l344:
 	CMPQ R8, $+16
-	JLT  l316
+	JLT  l348
 
-l315:
+l347:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5449,9 +5829,9 @@ l315:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l318
+	JLT     l350
 
-l317:
+l349:
 	VBROADCASTSD (R9), Z8
 	VADDPD       (R10), Z8, Z9
 	VMAXPD       Z9, Z0, Z0
@@ -5479,9 +5859,9 @@ l317:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l317
+	JGE          l349
 
-l318:
+l350:
 	VMAXPD  Z4, Z0, Z0
 	VMAXPD  Z5, Z1, Z1
 	VMAXPD  Z6, Z2, Z2
@@ -5493,13 +5873,13 @@ l318:
 	ADDQ    $+128, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     l315
+	JGE     l347
 
-l316:
+l348:
 	CMPQ R8, $+8
-	JLT  l320
+	JLT  l352
 
-l319:
+l351:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5509,9 +5889,9 @@ l319:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l322
+	JLT     l354
 
-l321:
+l353:
 	VBROADCASTSD (R9), Z4
 	VADDPD       (R10), Z4, Z4
 	VMAXPD       Z4, Z0, Z0
@@ -5531,9 +5911,9 @@ l321:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l321
+	JGE          l353
 
-l322:
+l354:
 	VMAXPD  Z2, Z0, Z0
 	VMAXPD  Z3, Z1, Z1
 	VMAXPD  Z1, Z0, Z0
@@ -5541,18 +5921,398 @@ l322:
 	ADDQ    $+64, DI
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     l319
+	JGE     l351
 
-l320:
+l352:
 	ADDQ  $+1, SI
 	TESTQ BX, BX
-	JNE   l289
+	JNE   l321
 	MOVQ  steps+64(FP), DI
 	CMPQ  SI, DI
-	JLT   l288
+	JLT   l320
 
-l289:
+l321:
 	MOVQ SI, ret+80(FP)
+	VZEROUPPER
+	RET
+
+// func maxRowsAVX512(dst []float64, scores []float64, matrix []float64, rows []int32)
+// Requires: AVX, AVX512F
+TEXT ·maxRowsAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ scores_base+24(FP), CX
+	MOVQ matrix_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ BX, SI
+	SHLQ $0x03, SI
+	CMPQ BX, $+64
+	JLT  l356
+
+l355:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Z0
+	VMOVUPD xfff0000000000000<>+0(SB), Z1
+	VMOVUPD xfff0000000000000<>+0(SB), Z2
+	VMOVUPD xfff0000000000000<>+0(SB), Z3
+	VMOVUPD xfff0000000000000<>+0(SB), Z4
+	VMOVUPD xfff0000000000000<>+0(SB), Z5
+	VMOVUPD xfff0000000000000<>+0(SB), Z6
+	VMOVUPD xfff0000000000000<>+0(SB), Z7
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l358
+
+l357:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Z8
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Z8, Z9
+	VMAXPD       Z9, Z0, Z0
+	VADDPD       64(R9), Z8, Z9
+	VMAXPD       Z9, Z1, Z1
+	VADDPD       128(R9), Z8, Z9
+	VMAXPD       Z9, Z2, Z2
+	VADDPD       192(R9), Z8, Z9
+	VMAXPD       Z9, Z3, Z3
+	VADDPD       256(R9), Z8, Z9
+	VMAXPD       Z9, Z4, Z4
+	VADDPD       320(R9), Z8, Z9
+	VMAXPD       Z9, Z5, Z5
+	VADDPD       384(R9), Z8, Z9
+	VMAXPD       Z9, Z6, Z6
+	VADDPD       448(R9), Z8, Z8
+	VMAXPD       Z8, Z7, Z7
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l357
+
+l358:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	VMOVUPD Z7, 448(AX)
+	ADDQ    $+512, AX
+	ADDQ    $+512, DX
+	SUBQ    $+64, BX
+	CMPQ    BX, $+64
+	JGE     l355
+
+l356:
+	CMPQ BX, $+56
+	JLT  l360
+
+l359:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Z0
+	VMOVUPD xfff0000000000000<>+0(SB), Z1
+	VMOVUPD xfff0000000000000<>+0(SB), Z2
+	VMOVUPD xfff0000000000000<>+0(SB), Z3
+	VMOVUPD xfff0000000000000<>+0(SB), Z4
+	VMOVUPD xfff0000000000000<>+0(SB), Z5
+	VMOVUPD xfff0000000000000<>+0(SB), Z6
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l362
+
+l361:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Z7
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Z7, Z8
+	VMAXPD       Z8, Z0, Z0
+	VADDPD       64(R9), Z7, Z8
+	VMAXPD       Z8, Z1, Z1
+	VADDPD       128(R9), Z7, Z8
+	VMAXPD       Z8, Z2, Z2
+	VADDPD       192(R9), Z7, Z8
+	VMAXPD       Z8, Z3, Z3
+	VADDPD       256(R9), Z7, Z8
+	VMAXPD       Z8, Z4, Z4
+	VADDPD       320(R9), Z7, Z8
+	VMAXPD       Z8, Z5, Z5
+	VADDPD       384(R9), Z7, Z7
+	VMAXPD       Z7, Z6, Z6
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l361
+
+l362:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	ADDQ    $+448, AX
+	ADDQ    $+448, DX
+	SUBQ    $+56, BX
+	CMPQ    BX, $+56
+	JGE     l359
+
+l360:
+	CMPQ BX, $+48
+	JLT  l364
+
+l363:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Z0
+	VMOVUPD xfff0000000000000<>+0(SB), Z1
+	VMOVUPD xfff0000000000000<>+0(SB), Z2
+	VMOVUPD xfff0000000000000<>+0(SB), Z3
+	VMOVUPD xfff0000000000000<>+0(SB), Z4
+	VMOVUPD xfff0000000000000<>+0(SB), Z5
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l366
+
+l365:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Z6
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Z6, Z7
+	VMAXPD       Z7, Z0, Z0
+	VADDPD       64(R9), Z6, Z7
+	VMAXPD       Z7, Z1, Z1
+	VADDPD       128(R9), Z6, Z7
+	VMAXPD       Z7, Z2, Z2
+	VADDPD       192(R9), Z6, Z7
+	VMAXPD       Z7, Z3, Z3
+	VADDPD       256(R9), Z6, Z7
+	VMAXPD       Z7, Z4, Z4
+	VADDPD       320(R9), Z6, Z6
+	VMAXPD       Z6, Z5, Z5
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l365
+
+l366:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	ADDQ    $+384, AX
+	ADDQ    $+384, DX
+	SUBQ    $+48, BX
+	CMPQ    BX, $+48
+	JGE     l363
+
+l364:
+	CMPQ BX, $+40
+	JLT  l368
+
+l367:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Z0
+	VMOVUPD xfff0000000000000<>+0(SB), Z1
+	VMOVUPD xfff0000000000000<>+0(SB), Z2
+	VMOVUPD xfff0000000000000<>+0(SB), Z3
+	VMOVUPD xfff0000000000000<>+0(SB), Z4
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l370
+
+l369:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Z5
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Z5, Z6
+	VMAXPD       Z6, Z0, Z0
+	VADDPD       64(R9), Z5, Z6
+	VMAXPD       Z6, Z1, Z1
+	VADDPD       128(R9), Z5, Z6
+	VMAXPD       Z6, Z2, Z2
+	VADDPD       192(R9), Z5, Z6
+	VMAXPD       Z6, Z3, Z3
+	VADDPD       256(R9), Z5, Z5
+	VMAXPD       Z5, Z4, Z4
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l369
+
+l370:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	ADDQ    $+320, AX
+	ADDQ    $+320, DX
+	SUBQ    $+40, BX
+	CMPQ    BX, $+40
+	JGE     l367
+
+l368:
+	CMPQ BX, $+32
+	JLT  l372
+
+l371:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Z0
+	VMOVUPD xfff0000000000000<>+0(SB), Z1
+	VMOVUPD xfff0000000000000<>+0(SB), Z2
+	VMOVUPD xfff0000000000000<>+0(SB), Z3
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l374
+
+l373:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Z4
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Z4, Z5
+	VMAXPD       Z5, Z0, Z0
+	VADDPD       64(R9), Z4, Z5
+	VMAXPD       Z5, Z1, Z1
+	VADDPD       128(R9), Z4, Z5
+	VMAXPD       Z5, Z2, Z2
+	VADDPD       192(R9), Z4, Z4
+	VMAXPD       Z4, Z3, Z3
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l373
+
+l374:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	ADDQ    $+256, AX
+	ADDQ    $+256, DX
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     l371
+
+l372:
+	CMPQ BX, $+24
+	JLT  l376
+
+l375:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Z0
+	VMOVUPD xfff0000000000000<>+0(SB), Z1
+	VMOVUPD xfff0000000000000<>+0(SB), Z2
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l378
+
+l377:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Z3
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Z3, Z4
+	VMAXPD       Z4, Z0, Z0
+	VADDPD       64(R9), Z3, Z4
+	VMAXPD       Z4, Z1, Z1
+	VADDPD       128(R9), Z3, Z3
+	VMAXPD       Z3, Z2, Z2
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l377
+
+l378:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	ADDQ    $+192, AX
+	ADDQ    $+192, DX
+	SUBQ    $+24, BX
+	CMPQ    BX, $+24
+	JGE     l375
+
+l376:
+	CMPQ BX, $+16
+	JLT  l380
+
+l379:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Z0
+	VMOVUPD xfff0000000000000<>+0(SB), Z1
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l382
+
+l381:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Z2
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Z2, Z3
+	VMAXPD       Z3, Z0, Z0
+	VADDPD       64(R9), Z2, Z2
+	VMAXPD       Z2, Z1, Z1
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l381
+
+l382:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, DX
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     l379
+
+l380:
+	CMPQ BX, $+8
+	JLT  l384
+
+l383:
+	MOVQ    rows_base+72(FP), DI
+	VMOVUPD xfff0000000000000<>+0(SB), Z0
+	MOVQ    rows_len+80(FP), R8
+	CMPQ    R8, $+1
+	JLT     l386
+
+l385:
+	MOVLQSX      (DI), R9
+	VBROADCASTSD (CX)(R9*8), Z1
+	MOVLQSX      (DI), R9
+	IMULQ        SI, R9
+	ADDQ         DX, R9
+	VADDPD       (R9), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	ADDQ         $+4, DI
+	SUBQ         $+1, R8
+	CMPQ         R8, $+1
+	JGE          l385
+
+l386:
+	VMOVUPD Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, DX
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     l383
+
+l384:
 	VZEROUPPER
 	RET
 
@@ -5569,7 +6329,7 @@ TEXT ·sumProduct4AVX2(SB), NOSPLIT, $0-88
 	VMOVUPD (AX), Y0
 	XORQ    R8, R8
 
-l323:
+l387:
 	MOVQ        weights+16(FP), R9
 	MOVLQSX     (CX), R10
 	IMULQ       DX, R10
@@ -5596,12 +6356,12 @@ l323:
 	ORL         R9, BX
 	ADDQ        $+1, R8
 	TESTQ       BX, BX
-	JNE         l324
+	JNE         l388
 	MOVQ        steps+64(FP), R9
 	CMPQ        R8, R9
-	JLT         l323
+	JLT         l387
 
-l324:
+l388:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -5620,7 +6380,7 @@ TEXT ·sumProduct8AVX2(SB), NOSPLIT, $0-88
 	VMOVUPD 32(AX), Y1
 	XORQ    R8, R8
 
-l325:
+l389:
 	MOVQ        weights+16(FP), R9
 	MOVLQSX     (CX), R10
 	IMULQ       DX, R10
@@ -5674,12 +6434,12 @@ l325:
 	ORL         R9, BX
 	ADDQ        $+1, R8
 	TESTQ       BX, BX
-	JNE         l326
+	JNE         l390
 	MOVQ        steps+64(FP), R9
 	CMPQ        R8, R9
-	JLT         l325
+	JLT         l389
 
-l326:
+l390:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -5694,15 +6454,15 @@ TEXT ·sparseApplyAVX2(SB), NOSPLIT, $0-48
 	VMOVUPD x7e37e43c8800759c<>+0(SB), Y0
 	MOVQ    n+32(FP), SI
 	CMPQ    SI, $+1
-	JLT     l328
+	JLT     l392
 
-l327:
+l391:
 	VXORPD  Y1, Y1, Y1
 	MOVLQSX 16(DX), DI
 	CMPQ    DI, $+1
-	JLT     l330
+	JLT     l394
 
-l329:
+l393:
 	MOVLQSX      32(BX), R8
 	VBROADCASTSD (CX)(R8*8), Y2
 	MOVLQSX      36(BX), R8
@@ -5718,9 +6478,9 @@ l329:
 	ADDQ         $+48, BX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          l329
+	JGE          l393
 
-l330:
+l394:
 	VMINPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y1, X2
 	MOVLQSX      (DX), DI
@@ -5734,9 +6494,9 @@ l330:
 	ADDQ         $+20, DX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          l327
+	JGE          l391
 
-l328:
+l392:
 	VPERMPD   $0x4e, Y0, Y1
 	VMINPD    Y1, Y0, Y0
 	VPERMILPD $0x55, Y0, Y1
@@ -5764,9 +6524,9 @@ TEXT ·streamCellsAVX2(SB), NOSPLIT, $0-32
 	SHLQ $0x03, DX
 	MOVQ n+16(FP), BX
 	CMPQ BX, $+1
-	JLT  l332
+	JLT  l396
 
-l331:
+l395:
 	VMOVSD      (CX), X0
 	VCMPPD      $0x03, X0, X0, X1
 	VPSRLQ      $0x3f, X1, X1
@@ -5776,9 +6536,9 @@ l331:
 	ADDQ        $+16, AX
 	SUBQ        $+1, BX
 	CMPQ        BX, $+1
-	JGE         l331
+	JGE         l395
 
-l332:
+l396:
 	RET
 
 // func fenceAVX2()

@@ -21,20 +21,35 @@ func matMulPlain(c, a, b []float64, m, k, n, aRow, aCol int) {
 	}
 }
 
-// addCombination adds to dst the first k rows of b, row p weighted by a[p*aStep].
+// addCombination adds to dst the first k rows of b, row p weighted by
+// a[p*aStep]. The sums of a tile stay in registers.
 func addCombination(dst, a []float64, aStep int, b []float64, k, stride int) {
-	n, p := len(dst), 0
-	for ; p+4 <= k; p += 4 {
-		a0, a1, a2, a3 := a[p*aStep], a[(p+1)*aStep], a[(p+2)*aStep], a[(p+3)*aStep]
-		b0, b1, b2, b3 := b[p*stride:][:n], b[(p+1)*stride:][:n], b[(p+2)*stride:][:n], b[(p+3)*stride:][:n]
-		for j := range dst {
-			dst[j] += (a0*b0[j] + a1*b1[j]) + (a2*b2[j] + a3*b3[j])
+	j := 0
+	for ; j+8 <= len(dst); j += 8 {
+		d := (*[8]float64)(dst[j:])
+		s0, s1, s2, s3, s4, s5, s6, s7 := d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7]
+		for p, at := 0, j; p < k; p, at = p+1, at+stride {
+			x, r := a[p*aStep], b[at:at+8:at+8]
+			s0, s1, s2, s3 = s0+x*r[0], s1+x*r[1], s2+x*r[2], s3+x*r[3]
+			s4, s5, s6, s7 = s4+x*r[4], s5+x*r[5], s6+x*r[6], s7+x*r[7]
 		}
+		d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7] = s0, s1, s2, s3, s4, s5, s6, s7
 	}
-	for ; p < k; p++ {
-		a0, b0 := a[p*aStep], b[p*stride:][:n]
-		for j := range dst {
-			dst[j] += a0 * b0[j]
+	if j+4 <= len(dst) {
+		d := (*[4]float64)(dst[j:])
+		s0, s1, s2, s3 := d[0], d[1], d[2], d[3]
+		for p, at := 0, j; p < k; p, at = p+1, at+stride {
+			x, r := a[p*aStep], b[at:at+4:at+4]
+			s0, s1, s2, s3 = s0+x*r[0], s1+x*r[1], s2+x*r[2], s3+x*r[3]
 		}
+		d[0], d[1], d[2], d[3] = s0, s1, s2, s3
+		j += 4
+	}
+	for ; j < len(dst); j++ {
+		sum := dst[j]
+		for p := range k {
+			sum += a[p*aStep] * b[p*stride+j]
+		}
+		dst[j] = sum
 	}
 }

@@ -31,11 +31,13 @@ func diagonalNormalsPlain(dst, x, centre, scale, constant []float64, rows, dim, 
 		for j := 0; j < stride; j += 4 {
 			s0, s1, s2, s3 := constant[j], constant[j+1], constant[j+2], constant[j+3]
 			for d, v := range point {
-				c, s := (*[4]float64)(centre[d*stride+j:]), (*[4]float64)(scale[d*stride+j:])
+				at := d*stride + j
+				c, s := centre[at:at+4:at+4], scale[at:at+4:at+4]
 				z0, z1, z2, z3 := (v-c[0])*s[0], (v-c[1])*s[1], (v-c[2])*s[2], (v-c[3])*s[3]
 				s0, s1, s2, s3 = s0-z0*z0, s1-z1*z1, s2-z2*z2, s3-z3*z3
 			}
-			*(*[4]float64)(dst[t*stride+j:]) = [4]float64{s0, s1, s2, s3}
+			out := (*[4]float64)(dst[t*stride+j:])
+			out[0], out[1], out[2], out[3] = s0, s1, s2, s3
 		}
 	}
 }
@@ -49,13 +51,15 @@ func fullNormalsPlain(dst, x, centre, scale, constant []float64, rows, dim, stri
 			for r := range dim {
 				var z0, z1, z2, z3 float64
 				for d, v := range point[:r+1] {
-					c, s := (*[4]float64)(centre[d*stride+j:]), (*[4]float64)(scale[at:])
+					from := d*stride + j
+					c, s := centre[from:from+4:from+4], scale[at:at+4:at+4]
 					z0, z1, z2, z3 = z0+(v-c[0])*s[0], z1+(v-c[1])*s[1], z2+(v-c[2])*s[2], z3+(v-c[3])*s[3]
 					at += stride
 				}
 				s0, s1, s2, s3 = s0-z0*z0, s1-z1*z1, s2-z2*z2, s3-z3*z3
 			}
-			*(*[4]float64)(dst[t*stride+j:]) = [4]float64{s0, s1, s2, s3}
+			out := (*[4]float64)(dst[t*stride+j:])
+			out[0], out[1], out[2], out[3] = s0, s1, s2, s3
 		}
 	}
 }
@@ -67,7 +71,8 @@ func momentsPlain(first, second, x, weights, centre []float64, rows, dim, stride
 			c0, c1 := centre[at], centre[at+1]
 			var f0, f1, s0, s1 float64
 			for t := range rows {
-				v, w := x[t*dim+d], (*[2]float64)(weights[t*stride+j:])
+				from := t*stride + j
+				v, w := x[t*dim+d], weights[from:from+2:from+2]
 				z0, z1 := v-c0, v-c1
 				w0, w1 := w[0]*z0, w[1]*z1
 				f0, f1, s0, s1 = f0+w0, f1+w1, s0+w0*z0, s1+w1*z1

@@ -26,14 +26,13 @@ func MulIndexed(dst, rows, table []float64, index []int32, stride int) {
 func shiftRowsPlain(rows, maxima []float64, stride int) {
 	for i := range maxima {
 		row := rows[i*stride:][:stride]
-		largest := Never
-		for _, x := range row {
-			if x > largest {
-				largest = x
-			}
+		even, odd := Never, Never
+		for r := row; len(r) >= 4; r = r[4:] {
+			even, odd = max(even, max(r[0], r[1])), max(odd, max(r[2], r[3]))
 		}
-		for j := range row {
-			row[j] -= largest
+		largest := max(even, odd)
+		for r := row; len(r) >= 4; r = r[4:] {
+			r[0], r[1], r[2], r[3] = r[0]-largest, r[1]-largest, r[2]-largest, r[3]-largest
 		}
 		maxima[i] = largest
 	}
@@ -48,8 +47,8 @@ func normalizeRowsPlain(rows, sums []float64, stride int) {
 		}
 		sums[i] = sum
 		// Division, unlike a reciprocal, leaves a certain state at exactly 1.
-		for j := range row {
-			row[j] /= sum
+		for r := row; len(r) >= 4; r = r[4:] {
+			r[0], r[1], r[2], r[3] = r[0]/sum, r[1]/sum, r[2]/sum, r[3]/sum
 		}
 	}
 }
@@ -65,6 +64,9 @@ func scaleRowsPlain(rows, factors []float64, stride int) {
 
 func mulIndexedPlain(dst, rows, table []float64, index []int32, stride int) {
 	for i, k := range index {
-		mulPlain(dst[i*stride:][:stride], rows[i*stride:], table[int(k)*stride:])
+		for at, from := i*stride, int(k)*stride; at < (i+1)*stride; at, from = at+4, from+4 {
+			d, r, w := dst[at:at+4:at+4], rows[at:at+4:at+4], table[from:from+4:from+4]
+			d[0], d[1], d[2], d[3] = r[0]*w[0], r[1]*w[1], r[2]*w[2], r[3]*w[3]
+		}
 	}
 }

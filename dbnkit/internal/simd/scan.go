@@ -47,6 +47,12 @@ func (s *Scan) check(messages []float64, at, steps, direction int) {
 	_, _, _ = s.Matrix[s.Stride*s.Stride-1], s.Floor[last], s.Scratch[last]
 }
 
+// MaxRows sets dst[j] to the largest of scores[i] + matrix[i,j] over the listed
+// rows i, which are trusted. The stride is len(dst), a multiple of 8.
+func MaxRows(dst, scores, matrix []float64, rows []int32) {
+	wide.maxRows(dst, scores[:len(dst)], matrix[:len(dst)*len(dst)], rows)
+}
+
 func sumProductPlain(s *Scan, messages []float64, at, steps, direction int) int {
 	weighted := s.Scratch[:s.Size]
 	for done := 1; ; done++ {
@@ -66,6 +72,27 @@ func sumProductPlain(s *Scan, messages []float64, at, steps, direction int) int 
 	}
 }
 
+// sumProduct4Plain keeps the message in registers.
+func sumProduct4Plain(s *Scan, messages []float64, at, steps, direction int) int {
+	a, floor, m := (*[16]float64)(s.Matrix), (*[4]float64)(s.Floor), (*[4]float64)(messages[4*at:])
+	m0, m1, m2, m3 := m[0], m[1], m[2], m[3]
+	for done, weights, index := 1, s.Weights, s.Index; ; done++ {
+		row := 4 * int(index[at])
+		w := weights[row : row+4 : row+4]
+		w0, w1, w2, w3 := m0*w[0], m1*w[1], m2*w[2], m3*w[3]
+		m0 = (w0*a[0] + w1*a[4]) + (w2*a[8] + w3*a[12])
+		m1 = (w0*a[1] + w1*a[5]) + (w2*a[9] + w3*a[13])
+		m2 = (w0*a[2] + w1*a[6]) + (w2*a[10] + w3*a[14])
+		m3 = (w0*a[3] + w1*a[7]) + (w2*a[11] + w3*a[15])
+		at += direction
+		next := messages[4*at : 4*at+4 : 4*at+4]
+		next[0], next[1], next[2], next[3] = m0, m1, m2, m3
+		if done == steps || m0 < floor[0] || m1 < floor[1] || m2 < floor[2] || m3 < floor[3] {
+			return done
+		}
+	}
+}
+
 func maxSumPlain(s *Scan, messages []float64, at, steps, direction int) int {
 	weighted := s.Scratch[:s.Size]
 	for range steps {
@@ -74,13 +101,22 @@ func maxSumPlain(s *Scan, messages []float64, at, steps, direction int) int {
 		next := messages[at*s.Stride:][:s.Stride]
 		Fill(next, math.Inf(-1))
 		for i, w := range weighted {
-			row := s.Matrix[i*s.Stride:][:s.Size]
-			for j, best := range next[:len(row)] {
-				if v := w + row[j]; v > best {
-					next[j] = v
-				}
-			}
+			raise(next[:s.Size], w, s.Matrix[i*s.Stride:])
 		}
 	}
 	return steps
+}
+
+func maxRowsPlain(dst, scores, matrix []float64, rows []int32) {
+	Fill(dst, math.Inf(-1))
+	for _, i := range rows {
+		raise(dst, scores[i], matrix[int(i)*len(dst):])
+	}
+}
+
+// raise uses the built-in max, which has no branch to mispredict and is one instruction on arm64.
+func raise(best []float64, score float64, row []float64) {
+	for j, entry := range row[:len(best)] {
+		best[j] = max(best[j], score+entry)
+	}
 }

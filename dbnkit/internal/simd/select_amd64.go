@@ -9,7 +9,8 @@ var avx2 = kernels{
 	matMul:          matMulAVX2,
 	diagonalNormals: diagonalNormalsAVX2, fullNormals: fullNormalsAVX2, moments: momentsAVX2,
 	sumProduct: scanWith(sumProductAVX2), sumProduct4: scanWith(sumProduct4AVX2), sumProduct8: scanWith(sumProduct8AVX2),
-	maxSum: scanWith(maxSumAVX2), streamCells: streamCellsAVX2, fence: fenceAVX2,
+	maxSum: scanWith(maxSumAVX2), maxRows: maxRowsAVX2,
+	streamCells: streamCellsAVX2, fence: fenceAVX2,
 	sparseApply: func(s *Sparse, dst, x []float64) float64 {
 		return sparseApplyAVX2(&dst[0], &x[0], &s.groups[0].rows[0], &s.entries[0].values[0], len(s.groups))
 	},
@@ -22,7 +23,7 @@ var avx512 = kernels{
 	matMul:          matMulAVX512,
 	diagonalNormals: diagonalNormalsAVX512, fullNormals: fullNormalsAVX512, moments: momentsAVX512,
 	sumProduct: scanWith(sumProductAVX512), sumProduct8: scanWith(sumProduct8AVX2),
-	maxSum: scanWith(maxSumAVX512),
+	maxSum: scanWith(maxSumAVX512), maxRows: maxRowsAVX512,
 }
 
 func init() {

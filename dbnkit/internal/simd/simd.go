@@ -44,6 +44,7 @@ type kernels struct {
 
 	sumProduct, sumProduct4, sumProduct8 func(s *Scan, messages []float64, at, steps, direction int) int
 	maxSum                               func(s *Scan, messages []float64, at, steps, direction int) int
+	maxRows                              func(dst, scores, matrix []float64, rows []int32)
 }
 
 // narrow serves strides that are multiples of 4, and wide multiples of 8.
@@ -67,7 +68,7 @@ var plain = kernels{
 	shiftRows: shiftRowsPlain, normalizeRows: normalizeRowsPlain, scaleRows: scaleRowsPlain, mulIndexed: mulIndexedPlain,
 	matMul:          matMulPlain,
 	diagonalNormals: diagonalNormalsPlain, fullNormals: fullNormalsPlain, moments: momentsPlain,
-	sumProduct: sumProductPlain, sumProduct4: sumProductPlain, sumProduct8: sumProductPlain,
-	maxSum:      maxSumPlain,
+	sumProduct: sumProductPlain, sumProduct4: sumProduct4Plain, sumProduct8: sumProductPlain,
+	maxSum: maxSumPlain, maxRows: maxRowsPlain,
 	sparseApply: sparseApplyPlain,
 }

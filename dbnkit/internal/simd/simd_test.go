@@ -35,19 +35,26 @@ func TestExpAndLogMatchTheStandardLibrary(t *testing.T) {
 	inf, nan := math.Inf(1), math.NaN()
 	exponents := []float64{0, -inf, inf, nan, Never, -800, 800, 1e-300}
 	positives := []float64{1, 0, -1, inf, nan, 5e-324, 1e-310, math.MaxFloat64}
+	log := func(x float64) float64 {
+		if x < 0x1p-1022 { // where math.Log is wrong on amd64
+			return math.Log(x*0x1p64) - 64*math.Ln2
+		}
+		return math.Log(x)
+	}
 	for range 5003 {
 		exponents = append(exponents, 1400*rng.Float64()-700, rng.NormFloat64())
 		positives = append(positives, math.Exp(1400*rng.Float64()-700), 1+rng.NormFloat64()/100)
 	}
-	for _, k := range []*kernels{narrow, wide} {
+	for _, k := range []*kernels{&plain, narrow, wide} {
 		for _, c := range []struct {
-			kernel, reference func(dst, src []float64)
-			xs                []float64
-		}{{k.exp, expPlain, exponents}, {k.log, logPlain, positives}} {
-			got, want := make([]float64, len(c.xs)), make([]float64, len(c.xs))
+			kernel    func(dst, src []float64)
+			reference func(float64) float64
+			xs        []float64
+		}{{k.exp, math.Exp, exponents}, {k.log, log, positives}} {
+			got := make([]float64, len(c.xs))
 			c.kernel(got, c.xs)
-			c.reference(want, c.xs)
-			for i, w := range want {
+			for i, x := range c.xs {
+				w := c.reference(x)
 				same := got[i] == w || math.IsNaN(got[i]) && math.IsNaN(w)
 				if !same && !(math.Abs(got[i]/w-1) <= 0x1p-51) {
 					t.Fatalf("at %v: %v, want %v", c.xs[i], got[i], w)
@@ -166,5 +173,15 @@ func TestSparseMatchesTheDefinition(t *testing.T) {
 		if least != slices.Min(got) || !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-14 }) {
 			t.Fatalf("got %v with least %v, want %v", got, least, want)
 		}
+	}
+}
+
+func TestMaxRows(t *testing.T) {
+	for _, stride := range strides[1:] {
+		agree(t, "maxRows", stride, func(k *kernels, rng *rand.Rand) []float64 {
+			dst := make([]float64, stride+1)
+			k.maxRows(dst[:stride], uniforms(rng, stride), uniforms(rng, stride*stride), []int32{0, 3, int32(stride - 1)})
+			return dst
+		})
 	}
 }

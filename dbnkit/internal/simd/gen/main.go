@@ -33,6 +33,7 @@ func sharedKernels() {
 		v.normalKernels()
 		v.scan("sumProduct", sumProduct)
 		v.scan("maxSum", maxSum)
+		v.maxRows()
 	}
 	avx2.registerScan("sumProduct4", 1)
 	avx2.registerScan("sumProduct8", 2)

@@ -155,3 +155,33 @@ func (v isa) registerScan(name string, width int) {
 		}
 	})
 }
+
+// maxRows is one step of the max-sum scan over a list of rows.
+func (v isa) maxRows() {
+	v.function("maxRows", "func(dst, scores, matrix []float64, rows []int32)")
+	dst, scores, matrix, columns := base("dst"), base("scores"), base("matrix"), length("dst")
+	stride := clone(columns)
+	b.SHLQ(operand.U8(3), stride)
+	for width := 8; width >= 1; width-- {
+		consume(columns, width*v.lanes, func() {
+			best, list := make([]vector, width), base("rows")
+			for j := range best {
+				best[j] = v.load(constant(maxSum.zero))
+			}
+			consume(length("rows"), 1, func() {
+				i := b.GP64()
+				b.MOVLQSX(at(list), i)
+				score, row := v.broadcast(mem{Base: scores, Index: i, Scale: 8}), tableRow(matrix, list, stride)
+				for j := range best {
+					maxSum.addProduct(v, best[j], score, at(row).Offset(j*v.bytes()))
+				}
+				advance(4, list)
+			})
+			for j := range best {
+				b.VMOVUPD(best[j], at(dst).Offset(j*v.bytes()))
+			}
+			advance(width*v.bytes(), dst, matrix)
+		})
+	}
+	finish()
+}
