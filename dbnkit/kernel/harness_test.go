@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 }
 
 var buildKernel = sync.OnceValue(func() error {
-	return kernelbuild.Build(context.Background(), ".", filepath.Join(binDir, "dbnkit-kernel"), "gonum.org/v1/gonum/integrate/quad")
+	return kernelbuild.Module{Dir: "."}.Build(context.Background(), filepath.Join(binDir, "dbnkit-kernel"), "gonum.org/v1/gonum/integrate/quad")
 })
 
 var buildCommand = sync.OnceValue(func() error {

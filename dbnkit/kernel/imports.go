@@ -21,7 +21,7 @@ func checkImports(cell []ast.Node) (err error) {
 		if _, linked := imports.Packages[path]; linked {
 			return
 		}
-		remedy := "to add it, build a kernel with `dbnkit kernel build --with " + path + "`"
+		remedy := "to add it, run `dbnkit kernel install --with " + path + "` and restart the kernel"
 		if path == "slices" || path == "maps" || path == "cmp" {
 			remedy = "its functions are generic, and the interpreter cannot call those"
 		}

@@ -37,7 +37,7 @@ A failed cell fails the run, and then nothing is written.`,
 		},
 	}
 	cmd.Flags().StringArrayVarP(&outputs, "output", "o", nil, "`file` to write, ending in .html or .ipynb; may be repeated")
-	cmd.Flags().StringVar(&program, "kernel", "", "kernel `program` (default: the one beside dbnkit, else the installed one)")
+	cmd.Flags().StringVar(&program, "kernel", "", "kernel `program` (default: the installed one if it has this command's version, else the one beside dbnkit)")
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "fail if the notebook runs longer than this, such as 10m")
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	return cmd

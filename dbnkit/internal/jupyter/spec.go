@@ -2,7 +2,9 @@ package jupyter
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 
@@ -16,42 +18,74 @@ type Spec struct {
 	Name        string `json:"name"`
 }
 
-// Dir returns the directory in which Jupyter looks for this user's kernel of that name.
-func (s Spec) Dir() (string, error) {
+// Origin says how an installed kernel was made.
+type Origin struct {
+	Version string   `json:"version"`
+	With    []string `json:"with,omitempty"`
+}
+
+// specFile is the content of kernel.json.
+type specFile struct {
+	Argv        []string `json:"argv"`
+	DisplayName string   `json:"display_name"`
+	Language    string   `json:"language"`
+	Metadata    struct {
+		Origin Origin `json:"dbnkit"`
+	} `json:"metadata"`
+}
+
+// path returns the file in which Jupyter looks for this user's kernel of that name.
+func (s Spec) path() (string, error) {
 	data, err := dataDir()
 	if err != nil {
 		return "", err
 	}
-	return filepath.Abs(filepath.Join(data, "kernels", s.Name))
+	return filepath.Abs(filepath.Join(data, "kernels", s.Name, "kernel.json"))
 }
 
-// Install registers the kernel with Jupyter for this user. It copies program
-// into Dir, so the original may be deleted or rebuilt.
-func (s Spec) Install(program string) error {
+// Install registers the kernel with Jupyter for this user. It registers and
+// returns a copy of program, so the original may be deleted or rebuilt.
+func (s Spec) Install(program string, origin Origin) (string, error) {
 	binary, err := os.ReadFile(program)
 	if err != nil {
-		return err
+		return "", err
 	}
-	dir, err := s.Dir()
+	path, err := s.path()
 	if err != nil {
-		return err
+		return "", err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", err
 	}
-	installed := filepath.Join(dir, filepath.Base(program))
+	installed := filepath.Join(filepath.Dir(path), filepath.Base(program))
 	if err := maybe.WriteFile(installed, binary, 0o755); err != nil {
-		return err
+		return "", err
 	}
-	spec, err := json.MarshalIndent(map[string]any{
-		"argv":         []string{installed, "{connection_file}"},
-		"display_name": s.DisplayName,
-		"language":     s.Language,
-	}, "", " ")
+	file := specFile{Argv: []string{installed, "{connection_file}"}, DisplayName: s.DisplayName, Language: s.Language}
+	file.Metadata.Origin = origin
+	text, err := json.MarshalIndent(file, "", " ")
 	if err != nil {
-		return err
+		return "", err
 	}
-	return maybe.WriteFile(filepath.Join(dir, "kernel.json"), append(spec, '\n'), 0o644)
+	return installed, maybe.WriteFile(path, append(text, '\n'), 0o644)
+}
+
+// Installed returns the program and the origin that Install registered.
+func (s Spec) Installed() (program string, origin Origin, err error) {
+	path, err := s.path()
+	if err != nil {
+		return "", origin, err
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", origin, err
+	}
+	var file specFile
+	if json.Unmarshal(text, &file) != nil || len(file.Argv) == 0 {
+		return "", origin, fmt.Errorf("%s is damaged", path)
+	}
+	program, err = exec.LookPath(file.Argv[0])
+	return program, file.Metadata.Origin, err
 }
 
 // dataDir follows the rule of `jupyter --data-dir`.

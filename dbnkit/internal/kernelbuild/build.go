@@ -14,30 +14,29 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 )
 
 const (
+	dbnModule       = "github.com/dbnkit/dbn"
 	upstreamPackage = "github.com/gopherdata/gophernotes"
-	hookPackage     = "github.com/dbnkit/dbn/dbnkit/kernel/gophernotes"
-	linkedPackage   = "github.com/dbnkit/dbn/dbnkit/kernel/linked"
+	hookPackage     = dbnModule + "/dbnkit/kernel/gophernotes"
+	linkedPackage   = dbnModule + "/dbnkit/kernel/linked"
 	hookTag         = "-tags=gophernotes"
 )
 
-// Build writes the kernel to the file out. The directory dir lies in any module
-// that requires dbnkit, gophernotes and the extra packages named in with.
+// Build writes the kernel to the file out. The module must require dbnkit,
+// gophernotes and the extra packages named in with.
 // GOOS and GOARCH in the environment choose the target.
-func Build(ctx context.Context, dir, out string, with ...string) error {
-	dir, err := filepath.Abs(dir)
+func (m Module) Build(ctx context.Context, out string, with ...string) error {
+	dir, err := filepath.Abs(m.Dir)
 	if err != nil {
 		return err
 	}
 	if out, err = filepath.Abs(out); err != nil {
 		return err
 	}
-	files, err := sources(ctx, dir, with)
+	files, err := m.sources(ctx, with)
 	if err != nil {
 		return err
 	}
@@ -52,15 +51,15 @@ func Build(ctx context.Context, dir, out string, with ...string) error {
 	if err != nil {
 		return err
 	}
-	_, err = goCommand(ctx, dir, "build", hookTag, "-overlay", overlay, "-o", out, virtual)
+	_, err = m.Go(ctx, "build", hookTag, "-overlay", overlay, "-o", out, virtual)
 	return err
 }
 
 // sources returns the files of the kernel's main package by name.
-func sources(ctx context.Context, dir string, with []string) (map[string][]byte, error) {
+func (m Module) sources(ctx context.Context, with []string) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, path := range []string{upstreamPackage, hookPackage} {
-		pkg, err := list(ctx, dir, path)
+		pkg, err := m.list(ctx, path)
 		if err != nil {
 			return nil, err
 		}
@@ -70,11 +69,11 @@ func sources(ctx context.Context, dir string, with []string) (map[string][]byte,
 			}
 		}
 	}
-	linked, err := list(ctx, dir, linkedPackage)
+	linked, err := m.list(ctx, linkedPackage)
 	if err != nil {
 		return nil, err
 	}
-	if files["tables.go"], err = tables(ctx, dir, append(linked.Imports, with...)); err != nil {
+	if files["tables.go"], err = m.tables(ctx, append(linked.Imports, with...)); err != nil {
 		return nil, err
 	}
 	files["kernel.go"], err = patch(files["kernel.go"])
@@ -115,28 +114,16 @@ func writeOverlay(scratch, dir string, files map[string][]byte) (string, error) 
 }
 
 type listing struct {
-	Dir              string
+	Dir, ImportPath  string
+	Module           struct{ Path, Dir string }
 	GoFiles, Imports []string
 }
 
-func list(ctx context.Context, dir, path string) (listing, error) {
+func (m Module) list(ctx context.Context, path string) (listing, error) {
 	var pkg listing
-	out, err := goCommand(ctx, dir, "list", hookTag, "-json=Dir,GoFiles,Imports", path)
+	out, err := m.Go(ctx, "list", hookTag, "-json=Dir,ImportPath,Module,GoFiles,Imports", path)
 	if err != nil {
 		return pkg, err
 	}
 	return pkg, json.Unmarshal(out, &pkg)
 }
-
-func goCommand(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	var stderr strings.Builder
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, environment(), &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("go %s: %w\n%s", args[0], err, strings.TrimSpace(stderr.String()))
-	}
-	return out, nil
-}
-
-func environment() []string { return append(os.Environ(), "CGO_ENABLED=0") }

@@ -7,6 +7,8 @@ import (
 
 // The tests of package kernel build the whole kernel and run it.
 
+var here = Module{Dir: "."}
+
 func TestPatchRefusesOtherSource(t *testing.T) {
 	if _, err := patch([]byte("package main")); err == nil || !strings.Contains(err.Error(), "v0.7.5") {
 		t.Error(err)
@@ -14,11 +16,11 @@ func TestPatchRefusesOtherSource(t *testing.T) {
 }
 
 func TestTablesIgnoreOrderAndSkipGenerics(t *testing.T) {
-	first, err := tables(t.Context(), ".", []string{"sync", "io"})
+	first, err := here.tables(t.Context(), []string{"sync", "io"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	second, err := tables(t.Context(), ".", []string{"io", "sync", "io"})
+	second, err := here.tables(t.Context(), []string{"io", "sync", "io"})
 	if err != nil || string(first) != string(second) {
 		t.Errorf("the tables differ: %v", err)
 	}
@@ -30,7 +32,7 @@ func TestTablesIgnoreOrderAndSkipGenerics(t *testing.T) {
 }
 
 func TestTablesNameAPackageThatCannotLoad(t *testing.T) {
-	if _, err := tables(t.Context(), ".", []string{"./missing"}); err == nil || !strings.Contains(err.Error(), "cannot link ./missing") {
+	if _, err := here.tables(t.Context(), []string{"./missing"}); err == nil || !strings.Contains(err.Error(), "cannot link ./missing") {
 		t.Error(err)
 	}
 }

@@ -15,8 +15,8 @@ import (
 
 // tables returns a file of package main that registers the exported names of
 // the given packages with the interpreter.
-func tables(ctx context.Context, dir string, paths []string) ([]byte, error) {
-	config := &packages.Config{Context: ctx, Dir: dir, Env: environment(), Mode: packages.NeedName | packages.NeedTypes}
+func (m Module) tables(ctx context.Context, paths []string) ([]byte, error) {
+	config := &packages.Config{Context: ctx, Dir: m.Dir, Env: m.environment(), BuildFlags: m.Flags, Mode: packages.NeedName | packages.NeedTypes}
 	loaded, err := packages.Load(config, paths...)
 	if err != nil {
 		return nil, err
@@ -26,6 +26,9 @@ func tables(ctx context.Context, dir string, paths []string) ([]byte, error) {
 	for _, pkg := range loaded {
 		if len(pkg.Errors) > 0 {
 			return nil, fmt.Errorf("cannot link %s: %w", pkg.PkgPath, pkg.Errors[0])
+		}
+		if pkg.Name == "main" {
+			return nil, fmt.Errorf("cannot link %s: it is a program, not a package to import", pkg.PkgPath)
 		}
 		file.addPackage(pkg.Types)
 	}
