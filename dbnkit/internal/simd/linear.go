@@ -8,6 +8,7 @@ type linearKernels struct {
 	product    func(dst, base, a, b *float64, m, k, n, aRow, aCol int)
 	factor     func(a, multipliers, inverses *float64, k, stride int)
 	substitute func(rows, multipliers *float64, k, n, rowStep, across, along int)
+	scaleTo    func(dst, rows, factors *float64, k, stride int)
 }
 
 // A nil entry leaves the work to the plain twin.
@@ -107,5 +108,28 @@ func SolveUpper(rows, multipliers []float64, k, n, stride int) {
 func solveUpperPlain(rows, multipliers []float64, k, n, stride int) {
 	for i := k - 2; i >= 0; i-- {
 		addCombination(rows[i*n:][:n], multipliers[i*stride+i+1:], 1, rows[(i+1)*n:], k-1-i, n)
+	}
+}
+
+// ScaleRowsTo sets each row of dst to that of rows times its factor.
+func ScaleRowsTo(dst, rows, factors []float64, stride int) {
+	k := len(factors)
+	_, _ = dst[k*stride-1], rows[k*stride-1]
+	if kernels := linearFor(stride); kernels != nil {
+		kernels.scaleTo(&dst[0], &rows[0], &factors[0], k, stride)
+	} else {
+		copy(dst, rows[:k*stride])
+		scaleRowsPlain(dst, factors, stride)
+	}
+}
+
+// Mirror copies the upper triangle of an n×n matrix onto the lower.
+func Mirror(a []float64, n, stride int) {
+	for i := 1; i < n; i++ {
+		row, at := a[i*stride:][:i], i
+		for j := range row {
+			row[j] = a[at]
+			at += stride
+		}
 	}
 }

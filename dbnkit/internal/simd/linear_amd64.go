@@ -14,6 +14,9 @@ func factorAVX2(a *float64, multipliers *float64, inverses *float64, k int, stri
 func substituteAVX2(rows *float64, multipliers *float64, k int, n int, rowStep int, across int, along int)
 
 //go:noescape
+func scaleToAVX2(dst *float64, rows *float64, factors *float64, k int, stride int)
+
+//go:noescape
 func productAVX512(dst *float64, base *float64, a *float64, b *float64, m int, k int, n int, aRow int, aCol int)
 
 //go:noescape
@@ -21,3 +24,6 @@ func factorAVX512(a *float64, multipliers *float64, inverses *float64, k int, st
 
 //go:noescape
 func substituteAVX512(rows *float64, multipliers *float64, k int, n int, rowStep int, across int, along int)
+
+//go:noescape
+func scaleToAVX512(dst *float64, rows *float64, factors *float64, k int, stride int)

@@ -732,6 +732,39 @@ l67:
 	VZEROUPPER
 	RET
 
+// func scaleToAVX2(dst *float64, rows *float64, factors *float64, k int, stride int)
+// Requires: AVX
+TEXT ·scaleToAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ rows+8(FP), CX
+	MOVQ factors+16(FP), DX
+	MOVQ stride+32(FP), BX
+	SHLQ $0x03, BX
+	MOVQ k+24(FP), SI
+	CMPQ SI, $+1
+	JLT  l71
+
+l70:
+	VBROADCASTSD (DX), Y0
+	XORQ         DI, DI
+
+l72:
+	VMULPD  (CX)(DI*1), Y0, Y1
+	VMOVUPD Y1, (AX)(DI*1)
+	ADDQ    $+32, DI
+	CMPQ    DI, BX
+	JLT     l72
+	ADDQ    BX, AX
+	ADDQ    BX, CX
+	ADDQ    $+8, DX
+	SUBQ    $+1, SI
+	CMPQ    SI, $+1
+	JGE     l70
+
+l71:
+	VZEROUPPER
+	RET
+
 // func productAVX512(dst *float64, base *float64, a *float64, b *float64, m int, k int, n int, aRow int, aCol int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·productAVX512(SB), NOSPLIT, $0-72
@@ -745,16 +778,16 @@ TEXT ·productAVX512(SB), NOSPLIT, $0-72
 	XORQ SI, SI
 	MOVQ n+48(FP), DI
 	CMPQ DI, $+32
-	JLT  l71
+	JLT  l74
 
-l70:
+l73:
 	MOVQ SI, R8
 	MOVQ a+16(FP), R9
 	MOVQ m+32(FP), R10
 	CMPQ R10, $+4
-	JLT  l73
+	JLT  l76
 
-l72:
+l75:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -776,9 +809,9 @@ l72:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l75
+	JLT    l78
 
-l74:
+l77:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VMOVUPD      128(R12), Z18
@@ -807,12 +840,12 @@ l74:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l74
+	JGE          l77
 
-l75:
+l78:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l76
+	JZ     l79
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	VADDPD 64(R11), Z1, Z1
@@ -835,7 +868,7 @@ l75:
 	VADDPD 192(R11), Z15, Z15
 	ADDQ   BX, R11
 
-l76:
+l79:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -862,13 +895,13 @@ l76:
 	LEAQ    (R9)(AX*4), R9
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     l72
+	JGE     l75
 
-l73:
+l76:
 	CMPQ R10, $+2
-	JLT  l78
+	JLT  l81
 
-l77:
+l80:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -882,9 +915,9 @@ l77:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l80
+	JLT    l83
 
-l79:
+l82:
 	VMOVUPD      (R12), Z8
 	VMOVUPD      64(R12), Z9
 	VMOVUPD      128(R12), Z10
@@ -903,12 +936,12 @@ l79:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l79
+	JGE          l82
 
-l80:
+l83:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l81
+	JZ     l84
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	VADDPD 64(R11), Z1, Z1
@@ -921,7 +954,7 @@ l80:
 	VADDPD 192(R11), Z7, Z7
 	ADDQ   BX, R11
 
-l81:
+l84:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -938,13 +971,13 @@ l81:
 	LEAQ    (R9)(AX*2), R9
 	SUBQ    $+2, R10
 	CMPQ    R10, $+2
-	JGE     l77
+	JGE     l80
 
-l78:
+l81:
 	CMPQ R10, $+1
-	JLT  l83
+	JLT  l86
 
-l82:
+l85:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -954,9 +987,9 @@ l82:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l85
+	JLT    l88
 
-l84:
+l87:
 	VMOVUPD      (R12), Z4
 	VMOVUPD      64(R12), Z5
 	VMOVUPD      128(R12), Z6
@@ -970,12 +1003,12 @@ l84:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l84
+	JGE          l87
 
-l85:
+l88:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l86
+	JZ     l89
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	VADDPD 64(R11), Z1, Z1
@@ -983,7 +1016,7 @@ l85:
 	VADDPD 192(R11), Z3, Z3
 	ADDQ   BX, R11
 
-l86:
+l89:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -995,26 +1028,26 @@ l86:
 	LEAQ    (R9)(AX*1), R9
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     l82
+	JGE     l85
 
-l83:
+l86:
 	ADDQ $+256, SI
 	SUBQ $+32, DI
 	CMPQ DI, $+32
-	JGE  l70
+	JGE  l73
 
-l71:
+l74:
 	CMPQ DI, $+24
-	JLT  l88
+	JLT  l91
 
-l87:
+l90:
 	MOVQ SI, R8
 	MOVQ a+16(FP), R9
 	MOVQ m+32(FP), R10
 	CMPQ R10, $+4
-	JLT  l90
+	JLT  l93
 
-l89:
+l92:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -1032,9 +1065,9 @@ l89:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l92
+	JLT    l95
 
-l91:
+l94:
 	VMOVUPD      (R12), Z12
 	VMOVUPD      64(R12), Z13
 	VMOVUPD      128(R12), Z14
@@ -1058,12 +1091,12 @@ l91:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l91
+	JGE          l94
 
-l92:
+l95:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l93
+	JZ     l96
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	VADDPD 64(R11), Z1, Z1
@@ -1082,7 +1115,7 @@ l92:
 	VADDPD 128(R11), Z11, Z11
 	ADDQ   BX, R11
 
-l93:
+l96:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -1105,13 +1138,13 @@ l93:
 	LEAQ    (R9)(AX*4), R9
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     l89
+	JGE     l92
 
-l90:
+l93:
 	CMPQ R10, $+2
-	JLT  l95
+	JLT  l98
 
-l94:
+l97:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -1123,9 +1156,9 @@ l94:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l97
+	JLT    l100
 
-l96:
+l99:
 	VMOVUPD      (R12), Z6
 	VMOVUPD      64(R12), Z7
 	VMOVUPD      128(R12), Z8
@@ -1141,12 +1174,12 @@ l96:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l96
+	JGE          l99
 
-l97:
+l100:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l98
+	JZ     l101
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	VADDPD 64(R11), Z1, Z1
@@ -1157,7 +1190,7 @@ l97:
 	VADDPD 128(R11), Z5, Z5
 	ADDQ   BX, R11
 
-l98:
+l101:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -1172,13 +1205,13 @@ l98:
 	LEAQ    (R9)(AX*2), R9
 	SUBQ    $+2, R10
 	CMPQ    R10, $+2
-	JGE     l94
+	JGE     l97
 
-l95:
+l98:
 	CMPQ R10, $+1
-	JLT  l100
+	JLT  l103
 
-l99:
+l102:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -1187,9 +1220,9 @@ l99:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l102
+	JLT    l105
 
-l101:
+l104:
 	VMOVUPD      (R12), Z3
 	VMOVUPD      64(R12), Z4
 	VMOVUPD      128(R12), Z5
@@ -1201,19 +1234,19 @@ l101:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l101
+	JGE          l104
 
-l102:
+l105:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l103
+	JZ     l106
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	VADDPD 64(R11), Z1, Z1
 	VADDPD 128(R11), Z2, Z2
 	ADDQ   BX, R11
 
-l103:
+l106:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -1224,26 +1257,26 @@ l103:
 	LEAQ    (R9)(AX*1), R9
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     l99
+	JGE     l102
 
-l100:
+l103:
 	ADDQ $+192, SI
 	SUBQ $+24, DI
 	CMPQ DI, $+24
-	JGE  l87
+	JGE  l90
 
-l88:
+l91:
 	CMPQ DI, $+16
-	JLT  l105
+	JLT  l108
 
-l104:
+l107:
 	MOVQ SI, R8
 	MOVQ a+16(FP), R9
 	MOVQ m+32(FP), R10
 	CMPQ R10, $+4
-	JLT  l107
+	JLT  l110
 
-l106:
+l109:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -1257,9 +1290,9 @@ l106:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l109
+	JLT    l112
 
-l108:
+l111:
 	VMOVUPD      (R12), Z8
 	VMOVUPD      64(R12), Z9
 	VBROADCASTSD (R11), Z10
@@ -1278,12 +1311,12 @@ l108:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l108
+	JGE          l111
 
-l109:
+l112:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l110
+	JZ     l113
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	VADDPD 64(R11), Z1, Z1
@@ -1298,7 +1331,7 @@ l109:
 	VADDPD 64(R11), Z7, Z7
 	ADDQ   BX, R11
 
-l110:
+l113:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -1317,13 +1350,13 @@ l110:
 	LEAQ    (R9)(AX*4), R9
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     l106
+	JGE     l109
 
-l107:
+l110:
 	CMPQ R10, $+2
-	JLT  l112
+	JLT  l115
 
-l111:
+l114:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -1333,9 +1366,9 @@ l111:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l114
+	JLT    l117
 
-l113:
+l116:
 	VMOVUPD      (R12), Z4
 	VMOVUPD      64(R12), Z5
 	VBROADCASTSD (R11), Z6
@@ -1348,12 +1381,12 @@ l113:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l113
+	JGE          l116
 
-l114:
+l117:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l115
+	JZ     l118
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	VADDPD 64(R11), Z1, Z1
@@ -1362,7 +1395,7 @@ l114:
 	VADDPD 64(R11), Z3, Z3
 	ADDQ   BX, R11
 
-l115:
+l118:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -1375,13 +1408,13 @@ l115:
 	LEAQ    (R9)(AX*2), R9
 	SUBQ    $+2, R10
 	CMPQ    R10, $+2
-	JGE     l111
+	JGE     l114
 
-l112:
+l115:
 	CMPQ R10, $+1
-	JLT  l117
+	JLT  l120
 
-l116:
+l119:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   R9, R11
@@ -1389,9 +1422,9 @@ l116:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l119
+	JLT    l122
 
-l118:
+l121:
 	VMOVUPD      (R12), Z2
 	VMOVUPD      64(R12), Z3
 	VBROADCASTSD (R11), Z4
@@ -1401,18 +1434,18 @@ l118:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l118
+	JGE          l121
 
-l119:
+l122:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l120
+	JZ     l123
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	VADDPD 64(R11), Z1, Z1
 	ADDQ   BX, R11
 
-l120:
+l123:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -1422,26 +1455,26 @@ l120:
 	LEAQ    (R9)(AX*1), R9
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     l116
+	JGE     l119
 
-l117:
+l120:
 	ADDQ $+128, SI
 	SUBQ $+16, DI
 	CMPQ DI, $+16
-	JGE  l104
+	JGE  l107
 
-l105:
+l108:
 	CMPQ DI, $+8
-	JLT  l122
+	JLT  l125
 
-l121:
+l124:
 	MOVQ SI, R8
 	MOVQ a+16(FP), R9
 	MOVQ m+32(FP), R10
 	CMPQ R10, $+4
-	JLT  l124
+	JLT  l127
 
-l123:
+l126:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -1451,9 +1484,9 @@ l123:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l126
+	JLT    l129
 
-l125:
+l128:
 	VMOVUPD      (R12), Z4
 	VBROADCASTSD (R11), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -1467,12 +1500,12 @@ l125:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l125
+	JGE          l128
 
-l126:
+l129:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l127
+	JZ     l130
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	ADDQ   BX, R11
@@ -1483,7 +1516,7 @@ l126:
 	VADDPD (R11), Z3, Z3
 	ADDQ   BX, R11
 
-l127:
+l130:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -1498,13 +1531,13 @@ l127:
 	LEAQ    (R9)(AX*4), R9
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     l123
+	JGE     l126
 
-l124:
+l127:
 	CMPQ R10, $+2
-	JLT  l129
+	JLT  l132
 
-l128:
+l131:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   R9, R11
@@ -1512,9 +1545,9 @@ l128:
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l131
+	JLT    l134
 
-l130:
+l133:
 	VMOVUPD      (R12), Z2
 	VBROADCASTSD (R11), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -1524,19 +1557,19 @@ l130:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l130
+	JGE          l133
 
-l131:
+l134:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l132
+	JZ     l135
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	ADDQ   BX, R11
 	VADDPD (R11), Z1, Z1
 	ADDQ   BX, R11
 
-l132:
+l135:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -1547,22 +1580,22 @@ l132:
 	LEAQ    (R9)(AX*2), R9
 	SUBQ    $+2, R10
 	CMPQ    R10, $+2
-	JGE     l128
+	JGE     l131
 
-l129:
+l132:
 	CMPQ R10, $+1
-	JLT  l134
+	JLT  l137
 
-l133:
+l136:
 	VXORPD Z0, Z0, Z0
 	MOVQ   R9, R11
 	MOVQ   b+24(FP), R12
 	ADDQ   SI, R12
 	MOVQ   k+40(FP), R13
 	CMPQ   R13, $+1
-	JLT    l136
+	JLT    l139
 
-l135:
+l138:
 	VMOVUPD      (R12), Z1
 	VBROADCASTSD (R11), Z2
 	VFMADD231PD  Z1, Z2, Z0
@@ -1570,17 +1603,17 @@ l135:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l135
+	JGE          l138
 
-l136:
+l139:
 	MOVQ   base+8(FP), R11
 	TESTQ  R11, R11
-	JZ     l137
+	JZ     l140
 	ADDQ   R8, R11
 	VADDPD (R11), Z0, Z0
 	ADDQ   BX, R11
 
-l137:
+l140:
 	MOVQ    dst+0(FP), R11
 	ADDQ    R8, R11
 	VMOVUPD Z0, (R11)
@@ -1589,15 +1622,15 @@ l137:
 	LEAQ    (R9)(AX*1), R9
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     l133
+	JGE     l136
 
-l134:
+l137:
 	ADDQ $+64, SI
 	SUBQ $+8, DI
 	CMPQ DI, $+8
-	JGE  l121
+	JGE  l124
 
-l122:
+l125:
 	VZEROUPPER
 	RET
 
@@ -1610,7 +1643,7 @@ TEXT ·factorAVX512(SB), NOSPLIT, $0-40
 	MOVQ AX, DX
 	XORQ BX, BX
 
-l138:
+l141:
 	MOVQ BX, SI
 	ANDQ $-8, SI
 	SHLQ $0x03, SI
@@ -1619,9 +1652,9 @@ l138:
 	SUBQ SI, DI
 	LEAQ (R8)(BX*8), R8
 	CMPQ DI, $+256
-	JLT  l140
+	JLT  l143
 
-l139:
+l142:
 	MOVQ    DX, R9
 	MOVQ    R8, R10
 	ADDQ    SI, R9
@@ -1632,9 +1665,9 @@ l139:
 	LEAQ    (AX)(SI*1), R9
 	MOVQ    BX, R11
 	CMPQ    R11, $+1
-	JLT     l142
+	JLT     l145
 
-l141:
+l144:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R9), Z4, Z0
 	VFMADD231PD  64(R9), Z4, Z1
@@ -1644,9 +1677,9 @@ l141:
 	ADDQ         CX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l141
+	JGE          l144
 
-l142:
+l145:
 	VMOVUPD Z0, (DX)(SI*1)
 	VMOVUPD Z1, 64(DX)(SI*1)
 	VMOVUPD Z2, 128(DX)(SI*1)
@@ -1654,13 +1687,13 @@ l142:
 	ADDQ    $+256, SI
 	SUBQ    $+256, DI
 	CMPQ    DI, $+256
-	JGE     l139
-
-l140:
-	CMPQ DI, $+192
-	JLT  l144
+	JGE     l142
 
 l143:
+	CMPQ DI, $+192
+	JLT  l147
+
+l146:
 	MOVQ    DX, R9
 	MOVQ    R8, R10
 	ADDQ    SI, R9
@@ -1670,9 +1703,9 @@ l143:
 	LEAQ    (AX)(SI*1), R9
 	MOVQ    BX, R11
 	CMPQ    R11, $+1
-	JLT     l146
+	JLT     l149
 
-l145:
+l148:
 	VBROADCASTSD (R10), Z3
 	VFMADD231PD  (R9), Z3, Z0
 	VFMADD231PD  64(R9), Z3, Z1
@@ -1681,22 +1714,22 @@ l145:
 	ADDQ         CX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l145
+	JGE          l148
 
-l146:
+l149:
 	VMOVUPD Z0, (DX)(SI*1)
 	VMOVUPD Z1, 64(DX)(SI*1)
 	VMOVUPD Z2, 128(DX)(SI*1)
 	ADDQ    $+192, SI
 	SUBQ    $+192, DI
 	CMPQ    DI, $+192
-	JGE     l143
-
-l144:
-	CMPQ DI, $+128
-	JLT  l148
+	JGE     l146
 
 l147:
+	CMPQ DI, $+128
+	JLT  l151
+
+l150:
 	MOVQ    DX, R9
 	MOVQ    R8, R10
 	ADDQ    SI, R9
@@ -1705,9 +1738,9 @@ l147:
 	LEAQ    (AX)(SI*1), R9
 	MOVQ    BX, R11
 	CMPQ    R11, $+1
-	JLT     l150
+	JLT     l153
 
-l149:
+l152:
 	VBROADCASTSD (R10), Z2
 	VFMADD231PD  (R9), Z2, Z0
 	VFMADD231PD  64(R9), Z2, Z1
@@ -1715,21 +1748,21 @@ l149:
 	ADDQ         CX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l149
+	JGE          l152
 
-l150:
+l153:
 	VMOVUPD Z0, (DX)(SI*1)
 	VMOVUPD Z1, 64(DX)(SI*1)
 	ADDQ    $+128, SI
 	SUBQ    $+128, DI
 	CMPQ    DI, $+128
-	JGE     l147
-
-l148:
-	CMPQ DI, $+64
-	JLT  l152
+	JGE     l150
 
 l151:
+	CMPQ DI, $+64
+	JLT  l155
+
+l154:
 	MOVQ    DX, R9
 	MOVQ    R8, R10
 	ADDQ    SI, R9
@@ -1737,25 +1770,25 @@ l151:
 	LEAQ    (AX)(SI*1), R9
 	MOVQ    BX, R11
 	CMPQ    R11, $+1
-	JLT     l154
+	JLT     l157
 
-l153:
+l156:
 	VBROADCASTSD (R10), Z1
 	VFMADD231PD  (R9), Z1, Z0
 	ADDQ         CX, R10
 	ADDQ         CX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l153
+	JGE          l156
 
-l154:
+l157:
 	VMOVUPD Z0, (DX)(SI*1)
 	ADDQ    $+64, SI
 	SUBQ    $+64, DI
 	CMPQ    DI, $+64
-	JGE     l151
+	JGE     l154
 
-l152:
+l155:
 	MOVQ         inverses+16(FP), SI
 	VMOVSD       (SI)(BX*8), X0
 	VDIVSD       (DX)(BX*8), X0, X0
@@ -1770,17 +1803,17 @@ l152:
 	ANDQ         $-8, DI
 	SHLQ         $0x03, DI
 
-l155:
+l158:
 	VMULPD  (DX)(DI*1), Z0, Z1
 	VMOVUPD Z1, (SI)(DI*1)
 	ADDQ    $+64, DI
 	CMPQ    DI, CX
-	JLT     l155
+	JLT     l158
 	ADDQ    CX, DX
 	INCQ    BX
 	MOVQ    k+24(FP), SI
 	CMPQ    BX, SI
-	JLT     l138
+	JLT     l141
 	VZEROUPPER
 	RET
 
@@ -1796,14 +1829,14 @@ TEXT ·substituteAVX512(SB), NOSPLIT, $0-56
 	MOVQ AX, SI
 	XORQ DI, DI
 
-l156:
+l159:
 	XORQ R8, R8
 	MOVQ n+24(FP), R9
 	SHLQ $0x03, R9
 	CMPQ R9, $+256
-	JLT  l158
+	JLT  l161
 
-l157:
+l160:
 	MOVQ    SI, R10
 	MOVQ    CX, R11
 	ADDQ    R8, R10
@@ -1814,9 +1847,9 @@ l157:
 	LEAQ    (AX)(R8*1), R10
 	MOVQ    DI, R12
 	CMPQ    R12, $+1
-	JLT     l160
+	JLT     l163
 
-l159:
+l162:
 	VBROADCASTSD (R11), Z4
 	VFMADD231PD  (R10), Z4, Z0
 	VFMADD231PD  64(R10), Z4, Z1
@@ -1826,9 +1859,9 @@ l159:
 	ADDQ         DX, R10
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          l159
+	JGE          l162
 
-l160:
+l163:
 	VMOVUPD Z0, (SI)(R8*1)
 	VMOVUPD Z1, 64(SI)(R8*1)
 	VMOVUPD Z2, 128(SI)(R8*1)
@@ -1836,13 +1869,13 @@ l160:
 	ADDQ    $+256, R8
 	SUBQ    $+256, R9
 	CMPQ    R9, $+256
-	JGE     l157
-
-l158:
-	CMPQ R9, $+192
-	JLT  l162
+	JGE     l160
 
 l161:
+	CMPQ R9, $+192
+	JLT  l165
+
+l164:
 	MOVQ    SI, R10
 	MOVQ    CX, R11
 	ADDQ    R8, R10
@@ -1852,9 +1885,9 @@ l161:
 	LEAQ    (AX)(R8*1), R10
 	MOVQ    DI, R12
 	CMPQ    R12, $+1
-	JLT     l164
+	JLT     l167
 
-l163:
+l166:
 	VBROADCASTSD (R11), Z3
 	VFMADD231PD  (R10), Z3, Z0
 	VFMADD231PD  64(R10), Z3, Z1
@@ -1863,22 +1896,22 @@ l163:
 	ADDQ         DX, R10
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          l163
+	JGE          l166
 
-l164:
+l167:
 	VMOVUPD Z0, (SI)(R8*1)
 	VMOVUPD Z1, 64(SI)(R8*1)
 	VMOVUPD Z2, 128(SI)(R8*1)
 	ADDQ    $+192, R8
 	SUBQ    $+192, R9
 	CMPQ    R9, $+192
-	JGE     l161
-
-l162:
-	CMPQ R9, $+128
-	JLT  l166
+	JGE     l164
 
 l165:
+	CMPQ R9, $+128
+	JLT  l169
+
+l168:
 	MOVQ    SI, R10
 	MOVQ    CX, R11
 	ADDQ    R8, R10
@@ -1887,9 +1920,9 @@ l165:
 	LEAQ    (AX)(R8*1), R10
 	MOVQ    DI, R12
 	CMPQ    R12, $+1
-	JLT     l168
+	JLT     l171
 
-l167:
+l170:
 	VBROADCASTSD (R11), Z2
 	VFMADD231PD  (R10), Z2, Z0
 	VFMADD231PD  64(R10), Z2, Z1
@@ -1897,21 +1930,21 @@ l167:
 	ADDQ         DX, R10
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          l167
+	JGE          l170
 
-l168:
+l171:
 	VMOVUPD Z0, (SI)(R8*1)
 	VMOVUPD Z1, 64(SI)(R8*1)
 	ADDQ    $+128, R8
 	SUBQ    $+128, R9
 	CMPQ    R9, $+128
-	JGE     l165
-
-l166:
-	CMPQ R9, $+64
-	JLT  l170
+	JGE     l168
 
 l169:
+	CMPQ R9, $+64
+	JLT  l173
+
+l172:
 	MOVQ    SI, R10
 	MOVQ    CX, R11
 	ADDQ    R8, R10
@@ -1919,25 +1952,25 @@ l169:
 	LEAQ    (AX)(R8*1), R10
 	MOVQ    DI, R12
 	CMPQ    R12, $+1
-	JLT     l172
+	JLT     l175
 
-l171:
+l174:
 	VBROADCASTSD (R11), Z1
 	VFMADD231PD  (R10), Z1, Z0
 	ADDQ         BX, R11
 	ADDQ         DX, R10
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          l171
+	JGE          l174
 
-l172:
+l175:
 	VMOVUPD Z0, (SI)(R8*1)
 	ADDQ    $+64, R8
 	SUBQ    $+64, R9
 	CMPQ    R9, $+64
-	JGE     l169
+	JGE     l172
 
-l170:
+l173:
 	ADDQ DX, SI
 	MOVQ across+40(FP), R8
 	SHLQ $0x03, R8
@@ -1945,6 +1978,39 @@ l170:
 	INCQ DI
 	MOVQ k+16(FP), R8
 	CMPQ DI, R8
-	JLT  l156
+	JLT  l159
+	VZEROUPPER
+	RET
+
+// func scaleToAVX512(dst *float64, rows *float64, factors *float64, k int, stride int)
+// Requires: AVX, AVX512F
+TEXT ·scaleToAVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ rows+8(FP), CX
+	MOVQ factors+16(FP), DX
+	MOVQ stride+32(FP), BX
+	SHLQ $0x03, BX
+	MOVQ k+24(FP), SI
+	CMPQ SI, $+1
+	JLT  l177
+
+l176:
+	VBROADCASTSD (DX), Z0
+	XORQ         DI, DI
+
+l178:
+	VMULPD  (CX)(DI*1), Z0, Z1
+	VMOVUPD Z1, (AX)(DI*1)
+	ADDQ    $+64, DI
+	CMPQ    DI, BX
+	JLT     l178
+	ADDQ    BX, AX
+	ADDQ    BX, CX
+	ADDQ    $+8, DX
+	SUBQ    $+1, SI
+	CMPQ    SI, $+1
+	JGE     l176
+
+l177:
 	VZEROUPPER
 	RET

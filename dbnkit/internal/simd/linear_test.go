@@ -45,7 +45,7 @@ func TestLinearKernelsMatchTheirTwins(t *testing.T) {
 			got, want = slices.Clone(b), slices.Clone(b)
 			SolveLower(got, multipliers, k, n, stride)
 			solveLowerPlain(want, twinMultipliers, k, n, stride)
-			ScaleRows(got, inverses, n)
+			ScaleRowsTo(got, got, inverses, n)
 			ScaleRows(want, inverses, n)
 			SolveUpper(got, multipliers, k, n, stride)
 			solveUpperPlain(want, twinMultipliers, k, n, stride)

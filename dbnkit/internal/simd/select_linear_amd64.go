@@ -5,8 +5,8 @@ func init() {
 	if path == "plain" {
 		return
 	}
-	narrowLinear = &linearKernels{productAVX2, factorAVX2, substituteAVX2}
+	narrowLinear = &linearKernels{productAVX2, factorAVX2, substituteAVX2, scaleToAVX2}
 	if wideLinear = narrowLinear; path == "avx512" {
-		wideLinear = &linearKernels{productAVX512, factorAVX512, substituteAVX512}
+		wideLinear = &linearKernels{productAVX512, factorAVX512, substituteAVX512, scaleToAVX512}
 	}
 }

@@ -11,6 +11,7 @@ func init() {
 			v.denseProduct()
 			v.factorSymmetric()
 			v.substitute()
+			v.scaleTo()
 		}
 	}
 }
@@ -153,6 +154,19 @@ func (v isa) substitute() {
 		v.addEarlierRows(row, first, weights, i, rowStep, along, zero(), inBytes("n"))
 		b.ADDQ(rowStep, row)
 		b.ADDQ(inBytes("across"), weights)
+	})
+	finish()
+}
+
+func (v isa) scaleTo() {
+	v.function("scaleTo", "func(dst, rows, factors *float64, k, stride int)")
+	dst, row, factor, stride := parameter("dst"), parameter("rows"), parameter("factors"), inBytes("stride")
+	consume(parameter("k"), 1, func() {
+		x := v.broadcast(at(factor))
+		v.acrossRow(stride, func(offset integer) { b.VMOVUPD(v.binary(b.VMULPD, x, indexed(row, offset)), indexed(dst, offset)) })
+		b.ADDQ(stride, dst)
+		b.ADDQ(stride, row)
+		advance(8, factor)
 	})
 	finish()
 }
