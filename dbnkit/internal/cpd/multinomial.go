@@ -44,7 +44,7 @@ func newMultinomial(s spec.CPD, shape Shape) (*Multinomial, error) {
 		return nil, fmt.Errorf("parent %q is continuous; a multinomial takes one such, as its number of trials, and only if that is not fixed", shape.Regressors[len(shape.Regressors)-1])
 	}
 	trial := Shape{States: shape.Columns, Cases: shape.Cases, Discrete: shape.Discrete}
-	table, err := newTable(spec.CPD{Kind: spec.Table, Probs: s.Probs}, trial)
+	table, err := newTable(spec.CPD{Kind: spec.Table, Probs: s.Probs, Learning: s.Learning}, trial)
 	if err = cmp.Or(allowOnly(s, "Probs", "Trials"), err); err != nil {
 		return nil, err
 	}
@@ -82,6 +82,25 @@ func (m *Multinomial) Update(stats Stats, prior Prior) (CPD, []Note, error) {
 		return nil, nil, err
 	}
 	return m.with(table.(*Table)), notes, nil
+}
+
+func (*Multinomial) ruled() {}
+
+// Free implements Tunable.
+func (m *Multinomial) Free() []float64 { return m.table.Free() }
+
+// WithFree implements Tunable.
+func (m *Multinomial) WithFree(free []float64, prior Prior) (CPD, error) {
+	table, err := m.table.WithFree(free, prior)
+	if err != nil {
+		return nil, err
+	}
+	return m.with(table.(*Table)), nil
+}
+
+// Carry implements Carrier.
+func (m *Multinomial) Carry(stats Stats, next CPD) Stats {
+	return m.table.Carry(stats, next.(*Multinomial).table)
 }
 
 // Start implements Starter. It counts loosely, since the examples may be guesses.

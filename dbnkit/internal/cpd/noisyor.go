@@ -21,6 +21,7 @@ type NoisyOR struct {
 	names  []string  // of the causes, as declared
 	causes [][]int   // for each state of each parent, its place in chance, or 0 if it is no cause
 	chance []float64 // the leak, then each cause's strength
+	fixed  []bool    // like chance
 }
 
 func init() {
@@ -39,10 +40,15 @@ func newNoisyOR(s spec.CPD, shape Shape) (*NoisyOR, error) {
 	case n.effect < 0:
 		return nil, fmt.Errorf("the effect %q is not a state %s", s.Effect, phrase.Choices(s.Effect, "states", shape.States))
 	}
-	if s.Strengths == nil {
-		s.Strengths, s.Leak = slices.Repeat([]float64{0.5}, len(s.Causes)), cmp.Or(s.Leak, 0.1)
+	if err := cmp.Or(n.findCauses(), n.readFixed(s.Fixed)); err != nil {
+		return nil, err
 	}
-	if err := cmp.Or(n.findCauses(), checkVector("strengths", s.Strengths, len(s.Causes))); err != nil {
+	if s.Strengths == nil {
+		if s.Strengths = slices.Repeat([]float64{0.5}, len(s.Causes)); !n.fixed[0] {
+			s.Leak = cmp.Or(s.Leak, 0.1)
+		}
+	}
+	if err := checkVector("strengths", s.Strengths, len(s.Causes)); err != nil {
 		return nil, err
 	}
 	chance := append([]float64{s.Leak}, s.Strengths...)
@@ -85,6 +91,21 @@ func (n *NoisyOR) findCauses() error {
 	}
 	return nil
 }
+
+func (n *NoisyOR) readFixed(texts []string) error {
+	selection, err := Select("fixed", texts, Shape{Cases: 1})
+	if err != nil {
+		return err
+	}
+	var known []Parameter
+	for i := range 1 + len(n.names) {
+		known, n.fixed = append(known, Parameter{Name: n.name(i)}), append(n.fixed, selection.Picks(0, n.name(i)))
+	}
+	return selection.Check(known)
+}
+
+// learns reports whether chance[i] is free. A probability of 0 or 1 is not.
+func (n *NoisyOR) learns(i int) bool { return !n.fixed[i] && n.chance[i] > 0 && n.chance[i] < 1 }
 
 // name is what Params calls chance[i].
 func (n *NoisyOR) name(i int) string {
@@ -155,10 +176,10 @@ func (n *NoisyOR) Parameters(c int) []Parameter {
 	return list
 }
 
-// LogPrior implements CPD: a beta density on each number that is neither 0 nor 1, up to a constant.
+// LogPrior implements CPD: a beta density on each free number, up to a constant.
 func (n *NoisyOR) LogPrior(prior Prior) (sum float64) {
-	for _, p := range n.chance {
-		if p > 0 && p < 1 {
+	for i, p := range n.chance {
+		if n.learns(i) {
 			sum += prior.Pseudocount * (math.Log(p) + math.Log1p(-p))
 		}
 	}
@@ -166,7 +187,7 @@ func (n *NoisyOR) LogPrior(prior Prior) (sum float64) {
 }
 
 // Update implements CPD. Which cause acted is itself hidden, so the M-step is a
-// small EM of its own, on the counts. A probability of 0 or 1 stays so.
+// small EM of its own, on the counts.
 func (n *NoisyOR) Update(stats Stats, prior Prior) (CPD, []Note, error) {
 	const mostRounds, settled = 200, 1e-10
 	type visit struct {
@@ -203,7 +224,7 @@ func (n *NoisyOR) Update(stats Stats, prior Prior) (CPD, []Note, error) {
 		}
 		change = 0
 		for i, p := range chance {
-			if p > 0 && p < 1 && trials[i] > 0 {
+			if n.learns(i) && trials[i] > 0 {
 				chance[i] = min(1, (acted[i]+prior.Pseudocount)/(trials[i]+2*prior.Pseudocount))
 				change = max(change, math.Abs(chance[i]-p))
 			}
@@ -221,7 +242,35 @@ func (n *NoisyOR) Start(examples Batch, cases []int, _ Prior, rng *rand.Rand) (C
 	}
 	chance := fitted.(*NoisyOR).chance
 	for i, p := range chance {
-		chance[i] = 0.8*p + 0.2*(0.05+0.9*rng.Float64())
+		if n.learns(i) {
+			chance[i] = 0.8*p + 0.2*(0.05+0.9*rng.Float64())
+		}
 	}
 	return n.with(chance)
+}
+
+// Free implements Tunable: log odds.
+func (n *NoisyOR) Free() (free []float64) {
+	for i, p := range n.chance {
+		if n.learns(i) {
+			free = append(free, math.Log(p)-math.Log1p(-p))
+		}
+	}
+	return free
+}
+
+// WithFree implements Tunable. No number becomes 0 or 1.
+func (n *NoisyOR) WithFree(free []float64, _ Prior) (CPD, error) {
+	chance := slices.Clone(n.chance)
+	for i := range chance {
+		if n.learns(i) {
+			chance[i], free = 1/(1+math.Exp(-min(36, max(-600, free[0])))), free[1:]
+		}
+	}
+	return n.with(chance)
+}
+
+// Carry implements Carrier.
+func (n *NoisyOR) Carry(stats Stats, next CPD) Stats {
+	return n.table.Carry(stats, next.(*NoisyOR).table)
 }

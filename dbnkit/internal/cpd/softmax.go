@@ -19,6 +19,7 @@ type Softmax struct {
 	Shape
 	// coefficients has a row for each state of each case: the bias, then the weights.
 	coefficients []float64
+	free         []bool // like coefficients
 }
 
 func init() {
@@ -33,7 +34,7 @@ func newSoftmax(s spec.CPD, shape Shape) (*Softmax, error) {
 	if err := cmp.Or(allowOnly(s, "Logits"), checkSize(shape.Cases, size, size+3, 1+regressors, 1+regressors)); err != nil {
 		return nil, err
 	}
-	d := &Softmax{shape, make([]float64, shape.Cases*size*(1+regressors))}
+	d := &Softmax{Shape: shape, coefficients: make([]float64, shape.Cases*size*(1+regressors))}
 	if s.Logits != nil && len(s.Logits) != shape.Cases {
 		return nil, fmt.Errorf("it has %d sets of logits and needs %d, one for each combination of its discrete parents' states", len(s.Logits), shape.Cases)
 	}
@@ -51,7 +52,32 @@ func newSoftmax(s spec.CPD, shape Shape) (*Softmax, error) {
 			copy(d.row(c, state)[1:], weights[state*regressors:])
 		}
 	}
-	return d, nil
+	if s.Logits == nil && shape.unlisted() {
+		s.Fixed = nil
+	}
+	return d, d.readFixed(s.Fixed)
+}
+
+// readFixed marks the free coefficients. Adding one number to every state's bias, or
+// to every state's weight on a regressor, changes nothing. So where none of those is
+// fixed, the first state's is.
+func (d *Softmax) readFixed(texts []string) error {
+	selection, err := Select("fixed", texts, d.Shape)
+	if err != nil {
+		return err
+	}
+	known, width := d.Parameters(0), 1+len(d.Regressors)
+	for c := range d.Cases {
+		anchored := make([]bool, width)
+		for i, p := range known {
+			fixed := selection.Picks(c, p.Name)
+			d.free, anchored[i%width] = append(d.free, !fixed), anchored[i%width] || fixed
+		}
+		for j := range width {
+			d.free[c*len(known)+j] = d.free[c*len(known)+j] && anchored[j]
+		}
+	}
+	return selection.Check(known)
 }
 
 func (d *Softmax) row(c, state int) []float64 {

@@ -111,15 +111,48 @@ func (e *softmaxEvaluator) weigh(c int, batch Batch, weights []float64) {
 	}
 }
 
-// Update implements CPD. Adding one row to every state's changes nothing, so the
-// first state's row keeps its values.
+func (d *Softmax) clone() *Softmax { return &Softmax{d.Shape, slices.Clone(d.coefficients), d.free} }
+
+// Free implements Tunable.
+func (d *Softmax) Free() (free []float64) {
+	for i, coefficient := range d.coefficients {
+		if d.free[i] {
+			free = append(free, coefficient)
+		}
+	}
+	return free
+}
+
+// WithFree implements Tunable.
+func (d *Softmax) WithFree(free []float64, _ Prior) (CPD, error) {
+	next := d.clone()
+	for i := range next.coefficients {
+		if d.free[i] {
+			next.coefficients[i], free = free[0], free[1:]
+		}
+	}
+	return next, checkVector("the softmax", next.coefficients, len(d.free))
+}
+
+// Carry implements Carrier. The step has used up the gradient, and the curvature remains.
+func (d *Softmax) Carry(stats Stats, _ CPD) Stats {
+	carried, size := d.NewStats(), len(d.States)
+	for i := range carried.Moments {
+		source := &stats.Moments[i]
+		if group := i % d.groups(); group >= size && group < 2*size {
+			source = &stats.Moments[i-size]
+		}
+		carried.Moments[i].Merge(source.Weight, source.Mean, source.Scatter)
+	}
+	return carried
+}
+
+// Update implements CPD.
 func (d *Softmax) Update(stats Stats, _ Prior) (CPD, []Note, error) {
-	next := &Softmax{d.Shape, slices.Clone(d.coefficients)}
-	width, size := 1+len(d.Regressors), len(d.States)
-	free := slices.Repeat([]bool{true}, size*width)
-	clear(free[:width])
+	next, size := d.clone(), len(d.States)
+	each := size * (1 + len(d.Regressors))
 	for c := range d.Cases {
-		if err := newtonStep(next.coefficients[c*size*width:][:size*width], free, stats.Moments[c*d.groups():][:d.groups()], size); err != nil {
+		if err := newtonStep(next.coefficients[c*each:][:each], d.free[c*each:][:each], stats.Moments[c*d.groups():][:d.groups()], size); err != nil {
 			return nil, nil, &CaseError{c, err}
 		}
 	}
@@ -250,9 +283,9 @@ func (d *Softmax) Start(examples Batch, cases []int, prior Prior, rng *rand.Rand
 		}
 		d = next.(*Softmax)
 	}
-	for c := range d.Cases {
-		for state := 1; state < len(d.States); state++ {
-			d.row(c, state)[0] += 0.5 * (rng.Float64() - 0.5)
+	for bias := 0; bias < len(d.free); bias += 1 + len(d.Regressors) {
+		if d.free[bias] {
+			d.coefficients[bias] += 0.5 * (rng.Float64() - 0.5)
 		}
 	}
 	return d, nil

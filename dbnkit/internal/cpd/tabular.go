@@ -43,7 +43,7 @@ func (t tabulated) NewEvaluator() (Evaluator, error) { return t.table.NewEvaluat
 // NewStats implements CPD.
 func (t tabulated) NewStats() Stats { return t.table.NewStats() }
 
-// count returns the statistics of complete examples, whose entries must not be 0.
+// count returns the statistics of those complete examples that are possible.
 func (t tabulated) count(examples Batch, cases []int) Stats {
 	stats := t.NewStats()
 	for i, c := range cases {
