@@ -1,0 +1,292 @@
+package factor
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"sync"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
+)
+
+// Kind says where a factor's numbers come from.
+type Kind uint8
+
+const (
+	// Conditional is an unknown node's distribution. The node is last in the scope.
+	Conditional Kind = iota
+	// Evidence is the hard or soft evidence on an unknown node, which is its scope.
+	Evidence
+	// Witness is the likelihood of a Known or Leaf node's evidence, over its unknown parents.
+	Witness
+	// Probe is all ones. Its Node is the number of the probe.
+	Probe
+)
+
+// Factor is a table over unknown variables, the last changing fastest.
+type Factor struct {
+	Kind         Kind
+	Node, Family int
+	Scope        []Var
+	Sizes        []int
+	// Cells is the size of the table, and Stride that of a row for each step:
+	// simd.Pad(Cells), or 1 if the scope is empty.
+	Cells, Stride int
+	// Constant returns the table itself, not its logs, if it is the same at every
+	// step. Otherwise it is nil, and a Reader gives the logs.
+	Constant func() []float64
+
+	known []knownParent
+	cases func() []int32 // what each combination of the unknown parents adds to the case
+}
+
+// knownParent is a discrete parent with its weight in the number of a case.
+type knownParent struct {
+	Var
+	weight int32
+}
+
+// Slice is the part of the graph that one step adds.
+type Slice struct {
+	// Factors come in the order of their nodes, parents first.
+	Factors []*Factor
+	// Unknown lists the variables of this step, parents first.
+	Unknown []int
+	// In are the earlier variables that this step or a later one uses, and Out
+	// those that a later one uses. Out, a step older, is the next slice's In, in
+	// the same order: by node, and then oldest first.
+	In, Out []Var
+	// Summed lists the variables of In and of this step that have that role.
+	Summed []Var
+
+	own map[int]int
+}
+
+// Own returns the index of a node's Conditional or Witness factor, or -1. Only
+// Decode leaves out the factors of some nodes, which have no evidence.
+func (s *Slice) Own(node int) int {
+	if i, ok := s.own[node]; ok {
+		return i
+	}
+	return -1
+}
+
+// MaxSlices is the number of distinct slices that a graph remembers.
+const MaxSlices = 4096
+
+type cache struct {
+	sync.Mutex
+	slices map[string]*Slice
+	key    []byte
+}
+
+// At returns the slice of a step, which is the given number of steps into its sequence.
+func (g *Graph) At(step, position int) *Slice {
+	c := g.cache
+	c.Lock()
+	defer c.Unlock()
+	c.key = binary.AppendUvarint(c.key[:0], uint64(min(position, g.span)))
+	for _, node := range g.varying {
+		for lag := range min(position, g.reach[node]) + 1 {
+			c.key = append(c.key, byte(g.Role(node, step-lag)))
+		}
+	}
+	if g.decoding != nil {
+		c.key = g.decoding.appendKey(c.key, g, step, position)
+	}
+	s := c.slices[string(c.key)]
+	if s == nil {
+		if c.slices == nil || len(c.slices) >= MaxSlices {
+			c.slices = map[string]*Slice{}
+		}
+		s = g.newSlice(step, position)
+		c.slices[string(c.key)] = s
+	}
+	return s
+}
+
+// Runs calls visit for each stretch of the steps from first to end that share a
+// slice. A stretch may span sequences, but only if the slice has no In.
+func (g *Graph) Runs(first, end int, visit func(s *Slice, first, end int) error) error {
+	var current *Slice
+	var early []*Slice // of a steady graph, by position
+	start := first
+	for step, sequence := first, evidence.SequenceOf(g.Data.Bounds, first); step < end; {
+		position, next := step-g.Data.Bounds[sequence], step+1
+		var s *Slice
+		if at := min(position, g.span); g.Steady() {
+			if early = append(early, make([]*Slice, max(0, at+1-len(early)))...); early[at] == nil {
+				early[at] = g.At(step, position)
+			}
+			if s = early[at]; at == g.span {
+				next = min(end, g.Data.Bounds[sequence+1])
+			}
+		} else {
+			s = g.At(step, position)
+		}
+		if s != current && current != nil {
+			if err := visit(current, start, step); err != nil {
+				return err
+			}
+			start = step
+		}
+		if current, step = s, next; step == g.Data.Bounds[sequence+1] {
+			sequence++
+		}
+	}
+	if current == nil {
+		return nil
+	}
+	return visit(current, start, end)
+}
+
+func (g *Graph) newSlice(step, position int) *Slice {
+	s := &Slice{own: make(map[int]int, len(g.Nodes))}
+	for _, node := range g.Net.Order(position) {
+		if g.Has(node) {
+			g.addNode(s, node, step, position)
+		}
+	}
+	for i, scope := range g.probes {
+		if !slices.ContainsFunc(scope, func(v Var) bool { return v.Lag > position }) {
+			f := g.newFactor(Probe, i, -1, scope)
+			f.Constant = ones(f.Cells)
+			s.Factors = append(s.Factors, f)
+		}
+	}
+	if position > 0 {
+		for _, v := range g.frontier(step-1, position-1) {
+			s.In = append(s.In, Var{Variable: v.Variable, Lag: v.Lag + 1})
+		}
+	}
+	s.Out = g.frontier(step, position)
+	for _, v := range s.In {
+		if g.Role(v.Variable, step-v.Lag) == Summed {
+			s.Summed = append(s.Summed, v)
+		}
+	}
+	return s
+}
+
+// frontier lists the variables up to a step that later steps use.
+func (g *Graph) frontier(step, position int) []Var {
+	var list []Var
+	if g.decoding != nil {
+		if g.decoding.last[step] {
+			return nil
+		}
+		list = g.decoding.heldAt(g, step)
+	}
+	for _, node := range g.Nodes {
+		for lag := range min(position+1, g.reach[node]) {
+			if g.Role(node, step-lag).Unknown() {
+				list = append(list, Var{Variable: node, Lag: lag})
+			}
+		}
+	}
+	slices.SortFunc(list, Compare)
+	return list
+}
+
+// Compare orders variables as In and Out do.
+func Compare(a, b Var) int { return cmp.Or(a.Variable-b.Variable, b.Lag-a.Lag) }
+
+func (g *Graph) addNode(s *Slice, node, step, position int) {
+	index, role := g.Net.FamilyAt(node, position), g.Role(node, step)
+	family := &g.Net.Families[index]
+	var scope []Var
+	var known []knownParent
+	var weights []int32
+	weight := int32(family.Shape.Cases)
+	for _, p := range family.Discrete {
+		weight /= int32(g.Size(p))
+		switch parent := g.Role(p.Variable, step-p.Lag); {
+		case !role.Unknown() && (parent == Leaf || parent == Summed):
+			return // nothing below such a parent has evidence
+		case parent.Unknown():
+			scope, weights = append(scope, p), append(weights, weight)
+		default:
+			known = append(known, knownParent{p, weight})
+		}
+	}
+	self, kind := Var{Variable: node}, Witness
+	if role.Unknown() {
+		scope, kind, s.Unknown = append(scope, self), Conditional, append(s.Unknown, node)
+	}
+	if role == Summed {
+		s.Summed = append(s.Summed, self)
+	}
+	f := g.newFactor(kind, node, index, scope)
+	f.known, f.cases = known, sync.OnceValue(func() []int32 { return Offsets(f.Sizes[:len(weights)], weights) })
+	s.own[node], s.Factors = len(s.Factors), append(s.Factors, f)
+	silent := g.Verb != engine.Stream && g.Data.Series[node].Empty()
+	switch {
+	case kind == Witness && silent:
+		f.Constant = ones(f.Cells)
+	case kind == Conditional && known == nil && family.Continuous == nil:
+		f.Constant = sync.OnceValue(func() []float64 {
+			table := make([]float64, f.Cells)
+			f.fillProbs(table, family.CPD.(cpd.Discrete), 0, nil)
+			return table
+		})
+	}
+	if kind == Conditional && !silent {
+		s.Factors = append(s.Factors, g.newFactor(Evidence, node, index, []Var{self}))
+	}
+}
+
+func (g *Graph) newFactor(kind Kind, node, family int, scope []Var) *Factor {
+	f := &Factor{Kind: kind, Node: node, Family: family, Scope: scope, Cells: 1, Stride: 1}
+	for _, v := range scope {
+		f.Sizes, f.Cells = append(f.Sizes, g.Size(v)), f.Cells*g.Size(v)
+		f.Stride = simd.Pad(f.Cells)
+	}
+	return f
+}
+
+func ones(n int) func() []float64 {
+	return sync.OnceValue(func() []float64 { return slices.Repeat([]float64{1}, n) })
+}
+
+// Offsets lists Σ weight·state for each combination of states, the last changing fastest.
+func Offsets(sizes []int, weights []int32) []int32 {
+	list := []int32{0}
+	for i, size := range slices.Backward(sizes) {
+		block := len(list)
+		list = slices.Grow(list, block*(size-1))
+		for state := 1; state < size; state++ {
+			for _, offset := range list[:block] {
+				list = append(list, offset+int32(state)*weights[i])
+			}
+		}
+	}
+	return list
+}
+
+func (f *Factor) fillProbs(table []float64, d cpd.Discrete, base int32, regressors []float64) {
+	states := f.Sizes[len(f.Sizes)-1]
+	for i, c := range f.cases() {
+		d.Probs(table[i*states:][:states], int(base+c), regressors)
+	}
+}
+
+// Marginal sets dst to the sum of a table over all but one of the factor's variables.
+func (f *Factor) Marginal(dst, table []float64, axis int) {
+	inner := 1
+	for _, size := range f.Sizes[axis+1:] {
+		inner *= size
+	}
+	dst = dst[:f.Sizes[axis]]
+	clear(dst)
+	for table = table[:f.Cells]; len(table) > 0; {
+		for state := range dst {
+			for _, p := range table[:inner] {
+				dst[state] += p
+			}
+			table = table[inner:]
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package simd
+
+import "math"
+
+//go:generate go run ./gen -group contract -out contract_amd64.s -stubs contract_amd64.go -pkg simd
+
+// Form says how the runs of a Contraction meet.
+type Form uint8
+
+const (
+	// Scaled multiplies a run of y by one number of x, for several rows at once.
+	Scaled Form = iota
+	// Paired multiplies runs of x and y, element by element.
+	Paired
+	// Dotted is Paired, and then sums the run to one number. It has no max-plus form.
+	Dotted
+)
+
+// MaxHeight is the most rows in a tile.
+const MaxHeight = 5
+
+// Contraction is a sum of products whose places come from tables, so that it
+// serves tensors of any shape. For each row of each tile, and i below Run:
+//
+//	c[row.c + i] = Σ over terms of x[row.x + term.x + i] · y[tile.y + term.y + i]
+//
+// where Scaled leaves i out of x, and Dotted out of c. The offsets are trusted.
+type Contraction struct {
+	Form Form
+	Run  int
+	// Height is the number of rows in a tile: 1 unless the form is Scaled. A tile may repeat a row.
+	Height int
+	// Tiles holds, for each tile, its y and then the x and c of each row.
+	Tiles []int32
+	// Terms holds the x and y of each term.
+	Terms []int32
+}
+
+// SumProduct sets c, or with more adds to it.
+func (k *Contraction) SumProduct(c, x, y []float64, more bool) { contract(k, c, x, y, more, false) }
+
+// MaxSum is SumProduct on logs, with max for Σ.
+func (k *Contraction) MaxSum(c, x, y []float64, more bool) { contract(k, c, x, y, more, true) }
+
+var contract, survey = contractPlain, surveyPlain
+
+func contractPlain(k *Contraction, c, x, y []float64, more, maxSum bool) {
+	width, empty := k.Run, 0.0
+	if k.Form == Dotted {
+		width = 1
+	}
+	if maxSum {
+		empty = math.Inf(-1)
+	}
+	for tiles := k.Tiles; len(tiles) > 0; tiles = tiles[1+2*k.Height:] {
+		for row := range k.Height {
+			if row > 0 && tiles[2+2*row] == tiles[2*row] {
+				break
+			}
+			dst := c[tiles[2+2*row]:][:width]
+			if !more {
+				Fill(dst, empty)
+			}
+			for terms := k.Terms; len(terms) > 0; terms = terms[2:] {
+				addTerm(k.Form, maxSum, dst, x[tiles[1+2*row]+terms[0]:], y[tiles[0]+terms[1]:][:k.Run])
+			}
+		}
+	}
+}
+
+func addTerm(form Form, maxSum bool, dst, x, y []float64) {
+	switch scale := x[0]; {
+	case form == Dotted:
+		sum := 0.0
+		for i, v := range y {
+			sum += x[i] * v
+		}
+		dst[0] += sum
+	case form == Scaled && maxSum:
+		for i, v := range y {
+			dst[i] = max(dst[i], scale+v)
+		}
+	case form == Scaled:
+		for i, v := range y {
+			dst[i] += scale * v
+		}
+	case maxSum:
+		for i, v := range y {
+			dst[i] = max(dst[i], x[i]+v)
+		}
+	default:
+		for i, v := range y {
+			dst[i] += x[i] * v
+		}
+	}
+}
+
+// Survey returns the sum of numbers that are not negative, the least of them,
+// and the least that is not 0, or +Inf.
+func Survey(xs []float64) (sum, least, leastPositive float64) { return survey(xs) }
+
+func surveyPlain(xs []float64) (sum, least, leastPositive float64) {
+	least, leastPositive = math.Inf(1), math.Inf(1)
+	for _, x := range xs {
+		if sum += x; x == 0 {
+			least = 0
+		} else if x < leastPositive {
+			leastPositive = x
+		}
+	}
+	return sum, min(least, leastPositive), leastPositive
+}
