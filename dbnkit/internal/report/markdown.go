@@ -34,19 +34,25 @@ var converter = goldmark.New(
 // markdown renders the Markdown of one cell.
 type markdown struct {
 	dir         string
+	typesetter  typesetter
 	attachments map[string]notebook.Bundle
 }
 
 func (m markdown) render(source string) (template.HTML, error) {
 	document := converter.Parser().Parse(text.NewReader([]byte(source)))
 	err := ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		picture, ok := node.(*ast.Image)
-		if !ok || !entering {
+		if !entering {
 			return ast.WalkContinue, nil
 		}
-		uri, err := m.embed(string(picture.Destination))
-		picture.Destination = []byte(uri)
-		return ast.WalkContinue, err
+		switch node := node.(type) {
+		case *formula:
+			node.markup = m.typesetter.typeset(node.tex, node.display)
+		case *ast.Image:
+			uri, err := m.embed(string(node.Destination))
+			node.Destination = []byte(uri)
+			return ast.WalkContinue, err
+		}
+		return ast.WalkContinue, nil
 	})
 	if err != nil {
 		return "", err

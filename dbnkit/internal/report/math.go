@@ -1,8 +1,6 @@
 package report
 
 import (
-	"fmt"
-	"html"
 	"regexp"
 	"strings"
 
@@ -12,12 +10,13 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// formula is TeX between dollar signs. The report shows its source, which
-// Markdown would otherwise damage by reading _, * and \ as its own.
+// formula is TeX between dollar signs, or a display environment. Markdown must
+// not see it, since it would read _, * and \ as its own.
 type formula struct {
 	ast.BaseInline
 	tex     string
 	display bool
+	markup  string // set before rendering
 }
 
 var mathKind = ast.NewNodeKind("Formula")
@@ -28,11 +27,21 @@ func (f *formula) Dump(source []byte, level int) { ast.DumpHelper(f, source, lev
 // As in Pandoc, "$5 and $6" is no formula: the text between single dollars has no space at either end.
 var dollars = regexp.MustCompile(`^(?:\$\$([^$]+)\$\$|\$([^\s$](?:[^$]*[^\s$])?)\$)`)
 
+const displayNames = `\{(?:equation|align|gather)\*?\}`
+
+var environment = regexp.MustCompile(`^(\\begin` + displayNames + `(?s:.*?)\\end` + displayNames + `)`)
+
 type mathParser struct{}
 
-func (mathParser) Trigger() []byte { return []byte("$") }
+func (mathParser) Trigger() []byte { return []byte(`$\`) }
 
 func (mathParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
+	if block.Peek() == '\\' {
+		if match := block.FindSubMatch(environment); match != nil {
+			return &formula{tex: string(match[1]), display: true}
+		}
+		return nil
+	}
 	match := block.FindSubMatch(dollars)
 	if match == nil {
 		return nil
@@ -44,10 +53,6 @@ func renderMath(w util.BufWriter, _ []byte, node ast.Node, entering bool) (ast.W
 	if !entering {
 		return ast.WalkContinue, nil
 	}
-	f, class := node.(*formula), "tex"
-	if f.display {
-		class = "tex display"
-	}
-	_, err := fmt.Fprintf(w, `<code class="%s">%s</code>`, class, html.EscapeString(f.tex))
+	_, err := w.WriteString(node.(*formula).markup)
 	return ast.WalkContinue, err
 }

@@ -26,9 +26,11 @@ func outputBlock(output notebook.Output, prose markdown) (block, error) {
 	if body, ok := output.Data.Text("text/html"); ok {
 		return block{"output", template.HTML(body)}, nil
 	}
-	if source, ok := output.Data.Text("text/markdown"); ok {
-		body, err := prose.render(source)
-		return block{"output prose", body}, err
+	for _, mime := range []string{"text/markdown", "text/latex"} {
+		if source, ok := output.Data.Text(mime); ok {
+			body, err := prose.render(source)
+			return block{"output prose", body}, err
+		}
 	}
 	text, hasText := output.Data.Text("text/plain")
 	if mime, uri, ok := image(output.Data); ok {

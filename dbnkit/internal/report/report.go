@@ -32,8 +32,9 @@ type block struct {
 func HTML(nb *notebook.Notebook, dir, name string) ([]byte, error) {
 	var title string
 	var blocks []block
+	typesetter := newTypesetter()
 	for i, cell := range nb.Cells {
-		more, err := cellBlocks(cell, dir)
+		more, err := cellBlocks(cell, markdown{dir, typesetter, cell.Attachments})
 		if err != nil {
 			return nil, fmt.Errorf("cell %d: %w", i+1, err)
 		}
@@ -47,9 +48,8 @@ func HTML(nb *notebook.Notebook, dir, name string) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-func cellBlocks(cell notebook.Cell, dir string) ([]block, error) {
+func cellBlocks(cell notebook.Cell, prose markdown) ([]block, error) {
 	source := string(cell.Source)
-	prose := markdown{dir: dir, attachments: cell.Attachments}
 	switch {
 	case source == "":
 		return nil, nil

@@ -30,15 +30,13 @@ func TestMarkdown(t *testing.T) {
 		t.Fatal(err)
 	}
 	for source, want := range map[notebook.Text]string{
-		"text":                         "<title>untitled</title>",
-		"# Rain & sun":                 "<title>Rain &amp; sun</title>",
-		"| a |\n|---|\n| 1 |":          "<td>1</td>",
-		"```go\nfunc f() {}\n```":      `<span class="kd">func</span>`,
-		"![](a%20b.png)":               `src="data:image/png;base64,YWJj"`,
-		"![](attachment:x.png)":        `src="data:image/png;base64,AAAA"`,
-		`so $a*b*c < \{d\}$ holds`:     `so <code class="tex">a*b*c &lt; \{d\}</code> holds`,
-		"雨 $$\nα_1 \\\\ b_2\n$$ after": "雨 <code class=\"tex display\">α_1 \\\\ b_2</code> after",
-		"$5 and *then* $6":             "$5 and <em>then</em> $6",
+		"text":                    "<title>untitled</title>",
+		"# Rain & sun":            "<title>Rain &amp; sun</title>",
+		"| a |\n|---|\n| 1 |":     "<td>1</td>",
+		"```go\nfunc f() {}\n```": `<span class="kd">func</span>`,
+		"![](a%20b.png)":          `src="data:image/png;base64,YWJj"`,
+		"![](attachment:x.png)":   `src="data:image/png;base64,AAAA"`,
+		"$5 and *then* $6":        "$5 and <em>then</em> $6",
 	} {
 		cell := notebook.Cell{Type: "markdown", Source: source, Attachments: map[string]notebook.Bundle{"x.png": bundle("image/png", "AAAA")}}
 		if page := render(t, dir, cell); !strings.Contains(page, want) {
@@ -67,5 +65,34 @@ func TestTextStaysText(t *testing.T) {
 	}})
 	if strings.Contains(page, "<script") || !strings.Contains(page, "default-src 'none'") {
 		t.Error(page)
+	}
+}
+
+func TestFormulas(t *testing.T) {
+	for source, want := range map[notebook.Text]string{
+		`so $a*b*c < \{d\}$ holds`:                  "<mo>&lt;</mo>",
+		"雨 $$\n\\alpha_1\n$$ after":                 "<msub><mi>α</mi><mn>1</mn></msub>",
+		"\\begin{align}\na &= b\n\\end{align}":      "<mtable",
+		`$\newcommand{\half}{\frac{1}{2}}$ $\half$`: "<mfrac>",
+		`$\nosuchmacro{a_1} < b_1$`:                 `<code class="tex">\nosuchmacro{a_1} &lt; b_1</code>`,
+		`$\operatorname{tr} A$`:                     ">tr</mo>",
+		`$$\frac{a$$`:                               `<code class="tex display">\frac{a</code>`,
+		`\$5 or \$6, \*plain\*`:                     "<p>$5 or $6, *plain*</p>",
+		`$\text{<script>alert(1)</script>} & b$`:    "alert",
+	} {
+		page := render(t, "", notebook.Cell{Type: "markdown", Source: source})
+		if _, body, _ := strings.Cut(page, "<main>"); !strings.Contains(body, want) || strings.Contains(body, "<script") {
+			t.Errorf("%q: want %q in %s", source, want, body)
+		}
+	}
+}
+
+func TestFormulasGiveTheSameBytes(t *testing.T) {
+	cell := notebook.Cell{Type: "markdown", Source: `$$\left(\sum_i \hat x_i\right) \begin{array}{l|r} 1 & 2 \\ 3 & 4 \end{array}$$`}
+	first := render(t, "", cell)
+	for range 20 {
+		if page := render(t, "", cell); page != first || !strings.Contains(page, "<mtable") {
+			t.Fatalf("got\n%s\nthen\n%s", first, page)
+		}
 	}
 }

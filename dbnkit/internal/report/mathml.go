@@ -1,0 +1,91 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/wyatt915/treeblood"
+)
+
+// typesetter turns the TeX of one report into MathML, which browsers draw without
+// a script. It remembers each \newcommand for the formulas that follow.
+type typesetter struct{ document *treeblood.Pitziil }
+
+// TreeBlood lacks these common commands and environments. A report numbers no equations.
+var (
+	macros = map[string]string{
+		"arg": `\mathop{arg}`, "operatorname": `\mathop{#1}`, "stackrel": `\overset{#1}{#2}`, "nonumber": `{}`,
+		"bm": `\boldsymbol{#1}`, "textbf": `\mathbf{\text{#1}}`, "textit": `\mathit{\text{#1}}`, "textrm": `\text{#1}`,
+	}
+	environments = strings.NewReplacer("{gather}", "{matrix}", "{gather*}", "{matrix}", "{gathered}", "{matrix}", "{split}", "{aligned}")
+)
+
+func newTypesetter() typesetter {
+	document := treeblood.NewDocument(macros, false)
+	document.PrintOneLine = true
+	return typesetter{document}
+}
+
+// typeset returns a formula's markup. TeX that cannot be converted shows as its source.
+func (t typesetter) typeset(tex string, display bool) string {
+	convert, class := t.document.TextStyle, "tex"
+	if display {
+		convert, class = t.document.DisplayStyle, "tex display"
+	}
+	markup, err := convert(environments.Replace(tex))
+	if err == nil {
+		// The annotation repeats the source, without escaping it.
+		markup, _, _ = strings.Cut(strings.TrimSpace(markup), "<annotation ")
+		markup, err = canonical(markup + "</semantics></math>")
+	}
+	if err != nil {
+		return fmt.Sprintf(`<code class="%s">%s</code>`, class, html.EscapeString(tex))
+	}
+	return markup
+}
+
+// canonical checks MathML and sorts its attributes and styles, which come in random order.
+func canonical(markup string) (string, error) {
+	decoder := xml.NewDecoder(strings.NewReader(markup))
+	decoder.Entity = xml.HTMLEntity
+	decoder.Strict = false // MathML has more entities than HTML 4
+	var out strings.Builder
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return out.String(), nil
+		} else if err != nil {
+			return "", err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			name := token.Name.Local
+			if name == "merror" || name[0] != 'm' && name != "semantics" && name != "none" {
+				return "", fmt.Errorf("the formula holds <%s>", name)
+			}
+			out.WriteString("<" + name + attributes(token.Attr) + ">")
+		case xml.EndElement:
+			out.WriteString("</" + token.Name.Local + ">")
+		case xml.CharData:
+			out.WriteString(html.EscapeString(html.UnescapeString(string(token))))
+		}
+	}
+}
+
+func attributes(all []xml.Attr) (text string) {
+	slices.SortStableFunc(all, func(a, b xml.Attr) int { return cmp.Compare(a.Name.Local, b.Name.Local) })
+	for _, attribute := range all {
+		value := attribute.Value
+		if attribute.Name.Local == "style" {
+			value = strings.Join(slices.Sorted(strings.SplitAfterSeq(value, ";")), "")
+		}
+		text += fmt.Sprintf(` %s="%s"`, attribute.Name.Local, html.EscapeString(value))
+	}
+	return text
+}
