@@ -1,4 +1,4 @@
-# Needs only Go and make.
+# Needs only Go and make, except where a target says more.
 export CGO_ENABLED = 0
 
 EXE := $(shell go env GOEXE)
@@ -6,8 +6,10 @@ DBNKIT := bin/dbnkit$(EXE)
 KERNEL := bin/dbnkit-kernel$(EXE)
 NOTEBOOKS := $(wildcard notebooks/*.ipynb)
 REPORTS := $(NOTEBOOKS:notebooks/%.ipynb=reports/%.html)
+TARGETS := $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
+NO_JUPYTER := JupyterLab is not on the PATH: get it with "pip install jupyterlab"
 
-.PHONY: all build test kernel notebooks generate bench clean always
+.PHONY: all build test test-install test-lab kernel lab dist notebooks generate bench clean always
 
 # The command, the kernel, and an HTML report of every notebook.
 all: build $(REPORTS)
@@ -22,18 +24,35 @@ $(KERNEL): $(DBNKIT) always
 	$(DBNKIT) kernel build -o $@
 
 reports/%.html: notebooks/%.ipynb build
-	$(DBNKIT) run $< -o $@
+	$(DBNKIT) run --kernel $(KERNEL) $< -o $@
 
 test:
 	go test ./...
 
-# Registers the kernel with Jupyter as "dbnkit".
+# Tries every way to install, outside the checkout. Needs git and tar.
+test-install:
+	go test -C dbnkit/endtoend -count=1 -timeout=30m ./install
+
+# Drives JupyterLab in a browser. Needs jupyter-lab and Chromium on the PATH.
+test-lab: build
+	go test -C dbnkit/endtoend -count=1 ./lab
+
+# Registers the kernel with Jupyter as "dbnkit". WITH="PACKAGE@VERSION ./DIR" links more packages.
 kernel: build
-	$(DBNKIT) kernel install
+	$(DBNKIT) kernel install $(if $(WITH),--source . $(addprefix --with ,$(WITH)))
+
+# Opens the notebooks in JupyterLab.
+lab: kernel
+	@command -v jupyter-lab >/dev/null || { echo '$(NO_JUPYTER)' >&2; exit 1; }
+	jupyter-lab $(LABFLAGS) notebooks
+
+# Writes the release archives into dist/. Needs git, for the version.
+dist:
+	go run ./dbnkit/internal/dist $(TARGETS)
 
 # Executes the committed notebooks in place.
 notebooks: build
-	for notebook in $(NOTEBOOKS); do $(DBNKIT) run $$notebook -o $$notebook || exit; done
+	for notebook in $(NOTEBOOKS); do $(DBNKIT) run --kernel $(KERNEL) $$notebook -o $$notebook || exit; done
 
 generate:
 	go generate ./...

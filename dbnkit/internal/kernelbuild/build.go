@@ -25,6 +25,9 @@ const (
 	hookTag         = "-tags=gophernotes"
 )
 
+// Roots lists the packages that, with all they import, make up the kernel.
+func Roots() []string { return []string{upstreamPackage, linkedPackage, dbnModule + "/dbnkit/kernel"} }
+
 // Build writes the kernel to the file out. The module must require dbnkit,
 // gophernotes and the extra packages named in with.
 // GOOS and GOARCH in the environment choose the target.
