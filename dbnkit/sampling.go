@@ -1,4 +1,19 @@
 package dbnkit
 
+import "github.com/dbnkit/dbn/dbnkit/internal/resample"
+
 // sampling holds the options of the posterior sampler.
 type sampling struct{}
+
+// Resampling sets how a particle engine draws its next generation: "systematic"
+// (the default), "stratified", "residual" or "multinomial".
+func Resampling(scheme string) Option {
+	return option("Resampling", forData, func(s *settings) { s.Resampling = scheme }).among(scheme, resample.Schemes...)
+}
+
+// ResampleBelow makes a particle engine resample when the effective number of
+// particles falls under this share of them. The default is 0.5; 0 is never, and 1 always.
+func ResampleBelow(share float64) Option {
+	return option("ResampleBelow", forData, func(s *settings) { s.ResampleBelow = &share }).
+		requiring(share >= 0 && share <= 1, "the share must be from 0 to 1, not %v", share)
+}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
 )
@@ -41,23 +42,30 @@ func (f *Formula) BindSlots(names []string) (*Expr, error) {
 // Template parses text that the program itself supplies, and returns a function
 // that puts expressions in place of the names. It panics on a mistake.
 func Template(text string, names ...string) func(args ...*Expr) *Expr {
-	f, err := Parse(text)
-	if err == nil {
-		_, err = f.BindSlots(names)
-	}
-	if err != nil {
-		panic(err)
+	cached, ok := templates.Load(text)
+	if !ok {
+		f, err := Parse(text)
+		if err != nil {
+			panic(err)
+		}
+		cached, _ = templates.LoadOrStore(text, f)
 	}
 	return func(args ...*Expr) *Expr {
-		e, _ := f.Bind(func(m Mention) (Meaning, error) {
+		e, err := cached.(*Formula).Bind(func(m Mention) (Meaning, error) {
 			if i := slices.Index(names, m.Name); i >= 0 {
 				return Meaning{Value: args[i]}, nil
 			}
 			return Meaning{}, errors.ErrUnsupported // pi
 		})
+		if err != nil {
+			panic(err)
+		}
 		return e
 	}
 }
+
+// templates holds each text that Template has parsed.
+var templates sync.Map
 
 // binder keeps its first error, and goes on with zeros.
 type binder struct {

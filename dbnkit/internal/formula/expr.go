@@ -10,6 +10,7 @@ import (
 // Expr is immutable arithmetic over numbered slots.
 type Expr struct {
 	op    string // "" for a number, "slot", or a function's name
+	f     *function
 	args  []*Expr
 	value float64
 	slot  int
@@ -49,17 +50,53 @@ func (e *Expr) Slots() []int {
 	return slices.Compact(slots)
 }
 
+// Affine reports whether the expression is a + Σ b·slot over the marked slots,
+// with no marked slot in a or in any b.
+func (e *Expr) Affine(marked func(slot int) bool) bool {
+	const curved = 2
+	known := map[*Expr]int{}
+	var degree func(*Expr) int
+	degree = func(e *Expr) int {
+		d, ok := known[e]
+		if e.op == "slot" && marked(e.slot) {
+			return 1
+		}
+		for i := 0; !ok && i < len(e.args); i++ {
+			switch inner := degree(e.args[i]); {
+			case e.op == "*":
+				d = min(curved, d+inner)
+			case e.op == "+", e.op == "-", e.op == "/" && i == 0, e.op == "if" && i > 0:
+				d = max(d, inner)
+			case inner > 0:
+				d = curved
+			}
+		}
+		known[e] = d
+		return d
+	}
+	return degree(e) < curved
+}
+
 // apply builds a call, folding constants. Its other rewrites save time or, in
 // log densities, overflow.
 func apply(op string, args ...*Expr) *Expr {
-	if op == "negate" {
-		return apply("*", Number(-1), args[0])
-	}
 	a, b, c := args[0], args[min(1, len(args)-1)], args[len(args)-1]
+	switch op {
+	case "negate":
+		return apply("*", Number(-1), a)
+	case "!":
+		return apply("==", a, zero)
+	case "!=":
+		return apply("!", apply("==", a, b))
+	case "&&":
+		return apply("if", a, b.truth(), zero)
+	case "||":
+		return apply("if", a, one, b.truth())
+	}
 	switch {
 	case a.op == "" && b.op == "" && c.op == "":
 		return Number(lookup(op).at(a.value, b.value, c.value))
-	case op == "if" && a.is(0):
+	case op == "if" && (a.is(0) || b.op == "" && c.is(b.value)):
 		return c
 	case op == "if" && a.is(1), op == "+" && a.is(0), op == "*" && a.is(1):
 		return b
@@ -69,6 +106,10 @@ func apply(op string, args ...*Expr) *Expr {
 		return apply("*", a, a)
 	case op == "pow" && b.is(3):
 		return apply("*", a, apply("*", a, a))
+	case op == "-" && a.is(1) && b.op == "logistic":
+		return apply("logistic", apply("negate", b.args[0]))
+	case op == ">" && a.op == "exp" && b.is(0), op == ">=" && a.op == "exp" && b.is(0):
+		return one
 	case op == "log" && a.op == "exp":
 		return a.args[0]
 	case op == "/" && b.op == "exp":
@@ -76,8 +117,29 @@ func apply(op string, args ...*Expr) *Expr {
 	case op == "/" && b.op == "" && powerOfTwo(b.value):
 		return apply("*", Number(1/b.value), a)
 	}
-	return &Expr{op: op, args: args}
+	return &Expr{op: op, f: lookup(op), args: args}
 }
+
+func (e *Expr) truth() *Expr {
+	if slices.Contains([]string{"==", "<", "<=", ">", ">="}, e.op) {
+		return e
+	}
+	return apply("if", e, one, zero)
+}
+
+// Apply returns an operator or a function, such as "+" or "sqrt", of args.
+func Apply(op string, args ...*Expr) *Expr { return apply(op, args...) }
+
+// Call returns f of a. It has no derivative.
+func Call(f func(float64) float64, a *Expr) *Expr {
+	if a.op == "" {
+		return Number(f(a.value))
+	}
+	return &Expr{op: "call", args: []*Expr{a}, f: &function{one: f}}
+}
+
+// Pick returns values[index].
+func Pick(index *Expr, values []*Expr) *Expr { return choose(index, values, 0) }
 
 func powerOfTwo(x float64) bool {
 	fraction, exponent := math.Frexp(x)
@@ -115,12 +177,14 @@ func (e *Expr) derive(slot int, known map[*Expr]*Expr) *Expr {
 		if e.slot == slot {
 			d = one
 		}
+	case "call":
+		d = Number(math.NaN())
 	case "if":
 		if a, b := e.args[1].derive(slot, known), e.args[2].derive(slot, known); !a.is(0) || !b.is(0) {
 			d = apply("if", e.args[0], a, b)
 		}
 	default:
-		for i, partial := range partials()[lookup(e.op)] {
+		for i, partial := range partials()[e.f] {
 			if inner := e.args[i].derive(slot, known); !inner.is(0) {
 				d = apply("+", d, apply("*", partial(e.args[0], e.args[len(e.args)-1], e), inner))
 			}

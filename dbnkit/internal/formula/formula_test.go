@@ -138,6 +138,14 @@ func TestArraysMatchPoints(t *testing.T) {
 	}
 }
 
+func TestAffine(t *testing.T) {
+	for text, want := range map[string]bool{"exp(y)*(x - 1)/y": true, "if(y > 0, x, -x)": true, "x*x": false, "y/x": false, "floor(x)": false, "if(x > 0, x, 0)": false} {
+		if e, _ := bind(text); e.Affine(func(slot int) bool { return slot == 0 }) != want {
+			t.Errorf("%s: want %v", text, want)
+		}
+	}
+}
+
 func TestComparisonsKeepNaN(t *testing.T) {
 	e, _ := bind("if(log(x) < 0, 1, 2)")
 	if got := valueAt(e, -1); !math.IsNaN(got) {

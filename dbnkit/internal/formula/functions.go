@@ -24,22 +24,17 @@ type function struct {
 	overTwo func(dst, a, b []float64)
 }
 
-// operators have no name that a formula can call.
+// operators have no name that a formula can call. apply writes the others in terms of these.
 var operators = map[string]*function{
-	"+":      {two: func(a, b float64) float64 { return a + b }, partials: "1; 1", overTwo: simd.Add},
-	"-":      {two: func(a, b float64) float64 { return a - b }, partials: "1; -1", overTwo: simd.Sub},
-	"*":      {two: func(a, b float64) float64 { return a * b }, partials: "b; a", overTwo: simd.Mul},
-	"/":      {two: func(a, b float64) float64 { return a / b }, partials: "1/b; -y/b", overTwo: simd.Div},
-	"==":     {two: func(a, b float64) float64 { return truth(a == b, a, b) }},
-	"!=":     {two: func(a, b float64) float64 { return truth(a != b, a, b) }},
-	"<":      {two: func(a, b float64) float64 { return truth(a < b, a, b) }},
-	"<=":     {two: func(a, b float64) float64 { return truth(a <= b, a, b) }},
-	">":      {two: func(a, b float64) float64 { return truth(a > b, a, b) }},
-	">=":     {two: func(a, b float64) float64 { return truth(a >= b, a, b) }},
-	"&&":     {two: func(a, b float64) float64 { return conditional(a, truth(b != 0, b, b), 0) }},
-	"||":     {two: func(a, b float64) float64 { return conditional(a, 1, truth(b != 0, b, b)) }},
-	"!":      {one: func(a float64) float64 { return truth(a == 0, a, a) }},
-	"negate": nil, // a product with -1
+	"+":  {two: func(a, b float64) float64 { return a + b }, partials: "1; 1", overTwo: simd.Add},
+	"-":  {two: func(a, b float64) float64 { return a - b }, partials: "1; -1", overTwo: simd.Sub},
+	"*":  {two: func(a, b float64) float64 { return a * b }, partials: "b; a", overTwo: simd.Mul},
+	"/":  {two: func(a, b float64) float64 { return a / b }, partials: "1/b; -y/b", overTwo: simd.Div},
+	"==": {two: func(a, b float64) float64 { return truth(a == b, a, b) }, overTwo: simd.Equal},
+	"<":  {two: func(a, b float64) float64 { return truth(a < b, a, b) }, overTwo: simd.Less},
+	"<=": {two: func(a, b float64) float64 { return truth(a <= b, a, b) }, overTwo: simd.AtMost},
+	">":  {two: func(a, b float64) float64 { return truth(a > b, a, b) }, overTwo: func(dst, a, b []float64) { simd.Less(dst, b, a) }},
+	">=": {two: func(a, b float64) float64 { return truth(a >= b, a, b) }, overTwo: func(dst, a, b []float64) { simd.AtMost(dst, b, a) }},
 }
 
 var functions = map[string]*function{
@@ -49,7 +44,7 @@ var functions = map[string]*function{
 	"log1p":    {one: math.Log1p, partials: "1/(1 + a)"},
 	"log2":     {one: math.Log2, partials: "1/(a*log(2))"},
 	"log10":    {one: math.Log10, partials: "1/(a*log(10))"},
-	"sqrt":     {one: math.Sqrt, partials: "0.5/y"},
+	"sqrt":     {one: math.Sqrt, partials: "0.5/y", overOne: simd.Sqrt},
 	"pow":      {two: math.Pow, partials: "if(b == 0, 0, b*pow(a, b - 1)); if(y == 0, 0, y*log(a))"},
 	"hypot":    {two: math.Hypot, partials: "a/y; b/y"},
 	"abs":      {one: math.Abs, partials: "sign(a)"},
@@ -137,9 +132,7 @@ func (f *function) over(dst, a, b, c []float64) {
 			dst[i] = f.one(a[i])
 		}
 	default:
-		for i := range dst {
-			dst[i] = conditional(a[i], b[i], c[i])
-		}
+		simd.Choose(dst, a, b, c)
 	}
 }
 

@@ -33,7 +33,7 @@ func Compile(outputs ...*Expr) *Program {
 		if e.op == "slot" {
 			s.slot = e.slot
 		} else if e.op != "" {
-			s.f = lookup(e.op)
+			s.f = e.f
 			for i := range s.args {
 				s.args[i] = emit(e.args[min(i, len(e.args)-1)])
 			}
@@ -115,6 +115,10 @@ func (m *Machine) Over(dst, slots [][]float64, n int) {
 				r.values = slots[s.slot][first:][:size]
 				continue
 			}
+			if s.f == branch && !m.registers[s.args[0]].varying && !math.IsNaN(m.scalars[s.args[0]]) {
+				r.values = m.registers[s.args[int(conditional(m.scalars[s.args[0]], 1, 2))]].values[:size]
+				continue
+			}
 			r.values = r.buffer[:size]
 			s.f.over(r.values, m.registers[s.args[0]].values, m.registers[s.args[1]].values, m.registers[s.args[2]].values)
 		}
@@ -125,6 +129,8 @@ func (m *Machine) Over(dst, slots [][]float64, n int) {
 		}
 	}
 }
+
+var branch = functions["if"]
 
 // Varies reports whether, in the last call of Over, output i read a slot of many values.
 func (m *Machine) Varies(i int) bool { return m.registers[m.outputs[i]].varying }

@@ -1,12 +1,14 @@
 package model
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/formula"
 	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
@@ -26,6 +28,10 @@ func (c *compiler) declareParams(m spec.Model) error {
 			err = fmt.Errorf("its value is %v", p.Value)
 		case p.Min != nil && !(*p.Min <= p.Value && *p.Min >= -math.MaxFloat64), p.Max != nil && !(*p.Max >= p.Value && *p.Max <= math.MaxFloat64):
 			err = fmt.Errorf("its value, %v, must lie within its bounds, which must be finite", p.Value)
+		case p.Min != nil && p.Max != nil && *p.Min == *p.Max && !p.Fixed:
+			err = errors.New("its bounds are equal; to keep its value, fix it")
+		case p.Prior != nil && err == nil:
+			p, err = cpd.SettlePrior(p)
 		}
 		if err != nil {
 			return fmt.Errorf("parameter %q: %w", name, err)
@@ -33,6 +39,17 @@ func (c *compiler) declareParams(m spec.Model) error {
 		c.Params = append(c.Params, p)
 	}
 	return nil
+}
+
+// LogPrior sums the log priors of the named numbers that are not fixed. A prior
+// that bounds cut off is not scaled up again.
+func (n *Network) LogPrior() (sum float64) {
+	for _, p := range n.Params {
+		if p.Prior != nil && !p.Fixed {
+			sum += cpd.LogPriorOf(p)
+		}
+	}
+	return sum
 }
 
 // variable finds a node or an input, and declares dt when it is first used.
@@ -70,7 +87,7 @@ func (c *compiler) addMention(f *Family, m cpd.Mention, reach int) error {
 	switch {
 	case c.roles[m.Name] == paramRole && m.Lag > 0:
 		return fmt.Errorf("%q is a parameter, so it has no past", m.Name)
-	case c.roles[m.Name] == paramRole:
+	case c.roles[m.Name] == paramRole, !ok && formula.Mention{Name: m.Name, Lag: m.Lag}.Builtin():
 		return nil
 	case !ok:
 		return fmt.Errorf("unknown name %q %s", m.Name, phrase.Choices(m.Name, "names", append(slices.Sorted(maps.Keys(c.roles)), "dt")))

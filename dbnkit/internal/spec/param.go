@@ -14,6 +14,8 @@ type Param struct {
 	Max *float64 `json:"max,omitempty"`
 	// Fixed keeps the value out of learning.
 	Fixed bool `json:"fixed,omitempty"`
+	// Prior, where set, is a formula distribution with constant arguments.
+	Prior *CPD `json:"prior,omitempty"`
 }
 
 // Above sets the lower bound.
@@ -25,6 +27,16 @@ func (p Param) Above(least float64) Param {
 // Below sets the upper bound.
 func (p Param) Below(most float64) Param {
 	p.Max = &most
+	return p
+}
+
+// Between sets both bounds.
+func (p Param) Between(least, most float64) Param { return p.Above(least).Below(most) }
+
+// Follows sets the prior, which the bounds cut off. A beta prior is stretched
+// from one bound to the other.
+func (p Param) Follows(prior CPD) Param {
+	p.Prior = &prior
 	return p
 }
 
@@ -41,6 +53,10 @@ func (p Param) Clone() Param {
 	}
 	if p.Max != nil {
 		p = p.Below(*p.Max)
+	}
+	if p.Prior != nil {
+		p = p.Follows(*p.Prior)
+		p.Prior.Formulas = p.Prior.Formulas.Copy()
 	}
 	return p
 }
