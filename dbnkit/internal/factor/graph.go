@@ -104,8 +104,11 @@ func (g *Graph) admit(node int) error {
 		if _, ok := f.CPD.(cpd.Discrete); v.Discrete() && !ok {
 			return engine.Unsuited("%s does not list the probabilities of its states", f.Title)
 		}
+		if _, ok := f.CPD.(cpd.Continuous); !v.Discrete() && !ok {
+			return engine.Unsuited("%s does not give its mean and variance", f.Title)
+		}
 		if cells := float64(f.Shape.Cases) * float64(max(1, len(v.States))); cells > cpd.MaxCells {
-			return engine.Unsuited("%s has %.3g cells as a full table, and the limit is %d", f.Title, cells, cpd.MaxCells)
+			return &engine.TooLargeError{Reason: fmt.Sprintf("%s has %.3g cells as a full table, and the limit is %d", f.Title, cells, cpd.MaxCells)}
 		}
 	}
 	return nil

@@ -1,4 +1,8 @@
 // Package plan picks the engine for a job.
+//
+// Auto takes the first provider that suits the job, and exact ones come first. If
+// an exact engine applies but would not fit, Auto refuses: it approximates only
+// where no exact engine applies.
 package plan
 
 import (
@@ -9,6 +13,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine/chain"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
 )
 
@@ -17,22 +22,41 @@ const Auto = "auto"
 
 type provider struct {
 	name string
-	// open returns an *engine.UnsuitedError if the job is not for this engine.
-	open func(*engine.Job) (engine.Engine, error)
-	// particles and jeffrey mark the engines for which those settings mean something.
-	particles, jeffrey bool
+	// open returns an *engine.UnsuitedError if the job is not for this engine, or
+	// an *engine.TooLargeError. It must be quick and allocate little: the planner
+	// also opens engines only to list them.
+	open  func(*engine.Job) (engine.Engine, error)
+	exact bool
+	// byName keeps Auto from taking the engine.
+	byName bool
+	// The settings that mean something to the engine. particles includes resampling.
+	particles, clusters, sweeps, jeffrey bool
 }
 
 // providers is in the order that Auto tries them.
-var providers = slices.Concat([]provider{{name: "chain", open: chain.Open}}, exactGaussian, hybrid, sampling, approximateGaussian, approximateDiscrete)
+var providers = slices.Concat([]provider{{name: "chain", open: chain.Open, exact: true}},
+	exactGaussian, exactDiscrete, hybrid, sampling, approximateGaussian, approximateDiscrete)
+
+// Choice is an opened engine.
+type Choice struct {
+	engine.Engine
+	Name  string
+	Exact bool
+}
 
 // Open returns the named engine, or for Auto the first that suits the job.
 func Open(job *engine.Job, name string) (engine.Engine, error) {
+	choice, err := Choose(job, name)
+	return choice.Engine, err
+}
+
+// Choose is Open, and also says which engine it took.
+func Choose(job *engine.Job, name string) (Choice, error) {
 	if err := settleStatic(job); err != nil {
-		return nil, err
+		return Choice{}, err
 	}
 	if name == Auto {
-		return openFirst(job)
+		return chooseFirst(job)
 	}
 	i := slices.IndexFunc(providers, func(p provider) bool { return p.name == name })
 	if i < 0 {
@@ -40,39 +64,126 @@ func Open(job *engine.Job, name string) (engine.Engine, error) {
 		for _, p := range providers {
 			names = append(names, p.name)
 		}
-		return nil, fmt.Errorf("unknown engine %q %s", name, phrase.Choices(name, "engines", names))
+		return Choice{}, fmt.Errorf("unknown engine %q %s", name, phrase.Choices(name, "engines", names))
 	}
-	opened, err := providers[i].try(job)
-	if isUnsuited(err) {
-		return nil, fmt.Errorf("engine %q cannot serve this call: %w", name, err)
+	if err := providers[i].checkSettings(job); err != nil {
+		return Choice{}, err
 	}
-	return opened, err
+	choice, err := providers[i].try(job)
+	if isUnsuited(err) || isTooLarge(err) {
+		return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", name, err, alternatives(job))
+	}
+	return choice, err
 }
 
-func openFirst(job *engine.Job) (engine.Engine, error) {
-	var reasons []string
+func chooseFirst(job *engine.Job) (Choice, error) {
+	var unsuited []error
+	var tooLarge, idleSetting error
 	for _, p := range providers {
-		opened, err := p.try(job)
-		if !isUnsuited(err) {
-			return opened, err
+		if p.byName && !(p.jeffrey && needsJeffrey(job)) || tooLarge != nil && !p.exact {
+			unsuited = append(unsuited, nil)
+			continue
 		}
-		reasons = append(reasons, fmt.Sprintf("%s: %v", p.name, err))
+		choice, err := p.try(job)
+		if unsuited = append(unsuited, err); isTooLarge(err) && tooLarge == nil {
+			tooLarge = fmt.Errorf("exact inference is too large for engine %q: %w", p.name, err)
+			if !p.exact {
+				return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", p.name, err, alternatives(job))
+			}
+		}
+		if isUnsuited(err) || isTooLarge(err) {
+			continue
+		}
+		if err != nil {
+			return Choice{}, err
+		}
+		// A setting may pick among approximations, but never trades an exact answer for one.
+		if err = p.checkSettings(job); err == nil {
+			return choice, nil
+		} else if p.exact {
+			return Choice{}, fmt.Errorf("%w, which is exact here; name another with Engine (--engine) if you want it", err)
+		} else if idleSetting == nil {
+			idleSetting = err
+		}
 	}
-	return nil, fmt.Errorf("no engine serves this call (%s)", strings.Join(reasons, "; "))
+	switch {
+	case tooLarge != nil:
+		return Choice{}, fmt.Errorf("%w; %s", tooLarge, alternatives(job))
+	case idleSetting != nil:
+		return Choice{}, idleSetting
+	}
+	return Choice{}, noEngine(job, unsuited)
 }
 
-func (p provider) try(job *engine.Job) (engine.Engine, error) {
-	if job.Jeffrey && !p.jeffrey {
-		return nil, engine.Unsuited("it does not apply Jeffrey's rule")
+// noEngine lists each provider's reason, and each reason once.
+func noEngine(job *engine.Job, errs []error) error {
+	var reasons []string
+	refusers := map[string][]string{}
+	for i, err := range errs {
+		if err == nil {
+			continue
+		}
+		if refusers[err.Error()] == nil {
+			reasons = append(reasons, err.Error())
+		}
+		refusers[err.Error()] = append(refusers[err.Error()], providers[i].name)
+	}
+	for i, reason := range reasons {
+		reasons[i] = strings.Join(refusers[reason], ", ") + ": " + reason
+	}
+	if slices.ContainsFunc(Survey(job), func(v Verdict) bool { return v.Err == nil }) {
+		return fmt.Errorf("no engine serves this call unless it is named (%s); %s", strings.Join(reasons, "; "), alternatives(job))
+	}
+	return fmt.Errorf("no engine serves this call (%s)", strings.Join(reasons, "; "))
+}
+
+// needsJeffrey is false where there is no soft evidence for the rule to apply to.
+func needsJeffrey(job *engine.Job) bool {
+	return job.Jeffrey && (job.Verb == engine.Stream || slices.ContainsFunc(job.Data.Series, func(s evidence.Series) bool { return s.Soft != nil }))
+}
+
+func (p provider) try(job *engine.Job) (Choice, error) {
+	if needsJeffrey(job) && !p.jeffrey {
+		return Choice{}, engine.Unsuited("it does not apply Jeffrey's rule")
 	}
 	opened, err := p.open(job)
-	if err == nil && job.Particles > 0 && !p.particles {
-		return nil, fmt.Errorf("option Particles means nothing to engine %q", p.name)
+	if err != nil {
+		return Choice{}, err
 	}
-	return opened, err
+	if _, ok := opened.(engine.PathSampler); !ok && job.Verb == engine.Sample {
+		return Choice{}, engine.Unsuited("it does not draw paths")
+	}
+	if _, ok := opened.(engine.Stepper); !ok && job.Verb == engine.Stream {
+		return Choice{}, engine.Unsuited("it does not go step by step")
+	}
+	return Choice{opened, p.name, p.exact}, nil
+}
+
+func (p provider) checkSettings(job *engine.Job) error {
+	var idle string
+	switch {
+	case job.Particles > 0 && !p.particles:
+		idle = "Particles"
+	case job.Resampling != "" && !p.particles:
+		idle = "Resampling"
+	case job.ResampleBelow != nil && !p.particles:
+		idle = "ResampleBelow"
+	case job.Clusters != nil && !p.clusters:
+		idle = "Clusters"
+	case job.Sweeps > 0 && !p.sweeps:
+		idle = "Sweeps"
+	default:
+		return nil
+	}
+	return fmt.Errorf("option %s means nothing to engine %q", idle, p.name)
 }
 
 func isUnsuited(err error) bool {
 	var unsuited *engine.UnsuitedError
 	return errors.As(err, &unsuited)
+}
+
+func isTooLarge(err error) bool {
+	var tooLarge *engine.TooLargeError
+	return errors.As(err, &tooLarge)
 }

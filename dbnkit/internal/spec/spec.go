@@ -99,7 +99,8 @@ type CPD struct {
 
 // Blank reports whether the distribution has no numbers yet.
 func (c CPD) Blank() bool {
-	return (c.Kind == Table || c.Kind == Gaussian || c.Kind == Mixture) && c.Probs == nil && c.Entries == nil && c.Cases == nil && c.Mixtures == nil
+	return (c.Kind == Table || c.Kind == Gaussian || c.Kind == Mixture) && c.Probs == nil && c.Entries == nil && c.Cases == nil && c.Mixtures == nil ||
+		c.blankChoice()
 }
 
 // Entry is one non-zero cell of a sparse table, counted from 0.
