@@ -48,7 +48,7 @@ lab: kernel
 
 # Writes the release archives into dist/. Needs git, for the version.
 dist:
-	go run ./dbnkit/internal/dist $(TARGETS)
+	go run ./dbnkit/internal/release $(TARGETS)
 
 # Executes the committed notebooks in place.
 notebooks: build

@@ -64,19 +64,18 @@ func (f *tableFile) addPackage(pkg *types.Package) {
 		if !object.Exported() || isGeneric(object.Type()) {
 			continue
 		}
-		qualified := f.alias(pkg) + "." + name
 		entry := func(format, arg string) string { return fmt.Sprintf("%q: "+format+",\n", name, arg) }
+		if text, ok := untypedText(object); ok {
+			// The interpreter reads the text; the constant may fit no Go type.
+			untyped, binds = untyped+entry("%q", text), binds+entry("reflect.ValueOf(%s)", "0")
+			continue
+		}
+		qualified := f.alias(pkg) + "." + name
 		switch object := object.(type) {
-		case *types.Func:
+		case *types.Func, *types.Const:
 			binds += entry("reflect.ValueOf(%s)", qualified)
 		case *types.Var:
 			binds += entry("reflect.ValueOf(&%s).Elem()", qualified)
-		case *types.Const:
-			if text, ok := untypedText(object); ok {
-				untyped += entry("%q", text)
-				qualified = "0" // the interpreter reads the text; the constant may fit no Go type
-			}
-			binds += entry("reflect.ValueOf(%s)", qualified)
 		case *types.TypeName:
 			named += entry("reflect.TypeFor[%s]()", qualified)
 			if proxy, ok := f.addProxy(object); ok {
@@ -108,7 +107,11 @@ func isGeneric(t types.Type) bool {
 }
 
 // untypedText writes an untyped constant exactly, in the interpreter's notation.
-func untypedText(c *types.Const) (string, bool) {
+func untypedText(object types.Object) (string, bool) {
+	c, ok := object.(*types.Const)
+	if !ok {
+		return "", false
+	}
 	value := c.Val()
 	switch c.Type() {
 	case types.Typ[types.UntypedBool]:
