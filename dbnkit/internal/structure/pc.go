@@ -2,6 +2,7 @@ package structure
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat/combin"
@@ -80,9 +81,9 @@ func (s *skeleton) separate(node, size int) error {
 	return s.task.Advance(1)
 }
 
-// independent is the likelihood-ratio test: G² on tables, and partial correlation on Gaussians.
-func (s *skeleton) independent(node, f int, given []int) bool {
-	var statistic, freedom float64
+// test is the likelihood-ratio test: G² on tables, and partial correlation on
+// Gaussians. Its statistic is NaN if the rows are too few to trust it.
+func (s *skeleton) test(node, f int, given []int) (statistic, freedom float64) {
 	for i, set := range [][]int{with(with(given, f), node), given, with(given, f), with(given, node)} {
 		joint, known := s.fits[node][key(set)]
 		if !known {
@@ -90,28 +91,50 @@ func (s *skeleton) independent(node, f int, given []int) bool {
 			s.fits[node][key(set)] = joint
 		}
 		if !joint.sound {
-			return false
+			return math.NaN(), 0
 		}
 		sign := float64(1 - i/2*2)
 		statistic, freedom = statistic+2*sign*joint.loglik, freedom+sign*joint.params
 	}
-	if statistic <= 0 || freedom == 0 {
-		return true
+	if freedom*rowsPerFreedom > float64(s.Rows) {
+		return math.NaN(), 0
 	}
-	return freedom*rowsPerFreedom <= float64(s.Rows) && distuv.ChiSquared{K: freedom}.Survival(statistic) > s.Alpha
+	return statistic, freedom
+}
+
+func (s *skeleton) independent(node, f int, given []int) bool {
+	statistic, freedom := s.test(node, f, given)
+	return !math.IsNaN(statistic) && (statistic <= 0 || freedom == 0 || distuv.ChiSquared{K: freedom}.Survival(statistic) > s.Alpha)
+}
+
+// collision weighs the evidence that head is a collider between tail and another of its
+// neighbours: knowing a collider links its parents, and knowing a middle link parts
+// its ends. Asking only whether head is in the separator is misled by weak paths.
+func (s *skeleton) collision(tail, head int) (evidence float64) {
+	for _, other := range s.near[head] {
+		if set := s.separator(tail, other); set != nil {
+			// The tail's own past is no collider, and knowing it closes paths that would mask the effect.
+			for _, f := range s.graph[tail] {
+				if f >= s.nodes && len(set) < s.MaxParents {
+					set = with(without(set, f), f)
+				}
+			}
+			set = without(set, head)
+			before, fewer := s.test(tail, other, set)
+			if after, more := s.test(tail, other, with(set, head)); !math.IsNaN(after - before) {
+				evidence = max(evidence, after-more-(before-fewer))
+			}
+		}
+	}
+	return evidence
 }
 
 // direct makes arcs of the links: first as time and the rules demand, then at
 // colliders, then so as to make no new collider, and last in the nodes' order.
 func (s *skeleton) direct() {
 	s.settle(func(tail, head int) bool { return tail >= s.nodes || !s.allowed(head, tail) })
-	s.settle(func(tail, head int) bool {
-		return slices.ContainsFunc(s.near[head], func(other int) bool {
-			set := s.separator(tail, other)
-			// A weak path also leaves head out of the set, so a collider must show itself by linking the two.
-			return set != nil && !slices.Contains(set, head) && !s.independent(tail, other, with(set, head))
-		})
-	})
+	critical := distuv.ChiSquared{K: 1}.Quantile(1 - s.Alpha)
+	s.settle(func(tail, head int) bool { return s.collision(tail, head) > max(critical, s.collision(head, tail)) })
 	follows := func(tail, head int) bool {
 		return s.graph.descendants(tail)[head] || slices.ContainsFunc(s.graph[tail], func(f int) bool { return s.separator(head, f) != nil })
 	}

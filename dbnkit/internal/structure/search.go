@@ -119,21 +119,29 @@ func (s *searcher) climb() bool {
 	return chosen >= 0
 }
 
-// turn tries to choose afresh the parents of each node, and of both ends of each
-// arc within a slice, the tail first. It keeps what gains.
+// turn tries to choose afresh the parents of each node, of both ends of each arc
+// within a slice, and of a node with all its neighbours there. It keeps what gains.
 func (s *searcher) turn() bool {
 	improved := false
 	for head := range s.nodes {
 		improved = s.rechoose(head) || improved
-		for _, tail := range s.graph[head] {
-			if tail < s.nodes {
-				improved = s.rechoose(tail, head) || improved
+		var neighbours []int
+		for other := range s.nodes {
+			if slices.Contains(s.graph[head], other) {
+				improved = s.rechoose(other, head) || improved
 			}
+			if slices.Contains(s.graph[head], other) || slices.Contains(s.graph[other], head) {
+				neighbours = append(neighbours, other)
+			}
+		}
+		if len(neighbours) > 1 {
+			improved = s.rechoose(append(neighbours, head)...) || s.rechoose(slices.Insert(neighbours, 0, head)...) || improved
 		}
 	}
 	return improved
 }
 
+// rechoose lets the nodes pick their parents in turn, so the first has the widest choice.
 func (s *searcher) rechoose(nodes ...int) bool {
 	trial, gain := slices.Clone(s.graph), 0.0
 	for _, node := range nodes {

@@ -79,7 +79,7 @@ func TestRecoversTwentyNodes(t *testing.T) {
 		obs := must(dbnkit.Simulate(m, 5000, dbnkit.Seed(i)))
 		for _, criterion := range []string{"ebic", "bic", "bdeu", "pc"} {
 			// A Gaussian arc costs plain BIC so little that some false ones pass, as they do PC's tests.
-			if criterion != "ebic" && shape.states == 0 || criterion == "pc" && shape.lag > 1 {
+			if criterion == "bdeu" && shape.states == 0 || criterion == "pc" && shape.lag > 1 {
 				continue
 			}
 			found := learn(t, obs, dbnkit.Criterion(criterion), dbnkit.MaxLag(shape.lag))

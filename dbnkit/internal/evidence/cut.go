@@ -1,0 +1,98 @@
+package evidence
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+)
+
+// Span is the steps from First to End.
+type Span struct{ First, End int }
+
+// Span returns the steps of a sequence.
+func (d *Data) Span(sequence int) Span { return Span{d.Bounds[sequence], d.Bounds[sequence+1]} }
+
+// Cut returns a copy of the spans, each as a sequence.
+func (d *Data) Cut(net *model.Network, spans ...Span) *Data {
+	cut, bounds := &Data{}, []int{0}
+	cut.Reset(net)
+	for _, span := range spans {
+		cut.Append(net, d, span)
+		bounds = append(bounds, cut.Steps())
+	}
+	cut.Bounds = bounds
+	for i := range cut.Series {
+		s := &cut.Series[i]
+		s.Complete = s.Complete || !s.Empty() && s.Soft == nil && !slices.Contains(s.States, -1) && !slices.ContainsFunc(s.Values, math.IsNaN)
+	}
+	return cut
+}
+
+// Uncut moves an error in data that was cut from the spans to its step in the whole.
+func Uncut(err error, spans ...Span) error {
+	var atStep *StepError
+	if !errors.As(err, &atStep) {
+		return err
+	}
+	step := atStep.Step
+	for _, span := range spans {
+		if step += span.First; step < span.End {
+			break
+		}
+		step -= span.End
+	}
+	return &StepError{step, atStep.Err}
+}
+
+// Reset makes d one sequence without steps, and keeps its storage for Append.
+func (d *Data) Reset(net *model.Network) {
+	d.Bounds = append(d.Bounds[:0], 0, 0)
+	if d.Series == nil {
+		d.Series = make([]Series, len(net.Variables))
+	}
+	for i, s := range d.Series {
+		d.Series[i] = Series{States: s.States[:0], Soft: s.Soft[:0], Values: s.Values[:0], Complete: true}
+	}
+}
+
+// Append adds a span of other data to the one sequence of d.
+func (d *Data) Append(net *model.Network, from *Data, span Span) { d.extend(net, from, span, false) }
+
+// AppendInputs is Append for steps at which no node is observed.
+func (d *Data) AppendInputs(net *model.Network, from *Data, span Span) { d.extend(net, from, span, true) }
+
+func (d *Data) extend(net *model.Network, from *Data, span Span, inputsOnly bool) {
+	if span.First == span.End {
+		return
+	}
+	for i := range d.Series {
+		v, to, source := &net.Variables[i], &d.Series[i], &from.Series[i]
+		if inputsOnly && !v.Input {
+			source = &Series{}
+		}
+		to.States = join(to.States, d.Steps(), source.States, span, 1, -1)
+		to.Soft = join(to.Soft, d.Steps(), source.Soft, span, len(v.States), math.NaN())
+		to.Values = join(to.Values, d.Steps(), source.Values, span, len(v.Columns), math.NaN())
+		to.Complete = to.Complete && source.Complete
+	}
+	d.Bounds[1] += span.End - span.First
+}
+
+// join appends a span of from to so many steps of to. Either may be nil, which stands for gaps.
+func join[T any](to []T, steps int, from []T, span Span, width int, gap T) []T {
+	if from == nil && to == nil {
+		return nil
+	}
+	if from == nil {
+		steps += span.End - span.First
+	}
+	for len(to) < steps*width {
+		to = append(to, gap)
+	}
+	if from == nil {
+		return to
+	}
+	return append(to, from[span.First*width:span.End*width]...)
+}
