@@ -61,14 +61,18 @@ func begin(name string, kind callKind, options []Option, body func(*call) error)
 		defer c.task.Finish()
 		return body(c)
 	})
-	var atStep *evidence.StepError
-	if errors.As(err, &atStep) {
-		err = fmt.Errorf("%s: %w", c.line.Place(atStep.Step), atStep.Err)
-	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", name, c.place(err))
 	}
 	return nil
+}
+
+// place words an error at a step with its sequence and row.
+func (c *call) place(err error) error {
+	if atStep, ok := errors.AsType[*evidence.StepError](err); ok {
+		return fmt.Errorf("%s: %w", c.line.Place(atStep.Step), atStep.Err)
+	}
+	return err
 }
 
 // answer is perform for the verbs that return one frame.

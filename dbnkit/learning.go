@@ -8,5 +8,5 @@ type learning struct {
 	maxLag, maxParents   *int
 	required, forbidden  [][2]string // parent and child
 	numeric, categorical []string
-	folds                int
+	folds                *int
 }

@@ -10,21 +10,27 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 	"github.com/dbnkit/dbn/dbnkit/internal/simulate"
+	"github.com/dbnkit/dbn/dbnkit/internal/summary"
 	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
 
 // Filter returns P(X_t | Y_1:t) for each hidden node and each row of obs: the
 // sequence and time columns, then "node=state" for a discrete node, and "x.mean"
-// and "x.sd" for each column of a continuous one.
+// and "x.sd" for each column of a continuous one. [Quantiles], [Expression] and
+// [Covariances] add more.
 func Filter(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Filter", forData|forMarginals|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
 		return c.marginals(obs, 0, engine.Filter, engine.Engine.Filter)
 	})
 }
 
-// Smooth returns P(X_t | Y_1:T), laid out as by [Filter].
+// Smooth returns P(X_t | Y_1:T), laid out as by [Filter]. With [Lag](k) it
+// returns P(X_t | Y_1:t+k).
 func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Smooth", forData|forMarginals|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
+	return answer("Smooth", forData|forMarginals|forRows|forNodes|forStream, m, options, func(c *call) (frame.Frame, error) {
+		if c.summaries.lag != nil {
+			return c.smoothLagged(obs)
+		}
 		return c.marginals(obs, 0, engine.Smooth, engine.Engine.Smooth)
 	})
 }
@@ -58,7 +64,7 @@ func (c *call) marginals(obs dataframe.DataFrame, ahead int, verb engine.Verb, r
 	if ahead > 0 {
 		layout = result.Ahead(c.line)
 	}
-	builder, out, err := result.Marginals(layout, c.net, nodes)
+	builder, out, err := c.beliefs(layout, nodes)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +72,19 @@ func (c *call) marginals(obs dataframe.DataFrame, ahead int, verb engine.Verb, r
 		return nil, err
 	}
 	return c.finish(builder)
+}
+
+// beliefs starts a result of marginals, with the summaries that the user asked for.
+func (c *call) beliefs(layout result.Layout, nodes []int) (*result.Builder, *engine.Output, error) {
+	plan, err := summary.New(c.summaries.Request, c.net, nodes)
+	if err != nil {
+		return nil, nil, err
+	}
+	builder, out, err := result.Marginals(layout, c.net, nodes)
+	if err == nil {
+		err = builder.Summarise(plan, out)
+	}
+	return builder, out, err
 }
 
 // prepare does what comes before a result is allocated.

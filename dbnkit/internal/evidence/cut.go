@@ -61,7 +61,9 @@ func (d *Data) Reset(net *model.Network) {
 func (d *Data) Append(net *model.Network, from *Data, span Span) { d.extend(net, from, span, false) }
 
 // AppendInputs is Append for steps at which no node is observed.
-func (d *Data) AppendInputs(net *model.Network, from *Data, span Span) { d.extend(net, from, span, true) }
+func (d *Data) AppendInputs(net *model.Network, from *Data, span Span) {
+	d.extend(net, from, span, true)
+}
 
 func (d *Data) extend(net *model.Network, from *Data, span Span, inputsOnly bool) {
 	if span.First == span.End {

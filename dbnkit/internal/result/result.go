@@ -4,10 +4,13 @@ package result
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/summary"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
@@ -32,7 +35,10 @@ type Builder struct {
 	Layout
 	keys        frame.Frame
 	columns     []frame.Frame // for each node
+	added       frame.Frame   // by Summarise
+	check       func() error
 	diagnostics []diagnostic
+	lock        sync.Mutex // of diagnostics
 	states      [][]string // for each node that is reported as labels
 }
 
@@ -78,11 +84,11 @@ func (r *Builder) allocate(nodes []int) (*Builder, *engine.Output, error) {
 			places = append(places, place{i, j})
 		}
 	}
-	if r.Rows*len(places) > MaxCells {
-		return nil, nil, fmt.Errorf("the result would have %d rows of %d columns, and the limit is %d cells; report fewer nodes, or split the data", r.Rows, len(places), MaxCells)
+	if err := checkSize(r.Rows, len(places)); err != nil {
+		return nil, nil, err
 	}
 	// Clearing fresh memory is a large part of a fast call, so the cores share it.
-	err := task.Ranges(1+len(places), max(1, 1<<16/r.Rows), func(first, end int) error {
+	err := task.Ranges(1+len(places), max(1, 1<<16/max(1, r.Rows)), func(first, end int) error {
 		for i := first; i < end; i++ {
 			if i == 0 {
 				r.keys = r.Keys()
@@ -105,11 +111,15 @@ func (r *Builder) write(i, first, end int, rows []float64, stride int) {
 		r.columns[i].SetFloats(first, end, rows, stride)
 		return
 	}
-	for step := first; step < end; step++ {
-		row, values := step, rows[(step-first)*stride:]
-		if r.RowOf != nil {
-			row = r.RowOf[step]
+	if r.RowOf == nil {
+		cells, labels := r.columns[i][0].Strings[first:end], r.states[i]
+		for row := range cells {
+			cells[row].Value = labels[int(rows[row*stride])]
 		}
+		return
+	}
+	for step := first; step < end; step++ {
+		row, values := r.RowOf[step], rows[(step-first)*stride:]
 		switch {
 		case row < 0:
 		case r.states[i] != nil:
@@ -122,6 +132,35 @@ func (r *Builder) write(i, first, end int, rows []float64, stride int) {
 	}
 }
 
+// Summarise adds the plan's columns, which out then fills.
+func (r *Builder) Summarise(plan *summary.Plan, out *engine.Output) error {
+	if plan == nil {
+		return nil
+	}
+	if err := checkSize(r.Rows, len(plan.Names)); err != nil {
+		return err
+	}
+	for _, name := range plan.Names {
+		r.added = append(r.added, frame.NewFloats(name, r.Rows))
+	}
+	r.check = plan.Attach(out, func(step, first int, values []float64) {
+		if r.RowOf != nil {
+			step = r.RowOf[step]
+		}
+		for j := 0; step >= 0 && j < len(values); j++ {
+			r.added[first+j].Floats[step] = frame.FloatCell(values[j])
+		}
+	})
+	return nil
+}
+
+func checkSize(rows, columns int) error {
+	if rows*columns > MaxCells {
+		return fmt.Errorf("the result would have %d rows of %d columns, and the limit is %d cells; report fewer nodes, or split the data", rows, columns, MaxCells)
+	}
+	return nil
+}
+
 // diagnostic is a number for each step that an engine reports about itself.
 type diagnostic struct {
 	name   string
@@ -129,6 +168,11 @@ type diagnostic struct {
 }
 
 func (r *Builder) diagnostic(name string) []float64 {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if i := slices.IndexFunc(r.diagnostics, func(d diagnostic) bool { return d.name == name }); i >= 0 {
+		return r.diagnostics[i].values
+	}
 	r.diagnostics = append(r.diagnostics, diagnostic{name, make([]float64, r.Line.Steps())})
 	return r.diagnostics[len(r.diagnostics)-1].values
 }
@@ -143,13 +187,31 @@ func (l Layout) ByStep(name string, values []float64) frame.Column {
 // BySequence returns a column that gives each row its sequence's value.
 func (l Layout) BySequence(name string, values []float64) frame.Column {
 	column := frame.NewFloats(name, l.Rows)
-	l.eachRow(func(row, sequence, _ int) { column.Floats[row] = frame.FloatCell(values[sequence]) })
+	if l.RowOf != nil {
+		l.eachRow(func(row, sequence, _ int) { column.Floats[row] = frame.FloatCell(values[sequence]) })
+		return column
+	}
+	_ = task.Ranges(l.Rows, 1<<16, func(first, end int) error { // nothing in it can fail
+		for sequence := evidence.SequenceOf(l.Line.Bounds, first); first < end; sequence++ {
+			cell, cells := frame.FloatCell(values[sequence]), column.Floats[first:min(end, l.Line.Bounds[sequence+1])]
+			for row := range cells {
+				cells[row] = cell
+			}
+			first += len(cells)
+		}
+		return nil
+	})
 	return column
 }
 
 // Finish joins the keys, the nodes' columns and any others.
 func (r *Builder) Finish(others ...frame.Column) (frame.Frame, error) {
-	all := slices.Concat(r.keys, slices.Concat(r.columns...), others)
+	if r.check != nil {
+		if err := r.check(); err != nil {
+			return nil, err
+		}
+	}
+	all := slices.Concat(r.keys, slices.Concat(r.columns...), r.added, others)
 	for _, d := range r.diagnostics {
 		all = append(all, r.ByStep(d.name, d.values))
 	}

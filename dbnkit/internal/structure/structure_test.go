@@ -78,14 +78,14 @@ func TestRecoversTwentyNodes(t *testing.T) {
 		m := network(t, uint64(i), 20, shape.states, shape.lag)
 		obs := must(dbnkit.Simulate(m, 5000, dbnkit.Seed(i)))
 		for _, criterion := range []string{"ebic", "bic", "bdeu", "pc"} {
-			// A Gaussian arc costs plain BIC so little that some false ones pass, as they do PC's tests.
 			if criterion == "bdeu" && shape.states == 0 || criterion == "pc" && shape.lag > 1 {
 				continue
 			}
 			found := learn(t, obs, dbnkit.Criterion(criterion), dbnkit.MaxLag(shape.lag))
 			across, within := f1(m.Arcs(), found.Model.Arcs(), true), f1(m.Arcs(), found.Model.Arcs(), false)
 			t.Logf("%+v %s: F1 %.3f across slices, %.3f within", shape, criterion, across, within)
-			if across < 0.95 || within < 0.85 {
+			// PC directs a link by one test, so it is less sure than a search.
+			if across < 0.95 || within < 0.75 || within < 0.95 && criterion != "pc" {
 				t.Errorf("%+v %s: F1 %.3f across slices, %.3f within", shape, criterion, across, within)
 			}
 		}

@@ -3,7 +3,6 @@
 package summary
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,6 +26,8 @@ type Request struct {
 	Levels      []float64
 	Expressions []Named
 	Covariances bool
+	// Refitted means that the parameters change from row to row.
+	Refitted bool
 }
 
 // Named is an expression as the user wrote it.
@@ -70,7 +71,7 @@ func New(r Request, net *model.Network, nodes []int) (*Plan, error) {
 		}
 	}
 	for _, named := range r.Expressions {
-		if err := p.addExpression(net, named); err != nil {
+		if err := p.addExpression(net, named, r.Refitted); err != nil {
 			return nil, fmt.Errorf("option Expression: %q: %w", named.Name, err)
 		}
 	}
@@ -116,7 +117,7 @@ func indices(in, of []string) (places []int) {
 	return places
 }
 
-func (p *Plan) addExpression(net *model.Network, named Named) error {
+func (p *Plan) addExpression(net *model.Network, named Named, refitted bool) error {
 	parsed, err := formula.Parse(named.Text)
 	if err != nil {
 		return err
@@ -125,7 +126,9 @@ func (p *Plan) addExpression(net *model.Network, named Named) error {
 	bound, err := parsed.Bind(func(m formula.Mention) (formula.Meaning, error) {
 		var known []string
 		for _, param := range net.Params {
-			if known = append(known, param.Name); param.Name == m.String() {
+			if known = append(known, param.Name); param.Name == m.String() && refitted {
+				return formula.Meaning{}, fmt.Errorf("parameter %q changes with each refit, so an expression cannot mention it", param.Name)
+			} else if param.Name == m.String() {
 				return formula.Meaning{Value: formula.Number(param.Value)}, nil
 			}
 		}
@@ -227,7 +230,10 @@ func (p *Plan) Attach(out *engine.Output, set func(step, first int, values []flo
 	return func() error {
 		for list, jobs := range p.tasks {
 			if jobs != nil && wrote.Load() && !served[list].Load() {
-				what := cmp.Or(map[int]string{joint: "no joint belief about several nodes"}[list], "only means and sds")
+				what := "only means and sds"
+				if list == joint {
+					what = "no joint belief about several nodes"
+				}
 				return fmt.Errorf("column %q cannot be computed: for this model the engine keeps %s", p.Names[jobs[0].first], what)
 			}
 		}

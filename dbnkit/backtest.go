@@ -1,0 +1,160 @@
+package dbnkit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/go-gota/gota/dataframe"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/result"
+	"github.com/dbnkit/dbn/dbnkit/internal/stepping"
+)
+
+// Backtest forecasts up to the given number of steps ahead from every row of obs,
+// using only the observations up to that row, and the inputs up to the target.
+//
+// It returns a row for each origin and horizon: the sequence, the target's time,
+// "origin", "horizon" and the forecast as [Predict] gives it. Then, for each
+// observed column y, come "y", what came to pass, and "y.pit", the forecast's CDF
+// there, which is uniform if the forecasts are right. A discrete node has
+// "y.prob" instead, the probability that was given to its label.
+//
+// The parameters are those of m, unless [Refit] is given. See also [Start].
+func Backtest(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (dataframe.DataFrame, error) {
+	return answer("Backtest", forData|forMarginals|forRows|forNodes|forFit|forBacktest, m, options, func(c *call) (frame.Frame, error) {
+		if err := cmp.Or(checkSteps(steps), c.checkRefit(options)); err != nil {
+			return nil, err
+		}
+		nodes, err := c.reported(true)
+		if err == nil {
+			err = c.observeToFit(obs)
+		}
+		if err != nil {
+			return nil, err
+		}
+		origins, err := c.origins()
+		if err != nil {
+			return nil, err
+		}
+		trials, err := result.NewTrials(c.line, c.input.Rows(), origins, steps)
+		if err != nil {
+			return nil, err
+		}
+		builder, out, err := c.beliefs(trials.Layout, nodes)
+		if err != nil {
+			return nil, err
+		}
+		verdicts := trials.Judge(c.net, c.data, nodes, c.Seed, out)
+		legs, err := c.legs(origins)
+		if err == nil {
+			err = stepping.Forecast(*c.job("Backtest"), c.engine, legs, min(steps, c.data.Steps()), func(origin int) int { return trials.Firsts[origin] }, out)
+		}
+		if err != nil {
+			return nil, err
+		}
+		forecasts, err := builder.Finish(verdicts...)
+		if atTrial, ok := errors.AsType[*evidence.StepError](err); ok {
+			atTrial.Step = trials.Targets[atTrial.Step]
+		}
+		if err != nil {
+			return nil, err
+		}
+		kept := len(forecasts)
+		forecasts = result.Keep(forecasts, c.input, c.line, c.columns.Keep)
+		for i := kept; i < len(forecasts); i++ {
+			forecasts[i] = forecasts[i].Take(trials.InputRows)
+		}
+		return forecasts, nil
+	})
+}
+
+// Start puts the first origin of a [Backtest] at step n of each sequence. The
+// default is 1, or with [Refit] the middle of the sequence.
+func Start(n int) Option {
+	return option("Start", forBacktest, func(s *settings) { s.summaries.start = n }).requiring(n >= 1, "the step must be at least 1, not %d", n)
+}
+
+// Refit makes a [Backtest] fit the model at its first origin and after every so
+// many steps, on that sequence up to the origin. Each fit starts from the one
+// before. The model may then be blank, and the options of [Fit] apply.
+func Refit(every int) Option {
+	return option("Refit", forBacktest, func(s *settings) { s.summaries.refit = every }).requiring(every >= 1, "the number of steps must be at least 1, not %d", every)
+}
+
+func (c *call) checkRefit(options []Option) error {
+	if c.summaries.refit > 0 {
+		c.summaries.Refitted = true
+		return nil
+	}
+	for _, o := range options {
+		if o.calls == forFit {
+			return fmt.Errorf("option %s means nothing to Backtest without Refit", o.name)
+		}
+	}
+	return needNumbers(c.net)
+}
+
+// observeToFit is observe for a model that may take its states from the data.
+func (c *call) observeToFit(obs dataframe.DataFrame) error {
+	input, err := view(obs, "the data")
+	if err == nil {
+		c.net, err = bind.ListStates(c.net, input)
+	}
+	if err != nil {
+		return err
+	}
+	return c.observe(obs, 0)
+}
+
+// fitOn fits a network to parts of the data.
+func (c *call) fitOn(net *model.Network, spans ...evidence.Span) (learn.Result, error) {
+	settings := c.fit
+	settings.Engine = c.engine
+	fitted, err := learn.Fit(engine.Job{Verb: engine.Fit, Net: net, Data: c.data.Cut(net, spans...), Task: c.task.Quiet(), Settings: c.Settings}, settings)
+	return fitted, evidence.Uncut(err, spans...)
+}
+
+// origins returns each sequence's steps from which forecasts are made.
+func (c *call) origins() ([]evidence.Span, error) {
+	spans, found := make([]evidence.Span, c.data.Sequences()), false
+	for sequence := range spans {
+		whole, start := c.data.Span(sequence), c.summaries.start
+		if start == 0 && c.summaries.refit > 0 {
+			start = (whole.End - whole.First) / 2
+		}
+		spans[sequence] = evidence.Span{First: whole.First + min(max(1, start), whole.End-whole.First) - 1, End: whole.End - 1}
+		found = found || spans[sequence].First < spans[sequence].End
+	}
+	if !found {
+		return nil, fmt.Errorf("no sequence goes on past step %d, so there is nothing to forecast", max(1, c.summaries.start))
+	}
+	return spans, nil
+}
+
+// legs cuts the origins where the parameters change.
+func (c *call) legs(origins []evidence.Span) (legs []stepping.Leg, err error) {
+	every := min(cmp.Or(c.summaries.refit, c.data.Steps()), c.data.Steps())
+	c.task.Stage("Backtest: refitting,", c.data.Steps())
+	for sequence, span := range origins {
+		leg := stepping.Leg{Net: c.net, Sequence: c.data.Span(sequence)}
+		for first := span.First; first < span.End; first += every {
+			if c.summaries.refit > 0 {
+				fitted, err := c.fitOn(leg.Net, evidence.Span{First: leg.Sequence.First, End: first + 1})
+				if err = cmp.Or(err, c.task.Advance(every)); err != nil {
+					return nil, err
+				}
+				leg.Net = fitted.Net
+			}
+			leg.Steps = evidence.Span{First: first, End: min(span.End, first+every)}
+			legs = append(legs, leg)
+		}
+	}
+	return legs, nil
+}

@@ -1,0 +1,40 @@
+package result
+
+import (
+	"math"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+)
+
+// Fill turns the marginals of the nodes into best guesses, each with its uncertainty.
+func (r *Builder) Fill(net *model.Network, data *evidence.Data, nodes []int) {
+	for i, node := range nodes {
+		v, columns, values := &net.Variables[node], r.columns[i], data.Series[node].Values
+		if v.Discrete() {
+			r.columns[i] = likeliest(v, columns)
+		}
+		for j, name := range v.Columns {
+			columns[2*j].Name = name
+			// An engine may return a given value only to within rounding.
+			r.eachRow(func(row, _, step int) {
+				if at := step*len(v.Columns) + j; values != nil && !math.IsNaN(values[at]) {
+					columns[2*j].Floats[row].Value, columns[2*j+1].Floats[row].Value = values[at], 0
+				}
+			})
+		}
+	}
+}
+
+func likeliest(v *model.Variable, probs frame.Frame) frame.Frame {
+	labels, best := frame.NewStrings(v.Name, probs.Rows()), frame.NewFloats(v.Name+".prob", probs.Rows())
+	for state, label := range v.States {
+		for row, cell := range probs[state].Floats {
+			if cell.Value > best.Floats[row].Value {
+				labels.Strings[row].Value, best.Floats[row] = label, cell
+			}
+		}
+	}
+	return frame.Frame{labels, best}
+}
