@@ -15,6 +15,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
@@ -284,4 +285,12 @@ func (k *Classifier) String() string {
 		classes = append(classes, fmt.Sprintf("%s (prior %.3g)", class.Label, class.Prior))
 	}
 	return fmt.Sprintf("a classifier of %q into %s", k.Column, strings.Join(classes, ", "))
+}
+
+func traceOf(fitted learn.Result) dataframe.DataFrame {
+	iterations := make([]int, len(fitted.Logliks))
+	for i := range iterations {
+		iterations[i] = i
+	}
+	return frame.Frame{frame.Ints("iteration", iterations), frame.Floats("loglik", fitted.Logliks), frame.Floats("objective", fitted.Objectives)}.Gota()
 }
