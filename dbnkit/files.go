@@ -1,61 +1,160 @@
 package dbnkit
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/go-gota/gota/dataframe"
-	"github.com/google/renameio/v2/maybe"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/safefile"
 )
 
-// ReadCSV reads a file with a header. A column is Int or Float where that loses
-// nothing, and otherwise String, so an id such as 007 stays text. An empty cell,
-// NA and NaN are missing values.
-func ReadCSV(path string) (dataframe.DataFrame, error) {
+// files holds the options of the calls that read files.
+type files struct{ frame.Dialect }
+
+// ReadCSV reads a table as people save it: with commas, semicolons or tabs;
+// decimal points or commas; UTF-8 or UTF-16; gzipped or not; perhaps below a
+// title. Where a file can be read two ways, the error names the option that
+// settles it: [Separator], [Decimal], [HeaderLine] or [EmptyRows]. It also takes
+// [Missing] and [AsText], and [Sequence] and [Time], which mark the key columns.
+//
+// A column is Int or Float where that loses nothing, and otherwise String, so an
+// id such as 007 stays text. An empty cell, NA, NaN, N/A, null and the like are
+// missing values, unless a model declares them as labels.
+func ReadCSV(path string, options ...Option) (dataframe.DataFrame, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return deliver(nil, err)
 	}
 	defer file.Close()
-	f, err := frame.ReadCSV(file)
+	df, err := ParseCSV(file, options...)
 	if err != nil {
-		err = fmt.Errorf("%s: %w", path, err)
+		return deliver(nil, fmt.Errorf("%s: %w", path, err))
 	}
-	return deliver(f, err)
+	return df, nil
 }
 
 // ParseCSV is [ReadCSV] from a reader.
-func ParseCSV(r io.Reader) (dataframe.DataFrame, error) { return deliver(frame.ReadCSV(r)) }
+func ParseCSV(r io.Reader, options ...Option) (dataframe.DataFrame, error) {
+	dialect, err := dialectOf(options)
+	if err != nil {
+		return deliver(nil, err)
+	}
+	return deliver(frame.ReadCSV(r, dialect))
+}
+
+func dialectOf(options []Option) (frame.Dialect, error) {
+	s, err := settle("ReadCSV", forFile, options)
+	if err != nil {
+		return frame.Dialect{}, err
+	}
+	s.files.Sequence, s.files.Time = s.time.Sequence, s.time.Time
+	return s.files.Dialect, nil
+}
+
+// CSVReader reads a table of any length in pieces, in constant memory.
+type CSVReader struct {
+	reader *frame.Reader
+	err    error
+}
+
+// NewCSVReader takes the files and options that [ReadCSV] does.
+func NewCSVReader(r io.Reader, options ...Option) *CSVReader {
+	dialect, err := dialectOf(options)
+	return &CSVReader{frame.NewReader(r, dialect), err}
+}
+
+// Next returns the rows that have arrived, waiting only if there are none. After
+// the last it returns [io.EOF]. Each frame's columns are typed by its own cells.
+func (r *CSVReader) Next() (dataframe.DataFrame, error) {
+	var f frame.Frame
+	if r.err == nil {
+		f, r.err = r.reader.Next()
+	}
+	return deliver(f, r.err)
+}
 
 // WriteCSV saves a frame with every float in its shortest exact form; Gota's own
-// writer keeps six decimals. If it fails, a file that was at path stays whole.
+// writer keeps six decimals. Text that a spreadsheet would run as a formula gets
+// a leading apostrophe, which [ReadCSV] removes. If it fails, a file that was at
+// path stays whole.
 func WriteCSV(path string, df dataframe.DataFrame) error {
-	var text bytes.Buffer
-	if err := PrintCSV(&text, df); err != nil {
-		return err
-	}
-	return writeFile(path, text.Bytes())
+	return safefile.Write(path, func(w io.Writer) error { return PrintCSV(w, df) })
 }
 
 // PrintCSV is [WriteCSV] to a writer.
-func PrintCSV(w io.Writer, df dataframe.DataFrame) error {
+func PrintCSV(w io.Writer, df dataframe.DataFrame) error { return NewCSVWriter(w).Write(df) }
+
+// CSVWriter writes frames with the same columns as one table.
+type CSVWriter struct {
+	w     io.Writer
+	names string
+	rows  frame.RowWriter
+}
+
+// NewCSVWriter writes as [WriteCSV] does. It holds nothing back, so it needs no flush.
+func NewCSVWriter(w io.Writer) *CSVWriter { return &CSVWriter{w: w} }
+
+// Write appends the rows of a frame, below a header if it is the first.
+func (w *CSVWriter) Write(df dataframe.DataFrame) error {
 	f, err := view(df, "what should be written")
 	if err != nil {
 		return err
 	}
-	return frame.WriteCSV(w, f)
+	names := fmt.Sprintf("%q", f.Names())
+	if w.names == "" {
+		w.names, err = names, frame.WriteHeader(w.w, f)
+	} else if names != w.names {
+		err = fmt.Errorf("the frame has the columns %s, and the table has %s", names, w.names)
+	}
+	if err != nil {
+		return err
+	}
+	return w.rows.Write(w.w, f)
 }
 
 func writeFile(path string, text []byte) error {
-	if err := maybe.WriteFile(path, text, 0o666); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return nil
+	return safefile.Write(path, func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
 }
 
-// files holds the options of the calls that read files.
-type files struct{}
+// Separator gives the character between a file's cells: ",", ";", "\t" or "|".
+// By default the first lines show it.
+func Separator(character string) Option {
+	character = strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(character)
+	return option("Separator", forFile, func(s *settings) { s.files.Separator = character[0] }).among(character, ",", ";", "\t", "|")
+}
+
+// Decimal gives a file's decimal mark, "." or ",". The other may set thousands apart.
+func Decimal(mark string) Option {
+	return option("Decimal", forFile, func(s *settings) { s.files.Decimal = mark[0] }).among(mark, ".", ",")
+}
+
+// HeaderLine gives the line of a file, counted from 1, that names the columns.
+// By default a title above it is recognised.
+func HeaderLine(n int) Option {
+	return option("HeaderLine", forFile, func(s *settings) { s.files.HeaderLine = n }).requiring(n >= 1, "lines count from 1, and this is %d", n)
+}
+
+// EmptyRows says whether a file's lines without values are unobserved steps
+// ("missing") or only spacing ("skip"). By default a blank line is spacing, and a
+// line of bare separators is a step unless the table has times or sequences. In
+// a file of one column a blank line could be either, and is refused.
+func EmptyRows(rule string) Option {
+	return option("EmptyRows", forFile, func(s *settings) { s.files.EmptyRows = rule }).among(rule, frame.MissingEmpty, frame.SkipEmpty)
+}
+
+// Missing names further texts that mean a missing value in a file, such as "-999".
+func Missing(texts ...string) Option {
+	return option("Missing", forFile, func(s *settings) { s.files.Missing = append(s.files.Missing, texts...) })
+}
+
+// AsText reads columns of a file as text, even if they look like numbers.
+func AsText(columns ...string) Option {
+	return option("AsText", forFile, func(s *settings) { s.files.AsText = append(s.files.AsText, columns...) })
+}

@@ -3,11 +3,12 @@ package frame
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-gota/gota/series"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
 )
@@ -23,6 +24,8 @@ type Column struct {
 	Ints    []Cell[int]
 	Strings []Cell[string]
 	Bools   []Cell[bool]
+	// Numbering, if set, gives each row's place in a longer stream, for messages.
+	Numbering func(row int) int
 }
 
 // Rows returns the number of rows.
@@ -57,8 +60,33 @@ func (f Frame) Need(name string) (*Column, error) {
 	if c := f.Find(name); c != nil {
 		return c, nil
 	}
-	return nil, fmt.Errorf("the data has no column %q %s", name, phrase.Choices(name, "columns", f.Names()))
+	return nil, fmt.Errorf("the data has no column %q %s%s", name, phrase.Choices(name, "columns", f.Names()), f.headerHint(name))
 }
+
+// headerHint notices a name among the first rows, as when a title was taken for the header.
+func (f Frame) headerHint(name string) string {
+	for i := range f {
+		for row, cell := range f[i].Strings[:min(len(f[i].Strings), titleLines)] {
+			if SameName(cell.Value, name) {
+				return fmt.Sprintf("; row %d holds that name, so if the header is there, give its line in the file with HeaderLine (--header-line)", f[i].RowNumber(row))
+			}
+		}
+	}
+	return ""
+}
+
+// Fold makes equal the texts that differ only in letter case, in spaces, or in how accents are encoded.
+func Fold(text string) string {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(text), " ")))
+		}
+	}
+	return strings.ToLower(strings.TrimSpace(text))
+}
+
+// SameName reports whether two names fold alike. T, often a temperature, is never the time t.
+func SameName(a, b string) bool { return a == b || a != "t" && b != "t" && Fold(a) == Fold(b) }
 
 // Len returns the number of cells.
 func (c *Column) Len() int { return len(c.Floats) + len(c.Ints) + len(c.Strings) + len(c.Bools) }
@@ -110,33 +138,27 @@ func NewStrings(name string, n int) Column {
 
 // Take returns a copy of the given rows, or of all if rows is nil.
 func (c *Column) Take(rows []int) Column {
-	return Column{c.Name, c.Kind, take(c.Floats, rows), take(c.Ints, rows), take(c.Strings, rows), take(c.Bools, rows)}
+	return Column{c.Name, c.Kind, take(c.Floats, rows), take(c.Ints, rows), take(c.Strings, rows), take(c.Bools, rows), nil}
 }
 
 func take[T any](cells []T, rows []int) []T {
-	if rows == nil || len(cells) == 0 {
-		return slices.Clone(cells)
+	if len(cells) == 0 {
+		return nil
 	}
-	taken := make([]T, len(rows))
+	if rows == nil {
+		taken := allocate[T](len(cells))
+		copy(taken, cells)
+		return taken
+	}
+	taken := allocate[T](len(rows))
 	for i, row := range rows {
 		taken[i] = cells[row]
 	}
 	return taken
 }
 
-// missingSpellings are the texts that mean "unobserved", unless declared as labels.
-var missingSpellings = []string{"", "NA", "NaN"}
-
-// IsMissing reports whether text spells a missing value.
-func IsMissing(text string) bool { return slices.Contains(missingSpellings, text) }
-
-// A missing cell of an Int column that was read from a file remembers its
-// spelling, as spelled plus its place in missingSpellings, because a model may
-// declare "NA" as a label beside "1" and "2".
-const spelled = math.MinInt
-
 // Text returns a cell as a file would hold it: numbers in their shortest exact
-// form, and missing values empty.
+// form, and missing values empty or as their file spelled them.
 func (c *Column) Text(row int) string {
 	if c.Kind == series.String && !c.Strings[row].NA {
 		return c.Strings[row].Value
@@ -150,12 +172,14 @@ func (c *Column) AppendText(dst []byte, row int) []byte {
 	case series.Float:
 		if cell := c.Floats[row]; !cell.NA && !math.IsNaN(cell.Value) {
 			return appendFloat(dst, cell.Value)
+		} else if spelling := math.Float64bits(cell.Value) - spelledFloat; spelling < uint64(len(missingSpellings)) {
+			return append(dst, missingSpellings[spelling]...)
 		}
 	case series.Int:
 		if cell := c.Ints[row]; !cell.NA {
 			return strconv.AppendInt(dst, int64(cell.Value), 10)
-		} else if cell.Value < spelled+len(missingSpellings) {
-			return append(dst, missingSpellings[cell.Value-spelled]...)
+		} else if cell.Value < spelledInt+len(missingSpellings) {
+			return append(dst, missingSpellings[cell.Value-spelledInt]...)
 		}
 	case series.String:
 		if cell := c.Strings[row]; !cell.NA {
@@ -169,59 +193,17 @@ func (c *Column) AppendText(dst []byte, row int) []byte {
 	return dst
 }
 
-// appendFloat keeps whole numbers, such as ids and times, free of exponents.
-func appendFloat(dst []byte, x float64) []byte {
-	if size := math.Abs(x); size >= 1 && size < 1e21 {
-		return strconv.AppendFloat(dst, x, 'f', -1, 64)
-	}
-	return strconv.AppendFloat(dst, x, 'g', -1, 64)
-}
-
-// ParseNumber reads a decimal number. Unlike strconv, it refuses hexadecimal,
-// underscores and words.
-func ParseNumber(text string) (float64, bool) {
-	for i := range len(text) {
-		if b := text[i]; b > '9' && b != 'e' && b != 'E' {
-			return 0, false
-		}
-	}
-	x, err := strconv.ParseFloat(text, 64)
-	return x, err == nil
-}
-
-// Number returns a cell as a finite number, or NaN if it is missing.
-func (c *Column) Number(row int) (float64, error) {
-	switch c.Kind {
-	case series.Float:
-		if cell := c.Floats[row]; !cell.NA && math.IsInf(cell.Value, 0) {
-			return 0, c.Fault(row, "%v is not a finite number", cell.Value)
-		} else if !cell.NA {
-			return cell.Value, nil
-		}
-	case series.Int:
-		if cell := c.Ints[row]; !cell.NA {
-			return float64(cell.Value), nil
-		}
-	case series.Bool:
-		if cell := c.Bools[row]; !cell.NA && cell.Value {
-			return 1, nil
-		} else if !cell.NA {
-			return 0, nil
-		}
-	case series.String:
-		text := strings.TrimSpace(c.Text(row))
-		if x, ok := ParseNumber(text); ok {
-			return x, nil
-		} else if !IsMissing(text) {
-			return 0, c.Fault(row, "%.60q is not a finite number; a missing value is empty, NA or NaN", text)
-		}
-	}
-	return math.NaN(), nil
-}
-
 // Fault returns an error about one cell.
 func (c *Column) Fault(row int, format string, args ...any) error {
-	return fmt.Errorf("column %q, row %d: %w", c.Name, row+1, fmt.Errorf(format, args...))
+	return fmt.Errorf("column %q, row %d: %w", c.Name, c.RowNumber(row), fmt.Errorf(format, args...))
+}
+
+// RowNumber returns the number, from 1, by which messages know a row.
+func (c *Column) RowNumber(row int) int {
+	if c.Numbering != nil {
+		row = c.Numbering(row)
+	}
+	return row + 1
 }
 
 // RunEnd returns the first row after row whose cell differs from it.

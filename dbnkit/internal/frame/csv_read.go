@@ -1,132 +1,224 @@
 package frame
 
 import (
-	"encoding/csv"
+	"bufio"
+	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
-// ReadCSV reads a header and rows. A column is Int or Float if that loses
-// nothing, and otherwise String.
-func ReadCSV(r io.Reader) (Frame, error) {
-	reader := csv.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	reader.ReuseRecord = true
-	header, err := reader.Read()
-	if errors.Is(err, io.EOF) {
-		return nil, errors.New("the file is empty")
-	} else if err != nil {
-		return nil, err
-	}
-	names, err := columnNames(header)
-	if err != nil {
-		return nil, err
-	}
-	texts := make([][]string, len(names))
-	previous, _ := reader.FieldPos(0)
-	for row := 1; ; row++ {
-		record, err := reader.Read()
-		switch {
-		case errors.Is(err, io.EOF):
-			return typed(names, texts)
-		case errors.Is(err, csv.ErrFieldCount):
-			return nil, fmt.Errorf("row %d has %d cells, and the header has %d", row, len(record), len(names))
-		case err != nil:
-			return nil, fmt.Errorf("row %d: %w", row, err)
-		}
-		line, _ := reader.FieldPos(0)
-		if len(names) == 1 && line > previous+1 {
-			return nil, fmt.Errorf("row %d is a blank line, which in a file of one column may be a missing value or only spacing; write NA there, or delete the line", row)
-		}
-		previous = line + strings.Count(record[0], "\n")
-		for i, text := range record {
-			texts[i] = append(texts[i], strings.TrimSpace(text))
-		}
-	}
+// Limits on a file, far above real use.
+const (
+	MaxColumns   = 1 << 18
+	MaxLineBytes = 1 << 26
+	MaxCells     = 1<<31 - 1
+)
+
+// chunkBytes is the most text that Next takes at a time, unless one line is longer.
+const chunkBytes = 1 << 18
+
+// The rules for empty rows.
+const (
+	SkipEmpty    = "skip"
+	MissingEmpty = "missing"
+)
+
+// Dialect settles what a file leaves open. The zero value leaves it all to the reader.
+type Dialect struct {
+	Separator, Decimal byte
+	HeaderLine         int // from 1
+	EmptyRows          string
+	Missing            []string // further spellings of a missing value
+	AsText             []string // columns
+	Sequence, Time     string
 }
 
-func columnNames(header []string) ([]string, error) {
-	var names []string
-	for i, name := range header {
-		if !utf8.ValidString(name) {
-			return nil, errors.New("the header is not UTF-8 text; save the file as UTF-8")
-		}
-		if name = strings.TrimSpace(name); name == "" {
-			name = fmt.Sprintf("column %d", i+1)
-		}
-		if slices.Contains(names, name) {
-			return nil, fmt.Errorf("the header has two columns named %q", name)
-		}
-		names = append(names, name)
-	}
-	return names, nil
+func (d Dialect) isSequence(name string) bool {
+	return SameName(name, "sequence") || SameName(name, d.Sequence)
 }
 
-func typed(names []string, texts [][]string) (Frame, error) {
-	f := make(Frame, len(names))
-	return f, task.Parallel(len(names), func(i int) error {
-		var ok bool
-		if f[i], ok = asInts(names[i], texts[i]); ok {
-			return nil
+func (d Dialect) isKey(name string) bool {
+	return d.isSequence(name) || name == "t" || SameName(name, d.Time)
+}
+
+// Reader reads a table from text, which may be gzipped and may be UTF-16. A
+// column is Int or Float if that loses nothing, and otherwise String.
+type Reader struct {
+	Dialect
+	layout
+	source  io.Reader
+	opened  bool
+	ended   bool
+	pending []byte // from the line break before the next row
+	rows    int    // already returned
+	// commas and points record that some cell has proved its decimal mark.
+	commas, points bool
+}
+
+// NewReader reads nothing until it is asked for rows.
+func NewReader(source io.Reader, dialect Dialect) *Reader {
+	return &Reader{Dialect: dialect, source: source}
+}
+
+// ReadCSV reads a whole table.
+func ReadCSV(source io.Reader, dialect Dialect) (Frame, error) {
+	r := NewReader(source, dialect)
+	if file, ok := source.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			r.pending = allocate[byte](int(info.Size()) + 1)[:0]
 		}
-		if f[i], ok = asFloats(names[i], texts[i]); ok {
-			return nil
+	} else if sized, ok := source.(interface{ Len() int }); ok {
+		r.pending = allocate[byte](sized.Len() + 1)[:0]
+	}
+	for !r.ended {
+		if err := r.receive(); err != nil {
+			return nil, err
 		}
-		f[i] = Strings(names[i], texts[i])
-		for row, text := range texts[i] {
-			if f[i].Strings[row].NA = text == ""; !utf8.ValidString(text) {
-				return f[i].Fault(row, "the cell is not UTF-8 text; save the file as UTF-8")
+	}
+	if err := r.readHeader(); err != nil {
+		return nil, err
+	}
+	return r.parse(r.take())
+}
+
+// Next returns the rows that have arrived, waiting for one if need be, and then
+// io.EOF. Each frame's columns are typed by its own cells.
+func (r *Reader) Next() (Frame, error) {
+	if err := r.readHeader(); err != nil {
+		return nil, err
+	}
+	for {
+		if text := r.take(); text != "" {
+			if f, err := r.parse(text); err != nil || f.Rows() > 0 {
+				return f, err
 			}
 		}
+		if r.ended {
+			return nil, io.EOF
+		}
+		if len(r.pending) > MaxLineBytes {
+			return nil, r.lineTooLong()
+		}
+		if err := r.receive(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r *Reader) lineTooLong() error {
+	return fmt.Errorf("a line has more than %d bytes, which is the limit; a quotation mark may be left open", MaxLineBytes)
+}
+
+// text shares the pending bytes, so what outlives a call must be copied from it.
+func (r *Reader) text() string { return unsafe.String(unsafe.SliceData(r.pending), len(r.pending)) }
+
+// receive waits for more text.
+func (r *Reader) receive() (err error) {
+	if !r.opened {
+		r.opened = true
+		if r.source, err = decode(r.source); err != nil {
+			return err
+		}
+	}
+	if len(r.pending) == cap(r.pending) {
+		r.pending = slices.Grow(r.pending, max(chunkBytes, len(r.pending)))
+	}
+	n, err := r.source.Read(r.pending[len(r.pending):cap(r.pending)])
+	r.pending, r.ended = r.pending[:len(r.pending)+n], err == io.EOF
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the compressed file is cut short")
+	} else if r.ended {
 		return nil
-	})
+	}
+	return err
 }
 
-// isCode reports whether digits are an id such as 007, which a number would change.
-func isCode(text string) bool {
-	return len(text) > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9'
-}
-
-func asInts(name string, texts []string) (Column, bool) {
-	c := NewInts(name, len(texts))
-	for row, text := range texts {
-		if x, err := strconv.Atoi(text); err == nil && !isCode(text) && text != "-0" {
-			c.Ints[row].Value = x
-		} else if spelling := slices.Index(missingSpellings, text); spelling >= 0 {
-			c.Ints[row] = Cell[int]{spelled + spelling, true}
-		} else {
-			return c, false
+// decode undoes gzip and UTF-16, and drops a byte-order mark.
+func decode(source io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(source)
+	first, err := buffered.Peek(2)
+	switch {
+	case err != nil && err != io.EOF:
+		return nil, err
+	case bytes.Equal(first, []byte{0x1f, 0x8b}):
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, err
+		}
+		buffered = bufio.NewReader(unzipped)
+	}
+	switch first, _ = buffered.Peek(2); string(first) {
+	case "\xff\xfe", "\xfe\xff":
+		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(buffered), nil
+	case "\xef\xbb":
+		if first, _ = buffered.Peek(3); string(first) == "\ufeff" {
+			_, _ = buffered.Discard(3) // they are in the buffer
 		}
 	}
-	return c, true
+	return buffered, nil
 }
 
-func asFloats(name string, texts []string) (Column, bool) {
-	c := NewFloats(name, len(texts))
-	for row, text := range texts {
-		x, ok := ParseNumber(text)
-		switch {
-		case ok && math.Abs(x) >= 1<<53 && !strings.ContainsAny(text, ".eE") && text != string(appendFloat(nil, x)):
-			return c, false // a long id
-		case ok && !isCode(text):
-		case IsMissing(text):
-			x = math.NaN()
-		case text == "+Inf" || text == "-Inf":
-			x, _ = strconv.ParseFloat(text, 64)
-		default:
-			return c, false
+func (r *Reader) readHeader() error {
+	for r.names == nil {
+		text := r.text()
+		if !r.ended || len(text) > MaxLineBytes {
+			text = text[:max(0, strings.LastIndexAny(text[:min(len(text), MaxLineBytes)], "\r\n"))]
 		}
-		c.Floats[row] = FloatCell(x)
+		switch found, sure, err := findLayout(text, r.Dialect); {
+		case err == nil && (sure || r.ended):
+			r.layout, r.pending = found, r.pending[found.end:]
+			return r.checkColumns()
+		case len(r.pending) > MaxLineBytes:
+			return r.lineTooLong()
+		case sure || r.ended:
+			return err
+		}
+		// Waiting for a line break keeps a long line from being scanned at every read.
+		for before := len(r.pending); !r.ended && len(r.pending) <= MaxLineBytes && !strings.ContainsAny(r.text()[before:], "\r\n"); {
+			before = len(r.pending)
+			if err := r.receive(); err != nil {
+				return err
+			}
+		}
 	}
-	return c, true
+	return nil
+}
+
+func (r *Reader) checkColumns() error {
+	header := make(Frame, len(r.names))
+	for i, name := range r.names {
+		header[i].Name = name
+	}
+	for _, name := range r.AsText {
+		if _, err := header.Need(name); err != nil {
+			return fmt.Errorf("option AsText: %w", err)
+		}
+	}
+	return nil
+}
+
+// take removes the whole lines from the pending text, each led by its line
+// break. It leaves blank lines until a row follows them, since at the end of a
+// file they mean nothing.
+func (r *Reader) take() string {
+	text := r.text()
+	if !r.ended {
+		text = text[:lastBreak(text, r.separator)]
+	} else if r.EmptyRows == MissingEmpty {
+		text = strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
+	}
+	if r.EmptyRows != MissingEmpty {
+		kept := len(strings.TrimRight(text, " \r\n"))
+		text = text[:len(text)-len(strings.TrimLeft(text[kept:], " "))]
+	}
+	r.pending = r.pending[len(text):]
+	return text
 }

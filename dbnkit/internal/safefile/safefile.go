@@ -1,0 +1,54 @@
+// Package safefile writes a file whole or not at all.
+package safefile
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Write puts what produce writes at path. Until it has succeeded, a file that
+// was there stays as it is. That file's permissions, and a link to it, are kept.
+// A device or a pipe, such as /dev/stdout, is written directly.
+func Write(path string, produce func(io.Writer) error) error {
+	old, err := os.Stat(path)
+	switch {
+	case err == nil && !old.Mode().IsRegular():
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(produce(file), file.Close())
+	case err == nil:
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	}
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
+	draft, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".dbnkit-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, errors.Unwrap(err))
+	}
+	defer os.Remove(draft.Name())
+	defer draft.Close()
+	if err := produce(draft); err != nil {
+		return err
+	}
+	if old != nil {
+		_ = draft.Chmod(mode) // the umask narrowed it; some file systems have no modes
+	}
+	if err = errors.Join(draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
+}
