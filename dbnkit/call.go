@@ -110,7 +110,7 @@ func (c *call) observe(obs dataframe.DataFrame, ahead int) (err error) {
 	if err != nil {
 		return err
 	}
-	c.time.Used, c.time.Irregular = binding.Used, c.net.DT >= 0
+	c.time.Used, c.time.Taken, c.time.Irregular = binding.Used, binding.Taken, c.net.DT >= 0
 	if c.line, err = timeline.New(c.input, c.time); err == nil && ahead > 0 {
 		c.line, err = c.line.Extend(ahead)
 	}

@@ -3,7 +3,9 @@
 package bind
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,6 +19,10 @@ type Rules struct {
 	Labels []string // hidden nodes whose columns are evidence
 	Ignore []string // columns, or whole nodes, to leave unread
 	Keep   []string // columns for the result; unread unless the model needs them
+	// Columns gives the column of a node, component or input whose name differs.
+	Columns map[string]string
+	// Aliases gives, for a node, the states that other spellings stand for.
+	Aliases map[string]map[string]string
 }
 
 // Binding holds the columns of each variable.
@@ -25,6 +31,7 @@ type Binding struct {
 	frame   frame.Frame
 	rules   Rules
 	sources []source
+	claims  map[place]claim
 	read    map[string]bool
 }
 
@@ -33,28 +40,43 @@ type source struct {
 	label  *frame.Column
 	soft   []*frame.Column
 	values []*frame.Column
+
+	hasSoft bool // some column is named like its soft evidence
+	labels  *labelIndex
+}
+
+func newBinding(net *model.Network, f frame.Frame, rules Rules) *Binding {
+	return &Binding{net: net, frame: f, rules: rules, sources: make([]source, len(net.Variables)), read: map[string]bool{}}
 }
 
 // Match finds the columns of every variable.
 func Match(net *model.Network, f frame.Frame, rules Rules) (*Binding, error) {
-	b := &Binding{net: net, frame: f, rules: rules, sources: make([]source, len(net.Variables)), read: map[string]bool{}}
+	b := newBinding(net, f, rules)
 	if err := b.checkRules(); err != nil {
+		return nil, err
+	}
+	if err := b.claimPlaces(); err != nil {
 		return nil, err
 	}
 	for i := range net.Variables {
 		if i == net.DT {
 			continue // it comes from the time column
 		}
-		if err := b.match(&net.Variables[i], &b.sources[i]); err != nil {
+		if err := b.match(i); err != nil {
 			return nil, err
 		}
 	}
 	return b, nil
 }
 
+// Taken reports whether a column is evidence, or must stay unread.
+func (b *Binding) Taken(column string) bool {
+	return b.read[column] || slices.Contains(b.rules.Ignore, column)
+}
+
 // Used reports whether a column is evidence, or was set aside by the user.
 func (b *Binding) Used(column string) bool {
-	return b.read[column] || slices.Contains(b.rules.Ignore, column) || slices.Contains(b.rules.Keep, column)
+	return b.Taken(column) || slices.Contains(b.rules.Keep, column)
 }
 
 func (b *Binding) checkRules() error {
@@ -76,6 +98,17 @@ func (b *Binding) checkRules() error {
 			return fmt.Errorf("option Ignore: %w", err)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(b.rules.Aliases)) {
+		node, err := b.net.Find(name)
+		if err != nil {
+			return fmt.Errorf("option Alias: %w", err)
+		}
+		for _, state := range slices.Sorted(maps.Values(b.rules.Aliases[name])) {
+			if v := &b.net.Variables[node]; !v.Unlisted && !slices.Contains(v.States, state) {
+				return fmt.Errorf("option Alias: node %q has no state %q %s", name, state, phrase.Choices(state, "states", v.States))
+			}
+		}
+	}
 	for _, name := range b.rules.Keep {
 		if _, err := b.frame.Need(name); err != nil {
 			return fmt.Errorf("option Keep: %w", err)
@@ -84,67 +117,92 @@ func (b *Binding) checkRules() error {
 	return nil
 }
 
-func (b *Binding) match(v *model.Variable, s *source) error {
-	if !v.Observed && !v.Input && !slices.Contains(b.rules.Labels, v.Name) {
-		return b.refuseUnexplained(v)
-	}
-	if !v.Discrete() {
-		return b.matchValues(v, s)
-	}
-	if b.ignored(v, v.Name) {
+func (b *Binding) match(variable int) (err error) {
+	v, s := &b.net.Variables[variable], &b.sources[variable]
+	switch {
+	case !v.Observed && !v.Input && !slices.Contains(b.rules.Labels, v.Name):
+		return b.refuseUnexplained(variable)
+	case !v.Discrete():
+		return b.matchValues(variable)
+	case slices.Contains(b.rules.Ignore, v.Name):
 		return nil
 	}
-	s.label = b.take(v.Name)
-	var soft []string
-	for _, name := range b.frame.Names() {
-		if state, ok := strings.CutPrefix(name, v.Name+"="); ok && !b.ignored(v, name) {
-			if !slices.Contains(v.States, state) {
-				return fmt.Errorf("column %q: node %q has no state %q %s", name, v.Name, state, phrase.Choices(state, "states", v.States))
-			}
-			soft = append(soft, name)
-		}
+	if s.label, err = b.take(place{variable: variable}); err != nil {
+		return err
 	}
-	for i := 0; len(soft) > 0 && i < len(v.States); i++ {
-		name := v.Name + "=" + v.States[i]
-		if !slices.Contains(soft, name) {
-			return fmt.Errorf("soft evidence on node %q needs a column for every state, and %q is missing (the columns are %s)", v.Name, name, phrase.List(b.frame.Names()))
-		}
-		s.soft = append(s.soft, b.take(name))
+	if s.hasSoft {
+		err = b.matchSoft(variable)
 	}
-	if s.label == nil && s.soft == nil {
+	if _, claimed := b.claims[place{variable: variable}]; err == nil && s.label == nil && s.soft == nil && !(v.Observed && (claimed || s.hasSoft)) {
 		return b.absent(v, v.Name)
 	}
+	return err
+}
+
+func (b *Binding) matchSoft(variable int) (err error) {
+	v := &b.net.Variables[variable]
+	if stray := b.claims[place{variable, unknownState, true}].column; stray != nil {
+		_, state, _ := strings.Cut(stray.Name, "=")
+		return fmt.Errorf("column %q: node %q has no state %q %s", stray.Name, v.Name, state, phrase.Choices(state, "states", v.States))
+	}
+	soft := make([]*frame.Column, len(v.States))
+	for state := range soft {
+		if soft[state], err = b.take(place{variable, state, true}); err != nil {
+			return err
+		}
+	}
+	if !slices.ContainsFunc(soft, func(c *frame.Column) bool { return c != nil }) {
+		return nil
+	}
+	if state := slices.Index(soft, nil); state >= 0 {
+		return fmt.Errorf("soft evidence on node %q needs a column for every state, and %q is missing (the columns are %s)", v.Name, v.Name+"="+v.States[state], phrase.List(b.frame.Names()))
+	}
+	b.sources[variable].soft = soft
 	return nil
 }
 
-func (b *Binding) matchValues(v *model.Variable, s *source) error {
-	found := false
-	for _, name := range v.Columns {
-		var column *frame.Column
-		if !b.ignored(v, name) {
-			// Labels may cover part of a vector, such as a position without its velocity.
-			if column = b.take(name); column == nil && (v.Observed || v.Input) {
-				return b.absent(v, name)
-			}
+func (b *Binding) matchValues(variable int) error {
+	v := &b.net.Variables[variable]
+	values, found := make([]*frame.Column, len(v.Columns)), false
+	for i, name := range v.Columns {
+		p := place{variable: variable, index: i}
+		if b.ignored(v, name) {
+			continue
 		}
-		s.values, found = append(s.values, column), found || column != nil
+		var err error
+		if values[i], err = b.take(p); err != nil {
+			return err
+		}
+		// Labels may cover part of a vector, such as a position without its velocity.
+		if _, claimed := b.claims[p]; !claimed && (v.Observed || v.Input) {
+			return b.absent(v, name)
+		}
+		found = found || values[i] != nil
 	}
 	if found {
-		return nil
+		b.sources[variable].values = values
+	} else if !v.Observed {
+		return b.absent(v, v.Columns[0])
 	}
-	if s.values = nil; v.Observed {
-		return nil
-	}
-	return b.absent(v, v.Columns[0])
+	return nil
 }
 
 func (b *Binding) ignored(v *model.Variable, column string) bool {
 	return slices.Contains(b.rules.Ignore, column) || slices.Contains(b.rules.Ignore, v.Name)
 }
 
-func (b *Binding) take(name string) *frame.Column {
-	b.read[name] = true
-	return b.frame.Find(name)
+// take returns the column of a place, or nil if it has none or that is ignored.
+func (b *Binding) take(p place) (*frame.Column, error) {
+	c := b.claims[p]
+	if c.column == nil || slices.Contains(b.rules.Ignore, c.column.Name) {
+		return nil, nil
+	}
+	if c.rival != nil {
+		return nil, fmt.Errorf("columns %q and %q differ only in letter case, and either could belong to %q; choose one with Column (--column), or Ignore (--ignore) the other",
+			c.column.Name, c.rival.Name, b.net.Variables[p.variable].Name)
+	}
+	b.read[c.column.Name] = true
+	return c.column, nil
 }
 
 func (b *Binding) absent(v *model.Variable, column string) error {
@@ -154,19 +212,26 @@ func (b *Binding) absent(v *model.Variable, column string) error {
 	} else if v.Observed {
 		role = "observed node"
 	}
-	if _, err := b.frame.Need(column); err != nil {
-		return fmt.Errorf("%s %q: %w", role, v.Name, err)
+	if _, err := b.frame.Need(cmp.Or(b.rules.Columns[column], column)); err != nil {
+		return fmt.Errorf("%s %q: %w; Column (--column) reads it from a column of another name", role, v.Name, err)
 	}
-	return fmt.Errorf("%s %q needs column %q, which Ignore leaves unread", role, v.Name, column)
+	return fmt.Errorf("%s %q needs column %q, which Ignore (--ignore) leaves unread or Column (--column) gives to another", role, v.Name, column)
 }
 
 // refuseUnexplained guards against scoring a model on the truth that it should infer.
-func (b *Binding) refuseUnexplained(v *model.Variable) error {
-	for i := range b.frame {
-		name := b.frame[i].Name
-		belongs := slices.Contains(v.Columns, name) || v.Discrete() && (name == v.Name || strings.HasPrefix(name, v.Name+"="))
-		if belongs && !b.ignored(v, name) && !slices.Contains(b.rules.Keep, name) {
-			return fmt.Errorf("column %[1]q belongs to the hidden node %[2]q: Labels(%[2]q) (--labels) uses it as evidence, and Ignore(%[2]q) (--ignore) leaves it unread, as for a truth kept for scoring", name, v.Name)
+func (b *Binding) refuseUnexplained(variable int) error {
+	v := &b.net.Variables[variable]
+	places := []place{{variable: variable}}
+	for i := 1; i < len(v.Columns); i++ {
+		places = append(places, place{variable: variable, index: i})
+	}
+	for state := unknownState; b.sources[variable].hasSoft && state < len(v.States); state++ {
+		places = append(places, place{variable, state, true})
+	}
+	for _, p := range places {
+		column := b.claims[p].column
+		if column != nil && !b.ignored(v, column.Name) && !slices.Contains(b.rules.Keep, column.Name) && (v.Discrete() || !b.ignored(v, v.Columns[p.index])) {
+			return fmt.Errorf("column %[1]q belongs to the hidden node %[2]q: Labels(%[2]q) (--labels) uses it as evidence, and Ignore(%[2]q) (--ignore) leaves it unread, as for a truth kept for scoring", column.Name, v.Name)
 		}
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 // ReadFuture fills the inputs of the steps that lie ahead. future, which may be
 // nil, has a row for each of them: for each sequence if it has the sequence
 // column, and otherwise once for all. Its "dt" column overrides the spacing.
-func ReadFuture(net *model.Network, data *evidence.Data, line *timeline.Timeline, future frame.Frame) error {
+func ReadFuture(net *model.Network, data *evidence.Data, line *timeline.Timeline, future frame.Frame, rules ...Rules) error {
 	inputs := net.Inputs()
 	switch {
 	case inputs == nil && future == nil:
@@ -27,7 +27,13 @@ func ReadFuture(net *model.Network, data *evidence.Data, line *timeline.Timeline
 	}
 	rows, err := futureRows(line, future)
 	for i := 0; err == nil && i < len(inputs); i++ {
-		err = readFutureInput(&data.Series[inputs[i]], net.Variables[inputs[i]].Name, line, future, rows)
+		name := net.Variables[inputs[i]].Name
+		for _, r := range rules {
+			if mapped := r.Columns[name]; future.Find(mapped) != nil {
+				name = mapped
+			}
+		}
+		err = readFutureInput(&data.Series[inputs[i]], name, line, future, rows)
 	}
 	if err == nil && net.DT >= 0 && (inputs == nil || future.Find("dt") != nil) {
 		err = readFutureInput(&data.Series[net.DT], "dt", line, future, rows)
@@ -42,7 +48,7 @@ func ReadFuture(net *model.Network, data *evidence.Data, line *timeline.Timeline
 func futureRows(line *timeline.Timeline, future frame.Frame) ([][]int, error) {
 	var ids *frame.Column
 	if line.Sequence != nil {
-		ids = future.Find(line.Sequence.Name)
+		ids = future.FindLike(line.Sequence.Name)
 	}
 	byID := map[string][]int{}
 	for row := range future.Rows() {
@@ -67,8 +73,9 @@ func futureRows(line *timeline.Timeline, future frame.Frame) ([][]int, error) {
 }
 
 func readFutureInput(series *evidence.Series, name string, line *timeline.Timeline, future frame.Frame, rows [][]int) error {
-	column, err := future.Need(name)
-	if err != nil {
+	column := future.FindLike(name)
+	if column == nil {
+		_, err := future.Need(name)
 		return err
 	}
 	if series.Values == nil {
@@ -76,10 +83,11 @@ func readFutureInput(series *evidence.Series, name string, line *timeline.Timeli
 	}
 	for sequence := range rows {
 		for k, row := range rows[sequence] {
-			if series.Values[line.Bounds[sequence+1]-line.Ahead+k], err = column.Number(row); err != nil {
+			x, err := column.Number(row)
+			if err != nil {
 				return err
 			}
-			if x := series.Values[line.Bounds[sequence+1]-line.Ahead+k]; name == "dt" && x <= 0 {
+			if series.Values[line.Bounds[sequence+1]-line.Ahead+k] = x; name == "dt" && x <= 0 {
 				return column.Fault(row, "time must increase, and dt is %v", x)
 			}
 		}

@@ -1,180 +1,118 @@
 package bind
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"github.com/go-gota/gota/series"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
 
 const missing = -1
 
-// labelReader finds the state that a cell names.
-type labelReader struct {
-	column *frame.Column
-	node   *model.Variable
-	exact  map[string]int32
+// labelIndex finds the state that a cell names.
+type labelIndex struct {
+	node  *model.Variable
+	exact map[string]int32
+
+	// The looser matches are indexed only if some cell needs them.
+	indexLoosely sync.Once
+	byFold       map[string][]int32
+	byValue      map[float64][]int32
 }
 
-func readStates(column *frame.Column, node *model.Variable, line *timeline.Timeline) (states []int32, complete bool, err error) {
-	r := labelReader{column, node, make(map[string]int32, len(node.States))}
-	for state, label := range node.States {
-		r.exact[label] = int32(state)
+func (b *Binding) labelsOf(variable int) *labelIndex {
+	s := &b.sources[variable]
+	if s.labels == nil {
+		node := &b.net.Variables[variable]
+		s.labels = &labelIndex{node: node, exact: make(map[string]int32, len(node.States))}
+		for state, label := range node.States {
+			s.labels.exact[label] = int32(state)
+		}
+		for spelling, label := range b.rules.Aliases[node.Name] {
+			s.labels.exact[spelling] = int32(slices.Index(node.States, label))
+		}
 	}
-	states = make([]int32, line.Steps())
-	var gaps atomic.Bool
-	err = task.Ranges(len(states), pieceCells, func(first, end int) error {
-		var err error
-		switch piece := states[first:end]; column.Kind {
-		case series.String:
-			err = readCells(piece, first, line, column.Strings, hashText, r.state)
-		case series.Int:
-			err = readCells(piece, first, line, column.Ints, func(x int) uint8 { return uint8(x) }, r.state)
-		case series.Float:
-			err = readCells(piece, first, line, column.Floats, func(x float64) uint8 { return uint8(int(x)) }, r.state)
-		case series.Bool:
-			err = readCells(piece, first, line, column.Bools, func(bool) uint8 { return 0 }, r.state)
-		}
-		if slices.Contains(states[first:end], missing) {
-			gaps.Store(true)
-		}
-		return err
-	})
-	return states, !gaps.Load(), err
+	return s.labels
 }
 
-func hashText(text string) uint8 {
-	n := len(text)
-	if n == 0 {
-		return 0
-	}
-	return text[n-1] + 37*text[n/2] + 101*text[0] + 16*uint8(n)
+// labelValue reads a label that is a number, small enough that no other has the same float.
+func labelValue(text string) (float64, bool) {
+	x, ok := frame.ParseNumber(strings.Replace(strings.TrimSpace(text), ",", ".", 1))
+	return x, ok && x < 1<<53 && x > -(1<<53)
 }
 
-// readCells resolves each distinct cell once. A small direct-mapped cache in
-// front of the map is several times faster than the map alone.
-func readCells[T comparable](states []int32, first int, line *timeline.Timeline, cells []frame.Cell[T], hash func(T) uint8, resolve func(row int) (int32, error)) error {
-	var recent [256]struct {
-		cell   frame.Cell[T]
-		state  int32
-		filled bool
-	}
-	known := map[frame.Cell[T]]int32{}
-	for i := range states {
-		row := line.Row(first + i)
-		if row < 0 {
-			states[i] = missing
-			continue
-		}
-		cell := &cells[row]
-		slot := &recent[hash(cell.Value)]
-		if !slot.filled || slot.cell.NA != cell.NA || slot.cell.Value != cell.Value {
-			state, ok := known[*cell]
-			if !ok {
-				var err error
-				if state, err = resolve(row); err != nil {
-					return err
-				}
-				if !cell.NA { // NaN is never found again
-					known[*cell] = state
-				}
+// alike returns the states with the value of text, since frames hold 1, 1.0 and
+// "1" in any type, or else those that differ from it only in letter case.
+func (x *labelIndex) alike(text string) []int32 {
+	x.indexLoosely.Do(func() {
+		x.byFold, x.byValue = map[string][]int32{}, map[float64][]int32{}
+		add := func(states []int32, state int32) []int32 {
+			if i, found := slices.BinarySearch(states, state); !found {
+				return slices.Insert(states, i, state)
 			}
-			slot.cell, slot.state, slot.filled = *cell, state, true
+			return states
 		}
-		states[i] = slot.state
+		for label, state := range x.exact {
+			x.byFold[frame.Fold(label)] = add(x.byFold[frame.Fold(label)], state)
+			if value, ok := labelValue(label); ok {
+				x.byValue[value] = add(x.byValue[value], state)
+			}
+		}
+	})
+	if value, ok := labelValue(text); ok {
+		return x.byValue[value]
 	}
-	return nil
+	return x.byFold[frame.Fold(text)]
 }
 
-func (r labelReader) state(row int) (int32, error) {
-	text := r.column.Text(row)
-	if state, ok := r.exact[text]; ok && r.column.Kind == series.String {
+// match returns the states that text could name. An exact match wins.
+func (x *labelIndex) match(text string) []int32 {
+	if state, ok := x.exact[strings.TrimSpace(text)]; ok {
+		return []int32{state}
+	}
+	return x.alike(text)
+}
+
+func (x *labelIndex) state(column *frame.Column, row int) (int32, error) {
+	text := column.Text(row)
+	if state, ok := x.exact[text]; ok && column.Kind != series.Float {
 		return state, nil
 	}
 	text = strings.TrimSpace(text)
-	var matches []string
-	for _, label := range r.node.States {
-		if r.sameValue(label, text) {
-			matches = append(matches, label)
-		}
+	if text == "" {
+		return missing, nil
 	}
-	switch state, exact := r.exact[text]; {
+	matches := x.match(text)
+	switch {
+	case column.Kind == series.Float && len(x.alike(text)) > 1:
+		return 0, column.Fault(row, "%s could be any of the states %s; hold the column as text, as AsText (--as-text) does", text, x.list(x.alike(text)))
+	case column.Kind == series.Bool && matches == nil && text == "true":
+		matches = x.match("1")
+	case column.Kind == series.Bool && matches == nil:
+		matches = x.match("0")
+	}
+	switch _, isExact := x.exact[text]; {
+	case len(matches) == 1 && !isExact && (text == "NA" || text == "NaN"):
+		return 0, column.Fault(row, "%s could be a missing value or the state %s; Missing (--missing) or Alias (--alias) says which", text, x.list(matches))
 	case len(matches) == 1:
-		return r.exact[matches[0]], nil
-	case exact && r.column.Kind != series.Float:
-		return state, nil
+		return matches[0], nil
 	case len(matches) > 1:
-		return 0, r.column.Fault(row, "%s could be any of the states %s; hold the column as text", text, phrase.List(matches))
+		return 0, column.Fault(row, "%.60q could be any of the states %s, which differ only in letter case or spelling; Alias (--alias) says which", text, x.list(matches))
 	case frame.IsMissing(text):
 		return missing, nil
 	}
-	return 0, r.column.Fault(row, "%.60q is not a state of node %q %s", text, r.node.Name, phrase.Choices(text, "states", r.node.States))
+	return 0, column.Fault(row, "%.60q is not a state of node %q %s", text, x.node.Name, phrase.Choices(text, "states", x.node.States))
 }
 
-// sameValue makes 1, 1.0 and "1" one label, since frames hold labels in any type.
-func (r labelReader) sameValue(label, text string) bool {
-	if r.column.Kind == series.Bool {
-		return strings.EqualFold(label, text) || label == "1" && text == "true" || label == "0" && text == "false"
+func (x *labelIndex) list(states []int32) string {
+	labels := make([]string, len(states))
+	for i, state := range states {
+		labels[i] = x.node.States[state]
 	}
-	x, isNumber := frame.ParseNumber(text)
-	if !isNumber {
-		return label == text
-	}
-	y, isNumber := frame.ParseNumber(label)
-	return isNumber && x == y && (x < 1<<53 || label == text)
-}
-
-// Labels returns the distinct labels of a column: numbers in order of value, then the rest alphabetically.
-func Labels(column *frame.Column) ([]string, error) {
-	seen := map[string]bool{}
-	for row := 0; row < column.Len(); row = column.RunEnd(row) {
-		if text := strings.TrimSpace(column.Text(row)); !frame.IsMissing(text) {
-			seen[text] = true
-		}
-	}
-	if len(seen) == 0 {
-		return nil, fmt.Errorf("column %q has no labels", column.Name)
-	}
-	return slices.SortedFunc(maps.Keys(seen), func(a, b string) int {
-		x, aIsNumber := frame.ParseNumber(a)
-		y, bIsNumber := frame.ParseNumber(b)
-		switch {
-		case aIsNumber && !bIsNumber:
-			return -1
-		case bIsNumber && !aIsNumber:
-			return 1
-		}
-		return cmp.Or(cmp.Compare(x, y), strings.Compare(a, b))
-	}), nil
-}
-
-// ListStates gives the nodes that were declared without states those in their columns.
-func ListStates(net *model.Network, f frame.Frame) (*model.Network, error) {
-	if !slices.ContainsFunc(net.Variables, func(v model.Variable) bool { return v.Unlisted }) {
-		return net, nil
-	}
-	declared := net.Spec()
-	for i, v := range net.Nodes() {
-		if !v.Unlisted {
-			continue
-		}
-		column, err := f.Need(v.Name)
-		if err == nil {
-			declared.Nodes[i].States, err = Labels(column)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("node %q takes its states from the data: %w", v.Name, err)
-		}
-	}
-	return model.Compile(declared)
+	return phrase.List(labels)
 }

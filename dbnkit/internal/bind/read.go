@@ -24,7 +24,7 @@ func (b *Binding) Read(line *timeline.Timeline) (*evidence.Data, error) {
 		case s.values != nil:
 			series.Values, series.Complete, err = readNumbers(s.values, line)
 		case s.label != nil:
-			series.States, series.Complete, err = readStates(s.label, &b.net.Variables[i], line)
+			series.States, series.Complete, err = b.labelsOf(i).read(s.label, line)
 		}
 		if err == nil && s.soft != nil {
 			err = readSoft(series, s, line)
@@ -39,14 +39,20 @@ func (b *Binding) Read(line *timeline.Timeline) (*evidence.Data, error) {
 // readNumbers interleaves columns into rows. A nil column is missing.
 func readNumbers(columns []*frame.Column, line *timeline.Timeline) (values []float64, complete bool, err error) {
 	dim := len(columns)
-	values = make([]float64, line.Steps()*dim)
+	values = frame.Allocate[float64](line.Steps() * dim)
 	var gaps atomic.Bool
 	err = task.Ranges(line.Steps(), max(1, pieceCells/dim), func(first, end int) error {
+		rows, whole := line.RowsOf(first, end), true
 		for d, column := range columns {
-			if column != nil && line.Rows == nil && copyFinite(values[first*dim+d:], dim, column.Floats, first, end) {
-				continue
+			dst, ok := values[first*dim+d:], false
+			switch {
+			case column == nil:
+			case column.Floats != nil:
+				ok = copyNumbers(dst, dim, column.Floats, first, end, rows, &whole)
+			case column.Ints != nil:
+				ok = copyNumbers(dst, dim, column.Ints, first, end, rows, &whole)
 			}
-			for step := first; step < end; step++ {
+			for step := first; !ok && step < end; step++ {
 				x := math.NaN()
 				if row := line.Row(step); row >= 0 && column != nil {
 					var err error
@@ -54,26 +60,35 @@ func readNumbers(columns []*frame.Column, line *timeline.Timeline) (values []flo
 						return err
 					}
 				}
-				if values[step*dim+d] = x; math.IsNaN(x) && !gaps.Load() {
-					gaps.Store(true)
-				}
+				values[step*dim+d], whole = x, whole && !math.IsNaN(x)
 			}
+		}
+		if !whole {
+			gaps.Store(true)
 		}
 		return nil
 	})
 	return values, !gaps.Load(), err
 }
 
-// copyFinite is the fast way for the usual case. It gives up at anything but a finite float.
-func copyFinite(dst []float64, stride int, cells []frame.Cell[float64], first, end int) bool {
-	if len(cells) == 0 {
-		return false
-	}
-	for i, cell := range cells[first:end] {
-		if cell.NA || !(math.Abs(cell.Value) <= math.MaxFloat64) {
-			return false
+// copyNumbers is the fast way for numeric columns. It gives up at an infinite value.
+func copyNumbers[T int | float64](dst []float64, stride int, cells []frame.Cell[T], first, end int, rows []int, whole *bool) bool {
+	for i := range end - first {
+		row := first + i
+		if rows != nil {
+			row = rows[i]
 		}
-		dst[i*stride] = cell.Value
+		x := math.NaN()
+		if row >= 0 && !cells[row].NA {
+			x = float64(cells[row].Value)
+		}
+		if x-x != 0 {
+			if *whole = false; math.IsInf(x, 0) {
+				return false
+			}
+			x = math.NaN()
+		}
+		dst[i*stride] = x
 	}
 	return true
 }

@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// allocate asks for huge pages under a large column: faulting it in by 4 KiB
+// Allocate asks for huge pages under a large column: faulting it in by 4 KiB
 // pages takes longer than computing its values.
-func allocate[T any](n int) []T {
+func Allocate[T any](n int) []T {
 	const worthwhile, page = 1 << 20, 4096
 	cells := make([]T, n)
 	if size := n * int(unsafe.Sizeof(*new(T))); size >= worthwhile {

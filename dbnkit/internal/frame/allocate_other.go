@@ -2,4 +2,5 @@
 
 package frame
 
-func allocate[T any](n int) []T { return make([]T, n) }
+// Allocate returns n zeros.
+func Allocate[T any](n int) []T { return make([]T, n) }

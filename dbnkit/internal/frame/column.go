@@ -55,6 +55,23 @@ func (f Frame) Find(name string) *Column {
 	return nil
 }
 
+// FindLike returns the named column, or else the only one whose name folds alike, or nil.
+func (f Frame) FindLike(name string) *Column {
+	if c := f.Find(name); c != nil {
+		return c
+	}
+	var found *Column
+	for i := range f {
+		if !SameName(f[i].Name, name) {
+			continue
+		} else if found != nil {
+			return nil
+		}
+		found = &f[i]
+	}
+	return found
+}
+
 // Need returns the named column, or an error that lists the columns.
 func (f Frame) Need(name string) (*Column, error) {
 	if c := f.Find(name); c != nil {
@@ -123,17 +140,17 @@ func Strings(name string, values []string) Column {
 
 // NewFloats returns a column of n zeros.
 func NewFloats(name string, n int) Column {
-	return Column{Name: name, Kind: series.Float, Floats: allocate[Cell[float64]](n)}
+	return Column{Name: name, Kind: series.Float, Floats: Allocate[Cell[float64]](n)}
 }
 
 // NewInts returns a column of n zeros.
 func NewInts(name string, n int) Column {
-	return Column{Name: name, Kind: series.Int, Ints: allocate[Cell[int]](n)}
+	return Column{Name: name, Kind: series.Int, Ints: Allocate[Cell[int]](n)}
 }
 
 // NewStrings returns a column of n empty strings.
 func NewStrings(name string, n int) Column {
-	return Column{Name: name, Kind: series.String, Strings: allocate[Cell[string]](n)}
+	return Column{Name: name, Kind: series.String, Strings: Allocate[Cell[string]](n)}
 }
 
 // Take returns a copy of the given rows, or of all if rows is nil.
@@ -146,11 +163,11 @@ func take[T any](cells []T, rows []int) []T {
 		return nil
 	}
 	if rows == nil {
-		taken := allocate[T](len(cells))
+		taken := Allocate[T](len(cells))
 		copy(taken, cells)
 		return taken
 	}
-	taken := allocate[T](len(rows))
+	taken := Allocate[T](len(rows))
 	for i, row := range rows {
 		taken[i] = cells[row]
 	}
@@ -208,7 +225,13 @@ func (c *Column) RowNumber(row int) int {
 
 // RunEnd returns the first row after row whose cell differs from it.
 func (c *Column) RunEnd(row int) int {
-	return max(runEnd(c.Floats, row), runEnd(c.Ints, row), runEnd(c.Strings, row), runEnd(c.Bools, row))
+	switch c.Kind {
+	case series.Int:
+		return runEnd(c.Ints, row)
+	case series.String:
+		return runEnd(c.Strings, row)
+	}
+	return max(runEnd(c.Floats, row), runEnd(c.Bools, row))
 }
 
 func runEnd[T comparable](cells []Cell[T], row int) int {
@@ -230,16 +253,5 @@ func (c *Column) SetMissing(row int) {
 		c.Strings[row] = Cell[string]{NA: true}
 	case series.Bool:
 		c.Bools[row] = Cell[bool]{NA: true}
-	}
-}
-
-// SetFloats copies row-major values, one a column, into the rows from first to end.
-func (f Frame) SetFloats(first, end int, rows []float64, stride int) {
-	for j := range f {
-		cells, at := f[j].Floats[first:end], j
-		for i := range cells {
-			cells[i] = FloatCell(rows[at])
-			at += stride
-		}
 	}
 }

@@ -73,10 +73,10 @@ func ReadCSV(source io.Reader, dialect Dialect) (Frame, error) {
 	r := NewReader(source, dialect)
 	if file, ok := source.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			r.pending = allocate[byte](int(info.Size()) + 1)[:0]
+			r.pending = Allocate[byte](int(info.Size()) + 1)[:0]
 		}
 	} else if sized, ok := source.(interface{ Len() int }); ok {
-		r.pending = allocate[byte](sized.Len() + 1)[:0]
+		r.pending = Allocate[byte](sized.Len() + 1)[:0]
 	}
 	for !r.ended {
 		if err := r.receive(); err != nil {

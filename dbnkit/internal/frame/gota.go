@@ -5,10 +5,13 @@ package frame
 import (
 	"errors"
 	"reflect"
+	"strconv"
 	"unsafe"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
 // This file alone knows Gota's private layout. Gota's constructors copy every
@@ -120,4 +123,24 @@ func (f Frame) Gota() dataframe.DataFrame {
 		private.columns[i] = gotaSeries{name: c.Name, elements: elements, kind: c.Kind}
 	}
 	return *(*dataframe.DataFrame)(unsafe.Pointer(&private))
+}
+
+// SetFloats copies row-major values, one a column, into the rows from first to end.
+func (f Frame) SetFloats(first, end int, rows []float64, stride int) {
+	simd.Transpose(len(f), func(j int) []simd.Cell { return *(*[]simd.Cell)(unsafe.Pointer(&f[j].Floats)) }, first, end, rows, stride)
+}
+
+// Bits returns the cells of an Int or Float column as bit patterns, which unlike NaN equal themselves.
+func (c *Column) Bits() []Cell[uint64] {
+	if c.Kind == series.Float {
+		return *(*[]Cell[uint64])(unsafe.Pointer(&c.Floats))
+	}
+	if strconv.IntSize == 64 {
+		return *(*[]Cell[uint64])(unsafe.Pointer(&c.Ints))
+	}
+	cells := make([]Cell[uint64], len(c.Ints))
+	for i, cell := range c.Ints {
+		cells[i] = Cell[uint64]{uint64(cell.Value), cell.NA}
+	}
+	return cells
 }

@@ -1,108 +1,122 @@
 package timeline
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
-// dateLayouts are the spellings of dates and time stamps, with padded forms
-// first so that forecasts are written like the data.
-var dateLayouts = func() []string {
-	layouts := []string{"2006-01", "2006/01", "Jan 2006", "January 2006"}
-	for _, date := range []string{
-		"2006-01-02", "2006-1-2", "2006/01/02", "2006/1/2", "2006.01.02", "2006年1月2日",
-		"02.01.2006", "2.1.2006", "02/01/2006", "01/02/2006", "2/1/2006", "1/2/2006", "2/1/06", "1/2/06", "02-01-2006", "01-02-2006",
-		"2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006",
-	} {
-		for _, clock := range []string{
-			"", "T15:04:05.999999999Z07:00", "T15:04:05.999999999", "T15:04", "T15:04Z07:00", "T15:04:05.999999999Z0700",
-			" 15:04:05.999999999", " 15:04", " 15:04:05.999999999Z07:00", " 15:04:05.999999999 -0700 MST", " 3:04:05 PM", " 3:04 PM",
-		} {
-			layouts = append(layouts, date+clock)
-		}
-	}
-	return layouts
-}()
+const secondsADay = 24 * 60 * 60
 
 // dates is a column read with one layout.
 type dates struct {
-	layout string
-	times  []time.Time
+	dateLayout
+	column *frame.Column
+	times  []instant
 }
 
-// parseDates reads rows until one does not fit the layout.
-func parseDates(column *frame.Column, layout string) []time.Time {
-	var times []time.Time
-	for row := range column.Len() {
-		// With a location of our own, the result does not depend on the machine's zone.
-		when, err := time.ParseInLocation(layout, strings.TrimSpace(column.Text(row)), time.UTC)
-		if err != nil {
-			break
+// misfit is the row at which a layout fails.
+type misfit int
+
+func (misfit) Error() string { return "not a date" }
+
+// parseDates also returns the number of rows before the first that does not fit the layout.
+func parseDates(column *frame.Column, layout dateLayout) (dates, int) {
+	for row := range min(column.Len(), 2) { // most layouts fail here, before anything is allocated
+		if _, err := layout.parse(column.Text(row)); err != nil {
+			return dates{}, row
 		}
-		times = append(times, when)
 	}
-	return times
-}
-
-// readDates returns each distinct way to read the whole column as dates.
-func readDates(column *frame.Column) []dates {
-	first := strings.TrimSpace(column.Text(0))
-	if digits := len(first) - len(strings.Map(dropDigit, first)); digits < 4 || digits == len(first) {
+	times := frame.Allocate[instant](column.Len())
+	err := task.Ranges(len(times), pieceRows, func(first, end int) error {
+		reader := dateReader{dateLayout: layout, withSeconds: strings.Contains(layout.layout, ":05")}
+		for row, ok := first, false; row < end; row++ {
+			if times[row], ok = reader.read(column.Text(row)); !ok {
+				return misfit(row)
+			}
+		}
 		return nil
+	})
+	if row := misfit(0); errors.As(err, &row) {
+		return dates{}, int(row)
 	}
-	var readings []dates
-	for _, layout := range dateLayouts {
-		if len(readings) > 0 && strings.HasPrefix(readings[0].layout, "2006") {
-			break // with the year first there is no second reading
-		}
-		times := parseDates(column, layout)
-		known := func(d dates) bool { return slices.EqualFunc(d.times, times, time.Time.Equal) }
-		if len(times) == column.Len() && !slices.ContainsFunc(readings, known) {
-			readings = append(readings, dates{layout, times})
-		}
-	}
-	return readings
+	return dates{layout, column, times}, len(times)
 }
 
-func dropDigit(r rune) rune {
-	if r >= '0' && r <= '9' {
-		return -1
+// readDates returns each distinct way to read a whole column as dates. If there
+// is none, it returns the row at which the best layout fails.
+func readDates(column *frame.Column, order string) ([]dates, int) {
+	first := strings.TrimSpace(column.Text(0))
+	if len(first) < len("1/2/06") || !strings.ContainsAny(first, "0123456789") {
+		return nil, 0
 	}
-	return r
+	return readLayouts(column, layoutsByShape()[shape(first)], order)
 }
 
-// firstNonDate returns the row at which the best layout fails.
-func firstNonDate(column *frame.Column) int {
-	row := 0
-	for _, layout := range dateLayouts {
-		row = max(row, len(parseDates(column, layout)))
+func readLayouts(column *frame.Column, layouts []dateLayout, order string) (readings []dates, badRow int) {
+	for _, layout := range layouts {
+		if order != "" && layout.order != "" && layout.order != order || readings != nil && (readings[0].order == "" || readings[0].order == layout.order) {
+			continue
+		}
+		d, fits := parseDates(column, layout)
+		switch {
+		case fits < column.Len():
+			badRow = max(badRow, fits)
+		case readings == nil:
+			readings = []dates{d}
+		case slices.Equal(readings[0].times, d.times):
+			readings[0].order = "" // dates such as 1/1 settle nothing
+			return readings, 0
+		default:
+			return append(readings, d), 0
+		}
 	}
-	return min(row, column.Len()-1)
+	if readings != nil {
+		return readings, 0
+	}
+	return nil, badRow
 }
+
+func (d dates) onWall(row int) time.Time {
+	return time.Unix(d.times[row].wall, int64(d.times[row].nanos)).UTC()
+}
+
+// inZone parses a row again, for the name of its zone.
+func (d dates) inZone(row int) time.Time {
+	when, _ := d.parse(d.column.Text(row))
+	return when
+}
+
+// spansYears tells months such as 202412 and 202501 from a count that goes on with 202413.
+func (d dates) spansYears() bool { return d.onWall(0).Year() != d.onWall(len(d.times)-1).Year() }
 
 // clocks returns calendar months where they apply, then elapsed time, then the
 // time on the wall, which stays even when summer time starts.
 func (d dates) clocks() []*clock {
-	elapsed := func(earlier, later int) float64 {
-		a, b := d.times[earlier], d.times[later]
-		return float64(b.Unix()-a.Unix())*1e9 + float64(b.Nanosecond()-a.Nanosecond())
-	}
+	times, unit := d.times, d.unit()
 	onWall := func(earlier, later int) float64 {
-		_, a := d.times[earlier].Zone()
-		_, b := d.times[later].Zone()
-		return elapsed(earlier, later) + float64(b-a)*1e9
+		a, b := &times[earlier], &times[later]
+		return float64(b.wall-a.wall)*1e9 + float64(b.nanos-a.nanos)
+	}
+	elapsed := func(earlier, later int) float64 {
+		a, b := &times[earlier], &times[later]
+		return float64(b.wall-a.wall-int64(b.offset-a.offset))*1e9 + float64(b.nanos-a.nanos)
 	}
 	move := func(dst *frame.Column, i, row int, nanoseconds float64) {
-		from, seconds := d.times[row], int64(nanoseconds/1e9)
+		from, seconds := d.inZone(row), int64(nanoseconds/1e9)
 		to := time.Unix(from.Unix()+seconds, int64(from.Nanosecond())+int64(nanoseconds-float64(seconds)*1e9))
-		dst.Strings[i].Value = to.In(from.Location()).Format(d.layout)
+		setTime(dst, i, to.In(from.Location()).Format(d.layout))
 	}
-	inUnits := func(_ int, nanoseconds float64) float64 { return nanoseconds / 1e9 / d.unit() }
-	clocks := []*clock{{between: elapsed, elapsed: inUnits, move: move}, {between: onWall, elapsed: inUnits, move: move}}
+	inUnits := func(_ int, nanoseconds float64) float64 { return nanoseconds / 1e9 / unit }
+	clocks := []*clock{
+		{name: "elapsed time", between: elapsed, elapsed: inUnits, move: move},
+		{name: "local time", between: onWall, elapsed: inUnits, move: move},
+	}
 	if day, ok := d.dayOfMonth(); ok {
 		return append([]*clock{d.monthClock(day)}, clocks...)
 	}
@@ -116,14 +130,15 @@ func lastDay(year int, month time.Month) int {
 // dayOfMonth reports whether all times share a time of day and a day of the
 // month, where short months use their last day.
 func (d dates) dayOfMonth() (int, bool) {
-	timeOfDay := func(t time.Time) int { return ((t.Hour()*60+t.Minute())*60+t.Second())*1e9 + t.Nanosecond() }
-	latest := d.times[0].Day()
-	for _, t := range d.times[:min(len(d.times), 100)] {
-		latest = max(latest, t.Day())
+	latest := 0
+	for row := range min(len(d.times), 100) {
+		latest = max(latest, d.onWall(row).Day())
 	}
+	first := d.times[0]
 	for _, day := range []int{31, latest} {
-		differs := func(t time.Time) bool {
-			return t.Day() != min(day, lastDay(t.Year(), t.Month())) || timeOfDay(t) != timeOfDay(d.times[0])
+		differs := func(when instant) bool {
+			year, month, its := time.Unix(when.wall, 0).UTC().Date()
+			return (when.wall-first.wall)%secondsADay != 0 || when.nanos != first.nanos || its != day && (its > day || its != lastDay(year, month))
 		}
 		if !slices.ContainsFunc(d.times, differs) {
 			return day, true
@@ -137,28 +152,29 @@ func (d dates) unit() float64 {
 	if strings.Contains(d.layout, ":") {
 		return 1
 	}
-	return 24 * 60 * 60
+	return secondsADay
 }
 
 func (d dates) monthClock(day int) *clock {
-	after := func(row int, months float64) time.Time {
-		t := d.times[row]
+	after := func(t time.Time, months float64) time.Time {
 		month := t.Month() + time.Month(months)
 		return time.Date(t.Year(), month, min(day, lastDay(t.Year(), month)), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location())
 	}
 	return &clock{
+		name: "calendar months",
 		between: func(earlier, later int) float64 {
-			a, b := d.times[earlier], d.times[later]
-			return float64(12*(b.Year()-a.Year()) + int(b.Month()-a.Month()))
+			fromYear, fromMonth, _ := d.onWall(earlier).Date()
+			year, month, _ := d.onWall(later).Date()
+			return float64(12*(year-fromYear) + int(month-fromMonth))
 		},
 		elapsed: func(row int, months float64) float64 {
 			if math.IsNaN(months) {
 				return months
 			}
-			return float64(after(row, months).Unix()-d.times[row].Unix()) / d.unit()
+			return float64(after(d.onWall(row), months).Unix()-d.times[row].wall) / d.unit()
 		},
 		move: func(dst *frame.Column, i, row int, months float64) {
-			dst.Strings[i].Value = after(row, months).Format(d.layout)
+			setTime(dst, i, after(d.inZone(row), months).Format(d.layout))
 		},
 	}
 }

@@ -8,8 +8,13 @@ import (
 
 	"github.com/go-gota/gota/series"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
+
+// pieceRows is the work of one goroutine at a time.
+const pieceRows = 1 << 15
 
 var (
 	errRepeats   = errors.New("repeats")
@@ -19,7 +24,11 @@ var (
 
 // readTimes checks the time column and applies the rule for gaps.
 func (t *Timeline) readTimes(gaps string) error {
-	clocks, err := clocksOf(t.Time)
+	if step := t.steadyCount(); step > 0 && gaps != Fill {
+		t.clock, t.spacing = countingClock(t.Time), slices.Repeat([]float64{float64(step)}, t.Sequences())
+		return nil
+	}
+	clocks, err := t.readClocks()
 	if err != nil {
 		return err
 	}
@@ -35,6 +44,32 @@ func (t *Timeline) readTimes(gaps string) error {
 		return fmt.Errorf("%w; Gaps(\"fill\") (--gaps fill) takes the missing times as unobserved steps, and Gaps(\"ignore\") takes the rows as consecutive steps", err)
 	}
 	return nil
+}
+
+// steadyCount is the fast way for the usual time column. It returns the one gap
+// by which whole numbers go up in every sequence, or 0.
+func (t *Timeline) steadyCount() int {
+	cells := t.Time.Ints
+	if cells == nil || t.Bounds[1] < 2 || compactLayout(cells[:1]) != "" {
+		return 0
+	}
+	gap := cells[t.Row(1)].Value - cells[t.Row(0)].Value
+	err := task.Ranges(t.Steps(), pieceRows, func(first, end int) error {
+		for sequence := evidence.SequenceOf(t.Bounds, first); first < end; sequence++ {
+			stop := min(end, t.Bounds[sequence+1])
+			want := frame.Cell[int]{Value: cells[t.FirstRow(sequence)].Value + gap*(first-t.Bounds[sequence])}
+			for ; first < stop; first, want.Value = first+1, want.Value+gap {
+				if cells[t.Row(first)] != want {
+					return errUneven
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return 0
+	}
+	return gap
 }
 
 // measure adopts the first clock on which every sequence is even. Failing that
@@ -57,7 +92,7 @@ func (t *Timeline) measure(column *frame.Column, clocks []*clock) error {
 func (t *Timeline) spacingOn(column *frame.Column, c *clock) ([]float64, error) {
 	fault := func(step int, cause error, detail string) error {
 		row, before := t.Row(step), t.Row(step-1)
-		return column.Fault(row, "time %w: %s follows %s in row %d%s", cause, column.Text(row), column.Text(before), before+1, detail)
+		return column.Fault(row, "time %w: %s follows %s in row %d%s", cause, column.Text(row), column.Text(before), column.RowNumber(before), detail)
 	}
 	spacing := make([]float64, t.Sequences())
 	var uneven error
@@ -96,6 +131,12 @@ func (t *Timeline) spacingOn(column *frame.Column, c *clock) ([]float64, error) 
 
 // fill inserts unobserved steps, taking the smallest gap as one step.
 func (t *Timeline) fill(clocks []*clock) error {
+	if t.settled.Step > 0 {
+		clocks = slices.DeleteFunc(clocks, func(c *clock) bool { return c.name != t.settled.Clock })
+	}
+	if len(clocks) == 0 {
+		return fmt.Errorf("column %q does not go on by %s like the earlier rows, so Gaps(\"fill\") cannot fill it", t.Time.Name, t.settled.Clock)
+	}
 	var first error
 	for _, c := range clocks {
 		err := t.fillOn(c)
@@ -116,13 +157,15 @@ func (t *Timeline) fillOn(c *clock) error {
 			unit = min(unit, gaps[step])
 		}
 	}
-	if math.IsInf(unit, 1) {
+	if t.settled.Step > 0 {
+		unit = t.settled.Step
+	} else if math.IsInf(unit, 1) {
 		return nil
 	}
 	total := 0.0
 	for step, gap := range gaps {
 		gaps[step] = math.Round(gap / unit)
-		if unit <= 0 || math.Abs(gap-gaps[step]*unit) > gaps[step]*c.slack(unit) {
+		if unit <= 0 || gap > 0 && gaps[step] == 0 || math.Abs(gap-gaps[step]*unit) > gaps[step]*c.slack(unit) {
 			return t.Time.Fault(t.Row(step), "the gap before %s is no whole multiple of the smallest gap, so Gaps(\"fill\") cannot fill it", t.Time.Text(t.Row(step)))
 		}
 		total += max(1, gaps[step])
@@ -141,6 +184,7 @@ func (t *Timeline) fillOn(c *clock) error {
 		rows = append(rows, t.Row(step))
 	}
 	t.Rows, t.Bounds, t.clock, t.spacing = rows, append(bounds, len(rows)), c, slices.Repeat([]float64{unit}, len(bounds))
+	t.settled.Step, t.settled.Clock = unit, c.name
 	return nil
 }
 
@@ -148,11 +192,12 @@ func (t *Timeline) fillOn(c *clock) error {
 func (t *Timeline) checkUnusedDates(f frame.Frame, used func(string) bool) error {
 	for i := range f {
 		column := &f[i]
-		if column.Kind != series.String || column == t.Sequence || used(column.Name) {
+		if column.Kind != series.String || column == t.Sequence || used != nil && used(column.Name) {
 			continue
 		}
 		var fault error
-		for _, reading := range readDates(column) {
+		readings, _ := readDates(column, t.settled.Dates)
+		for _, reading := range readings {
 			trial := *t
 			if fault = trial.measure(column, reading.clocks()); fault == nil {
 				break

@@ -3,12 +3,10 @@
 package timeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
-
-	"github.com/go-gota/gota/series"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
@@ -30,7 +28,23 @@ type Rules struct {
 	Irregular bool
 	// Used reports whether a column is read as evidence, or was set aside by the user.
 	Used func(column string) bool
+	// Taken, if set, reports the columns that cannot be the default sequence or time.
+	Taken func(column string) bool
+	// Settled is what the user, or an earlier piece of a stream, has decided.
+	Settled Settled
 }
+
+// Settled holds the readings of time that must not change within a stream.
+type Settled struct {
+	// Dates is DayFirst or MonthFirst.
+	Dates string `json:"dates,omitempty"`
+	// Step is the time of one step under Fill, on the named Clock.
+	Step  float64 `json:"step,omitempty"`
+	Clock string  `json:"clock,omitempty"`
+}
+
+// Settled returns what is decided after this frame.
+func (t *Timeline) Settled() Settled { return t.settled }
 
 // Timeline maps steps to rows.
 type Timeline struct {
@@ -43,6 +57,8 @@ type Timeline struct {
 	// Ahead is the number of steps that Extend put after each sequence.
 	Ahead int
 
+	numbered    *frame.Column // any column, to number rows by
+	settled     Settled
 	consecutive bool // the user asked for rows to count as equal steps
 	clock       *clock
 	spacing     []float64 // of each sequence, on the clock; NaN if uneven or unknown
@@ -53,18 +69,12 @@ func New(f frame.Frame, rules Rules) (*Timeline, error) {
 	if f.Rows() == 0 {
 		return nil, errors.New("the data has no rows")
 	}
-	t := &Timeline{Bounds: []int{0, f.Rows()}}
+	t := &Timeline{Bounds: []int{0, f.Rows()}, numbered: &f[0], settled: rules.Settled}
 	var err error
-	if t.Sequence, err = pick(f, rules.Sequence, "sequence"); err != nil {
-		return nil, fmt.Errorf("option Sequence: %w", err)
-	}
-	if t.Time, err = pick(f, rules.Time, "t"); err != nil {
-		return nil, fmt.Errorf("option Time: %w", err)
+	if t.Sequence, t.Time, err = Keys(f, rules); err != nil {
+		return nil, err
 	}
 	if t.Sequence != nil {
-		if t.Sequence == t.Time {
-			return nil, fmt.Errorf("column %q cannot be both the sequence and the time", t.Time.Name)
-		}
 		if err := t.group(); err != nil {
 			return nil, err
 		}
@@ -101,11 +111,41 @@ func checkSteps(n float64) error {
 	return nil
 }
 
-func pick(f frame.Frame, chosen, usual string) (*frame.Column, error) {
-	if chosen != "" {
+// Keys returns the sequence and time columns of f. Either may be nil.
+func Keys(f frame.Frame, rules Rules) (sequence, time *frame.Column, err error) {
+	if sequence, err = rules.pick(f, rules.Sequence, "sequence"); err != nil {
+		return nil, nil, fmt.Errorf("option Sequence: %w", err)
+	}
+	if time, err = rules.pick(f, rules.Time, "t"); err != nil {
+		return nil, nil, fmt.Errorf("option Time: %w", err)
+	}
+	if sequence != nil && sequence == time {
+		return nil, nil, fmt.Errorf("column %q cannot be both the sequence and the time", time.Name)
+	}
+	return sequence, time, nil
+}
+
+// pick finds a key column, in any letter case if none matches exactly.
+func (r Rules) pick(f frame.Frame, chosen, usual string) (*frame.Column, error) {
+	var found []*frame.Column
+	for i := range f {
+		switch name := f[i].Name; {
+		case !frame.SameName(name, cmp.Or(chosen, usual)) || chosen == "" && r.Taken != nil && r.Taken(name):
+		case name == cmp.Or(chosen, usual):
+			return &f[i], nil
+		default:
+			found = append(found, &f[i])
+		}
+	}
+	switch {
+	case len(found) > 1:
+		return nil, fmt.Errorf("columns %q and %q differ only in letter case; name one exactly", found[0].Name, found[1].Name)
+	case len(found) == 1:
+		return found[0], nil
+	case chosen != "":
 		return f.Need(chosen)
 	}
-	return f.Find(usual), nil
+	return nil, nil
 }
 
 // Steps returns the total number of steps.
@@ -122,6 +162,14 @@ func (t *Timeline) Row(step int) int {
 	return t.Rows[step]
 }
 
+// RowsOf returns the rows of the steps from first to end, or nil if step i is row i.
+func (t *Timeline) RowsOf(first, end int) []int {
+	if t.Rows == nil {
+		return nil
+	}
+	return t.Rows[first:end]
+}
+
 // FirstRow returns the row that starts a sequence.
 func (t *Timeline) FirstRow(sequence int) int { return t.Row(t.Bounds[sequence]) }
 
@@ -136,50 +184,12 @@ func (t *Timeline) Place(step int) string {
 		return fmt.Sprintf("%sfuture step %d", place, ahead+1)
 	}
 	if t.Row(step) >= 0 {
-		return fmt.Sprintf("%srow %d", place, t.Row(step)+1)
+		return fmt.Sprintf("%srow %d", place, t.numbered.RowNumber(t.Row(step)))
 	}
 	for t.Row(step) < 0 {
 		step--
 	}
-	return fmt.Sprintf("%sthe gap after row %d", place, t.Row(step)+1)
-}
-
-// group gathers each sequence's rows, in order of first appearance.
-func (t *Timeline) group() error {
-	type run struct{ sequence, first int }
-	var runs []run
-	var sizes []int
-	index := map[string]int{}
-	rows := t.Steps()
-	for row := 0; row < rows; {
-		id := t.Sequence.Text(row)
-		if id == "" || t.Sequence.Kind == series.Int && t.Sequence.Ints[row].NA {
-			return t.Sequence.Fault(row, "the sequence is missing")
-		}
-		sequence, seen := index[id]
-		if !seen {
-			sequence, index[id], sizes = len(sizes), len(sizes), append(sizes, 0)
-		}
-		end := t.Sequence.RunEnd(row)
-		runs, sizes[sequence], row = append(runs, run{sequence, row}), sizes[sequence]+end-row, end
-	}
-	t.Bounds = make([]int, len(sizes)+1)
-	for i, size := range sizes {
-		t.Bounds[i+1] = t.Bounds[i] + size
-	}
-	if len(runs) == len(sizes) {
-		return nil
-	}
-	t.Rows = make([]int, rows)
-	next := slices.Clone(t.Bounds)
-	for row := range rows {
-		if len(runs) > 1 && runs[1].first == row {
-			runs = runs[1:]
-		}
-		t.Rows[next[runs[0].sequence]] = row
-		next[runs[0].sequence]++
-	}
-	return nil
+	return fmt.Sprintf("%sthe gap after row %d", place, t.numbered.RowNumber(t.Row(step)))
 }
 
 // Extend returns the timeline with k more steps after each sequence.
