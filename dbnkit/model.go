@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/exchange"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
@@ -25,7 +27,8 @@ func compile(declared spec.Model) (*Model, error) {
 
 func (m *Model) valid() bool { return m != nil && m.net != nil }
 
-// LoadModel reads a model file.
+// LoadModel reads a model file: dbnkit's JSON, GeNIe's XDSL or pyAgrum's
+// two-slice BIF. The last two do not say which nodes are observed; [Model.Observe] does.
 func LoadModel(path string) (*Model, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -40,7 +43,7 @@ func LoadModel(path string) (*Model, error) {
 
 // ParseModel reads the text of a model file.
 func ParseModel(text []byte) (*Model, error) {
-	declared, err := spec.Parse(text)
+	declared, err := exchange.Parse(text)
 	if err != nil {
 		return nil, err
 	}
@@ -48,21 +51,68 @@ func ParseModel(text []byte) (*Model, error) {
 }
 
 // MarshalJSON returns the text of the model's file.
-func (m *Model) MarshalJSON() ([]byte, error) {
-	if !m.valid() {
-		return nil, errNoModel
+func (m *Model) MarshalJSON() ([]byte, error) { return m.Export("json") }
+
+// UnmarshalJSON fills a zero Model, so that a model can be a field of a larger JSON document.
+func (m *Model) UnmarshalJSON(text []byte) error {
+	if m.net != nil {
+		return errors.New("a model never changes, so only a zero Model can be unmarshalled into")
 	}
-	return spec.Marshal(m.net.Spec())
+	parsed, err := ParseModel(text)
+	if err == nil {
+		*m = *parsed
+	}
+	return err
 }
 
-// Save writes a model file from which [LoadModel] recovers every bit. If it
-// fails, a file that was at path stays whole.
+// Export returns the model as "json", its own format; as "bif", the two slices
+// that pyAgrum reads; or as "dot", its graph for Graphviz.
+func (m *Model) Export(format string) ([]byte, error) {
+	switch {
+	case !m.valid():
+		return nil, errNoModel
+	case format == "json":
+		return spec.Marshal(m.net.Spec())
+	case format == "bif":
+		return exchange.BIF(m.net)
+	case format == "dot":
+		return exchange.DOT(m.net), nil
+	}
+	return nil, fmt.Errorf("dbnkit writes models as json, bif or dot, not as %q", format)
+}
+
+// Save writes a model file from which [LoadModel] recovers every bit, or if path
+// ends in .bif or .dot, that format of [Model.Export]. If it fails, a file that
+// was at path stays whole.
 func (m *Model) Save(path string) error {
-	text, err := m.MarshalJSON()
+	format := "json"
+	switch extension := strings.ToLower(filepath.Ext(path)); extension {
+	case ".bif", ".dot", ".xdsl":
+		format = extension[1:]
+	case ".gv":
+		format = "dot"
+	}
+	text, err := m.Export(format)
 	if err != nil {
 		return err
 	}
 	return writeFile(path, text)
+}
+
+// Observe returns the model with these nodes marked as observed too.
+func (m *Model) Observe(nodes ...string) (*Model, error) {
+	if !m.valid() {
+		return nil, errNoModel
+	}
+	declared := m.net.Spec()
+	for _, name := range nodes {
+		node, err := m.net.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		declared.Nodes[node].Observed = true
+	}
+	return compile(declared)
 }
 
 // Nodes returns a copy of the declaration of each node. Changed copies make a
@@ -98,8 +148,9 @@ func (m *Model) Arcs() []Arc {
 		return nil
 	}
 	var arcs []Arc
-	for node, v := range m.net.Nodes() {
-		for _, p := range m.net.Families[m.net.FamilyAt(node, v.Lag)].Parents {
+	for _, v := range m.net.Nodes() {
+		declared := v.Declared()
+		for _, p := range m.net.Families[declared[len(declared)-1]].Parents {
 			arcs = append(arcs, Arc{m.net.Variables[p.Variable].Name, v.Name, p.Lag})
 		}
 	}
@@ -119,6 +170,9 @@ func (m *Model) String() string {
 		role, size := "hidden", fmt.Sprintf("%d columns", len(node.Columns))
 		if node.Observed {
 			role = "observed"
+		}
+		if node.Static {
+			role += ", static"
 		}
 		if node.States != nil {
 			size = fmt.Sprintf("%d states", len(node.States))

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Format is the version of the model files that this package writes.
@@ -20,64 +22,40 @@ type file struct {
 
 // Parse reads a model file.
 func Parse(text []byte) (Model, error) {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	if len(bytes.TrimSpace(text)) == 0 {
+		return Model{}, errors.New("the file is empty")
+	}
 	// The version comes first: a newer file may hold keys that are unknown here.
 	var header struct{ Format string }
 	if err := json.Unmarshal(text, &header); err != nil {
 		var syntax *json.SyntaxError
-		if errors.As(err, &syntax) {
-			return Model{}, fmt.Errorf("line %d: not valid JSON: %w", lineAt(text, syntax.Offset), err)
+		switch {
+		case !errors.As(err, &syntax):
+			return Model{}, locate(text, reword(text, err))
+		case strings.Contains(err.Error(), "unexpected end"):
+			return Model{}, fmt.Errorf("line %d: the file ends inside its JSON, so it is cut short", lineAt(text, len(bytes.TrimRight(text, "\r\n"))))
 		}
-		return Model{}, reword(err)
+		return Model{}, fmt.Errorf("line %d: not valid JSON: %w", lineAt(text, int(syntax.Offset)-1), err)
 	}
-	if header.Format != Format {
-		return Model{}, fmt.Errorf("the file's format is %q, and this version of dbnkit reads %q", header.Format, Format)
+	if header.Format == "" {
+		return Model{}, fmt.Errorf(`the file has no "format" key; a model file starts with {"format": %q`, Format)
+	} else if header.Format != Format {
+		return Model{}, fmt.Errorf("the file's format is %.60q, and this version of dbnkit reads %q", header.Format, Format)
 	}
-	if err := refuseNull(text); err != nil {
+	if err := refuseLosses(text); err != nil {
 		return Model{}, err
 	}
 	var f file
-	err := decodeStrictly(text, &f)
-	return f.Model, err
-}
-
-func lineAt(text []byte, offset int64) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
-
-// refuseNull exists because encoding/json would read null as 0.
-func refuseNull(text []byte) error {
-	if !bytes.Contains(text, []byte("null")) {
-		return nil
+	if err := decodeStrictly(text, &f); err != nil {
+		return Model{}, locate(text, err)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
-		if token == nil {
-			return fmt.Errorf("line %d: null is not a value; give one or leave the key out", lineAt(text, decoder.InputOffset()))
-		}
-	}
-	return nil
+	return f.Model, nil
 }
 
 func decodeStrictly(text []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	return reword(decoder.Decode(into))
-}
-
-// reword keeps Go's type names out of messages about a file.
-func reword(err error) error {
-	var mismatch *json.UnmarshalTypeError
-	switch {
-	case err == nil:
-		return nil
-	case errors.As(err, &mismatch):
-		key := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
-		if key == "" {
-			return fmt.Errorf("a JSON %s is out of place", mismatch.Value)
-		}
-		return fmt.Errorf("a JSON %s is out of place in %q", mismatch.Value, key)
-	}
-	return errors.New(strings.Replace(err.Error(), "json: unknown field", "unknown key", 1))
+	return reword(text, decoder.Decode(into))
 }
 
 // numberList matches a list of numbers that MarshalIndent spread over lines.
@@ -86,6 +64,14 @@ var numberList = regexp.MustCompile(`\[\n[-+.,e\d\s]+\]`)
 
 // Marshal writes a model file. Numbers keep every bit.
 func Marshal(m Model) ([]byte, error) {
+	if err := m.Savable(); err != nil {
+		return nil, err
+	}
+	for _, node := range m.Nodes {
+		if names := slices.Concat([]string{node.Name}, node.States, node.Columns, m.Inputs); !utf8.ValidString(strings.Join(names, " ")) {
+			return nil, fmt.Errorf("node %q: a name or label is not UTF-8 text, so it cannot be saved", node.Name)
+		}
+	}
 	text, err := json.MarshalIndent(file{Format, m}, "", " ")
 	text = numberList.ReplaceAllFunc(text, func(list []byte) []byte {
 		return fmt.Appendf(nil, "[%s]", bytes.Join(bytes.Fields(list[1:len(list)-1]), []byte(" ")))
@@ -102,6 +88,10 @@ func (n *Node) UnmarshalJSON(text []byte) error {
 	}
 	var named struct{ Name string }
 	_ = json.Unmarshal(text, &named) // without a name, the message still has the cause
+	var at *keyError
+	if errors.As(err, &at) {
+		at.node = text
+	}
 	return fmt.Errorf("node %q: %w", named.Name, err)
 }
 
