@@ -12,9 +12,6 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/safefile"
 )
 
-// files holds the options of the calls that read files.
-type files struct{ frame.Dialect }
-
 // ReadCSV reads a table as people save it: with commas, semicolons or tabs;
 // decimal points or commas; UTF-8 or UTF-16; gzipped or not; perhaps below a
 // title. Where a file can be read two ways, the error names the option that
@@ -51,8 +48,8 @@ func dialectOf(options []Option) (frame.Dialect, error) {
 	if err != nil {
 		return frame.Dialect{}, err
 	}
-	s.files.Sequence, s.files.Time = s.time.Sequence, s.time.Time
-	return s.files.Dialect, nil
+	s.columns.File.Sequence, s.columns.File.Time = s.time.Sequence, s.time.Time
+	return s.columns.File, nil
 }
 
 // CSVReader reads a table of any length in pieces, in constant memory.
@@ -127,18 +124,18 @@ func writeFile(path string, text []byte) error {
 // By default the first lines show it.
 func Separator(character string) Option {
 	character = strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(character)
-	return option("Separator", forFile, func(s *settings) { s.files.Separator = character[0] }).among(character, ",", ";", "\t", "|")
+	return option("Separator", forFile, func(s *settings) { s.columns.File.Separator = character[0] }).among(character, ",", ";", "\t", "|")
 }
 
 // Decimal gives a file's decimal mark, "." or ",". The other may set thousands apart.
 func Decimal(mark string) Option {
-	return option("Decimal", forFile, func(s *settings) { s.files.Decimal = mark[0] }).among(mark, ".", ",")
+	return option("Decimal", forFile, func(s *settings) { s.columns.File.Decimal = mark[0] }).among(mark, ".", ",")
 }
 
 // HeaderLine gives the line of a file, counted from 1, that names the columns.
 // By default a title above it is recognised.
 func HeaderLine(n int) Option {
-	return option("HeaderLine", forFile, func(s *settings) { s.files.HeaderLine = n }).requiring(n >= 1, "lines count from 1, and this is %d", n)
+	return option("HeaderLine", forFile, func(s *settings) { s.columns.File.HeaderLine = n }).requiring(n >= 1, "lines count from 1, and this is %d", n)
 }
 
 // EmptyRows says whether a file's lines without values are unobserved steps
@@ -146,15 +143,15 @@ func HeaderLine(n int) Option {
 // line of bare separators is a step unless the table has times or sequences. In
 // a file of one column a blank line could be either, and is refused.
 func EmptyRows(rule string) Option {
-	return option("EmptyRows", forFile, func(s *settings) { s.files.EmptyRows = rule }).among(rule, frame.MissingEmpty, frame.SkipEmpty)
+	return option("EmptyRows", forFile, func(s *settings) { s.columns.File.EmptyRows = rule }).among(rule, frame.MissingEmpty, frame.SkipEmpty)
 }
 
 // Missing names further texts that mean a missing value in a file, such as "-999".
 func Missing(texts ...string) Option {
-	return option("Missing", forFile, func(s *settings) { s.files.Missing = append(s.files.Missing, texts...) })
+	return option("Missing", forFile, func(s *settings) { s.columns.File.Missing = append(s.columns.File.Missing, texts...) })
 }
 
 // AsText reads columns of a file as text, even if they look like numbers.
 func AsText(columns ...string) Option {
-	return option("AsText", forFile, func(s *settings) { s.files.AsText = append(s.files.AsText, columns...) })
+	return option("AsText", forFile, func(s *settings) { s.columns.File.AsText = append(s.columns.File.AsText, columns...) })
 }

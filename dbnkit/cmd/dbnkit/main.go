@@ -29,6 +29,6 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newVerbCommands()...)
-	root.AddCommand(newRunCommand(), newKernelCommand())
+	root.AddCommand(newNotebookCommands()...)
 	return root
 }

@@ -23,6 +23,8 @@ type Rules struct {
 	Columns map[string]string
 	// Aliases gives, for a node, the states that other spellings stand for.
 	Aliases map[string]map[string]string
+	// File says how to read the columns from a file, in the calls that do.
+	File frame.Dialect
 }
 
 // Binding holds the columns of each variable.
