@@ -22,12 +22,15 @@ type block struct {
 	err   error // about the row after those
 }
 
-// cut divides text into blocks, and returns the number of lines.
-func (r *Reader) cut(text string) (blocks []block, lines int, err error) {
+// cut divides text into blocks, and returns the number of lines. Unless it minds
+// the quotes, a block may end inside one, which reading that block will show.
+func (r *Reader) cut(text string, mindQuotes bool) (blocks []block, lines int, err error) {
 	for size := blockBytes; text != ""; {
 		end := len(text)
-		if size < end {
+		if size < end && mindQuotes {
 			end = lastBreak(text[:size], r.separator)
+		} else if size < end {
+			end = len(strings.TrimSuffix(text[:max(0, strings.LastIndexAny(text[:size], "\r\n"))], "\r"))
 		}
 		if end == 0 {
 			if size *= 2; size > MaxLineBytes {
@@ -61,7 +64,7 @@ func (r *Reader) split(b *block, use func(cells []span)) {
 		cells, at, b.err = splitLine(cells, b.text, pastBreak(b.text, at), r.separator)
 		if b.err != nil {
 			cells = cells[:before]
-		} else if first := cells[before]; len(cells)-before != width || first.start == first.end || b.text[first.start] <= '"' {
+		} else if first := cells[before]; len(cells)-before != width || first.start == first.end || b.text[(first.start+first.end)/2] <= '"' {
 			var row []span
 			row, b.err = r.mend(b.text, cells[before:])
 			cells = append(cells[:before], row...)
@@ -91,7 +94,15 @@ func (r *Reader) mend(text string, cells []span) ([]span, error) {
 
 // parse reads lines into a frame.
 func (r *Reader) parse(text string) (Frame, error) {
-	blocks, lines, err := r.cut(text)
+	f, err := r.parseBlocks(text, false)
+	if errors.Is(err, errOpenQuote) {
+		return r.parseBlocks(text, true)
+	}
+	return f, err
+}
+
+func (r *Reader) parseBlocks(text string, mindQuotes bool) (Frame, error) {
+	blocks, lines, err := r.cut(text, mindQuotes)
 	if err != nil {
 		return nil, err
 	}

@@ -54,10 +54,14 @@ func splitLine(cells []span, text string, at int, separator byte) ([]span, int, 
 			return append(cells, span{int32(start), int32(at)}), at, nil
 		case text[at] == separator:
 			cells, start = append(cells, span{int32(start), int32(at)}), at+1
-		case text[at] == '"' && opensCell(text, at, separator):
+		case text[at] == '"' && (at == start || opensCell(text, at, separator)):
 			end := closingQuote(text, at)
 			if end < 0 {
 				return cells, at, errOpenQuote
+			}
+			if end+1 < len(text) && text[end+1] == separator && separator != noSeparator {
+				cells, start, at = append(cells, span{int32(start), int32(end + 1)}), end+2, end+1
+				continue
 			}
 			// A stray quote must not swallow the rows up to the next one.
 			if rest := strings.TrimLeft(text[end+1:], " "); rest != "" && rest[0] != separator && !isBreak(rest[0]) && strings.ContainsAny(text[at:end], "\r\n") {
@@ -79,7 +83,14 @@ func opensCell(text string, quote int, separator byte) bool {
 // closingQuote returns the partner of an opening quote, or -1.
 func closingQuote(text string, at int) int {
 	for {
-		i := strings.IndexByte(text[at+1:], '"')
+		i := 8
+		if at+9 <= len(text) {
+			other := word(text[at+1:]) ^ '"'*eachByte
+			i = bits.TrailingZeros64((other-eachByte)&^other&(0x80*eachByte)) / 8
+		}
+		if i == 8 {
+			i = strings.IndexByte(text[at+1:], '"')
+		}
 		if i < 0 {
 			return -1
 		}

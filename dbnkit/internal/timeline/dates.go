@@ -35,6 +35,9 @@ func parseDates(column *frame.Column, layout dateLayout) (dates, int) {
 	times := frame.Allocate[instant](column.Len())
 	err := task.Ranges(len(times), pieceRows, func(first, end int) error {
 		reader := dateReader{dateLayout: layout, withSeconds: strings.Contains(layout.layout, ":05")}
+		if layout.layout == layout.date && end-first == pieceRows {
+			reader.days = map[string]instant{}
+		}
 		for row, ok := first, false; row < end; row++ {
 			if times[row], ok = reader.read(column.Text(row)); !ok {
 				return misfit(row)

@@ -44,7 +44,15 @@ func groupBy[T comparable](t *Timeline, ids []frame.Cell[T], before func(a, b T)
 	runs, index := t.Bounds, map[T]int32{}
 	sequenceOf, bounds := make([]int32, len(starts)), []int{0}
 	for run, row := range starts {
-		sequence, seen := index[ids[row].Value]
+		// A log often visits its sequences in the same order, round after round.
+		var sequence int32
+		earlier := run - len(index)
+		seen := run > 0 && ids[starts[earlier]].Value == ids[row].Value
+		if seen {
+			sequence = sequenceOf[earlier]
+		} else {
+			sequence, seen = index[ids[row].Value]
+		}
 		if !seen {
 			sequence, bounds = int32(len(index)), append(bounds, 0)
 			index[ids[row].Value] = sequence

@@ -114,6 +114,7 @@ type dateReader struct {
 	month       string // of the last ISO date
 	midnight    instant
 	withSeconds bool
+	days        map[string]instant // if set, dates that many sequences may share
 }
 
 func (r *dateReader) read(text string) (instant, bool) {
@@ -125,6 +126,9 @@ func (r *dateReader) read(text string) (instant, bool) {
 			return instant{r.midnight.wall + seconds, nanos, r.midnight.offset}, true
 		}
 	}
+	if when, ok := r.days[text]; ok {
+		return when, true
+	}
 	parsed, err := r.parse(text)
 	if err != nil {
 		return instant{}, false
@@ -135,6 +139,8 @@ func (r *dateReader) read(text string) (instant, bool) {
 		if seconds, _, n := readClock(text[start:], r.withSeconds); n > 0 {
 			r.day, r.suffix, r.midnight = text[:start], text[start+n:], instant{when.wall - seconds, 0, when.offset}
 		}
+	} else if r.days != nil && len(r.days) < 1<<13 {
+		r.days[text] = when
 	}
 	return when, true
 }

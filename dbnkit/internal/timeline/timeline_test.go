@@ -195,7 +195,7 @@ func BenchmarkNew(b *testing.B) {
 		"floats":      {"t": func(row int) string { return fmt.Sprint(float64(row) / 4) }},
 		"days":        {"t": at(time.DateOnly, secondsADay)},
 		"stamps":      {"t": at(time.RFC3339, 60)},
-		"slashes":     {"t": at("1/2/2006", secondsADay)},
+		"slashes":     {"sequence": func(row int) string { return fmt.Sprint(row / 1000) }, "t": func(row int) string { return at("1/2/2006", secondsADay)(row % 1000) }},
 		"short":       {"sequence": func(row int) string { return fmt.Sprint(row / 5) }, "t": func(row int) string { return fmt.Sprint(row % 5) }},
 		"named":       {"sequence": func(row int) string { return fmt.Sprint("unit", row/20*7919%100003) }},
 		"interleaved": {"sequence": func(row int) string { return fmt.Sprint("unit", row%50) }},
