@@ -24,6 +24,8 @@ type Form struct {
 	// Steady means that it is Affine, and that neither W nor the covariance
 	// depends on any regressor.
 	Steady bool
+	// Opaque means that Linearize lacks the derivatives by some hidden regressors.
+	Opaque bool
 	// InMean and InNoise mark the regressors, hidden or not, on which the mean
 	// and the covariance depend.
 	InMean, InNoise []bool

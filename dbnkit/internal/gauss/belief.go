@@ -53,6 +53,15 @@ func (s Space) isRoot(b Belief) bool { return b[s.Cells()+s.Stride] != covarianc
 
 func (s Space) row(matrix []float64, i int) []float64 { return matrix[i*s.Stride:][:s.Stride] }
 
+// Covariance sets dst to that of a belief without vague sources.
+func (s Space) Covariance(dst []float64, b Belief) {
+	if s.isRoot(b) {
+		simd.ProductTransposed(dst, nil, b, b, s.N, s.N, s.Stride, s.Stride)
+	} else {
+		copy(dst, b[:s.Cells()])
+	}
+}
+
 // Normal is a Gaussian in plain terms. Vague has a row for each direction of infinite variance.
 type Normal struct{ Mean, Cov, Vague []float64 }
 

@@ -104,7 +104,7 @@ func (f *Filter) covariances(next, prev Belief, system *System) bool {
 		return true
 	}
 	f.settled.system = nil
-	f.predict(cov, f.spread, before, &system.Transition)
+	f.Push(cov, f.spread, before, &system.Transition)
 	share := f.share(system.Transition.floors, cov)
 	if !(share > 1e-3) {
 		share = f.factor(cov)
@@ -144,8 +144,8 @@ func (f *Filter) covariances(next, prev Belief, system *System) bool {
 	return true
 }
 
-// predict sets spread to A·before, and cov to A·before·Aᵀ + Q.
-func (s Space) predict(cov, spread, before []float64, t *Map) {
+// Push sets spread to A·before, and cov to A·before·Aᵀ + Q.
+func (s Space) Push(cov, spread, before []float64, t *Map) {
 	simd.Product(spread, nil, t.Weights, before, s.N, s.N, s.Stride, s.Stride)
 	simd.Product(cov, t.cov, spread, t.transposed, s.N, s.N, s.Stride, s.Stride)
 }

@@ -67,7 +67,7 @@ func (l *Linker) fastLink(link *Link, mean []float64, prev Belief, system *Syste
 		copy(link.predicted, l.last.predicted)
 	} else {
 		l.last, l.made = nil, made
-		if l.predict(link.predicted, l.spread, before, t); !(l.factor(link.predicted) > leastShare) {
+		if l.Push(link.predicted, l.spread, before, t); !(l.factor(link.predicted) > leastShare) {
 			return false
 		}
 		simd.SolveLower(l.spread, l.multipliers, l.N, l.Stride, l.Stride)

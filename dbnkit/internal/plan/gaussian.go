@@ -1,3 +1,5 @@
 package plan
 
-var exactGaussian []provider
+import "github.com/dbnkit/dbn/dbnkit/internal/engine/kalman"
+
+var exactGaussian = []provider{{name: "kalman", open: kalman.Open, exact: true}}

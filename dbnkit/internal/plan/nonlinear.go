@@ -1,3 +1,7 @@
 package plan
 
-var hybrid, approximateGaussian []provider
+import "github.com/dbnkit/dbn/dbnkit/internal/engine/kalman"
+
+var hybrid []provider
+
+var approximateGaussian = []provider{{name: "ukf", open: kalman.OpenUnscented}, {name: "ekf", open: kalman.OpenExtended}}

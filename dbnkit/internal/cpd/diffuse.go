@@ -1,0 +1,53 @@
+package cpd
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
+	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+)
+
+// Diffuse is the limit of a Gaussian whose variances grow without bound. Only
+// the Kalman engines can use it, and they know it by its type.
+type Diffuse struct{ unlearned }
+
+func init() {
+	kinds[spec.Diffuse] = kind{compile: func(s spec.CPD, shape Shape) (CPD, error) {
+		if shape.States != nil || len(s.Parents) > 0 {
+			return nil, errors.New("a diffuse distribution needs a node without states, and takes no parents")
+		}
+		return &Diffuse{}, allowOnly(s)
+	}}
+}
+
+// Spec implements CPD.
+func (*Diffuse) Spec() spec.CPD { return spec.CPD{Kind: spec.Diffuse} }
+
+// Sample implements CPD. There is nothing to draw from, so it gives NaN.
+func (*Diffuse) Sample(y []float64, _ int, _ []float64, _ *rand.Rand) { simd.Fill(y, math.NaN()) }
+
+// Complete implements Continuous.
+func (*Diffuse) Complete(mean, variance []float64, _ int, _, y []float64) {
+	for i, v := range y {
+		if mean[i], variance[i] = v, 0; math.IsNaN(v) {
+			mean[i], variance[i] = 0, math.Inf(1)
+		}
+	}
+}
+
+// NewEvaluator implements CPD.
+func (*Diffuse) NewEvaluator() (Evaluator, error) {
+	return nil, errors.New("a diffuse start has no density; give it a wide Gaussian, or use engine \"kalman\"")
+}
+
+// Update implements CPD.
+func (d *Diffuse) Update(Stats, Prior) (CPD, []Note, error) { return d, nil, nil }
+
+// unlearned is the part of a distribution that has no numbers of its own.
+type unlearned struct{}
+
+func (unlearned) Parameters(int) []Parameter { return nil }
+func (unlearned) NewStats() Stats            { return Stats{} }
+func (unlearned) LogPrior(Prior) float64     { return 0 }
