@@ -73,6 +73,10 @@ func SampleMissing(y []float64, d CPD, c int, x []float64, rng *rand.Rand) {
 	if !floats.HasNaN(y) {
 		return
 	}
+	if counts, ok := d.(*Multinomial); ok {
+		counts.SampleGiven(y, c, x, rng)
+		return
+	}
 	if !slices.ContainsFunc(y, func(v float64) bool { return !math.IsNaN(v) }) {
 		d.Sample(y, c, x, rng)
 		return

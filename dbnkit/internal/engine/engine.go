@@ -37,12 +37,14 @@ type Job struct {
 // Settings are the user's options that reach the engines.
 type Settings struct {
 	Seed          uint64
-	Particles     int      // 0 unless given
-	Resampling    string   // "" unless given
-	ResampleBelow *float64 // the share of the particles under which their effective number triggers resampling
-	Clusters      [][]int  // nodes that Boyen-Koller keeps together; nil unless given
-	Sweeps        int      // of an iterative engine; 0 unless given
-	Jeffrey       bool     // soft evidence follows Jeffrey's rule
+	Particles     int        // 0 unless given
+	Resampling    string     // "" unless given
+	ResampleBelow *float64   // the share of the particles under which their effective number triggers resampling
+	Clusters      [][]string // names of nodes that Boyen-Koller keeps together; nil unless given
+	Sweeps        int        // of an iterative engine; 0 unless given
+	Jeffrey       bool       // soft evidence follows Jeffrey's rule
+	// Rough asks for the likelihood alone: a grid may be coarser, and few effective particles are no fault.
+	Rough bool
 }
 
 // Engine answers a job. Only the method for the job's verb is called, and Score

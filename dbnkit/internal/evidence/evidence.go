@@ -84,7 +84,7 @@ type Batcher struct {
 // continuous parents must have values.
 func (b *Batcher) Batch(f *model.Family, first, end int) cpd.Batch {
 	series := &b.Data.Series[f.Node]
-	batch := cpd.Batch{Steps: end - first, Complete: series.Complete}
+	batch := cpd.Batch{First: first, Steps: end - first, Complete: series.Complete}
 	states, dim := len(f.Shape.States), len(f.Shape.Columns)
 	if series.States != nil {
 		batch.States = series.States[first:end]
@@ -109,21 +109,14 @@ func (b *Batcher) Batch(f *model.Family, first, end int) cpd.Batch {
 }
 
 // StepError is a fault at one step. The caller knows its sequence and row.
-type StepError struct {
-	Step int
-	Err  error
-}
-
-func (e *StepError) Error() string { return fmt.Sprintf("step %d: %v", e.Step+1, e.Err) }
-
-func (e *StepError) Unwrap() error { return e.Err }
+type StepError = cpd.StepError
 
 // ErrImpossible is wrapped by every error for evidence of probability 0.
 var ErrImpossible = errors.New("impossible")
 
 // Impossible is the error for evidence on a node that has probability 0.
 func Impossible(step int, node *model.Variable) error {
-	return &StepError{step, fmt.Errorf("the evidence on node %q is %w: the model gives it probability 0 after what came before", node.Name, ErrImpossible)}
+	return &StepError{Step: step, Err: fmt.Errorf("the evidence on node %q is %w: the model gives it probability 0 after what came before", node.Name, ErrImpossible)}
 }
 
 // Case returns the combination of a family's discrete parents at a step, or -1

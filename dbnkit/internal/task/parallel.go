@@ -52,7 +52,11 @@ func Ranges(n, size int, work func(first, end int) error) error {
 // Guard runs work and turns a panic into an error.
 func Guard(work func() error) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		switch cause := recover().(type) {
+		case nil:
+		case aborted:
+			err = cause.error
+		default:
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
