@@ -115,7 +115,7 @@ var logTrusted = math.Log(Trusted)
 
 // Exponentiate sets dst to the exponentials of logs less their largest, which it returns.
 func Exponentiate(dst, logs []float64) float64 {
-	top := floats.Max(logs)
+	top := simd.Largest(logs)
 	if copy(dst, logs); top > math.Inf(-1) {
 		floats.AddConst(-top, dst)
 	}

@@ -172,8 +172,29 @@ func (g *Graph) Stepwise() *Graph {
 }
 
 func (g *Graph) sometimesKnown(node int) bool {
-	return g.roles[node] == Hidden && !g.probed[node] && (g.Verb == engine.Stream || g.Data.Series[node].States != nil)
+	return g.roles[node] == Hidden && !g.probed[node] && g.mayHaveStates(node)
 }
+
+func (g *Graph) mayHaveStates(node int) bool {
+	if g.Verb == engine.Stream {
+		return g.Net.Variables[node].Observed
+	}
+	return g.Data.Series[node].States != nil
+}
+
+// LeastFrontier lists the variables that link a late step to the next even if every observed node is known.
+func (g *Graph) LeastFrontier() []Var {
+	var list []Var
+	for _, node := range g.Nodes {
+		for lag := g.reach[node] - 1; lag >= 0 && g.roles[node] == Hidden && !g.sometimesKnown(node); lag-- {
+			list = append(list, Var{Variable: node, Lag: lag})
+		}
+	}
+	return list
+}
+
+// Holds reports whether Decode's rule keeps variables in the frontier longer than their children need.
+func (g *Graph) Holds() bool { return g.decoding != nil && len(g.decoding.held) > 0 }
 
 func (g *Graph) findVarying() {
 	g.varying = nil

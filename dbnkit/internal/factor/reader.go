@@ -89,8 +89,18 @@ func (r *Reader) lookedUp(f *Factor) *cpd.Table {
 	if series := &r.Data.Series[f.Node]; series.Soft != nil || series.States == nil {
 		return nil
 	}
-	table, _ := r.Net.Families[f.Family].CPD.(*cpd.Table)
-	return table
+	return r.table(f)
+}
+
+// table returns the table that has a family's probabilities and statistics, or nil.
+func (r *Reader) table(f *Factor) *cpd.Table {
+	switch d := r.Net.Families[f.Family].CPD.(type) {
+	case *cpd.Table:
+		return d
+	case cpd.Tabular:
+		return d.AsTable()
+	}
+	return nil
 }
 
 func (r *Reader) witnessLogs(dst []float64, f *Factor, first, end int) error {
@@ -136,6 +146,14 @@ func (r *Reader) witnessLogs(dst []float64, f *Factor, first, end int) error {
 	return nil
 }
 
+// Check returns the error that Logs or Accumulate would have for a factor.
+func (r *Reader) Check(f *Factor) (err error) {
+	if r.Learns(f) && r.table(f) == nil && (f.Kind == Witness || r.Verb == engine.Fit) {
+		_, err = r.evaluator(f.Family)
+	}
+	return err
+}
+
 func (r *Reader) evaluator(family int) (cpd.Evaluator, error) {
 	if f := &r.Net.Families[family]; r.evaluators[family] == nil {
 		evaluator, err := f.CPD.NewEvaluator()
@@ -173,7 +191,7 @@ func (r *Reader) widen(f *Factor, first, end int, rows []float64, apart int) []f
 
 // Learns reports whether a factor's posterior adds to the statistics.
 func (g *Graph) Learns(f *Factor) bool {
-	return f.Kind == Conditional && !g.Net.Families[f.Family].Carried || f.Kind == Witness && f.Constant == nil
+	return (f.Kind == Conditional || f.Kind == Witness && f.Constant == nil) && !g.Net.Families[f.Family].Carried
 }
 
 // Accumulate adds to stats, given the posterior over a factor's scope at each
@@ -188,7 +206,7 @@ func (r *Reader) Accumulate(stats model.Stats, f *Factor, first, end int, poster
 		simd.Fill(r.rows, 1)
 		posterior = r.rows
 	}
-	if table, ok := family.CPD.(*cpd.Table); ok && f.Kind == Conditional {
+	if table := r.table(f); table != nil && f.Kind == Conditional {
 		r.countConditional(stats[f.Family].Counts, table, f, first, end, posterior)
 		return nil
 	}
@@ -217,6 +235,11 @@ func (r *Reader) Accumulate(stats model.Stats, f *Factor, first, end int, poster
 		}
 	})
 	return nil
+}
+
+// AccumulateConstant is Accumulate for a Constant factor, given the sum of its posteriors over any steps.
+func (r *Reader) AccumulateConstant(stats model.Stats, f *Factor, sum []float64) error {
+	return r.Accumulate(stats, f, 0, 1, sum) // nothing of such a factor is read from the step
 }
 
 func (r *Reader) countConditional(counts []float64, table *cpd.Table, f *Factor, first, end int, posterior []float64) {

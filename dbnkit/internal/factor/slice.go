@@ -90,7 +90,7 @@ func (g *Graph) At(step, position int) *Slice {
 	defer c.Unlock()
 	c.key = binary.AppendUvarint(c.key[:0], uint64(min(position, g.span)))
 	for _, node := range g.varying {
-		for lag := range min(position, g.reach[node]) + 1 {
+		for lag := range min(position, max(0, g.reach[node])) + 1 {
 			c.key = append(c.key, byte(g.Role(node, step-lag)))
 		}
 	}

@@ -87,6 +87,23 @@ func (c Case) Check(open func(*engine.Job) (engine.Engine, error), tolerance flo
 	return nil
 }
 
+// Run calls a verb for its error alone.
+func (c Case) Run(e engine.Engine, verb engine.Verb) (err error) {
+	switch out, _ := c.Output(verb == engine.Decode); verb {
+	case engine.Filter:
+		err = e.Filter(out)
+	case engine.Smooth:
+		err = e.Smooth(out)
+	case engine.Decode:
+		_, err = e.Decode(out)
+	case engine.Fit:
+		_, _, err = e.Expect()
+	default:
+		_, err = e.Score()
+	}
+	return err
+}
+
 func (c Case) answers(e engine.Engine, verb engine.Verb) (got, want []float64, err error) {
 	out, table := c.Output(verb == engine.Decode)
 	switch verb {

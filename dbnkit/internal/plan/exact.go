@@ -1,3 +1,7 @@
 package plan
 
-var exactDiscrete []provider
+import "github.com/dbnkit/dbn/dbnkit/internal/engine/junction"
+
+var exactDiscrete = []provider{
+	{name: "interface", open: junction.Open, exact: true},
+}
