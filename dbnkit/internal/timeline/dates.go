@@ -27,7 +27,7 @@ func (misfit) Error() string { return "not a date" }
 
 // parseDates also returns the number of rows before the first that does not fit the layout.
 func parseDates(column *frame.Column, layout dateLayout) (dates, int) {
-	for row := range min(column.Len(), 2) { // most layouts fail here, before anything is allocated
+	for row := range min(column.Len(), 2+column.Len()/100, 400) { // most layouts fail here, before anything is allocated
 		if _, err := layout.parse(column.Text(row)); err != nil {
 			return dates{}, row
 		}
