@@ -2,13 +2,14 @@ package dbnkit
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
+	"github.com/dbnkit/dbn/dbnkit/internal/result"
 )
 
 // The values of [FitResult].Stop.
@@ -17,8 +18,11 @@ const (
 	Converged = string(learn.Converged)
 	// IterationLimit means that [MaxIter] ended the fit.
 	IterationLimit = string(learn.IterationLimit)
-	// ObjectiveFell means that an iteration made things worse, and was undone.
+	// ObjectiveFell means that an exact iteration made things worse, and was undone.
 	ObjectiveFell = string(learn.ObjectiveFell)
+	// Stalled means that an approximate engine's objective, which may fall,
+	// stopped reaching new heights.
+	Stalled = string(learn.Stalled)
 	// Cancelled means that the context ended the fit.
 	Cancelled = string(learn.Cancelled)
 )
@@ -26,54 +30,76 @@ const (
 // FitResult is what [Fit] learned.
 type FitResult struct {
 	Model *Model
+	// Loglik is the log-likelihood of Model.
+	Loglik float64
 	// Trace has "iteration", "loglik" and "objective". Iteration i is the model
-	// after i M-steps, so 0 is the start.
+	// after i steps, so 0 is the start.
 	Trace dataframe.DataFrame
-	// Params is Model.Params().
+	// Params is Model.Params(), with a column "se" if standard errors were found.
 	Params dataframe.DataFrame
+	// Restarts has a row for each start: "restart", "iterations", "loglik",
+	// "objective", "stop", and "best", which is 1 for the one that was kept.
+	Restarts dataframe.DataFrame
 	// Stop says why the fit ended.
 	Stop string
-	// Notes says where a variance floor binds.
+	// Notes says where a variance floor binds, and which standard errors are missing.
 	Notes []string
 	// Err is the error that Fit returned.
 	Err error
 }
 
-// Fit learns the parameters of m from obs by expectation-maximisation, which for
-// an HMM is Baum-Welch. Its objective is the log-likelihood plus the log prior
-// that [Pseudocount] implies.
+// Fit learns the parameters of m from obs. Its objective is the log-likelihood
+// plus the log priors, that of [Pseudocount] included.
+//
+// Complete data is counted and regressed in one pass. Otherwise Fit runs
+// expectation-maximisation, which for an HMM is Baum-Welch. It maximises the
+// objective directly for named parameters, and to finish EM on hidden continuous
+// nodes; see [Using].
 //
 // It starts from the parameters in m, and from the data for blank distributions.
-// Zeros in tables stay zero, and a case that the data never visits keeps its
-// values. A cancelled fit returns its best model so far along with the error.
+// Zeros in tables and variances stay zero, and a case that the data never visits
+// keeps its values. A cancelled fit returns its best model so far along with the error.
 func Fit(m *Model, obs dataframe.DataFrame, options ...Option) (FitResult, error) {
-	var result learn.Result
-	err := perform("Fit", forData|forFit, m, options, func(c *call) error {
-		input, err := view(obs, "the data")
-		if err != nil {
-			return err
-		}
-		if c.net, err = bind.ListStates(c.net, input); err != nil {
-			return err
-		}
-		if err := c.observe(obs, 0); err != nil {
-			return err
-		}
+	return fitting("Fit", m, options, func(c *call) (learn.Result, error) { return c.fitFrame(obs) })
+}
+
+func (c *call) fitFrame(obs dataframe.DataFrame) (learn.Result, error) {
+	err := c.listStates(obs)
+	if err == nil {
+		err = c.observe(obs, 0)
+	}
+	if err != nil {
+		return learn.Result{}, err
+	}
+	return learn.Fit(*c.job(engine.Fit), c.fit)
+}
+
+// listStates gives the nodes that were declared without states those in obs.
+func (c *call) listStates(obs dataframe.DataFrame) error {
+	input, err := view(obs, "the data")
+	if err == nil {
+		c.net, err = bind.ListStates(c.net, input)
+	}
+	return err
+}
+
+func fitting(name string, m *Model, options []Option, body func(*call) (learn.Result, error)) (FitResult, error) {
+	var r FitResult
+	err := perform(name, forData|forFit, m, options, func(c *call) error {
 		c.fit.Engine = c.engine
-		result, err = learn.Fit(*c.job(engine.Fit), c.fit)
+		fitted, err := body(c)
+		if fitted.Net != nil {
+			params, notes := result.Estimates(fitted)
+			r = FitResult{Model: &Model{fitted.Net}, Loglik: fitted.Loglik, Trace: result.Trace(fitted.Run).Gota(), Params: params.Gota(),
+				Restarts: result.Restarts(fitted).Gota(), Stop: string(fitted.Stop), Notes: append(fitted.Notes, notes...)}
+		}
 		return err
 	})
-	if result.Net == nil {
+	if r.Err = err; r.Model == nil {
 		failed := dataframe.DataFrame{Err: err}
-		return FitResult{Trace: failed, Params: failed, Err: err}, err
+		r.Loglik, r.Trace, r.Params, r.Restarts = math.NaN(), failed, failed, failed
 	}
-	iterations := make([]int, len(result.Logliks))
-	for i := range iterations {
-		iterations[i] = i
-	}
-	trace := frame.Frame{frame.Ints("iteration", iterations), frame.Floats("loglik", result.Logliks), frame.Floats("objective", result.Objectives)}
-	fitted := &Model{result.Net}
-	return FitResult{fitted, trace.Gota(), fitted.Params(), string(result.Stop), result.Notes, err}, err
+	return r, err
 }
 
 // String says how the fit ended.
@@ -81,10 +107,35 @@ func (r FitResult) String() string {
 	if r.Model == nil || r.Trace.Nrow() == 0 {
 		return fmt.Sprint(r.Err)
 	}
-	last := r.Trace.Nrow() - 1
-	text := fmt.Sprintf("stopped after %d iterations: %s; log-likelihood %.8g", last, r.Stop, r.Trace.Elem(last, 1).Float())
+	text := fmt.Sprintf("stopped after %d iterations: %s; log-likelihood %.8g", r.Trace.Nrow()-1, r.Stop, r.Loglik)
+	if n := r.Restarts.Nrow(); n > 1 {
+		text += fmt.Sprintf("; the best of %d starts", n)
+	}
 	for _, note := range r.Notes {
 		text += "\n" + note
 	}
 	return text
+}
+
+const maxRestarts = 10_000
+
+// Restarts makes a fit climb from n starts, in parallel, and keep the best. The
+// first is the usual one. The others guess blank distributions differently, and
+// move given numbers at random.
+func Restarts(n int) Option {
+	return option("Restarts", forFit, func(s *settings) { s.fit.Restarts = n }).
+		requiring(n >= 1 && n <= maxRestarts, "the number must be from 1 to %d, not %d", maxRestarts, n)
+}
+
+// Using chooses the method of a fit: "em" for plain expectation-maximisation,
+// "direct" for a search on the engine's likelihood, or "auto", the default.
+func Using(method string) Option {
+	return option("Using", forFit, func(s *settings) { s.fit.Method = method }).among(method, "auto", learn.EM, learn.Direct)
+}
+
+// StandardErrors turns on or off the column "se" of a fit's Params, from the
+// Hessian of the objective. It costs about n² likelihoods for n free parameters.
+// By default it comes with a direct search of few parameters.
+func StandardErrors(find bool) Option {
+	return option("StandardErrors", forFit, func(s *settings) { s.fit.Errors = &find })
 }

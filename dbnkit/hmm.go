@@ -90,7 +90,9 @@ func LeftToRight() Option {
 	return option("LeftToRight", forHMM, func(s *settings) { s.leftToRight = true })
 }
 
-// Covariance sets the form of an HMM's Gaussians: "diagonal" (the default) or "full".
+// Covariance sets the form of an HMM's Gaussians: "diagonal" (the default),
+// "full", "spherical" (one variance for all columns) or "tied" (one full
+// covariance for all states and components).
 func Covariance(form string) Option {
 	return option("Covariance", forGaussianHMM, func(s *settings) { s.covariance = form })
 }

@@ -31,7 +31,8 @@ func (m *Model) FreeParameters() int {
 
 // Table shows a node's distribution with a row for each combination of its
 // discrete parents: a column for each of those, then "node=state" columns for a
-// probability table, or a column for each parameter.
+// probability table, or a column for each parameter. A mixture has a row for each
+// component.
 func (m *Model) Table(node string) (dataframe.DataFrame, error) {
 	return m.distribution(node, func(initial int) (int, error) { return initial, nil })
 }
@@ -54,7 +55,7 @@ func (m *Model) distribution(name string, pick func(initial int) (int, error)) (
 	if err != nil {
 		return deliver(nil, err)
 	}
-	families := m.net.Variables[node].Families
+	families := m.net.Variables[node].Declared()
 	i, err := pick(len(families) - 1)
 	if err != nil {
 		return deliver(nil, err)

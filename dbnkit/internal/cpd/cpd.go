@@ -117,6 +117,8 @@ type Prior struct {
 	Pseudocount float64
 	// Floors is the least variance of each column.
 	Floors []float64
+	// Spread, if set, is the variances of one imagined row, for a Normal with no prior on its own.
+	Spread []float64
 }
 
 // Note reports something that an update did to one case.

@@ -17,7 +17,7 @@ const leastWeight = 1e-100
 
 // Update implements CPD.
 func (g *Gaussian) Update(stats Stats, prior Prior) (CPD, []Note, error) {
-	normals, notes, err := g.rules.update(g.Shape, g.Normals, stats.Moments, prior.Floors)
+	normals, notes, err := g.rules.update(g.Shape, g.Normals, stats.Moments, prior)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -25,10 +25,10 @@ func (g *Gaussian) Update(stats Stats, prior Prior) (CPD, []Note, error) {
 }
 
 // LogPrior implements CPD.
-func (g *Gaussian) LogPrior(Prior) float64 {
+func (g *Gaussian) LogPrior(prior Prior) float64 {
 	sum := 0.0
 	for c := range g.Normals {
-		sum += g.rules.logPrior(&g.Normals[c])
+		sum += g.rules.logPrior(&g.Normals[c], prior)
 	}
 	return sum
 }
@@ -38,12 +38,13 @@ func (g *Gaussian) Carry(stats Stats, next CPD) Stats {
 	return carry(stats.Moments, g.Normals, next.(*Gaussian).Normals)
 }
 
-// LogLikelihood implements Sufficient.
+// LogLikelihood implements Summarised.
 func (g *Gaussian) LogLikelihood(stats Stats) float64 {
 	sum := 0.0
 	for c, m := range stats.Moments {
-		s := sums{m, m.Weight}
-		sum += s.logDensity(&g.Normals[c]) - m.Weight*float64(len(g.Columns))*math.Log(2*math.Pi)/2
+		if s := (sums{m, m.Weight}); m.Weight > 0 {
+			sum += s.logDensity(&g.Normals[c]) - m.Weight*float64(len(g.Columns))*math.Log(2*math.Pi)/2
+		}
 	}
 	return sum
 }
@@ -60,10 +61,10 @@ type mStep struct {
 
 // update is the M-step. Where the best coefficients depend on the covariances,
 // it alternates between the two until they settle. A note's case is the Normal's position.
-func (r *normalRules) update(shape Shape, normals []Normal, moments []Moments, floors []float64) ([]Normal, []Note, error) {
+func (r *normalRules) update(shape Shape, normals []Normal, moments []Moments, prior Prior) ([]Normal, []Note, error) {
 	const mostRounds, settled = 100, 1e-20
-	m := &mStep{layout: r.layout(), normals: slices.Clone(normals), floors: floors}
-	if m.index = make([]int, len(m.uses)); floors == nil {
+	m := &mStep{layout: r.layout(), normals: slices.Clone(normals), floors: prior.Floors}
+	if m.index = make([]int, len(m.uses)); m.floors == nil {
 		m.floors = make([]float64, m.dim)
 	}
 	rows := 0.0
@@ -71,7 +72,7 @@ func (r *normalRules) update(shape Shape, normals []Normal, moments []Moments, f
 		if total := floats.Sum(moments[n].Scatter) + floats.Sum(moments[n].Mean); math.IsNaN(total) || math.IsInf(total, 0) {
 			return nil, nil, &CaseError{n % shape.Cases, errors.New("the data's squares overflow; rescale its columns")}
 		}
-		m.sums = append(m.sums, withPrior(&moments[n], &normals[n], r.prior))
+		m.sums = append(m.sums, withPrior(&moments[n], &normals[n], r.imagined(prior)))
 		rows += m.sums[n].Weight
 	}
 	for round := range mostRounds {

@@ -25,14 +25,14 @@ var ErrNoUpdate = errors.New("the distribution has no M-step")
 
 // Carrier is a distribution whose statistics depend on its parameters.
 type Carrier interface {
-	// Carry restates statistics gathered under the receiver for next, which came from its Update.
+	// Carry restates statistics gathered under the receiver for next, which came from its Update or WithFree.
 	Carry(stats Stats, next CPD) Stats
 }
 
-// Sufficient is a distribution that complete data fits in one M-step.
-type Sufficient interface {
+// Summarised is a distribution whose statistics say all that the data says of it.
+type Summarised interface {
 	Carrier
-	// LogLikelihood returns the log-likelihood of the complete data behind stats.
+	// LogLikelihood returns the expected log-likelihood of the complete data behind stats.
 	LogLikelihood(stats Stats) float64
 }
 

@@ -97,12 +97,17 @@ func (m *Mixture) Spec() spec.CPD {
 // Parameters implements CPD.
 func (m *Mixture) Parameters(c int) []Parameter {
 	var list []Parameter
-	for k, share := range m.Shares[c] {
-		for _, p := range append([]Parameter{{"weight", share}}, m.Layers[k].Parameters(c)...) {
+	for k := range m.Shares[c] {
+		for _, p := range m.Component(c, k) {
 			list = append(list, Parameter{fmt.Sprintf("component %d %s", k+1, p.Name), p.Value})
 		}
 	}
 	return list
+}
+
+// Component lists the numbers of one component of a case.
+func (m *Mixture) Component(c, k int) []Parameter {
+	return append([]Parameter{{"weight", m.Shares[c][k]}}, m.Layers[k].Parameters(c)...)
 }
 
 // Sample implements CPD.

@@ -80,32 +80,45 @@ func (m *Mixture) LayerStats(stats Stats, k int) Stats {
 
 // Update implements CPD.
 func (m *Mixture) Update(stats Stats, prior Prior) (CPD, []Note, error) {
-	normals, notes, err := m.rules.update(m.Shape, m.normals(), stats.Moments, prior.Floors)
+	normals, notes, err := m.rules.update(m.Shape, m.normals(), stats.Moments, prior)
 	if err != nil {
 		return nil, nil, err
 	}
 	for i, note := range notes {
 		notes[i] = Note{note.Case % m.Cases, fmt.Sprintf("component %d: %s", 1+note.Case/m.Cases, note.Text)}
 	}
-	counts := m.shares.NewStats()
-	for n, moments := range stats.Moments {
-		if entry := m.shares.Entry(n%m.Cases, int32(n/m.Cases)); entry >= 0 {
-			counts.Counts[entry] = moments.Weight
-		}
-	}
-	shares, _, err := m.shares.Update(counts, Prior{})
+	shares, _, err := m.shares.Update(m.shareCounts(stats), Prior{})
 	if err != nil {
 		return nil, nil, err
 	}
 	return m.with(normals, shares), notes, nil
 }
 
+func (m *Mixture) shareCounts(stats Stats) Stats {
+	counts := m.shares.NewStats()
+	for n, moments := range stats.Moments {
+		if entry := m.shares.Entry(n%m.Cases, int32(n/m.Cases)); entry >= 0 {
+			counts.Counts[entry] = moments.Weight
+		}
+	}
+	return counts
+}
+
+// LogLikelihood implements Summarised.
+func (m *Mixture) LogLikelihood(stats Stats) float64 {
+	sum := m.shares.LogLikelihood(m.shareCounts(stats))
+	for k, layer := range m.Layers {
+		sum += layer.LogLikelihood(m.LayerStats(stats, k))
+	}
+	return sum
+}
+
 // LogPrior implements CPD.
-func (m *Mixture) LogPrior(Prior) float64 {
+func (m *Mixture) LogPrior(prior Prior) float64 {
 	sum := m.shares.LogPrior(Prior{})
 	for c, shares := range m.Shares {
 		for k := range shares {
-			sum += m.rules.logPrior(&m.Layers[k].Normals[c])
+			sum += m.rules.logPrior(&m.Layers[k].Normals[c], prior)
 		}
 	}
 	return sum
@@ -130,4 +143,9 @@ func (m *Mixture) WithFree(free []float64, prior Prior) (CPD, error) {
 		return nil, err
 	}
 	return m.with(normals, shares), nil
+}
+
+// Units returns a change of modest size in each free number.
+func (m *Mixture) Units() []float64 {
+	return append(slices.Repeat([]float64{1}, len(m.shares.Free())), m.rules.layout().units(m.normals())...)
 }

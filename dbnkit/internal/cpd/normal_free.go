@@ -3,6 +3,7 @@ package cpd
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -106,13 +107,7 @@ func (l *layout) unknowns(numbers [][]float64) []float64 {
 
 func (l *layout) free(normals []Normal) []float64 {
 	numbers, _ := l.unbounded(normals)
-	var free []float64
-	for _, value := range l.unknowns(numbers) {
-		if !math.IsNaN(value) {
-			free = append(free, value)
-		}
-	}
-	return free
+	return slices.DeleteFunc(l.unknowns(numbers), math.IsNaN)
 }
 
 func (l *layout) withFree(normals []Normal, free, floors []float64) ([]Normal, error) {
@@ -152,4 +147,21 @@ func (l *layout) withFree(normals []Normal, free, floors []float64) ([]Normal, e
 		}
 	}
 	return next, nil
+}
+
+// Units returns a change of modest size in each free number.
+func (g *Gaussian) Units() []float64 { return g.rules.layout().units(g.Normals) }
+
+// units gives a mean its standard deviation, a log variance 1, and anything else a share of itself.
+func (l *layout) units(normals []Normal) []float64 {
+	numbers, _ := l.unbounded(normals)
+	for n, list := range numbers {
+		floats.Scale(0.25, list)
+		for i, variance := range normals[n].Var {
+			if list[i] = math.Sqrt(variance); !math.IsNaN(list[l.cell(i, i)]) {
+				list[l.cell(i, i)] = 1
+			}
+		}
+	}
+	return slices.DeleteFunc(l.unknowns(numbers), math.IsNaN)
 }

@@ -139,13 +139,22 @@ func (s *sums) logDensity(n *Normal) float64 {
 	return -total / 2
 }
 
-// logPrior returns the log density of the imagined data, for the Normals that are in use.
-func (r *normalRules) logPrior(n *Normal) float64 {
-	if !r.prior.OnNormals() {
+func (r *normalRules) imagined(prior Prior) spec.Imagined {
+	imagined := r.prior
+	if imagined.VarRows == 0 && prior.Spread != nil {
+		imagined.VarRows, imagined.Var = 1, prior.Spread
+	}
+	return imagined
+}
+
+// logPrior returns the log density of the imagined data.
+func (r *normalRules) logPrior(n *Normal, prior Prior) float64 {
+	imagined := r.imagined(prior)
+	if !imagined.OnNormals() {
 		return 0
 	}
 	none := newMoments(len(n.Mean)+len(n.Weights)/len(n.Mean), n.Cov == nil && len(n.Weights) == 0)
-	s := withPrior(&none, n, r.prior)
+	s := withPrior(&none, n, imagined)
 	return s.logDensity(n)
 }
 

@@ -1,6 +1,10 @@
 package cpd
 
-import "gonum.org/v1/gonum/floats"
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // Stats is what an E-step learns about one distribution. Statistics gathered
 // under the same parameters add up, across sequences, goroutines and files.
@@ -15,6 +19,19 @@ func (s Stats) Merge(other Stats) {
 	for i, m := range other.Moments {
 		s.Moments[i].Merge(m.Weight, m.Mean, m.Scatter)
 	}
+}
+
+// Scaled returns a copy in which each row has the given weight.
+func (s Stats) Scaled(weight float64) Stats {
+	scaled := Stats{Counts: slices.Clone(s.Counts)}
+	floats.Scale(weight, scaled.Counts)
+	for _, m := range s.Moments {
+		m = m.clone()
+		m.Weight *= weight
+		floats.Scale(weight, m.Scatter)
+		scaled.Moments = append(scaled.Moments, m)
+	}
+	return scaled
 }
 
 // Moments summarises weighted vectors about their own mean, so that data far

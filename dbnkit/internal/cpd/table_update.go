@@ -86,7 +86,7 @@ func (t *Table) Carry(stats Stats, next CPD) Stats {
 	return carried
 }
 
-// LogLikelihood implements Sufficient.
+// LogLikelihood implements Summarised.
 func (t *Table) LogLikelihood(stats Stats) float64 {
 	sum := 0.0
 	for entry, count := range stats.Counts {
@@ -135,22 +135,4 @@ func (t *Table) WithFree(free []float64, _ Prior) (CPD, error) {
 		}
 	})
 	return t.withShares(shares)
-}
-
-// Slopes returns the objective's derivative by each of t's free numbers, at a
-// table from t.WithFree whose exact E-step gave stats (Fisher's identity). It
-// also returns the curvatures that complete data would have.
-func (t *Table) Slopes(at *Table, stats Stats, prior Prior) (slopes, curvatures []float64) {
-	counts := at.pooled(stats, prior)
-	t.eachChoice(func(entries []int) {
-		var total, mass float64
-		for _, entry := range entries {
-			total, mass = total+counts[entry], mass+at.Prob[entry]
-		}
-		for _, entry := range entries[1:] {
-			p := at.Prob[entry] / mass
-			slopes, curvatures = append(slopes, counts[entry]-total*p), append(curvatures, total*p*(1-p))
-		}
-	})
-	return slopes, curvatures
 }

@@ -1,126 +1,106 @@
-// Package learn fits a network's parameters: starting values from the data, and
-// one EM loop for every engine and distribution.
 package learn
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"math"
-
-	"gonum.org/v1/gonum/floats"
+	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/plan"
 )
 
-// Stop says why a fit ended.
-type Stop string
-
-// The reasons to stop.
-const (
-	Converged      Stop = "converged"
-	IterationLimit Stop = "iteration limit"
-	ObjectiveFell  Stop = "objective fell"
-	Cancelled      Stop = "cancelled"
-)
-
-// Settings steer a fit.
-type Settings struct {
-	Engine      string
-	MaxIter     int
-	Tol         float64 // the least gain a step that goes on; 0 never stops early
-	Pseudocount float64
-}
-
-// Result is a fit. Entry i of the trace is for the parameters after i M-steps.
-type Result struct {
-	Net                 *model.Network
-	Logliks, Objectives []float64
-	Stop                Stop
-	Notes               []string
-	notes               []note
-}
-
-// Fit gives blank families their starting values, and runs EM. A cancelled fit
-// returns its best network so far with the error.
-func Fit(job engine.Job, settings Settings) (Result, error) {
-	priors := priorsOf(job.Net, job.Data, settings.Pseudocount)
-	declared := job.Net
-	var err error
-	if job.Net, err = start(declared, job.Data, priors, job.Seed); err != nil {
-		return Result{}, err
-	}
-	result, err := iterate(job, settings, priors)
-	if err != nil {
-		return result, err
-	}
-	result.Net, result.Notes, err = sortStates(declared, result.Net, job.Data, result.notes)
-	return result, err
-}
-
-func iterate(job engine.Job, settings Settings, priors []cpd.Prior) (Result, error) {
-	result := Result{Net: job.Net, Stop: IterationLimit}
+// em iterates until it stops. With handOver it returns, unfinished, as soon as
+// a direct search would do better.
+func (c *climb) em(net *model.Network, handOver bool) error {
+	const handOverAfter = 10
 	var notes []note
-	for iteration := 0; ; iteration++ {
-		job.Task.Stage(fmt.Sprintf("Fit: iteration %d of at most %d,", iteration, settings.MaxIter), job.Data.Steps())
-		last := iteration == settings.MaxIter
-		stats, loglik, err := expect(&job, settings.Engine, last)
-		if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-			result.Stop = Cancelled
-			return result, err
-		} else if err != nil {
-			return Result{}, err
+	var warm engine.Engine
+	for {
+		iteration := len(c.Objectives)
+		c.stage()
+		stats, loglik, err := c.evaluate(net, iteration == c.MaxIter, &warm)
+		if err != nil {
+			return err
 		}
-		objective := loglik
-		for i, f := range job.Net.Families {
-			objective += f.CPD.LogPrior(priors[i])
+		now := c.scored(net, loglik, notes)
+		if handOver && iteration > 0 && (iteration > handOverAfter || !(now.objective-c.last() >= c.leastGain())) {
+			c.consider(now)
+			return nil
 		}
-		result.Logliks, result.Objectives = append(result.Logliks, loglik), append(result.Objectives, objective)
-		stop := result.verdict(settings.Tol, job.Data.Steps())
-		if stop != ObjectiveFell {
-			result.Net, result.notes = job.Net, notes
+		c.record(now)
+		if c.Stop = c.verdict(); c.Stop != "" {
+			return nil
 		}
-		if stop != "" {
-			result.Stop = stop
+		before := net
+		if net, notes, err = maximize(net, stats, c.updated, c.priors); err != nil {
+			return err
 		}
-		if stop != "" || last {
-			return result, nil
-		}
-		if job.Net, notes, err = maximize(job.Net, stats, priors); err != nil {
-			return Result{}, err
+		if c.Tol > 0 && c.onePass() {
+			c.record(c.scored(net, logLikelihood(before, stats, net), notes))
+			c.keep(c.scored(net, c.Logliks[1], notes))
+			c.Stop = Converged
+			return nil
 		}
 	}
 }
 
-// expect runs the E-step, or only scores if no M-step will follow.
-func expect(job *engine.Job, name string, scoreOnly bool) (model.Stats, float64, error) {
-	opened, err := plan.Open(job, name)
-	if err != nil {
-		return nil, 0, err
+// evaluate runs the E-step, or only scores if no M-step will follow.
+func (c *climb) evaluate(net *model.Network, last bool, warm *engine.Engine) (model.Stats, float64, error) {
+	if last && c.way.exact && c.way.scores {
+		loglik, err := c.score(net, c.progress)
+		return nil, loglik, err
 	}
-	if !scoreOnly {
-		return opened.Expect()
-	}
-	logliks, err := opened.Score()
-	return nil, floats.Sum(logliks), err
+	return c.expect(net, c.progress, warm)
 }
 
-// verdict judges the last gain. A fall within rounding is convergence.
-func (r *Result) verdict(tol float64, steps int) Stop {
-	n := len(r.Objectives)
-	if n < 2 || tol == 0 {
-		return ""
+// onePass reports whether the first M-step is the answer.
+func (c *climb) onePass() bool {
+	return c.way.engine == "" && !slices.ContainsFunc(c.problem.Net.Families, func(f model.Family) bool { return !closedForm(f.CPD) })
+}
+
+// logLikelihood scores next on the complete data that gave stats under net.
+func logLikelihood(net *model.Network, stats model.Stats, next *model.Network) float64 {
+	sum := 0.0
+	for i, f := range net.Families {
+		sum += expectedLog(f.CPD, stats[i], next.Families[i].CPD)
 	}
-	switch gain := r.Objectives[n-1] - r.Objectives[n-2]; {
-	case gain < -(1e-10*math.Abs(r.Objectives[n-1]) + 1e-7*float64(steps)):
-		return ObjectiveFell
-	case gain < tol*float64(steps):
-		return Converged
+	return sum
+}
+
+func expectedLog(from cpd.CPD, stats cpd.Stats, to cpd.CPD) float64 {
+	return to.(cpd.Summarised).LogLikelihood(from.(cpd.Summarised).Carry(stats, to))
+}
+
+// verdict judges the last gain. A fall within rounding is convergence. An
+// approximate objective may fall and recover, so it gets some patience.
+func (c *climb) verdict() Stop {
+	const patience = 10
+	n := len(c.Objectives)
+	if n > 1 && c.Tol > 0 {
+		gain, rounding := c.Objectives[n-1]-c.Objectives[n-2], 1e-10*math.Abs(c.last())+1e-7*float64(c.rows)
+		atBest := c.last() >= c.Objective-max(rounding, c.leastGain())
+		switch {
+		case c.way.exact && gain < -rounding:
+			return ObjectiveFell
+		case gain < c.leastGain() && gain >= -rounding && !c.way.noisy:
+			if atBest {
+				return Converged
+			}
+			return Stalled
+		case n > patience && slices.Max(c.Objectives[n-patience:]) < slices.Max(c.Objectives[:n-patience])+c.leastGain():
+			return Stalled
+		}
+	}
+	if n > c.MaxIter {
+		return IterationLimit
 	}
 	return ""
+}
+
+func (c *climb) stage() {
+	c.progress.Stage(fmt.Sprintf("Fit: iteration %d of at most %d,", len(c.Objectives), c.MaxIter), c.rows)
 }
 
 // note is something that the last M-step did to one case of a family.
@@ -129,18 +109,28 @@ type note struct {
 	cpd.Note
 }
 
-func maximize(net *model.Network, stats model.Stats, priors []cpd.Prior) (*model.Network, []note, error) {
-	updated := make([]cpd.CPD, len(net.Families))
+// maximize is the M-step of the given groups.
+func maximize(net *model.Network, stats model.Stats, groups []free.Group, priors []cpd.Prior) (*model.Network, []note, error) {
+	distributions := free.Distributions(net)
 	var notes []note
-	for i := range net.Families {
-		distribution, remarks, err := net.Families[i].CPD.Update(stats[i], priors[i])
-		if err != nil {
-			return nil, nil, net.Blame(&net.Families[i], err)
+	for _, g := range groups {
+		leader, pooled := &net.Families[g[0]], stats[g[0]]
+		if len(g) > 1 {
+			pooled = leader.CPD.NewStats()
+			for _, i := range g {
+				pooled.Merge(stats[i])
+			}
 		}
-		updated[i] = distribution
+		updated, remarks, err := leader.CPD.Update(pooled, priors[g[0]])
+		if err == nil {
+			err = g.Assign(distributions, net, updated)
+		}
+		if err != nil {
+			return nil, nil, net.Blame(leader, err)
+		}
 		for _, remark := range remarks {
-			notes = append(notes, note{i, remark})
+			notes = append(notes, note{g[0], remark})
 		}
 	}
-	return net.With(updated), notes, nil
+	return net.With(distributions), notes, nil
 }

@@ -2,7 +2,6 @@ package learn
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -12,30 +11,72 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 )
 
-// guess returns rough complete data: soft evidence hardened, partly missing
-// vectors filled with the columns' means, and hidden states from their children.
-func guess(net *model.Network, data *evidence.Data, rng *rand.Rand) *evidence.Data {
-	rough := &evidence.Data{Bounds: data.Bounds, Series: slices.Clone(data.Series)}
-	for node, v := range net.Nodes() {
-		switch series := &rough.Series[node]; {
+// guess makes the data roughly complete: soft evidence hardened, partly missing
+// vectors filled with the columns' means, and hidden nodes from their children.
+func (s *starter) guess() {
+	net := s.net
+	s.rough = &evidence.Data{Bounds: s.rough.Bounds, Series: slices.Clone(s.rough.Series)}
+	var waiting []int
+	for _, node := range slices.Backward(net.Order(net.MaxLag)) {
+		v, series := &net.Variables[node], &s.rough.Series[node]
+		switch {
 		case series.Soft != nil:
-			series.States, series.Soft = harden(series, len(v.States), data.Steps()), nil
+			series.States, series.Soft = harden(series, len(v.States), s.rough.Steps()), nil
 		case series.Values != nil && !series.Complete:
 			series.Values = fillPartial(series.Values, len(v.Columns))
 		}
-	}
-	for _, node := range slices.Backward(net.Order(net.MaxLag)) {
-		v, series := &net.Variables[node], &rough.Series[node]
-		children := blankChildren(net, rough, node)
-		switch {
-		case !v.Discrete() || v.Observed || series.Complete || len(children) == 0:
-		case series.Empty() && leftToRight(net, node):
-			series.States = equalSegments(data.Bounds, len(v.States))
-		default:
-			series.States = cluster(features(net, rough, children), len(v.States), series.States, rng)
+		if !v.Observed && !series.Complete {
+			waiting = append(waiting, node)
 		}
 	}
-	return rough
+	for len(waiting) > 0 {
+		// A node whose children have no values yet comes last, and is made up.
+		next := max(0, slices.IndexFunc(waiting, func(node int) bool { return len(children(net, s.rough, node)) > 0 }))
+		if node := waiting[next]; net.Variables[node].Discrete() {
+			s.guessStates(node)
+		} else {
+			s.guessValues(node)
+		}
+		waiting = slices.Delete(waiting, next, next+1)
+	}
+}
+
+// guessStates clusters what the blank children show. Where a child has numbers,
+// they give the states their meaning, which a clustering would contradict.
+func (s *starter) guessStates(node int) {
+	series, k := &s.rough.Series[node], len(s.net.Variables[node].States)
+	blank := blankChildren(s.net, s.rough, node)
+	switch {
+	case series.Empty() && leftToRight(s.net, node):
+		series.States = equalSegments(s.rough.Bounds, k)
+	case len(blank) == 0 || series.Empty() && len(blank) < len(children(s.net, s.rough, node)):
+		series.States = s.wander(series.States, k)
+	default:
+		series.States = s.cluster(s.shown(node, blank), k, series.States)
+		for _, child := range blank {
+			left := s.unexplained[child]
+			means := groupMeans(left, k, series.States)
+			for step, state := range series.States {
+				floats.Sub(left.at(step), means[state])
+			}
+		}
+	}
+}
+
+// wander fills in states at random, each staying for a while.
+func (s *starter) wander(known []int32, k int) []int32 {
+	states := make([]int32, s.rough.Steps())
+	for step := range states {
+		switch {
+		case known != nil && known[step] >= 0:
+			states[step] = known[step]
+		case step == 0 || s.rng.IntN(5) == 0:
+			states[step] = int32(s.rng.IntN(k))
+		default:
+			states[step] = states[step-1]
+		}
+	}
+	return states
 }
 
 func harden(series *evidence.Series, size, steps int) []int32 {
@@ -80,23 +121,40 @@ func fillPartial(values []float64, dim int) []float64 {
 	return filled
 }
 
-// blankChildren lists the nodes with evidence whose blank distribution depends on node.
-func blankChildren(net *model.Network, data *evidence.Data, node int) []int {
-	var children []int
-	for _, f := range net.Families {
-		if f.Blank != nil && f.Node != node && !data.Series[f.Node].Empty() && !slices.Contains(children, f.Node) &&
-			slices.Contains(f.Parents, model.Parent{Variable: node}) {
-			children = append(children, f.Node)
+// children lists the other nodes with evidence that depend on node.
+func children(net *model.Network, data *evidence.Data, node int) []int {
+	var list []int
+	for child := range net.Nodes() {
+		if child != node && !data.Series[child].Empty() && lagOf(ownFamily(net, child), node) >= 0 {
+			list = append(list, child)
 		}
 	}
-	return children
+	return list
+}
+
+func blankChildren(net *model.Network, data *evidence.Data, node int) []int {
+	return slices.DeleteFunc(children(net, data, node), func(child int) bool { return ownFamily(net, child).Blank == nil })
+}
+
+// ownFamily returns the last family that was declared for a node.
+func ownFamily(net *model.Network, node int) *model.Family {
+	declared := net.Variables[node].Declared()
+	return &net.Families[declared[len(declared)-1]]
+}
+
+// lagOf returns the first lag at which a family has node as a parent, or -1.
+func lagOf(f *model.Family, node int) int {
+	if i := slices.IndexFunc(f.Parents, func(p model.Parent) bool { return p.Variable == node }); i >= 0 {
+		return f.Parents[i].Lag
+	}
+	return -1
 }
 
 // leftToRight reports whether a node can never return to an earlier state.
 func leftToRight(net *model.Network, node int) bool {
 	f := &net.Families[net.FamilyAt(node, net.MaxLag)]
 	table, ok := f.CPD.(*cpd.Table)
-	if !ok || !slices.Equal(f.Parents, []model.Parent{{Variable: node, Lag: 1}}) {
+	if !ok || f.Carried || !slices.Equal(f.Parents, []model.Parent{{Variable: node, Lag: 1}}) {
 		return false
 	}
 	for c := range table.Cases {
@@ -115,40 +173,4 @@ func equalSegments(bounds []int, k int) []int32 {
 		}
 	}
 	return states
-}
-
-// features describes each step by the nodes' standardised values, and by their
-// labels blurred over the neighbouring steps, since one label says little.
-func features(net *model.Network, data *evidence.Data, nodes []int) points {
-	const mostLabels = 16 // more share columns
-	blur := [...]float64{0.25, 0.5, 1, 0.5, 0.25}
-	width := func(node int) int {
-		return len(net.Variables[node].Columns) + min(mostLabels, len(net.Variables[node].States))
-	}
-	var p points
-	for _, node := range nodes {
-		p.dim += width(node)
-	}
-	p.values = make([]float64, data.Steps()*p.dim)
-	offset := 0
-	for _, node := range nodes {
-		series, dim := &data.Series[node], len(net.Variables[node].Columns)
-		for d := range dim {
-			mean, sd := columnMoments(series.Values, d, dim)
-			for step := range data.Steps() {
-				if z := (series.Values[step*dim+d] - mean) / sd; math.Abs(z) <= math.MaxFloat64 {
-					p.at(step)[offset+d] = z
-				}
-			}
-		}
-		for step, state := range series.States {
-			for i, share := range blur {
-				if near := step + i - len(blur)/2; state >= 0 && near >= 0 && near < data.Steps() {
-					p.at(near)[offset+int(state)%mostLabels] += share
-				}
-			}
-		}
-		offset += width(node)
-	}
-	return p
 }

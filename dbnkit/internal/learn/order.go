@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
@@ -20,10 +21,13 @@ func sortStates(declared, fitted *model.Network, data *evidence.Data, notes []no
 		involved := func(f model.Family) bool {
 			return f.Node == node || slices.ContainsFunc(f.Parents, func(p model.Parent) bool { return p.Variable == node })
 		}
-		pinned := slices.ContainsFunc(declared.Families, func(f model.Family) bool { return involved(f) && f.Blank == nil })
+		pinned := slices.ContainsFunc(declared.Families, func(f model.Family) bool { return involved(f) && !f.Carried && !symmetric(&f) })
 		if children := blankChildren(declared, data, node); v.Discrete() && data.Series[node].Empty() && !pinned && len(children) > 0 {
 			ranks[node] = rankByChild(fitted, node, children[0])
 		}
+	}
+	if !slices.ContainsFunc(ranks, func(rank []int) bool { return !slices.IsSorted(rank) }) {
+		clear(ranks)
 	}
 	moved := func(f *model.Family, c int) int {
 		to := 0
@@ -40,10 +44,13 @@ func sortStates(declared, fitted *model.Network, data *evidence.Data, notes []no
 		f := &fitted.Families[n.family]
 		texts = append(texts, fitted.Place(f, moved(f, n.Case))+": "+n.Text)
 	}
+	if !slices.ContainsFunc(ranks, func(rank []int) bool { return rank != nil }) {
+		return fitted, texts, nil
+	}
 	distributions := make([]cpd.CPD, len(fitted.Families))
 	for i := range fitted.Families {
 		f := &fitted.Families[i]
-		if distributions[i] = f.CPD; declared.Families[i].Blank == nil {
+		if distributions[i] = f.CPD; !symmetric(&declared.Families[i]) {
 			continue
 		}
 		var err error
@@ -56,14 +63,20 @@ func sortStates(declared, fitted *model.Network, data *evidence.Data, notes []no
 	return fitted.With(distributions), texts, nil
 }
 
-// rankByChild orders a node's states by the child's mean first column, or its mean state number.
+// symmetric reports whether a declaration is blank, and treats all states alike.
+func symmetric(f *model.Family) bool {
+	_, mixture := f.CPD.(*cpd.Mixture)
+	singlesOut := func(entry string) bool { return strings.Contains(entry, "|") || strings.HasPrefix(entry, "p(") }
+	return f.Blank != nil && (mixture || closedForm(f.CPD)) && f.Learning.Shared == "" && f.Learning.Prior.Counts == nil &&
+		!slices.ContainsFunc(slices.Concat(f.Learning.Fixed, f.Learning.Tied), singlesOut)
+}
+
+// rankByChild orders a node's states by the child's mean first column and then its
+// variance, or by its mean state number.
 func rankByChild(net *model.Network, node, child int) []int {
-	f := &net.Families[net.FamilyAt(child, net.MaxLag)]
-	position := slices.Index(f.Discrete, model.Parent{Variable: node})
-	if position < 0 {
-		return nil
-	}
-	keys := make([]float64, len(net.Variables[node].States))
+	f := ownFamily(net, child)
+	position := slices.IndexFunc(f.Discrete, func(p model.Parent) bool { return p.Variable == node })
+	keys, spreads := make([]float64, len(net.Variables[node].States)), make([]float64, len(net.Variables[node].States))
 	dim, x := len(f.Shape.Columns), make([]float64, len(f.Shape.Regressors))
 	mean, variance, probs := make([]float64, dim), make([]float64, dim), make([]float64, len(f.Shape.States))
 	for c := range f.Shape.Cases {
@@ -77,13 +90,14 @@ func rankByChild(net *model.Network, node, child int) []int {
 		case cpd.Continuous:
 			d.Complete(mean, variance, c, x, slices.Repeat([]float64{math.NaN()}, dim))
 			*key += mean[0]
+			spreads[net.CaseStates(f, c)[position]] += variance[0]
 		}
 	}
 	order := make([]int, len(keys))
 	for state := range order {
 		order[state] = state
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(spreads[a], spreads[b])) })
 	ranks := make([]int, len(order))
 	for rank, state := range order {
 		ranks[state] = rank

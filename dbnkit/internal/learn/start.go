@@ -9,54 +9,120 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
-// starter gives blank families their values by one M-step on guessed data.
+// starter makes one starting point. Blank families get their values by one
+// M-step on guessed data. On a restart the guess is rougher, and given numbers are shaken.
 type starter struct {
-	net   *model.Network
-	rough *evidence.Data
-	rng   *rand.Rand
+	net     *model.Network
+	rough   *evidence.Data
+	restart int
+	rng     *rand.Rand
+	// unexplained has, for some children, what the parents guessed so far leave of their features.
+	unexplained map[int]points
 }
 
-func start(net *model.Network, data *evidence.Data, priors []cpd.Prior, seed uint64) (*model.Network, error) {
-	if net.FirstBlank() == nil {
-		return net, nil
+func (p *problem) guess(restart int) *starter {
+	s := &starter{net: p.Net, rough: p.sample, restart: restart, rng: task.Random(p.Seed, restart), unexplained: map[int]points{}}
+	if p.Net.FirstBlank() != nil {
+		s.guess()
 	}
-	s := starter{net: net, rng: task.Random(seed, 0)}
-	s.rough = guess(net, data, s.rng)
-	distributions := make([]cpd.CPD, len(net.Families))
-	for i := range net.Families {
-		f := &net.Families[i]
-		if distributions[i] = f.CPD; f.Blank == nil {
+	return s
+}
+
+func (s *starter) start(groups []free.Group, priors []cpd.Prior) (*model.Network, error) {
+	distributions := free.Distributions(s.net)
+	var given []free.Group
+	for _, g := range groups {
+		f := &s.net.Families[g[0]]
+		if f.Blank == nil {
+			given = append(given, g)
 			continue
 		}
-		stats, err := s.stats(i)
+		started, err := s.startGroup(g, priors[g[0]])
 		if err == nil {
-			distributions[i], _, err = f.CPD.Update(stats, priors[i])
+			err = g.Assign(distributions, s.net, started)
 		}
 		if err != nil {
-			return nil, net.Blame(f, err)
+			return nil, s.net.Blame(f, err)
 		}
 	}
-	return net.With(distributions), nil
+	if s.restart == 0 {
+		return s.net.With(distributions), nil
+	}
+	return s.shaken(free.Over(s.net.With(distributions), given, priors))
 }
 
-// examples lists the steps where a family applies and all its members are known, and their cases.
+func (s *starter) startGroup(g free.Group, prior cpd.Prior) (cpd.CPD, error) {
+	d := s.net.Families[g[0]].CPD
+	if self, ok := d.(cpd.Starter); ok {
+		batch := cpd.Batch{Complete: true}
+		var all []int
+		for _, family := range g {
+			steps, cases := s.examples(family)
+			for _, step := range steps {
+				s.addTo(&batch, &s.net.Families[family], step)
+			}
+			all = append(all, cases...)
+		}
+		return self.Start(batch, all, prior, s.rng)
+	}
+	stats := d.NewStats()
+	for _, family := range g {
+		own, err := s.stats(family)
+		if err != nil {
+			return nil, err
+		}
+		stats.Merge(own)
+	}
+	started, _, err := d.Update(stats, prior)
+	return started, err
+}
+
+// shaken moves every number of the space at random, less far if that makes no model.
+func (s *starter) shaken(space *free.Space) (net *model.Network, err error) {
+	units := slices.Repeat([]float64{1}, len(space.Start))
+	for k, i := range space.Named {
+		if p := space.Net.Params[i]; p.Min == nil && p.Max == nil && p.Value != 0 {
+			units[k] = p.Value / 2
+		}
+	}
+	for _, b := range space.Blocks {
+		if scaled, ok := space.Net.Families[b.Group[0]].CPD.(interface{ Units() []float64 }); ok {
+			copy(units[b.First:], scaled.Units())
+		}
+	}
+	for size := 1.0; net == nil && size > 1e-3; size /= 2 {
+		x := slices.Clone(space.Start)
+		for i, unit := range units {
+			x[i] += size * unit * s.rng.NormFloat64()
+		}
+		net, err = space.At(x)
+	}
+	return net, err
+}
+
+// examples lists the steps where a family applies and its node and regressors are
+// known, and their cases, at random where a discrete parent is missing.
 func (s *starter) examples(family int) (steps, cases []int) {
 	f := &s.net.Families[family]
 	own, dim := &s.rough.Series[f.Node], len(f.Shape.Columns)
-	if own.Empty() || slices.ContainsFunc(f.Parents, func(p model.Parent) bool { return s.rough.Series[p.Variable].Empty() }) {
+	if own.Empty() || slices.ContainsFunc(f.Continuous, func(p model.Parent) bool { return s.rough.Series[p.Variable].Empty() }) {
 		return nil, nil
 	}
 	var x []float64
 	s.rough.Runs(s.net, f.Node, 0, s.rough.Steps(), func(serving, first, end int) {
 		for step := first; serving == family && step < end; step++ {
 			c := s.rough.Case(s.net, f, step)
+			if c < 0 {
+				c = s.rng.IntN(f.Shape.Cases)
+			}
 			x = s.rough.Regressors(x[:0], s.net, f, step)
-			if c >= 0 && !floats.HasNaN(x) && (dim > 0 && !floats.HasNaN(own.Values[step*dim:][:dim]) || dim == 0 && own.States[step] >= 0) {
+			if !floats.HasNaN(x) && (dim > 0 && !floats.HasNaN(own.Values[step*dim:][:dim]) || dim == 0 && own.States[step] >= 0) {
 				steps, cases = append(steps, step), append(cases, c)
 			}
 		}
@@ -73,7 +139,7 @@ func (s *starter) stats(family int) (cpd.Stats, error) {
 		return stats, nil
 	}
 	if len(steps) == 0 {
-		if s.net.Variables[f.Node].Observed && family == s.net.FamilyAt(f.Node, s.net.MaxLag) {
+		if s.net.Variables[f.Node].Observed && !s.net.Variables[f.Node].Static && family == s.net.FamilyAt(f.Node, s.net.MaxLag) {
 			return stats, errors.New("the data has no values to start it from")
 		}
 		return stats, nil
@@ -114,7 +180,7 @@ func (s *starter) countLoosely(counts []float64, table *cpd.Table, states []int3
 
 // splitCases clusters the examples of each case into components.
 func (s *starter) splitCases(f *model.Family, steps, cases []int, k int) []int32 {
-	all, components := features(s.net, s.rough, []int{f.Node}).take(steps), make([]int32, len(steps))
+	all, components := features(s.net, s.rough, f.Node).take(steps), make([]int32, len(steps))
 	members := make([][]int, f.Shape.Cases)
 	for i, c := range cases {
 		members[c] = append(members[c], i)
@@ -123,7 +189,7 @@ func (s *starter) splitCases(f *model.Family, steps, cases []int, k int) []int32
 		if len(examples) == 0 {
 			continue
 		}
-		for j, component := range cluster(all.take(examples), k, nil, s.rng) {
+		for j, component := range s.cluster(all.take(examples), k, nil) {
 			components[examples[j]] = component
 		}
 	}
@@ -138,18 +204,25 @@ func (s *starter) addExamples(stats cpd.Stats, g *cpd.Gaussian, f *model.Family,
 	if err != nil {
 		return err
 	}
-	stride, dim := simd.Pad(g.Cases), len(g.Columns)
+	stride := simd.Pad(g.Cases)
 	weights, batch := make([]float64, piece*stride), cpd.Batch{Complete: true}
 	for i, step := range steps {
 		row := weights[batch.Steps*stride:][:g.Cases]
 		simd.Fill(row, 0.1/float64(len(steps)))
 		row[cases[i]] += share(i)
-		batch.Values = append(batch.Values, s.rough.Series[f.Node].Values[step*dim:][:dim]...)
-		batch.Regressors = s.rough.Regressors(batch.Regressors, s.net, f, step)
-		if batch.Steps++; batch.Steps == piece || i == len(steps)-1 {
+		if s.addTo(&batch, f, step); batch.Steps == piece || i == len(steps)-1 {
 			evaluator.Accumulate(stats, batch, weights)
 			batch.Steps, batch.Values, batch.Regressors = 0, batch.Values[:0], batch.Regressors[:0]
 		}
 	}
 	return nil
+}
+
+// addTo adds one step's example to a batch.
+func (s *starter) addTo(batch *cpd.Batch, f *model.Family, step int) {
+	series, dim := &s.rough.Series[f.Node], len(f.Shape.Columns)
+	if batch.Values = append(batch.Values, series.Values[step*dim:][:dim]...); dim == 0 {
+		batch.States = append(batch.States, series.States[step])
+	}
+	batch.Steps, batch.Regressors = batch.Steps+1, s.rough.Regressors(batch.Regressors, s.net, f, step)
 }

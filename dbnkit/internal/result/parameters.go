@@ -14,13 +14,22 @@ import (
 func Parameters(net *model.Network) frame.Frame {
 	var nodes, roles, cases, names []string
 	var values []float64
+	eachParameter(net, func(node, role, given string, p cpd.Parameter) {
+		nodes, roles, cases = append(nodes, node), append(roles, role), append(cases, given)
+		names, values = append(names, p.Name), append(values, p.Value)
+	})
+	return frame.Frame{frame.Strings("node", nodes), frame.Strings("distribution", roles), frame.Strings("parents", cases),
+		frame.Strings("parameter", names), frame.Floats("value", values)}
+}
+
+func eachParameter(net *model.Network, visit func(node, role, given string, p cpd.Parameter)) {
 	for _, p := range net.Params {
-		nodes, roles, cases, names, values = append(nodes, ""), append(roles, ""), append(cases, ""), append(names, p.Name), append(values, p.Value)
+		visit("", "", "", cpd.Parameter{Name: p.Name, Value: p.Value})
 	}
 	for _, v := range net.Nodes() {
-		for position, family := range v.Families {
+		for position, family := range v.Declared() {
 			role := "cpd"
-			if initial := len(v.Families) - 1; position < initial {
+			if initial := len(v.Declared()) - 1; position < initial {
 				if role = "initial"; initial > 1 {
 					role = fmt.Sprintf("initial %d", position)
 				}
@@ -29,17 +38,14 @@ func Parameters(net *model.Network) frame.Frame {
 			for c := 0; f.Blank == nil && c < f.Shape.Cases; c++ {
 				given := net.CaseName(f, c)
 				for _, p := range f.CPD.Parameters(c) {
-					nodes, roles, cases = append(nodes, v.Name), append(roles, role), append(cases, given)
-					names, values = append(names, p.Name), append(values, p.Value)
+					visit(v.Name, role, given, p)
 				}
 			}
 		}
 	}
-	return frame.Frame{frame.Strings("node", nodes), frame.Strings("distribution", roles), frame.Strings("parents", cases),
-		frame.Strings("parameter", names), frame.Floats("value", values)}
 }
 
-// Distribution shows one family with a row for each case.
+// Distribution shows one family with a row for each case, or for each component of a mixture.
 func Distribution(net *model.Network, f *model.Family) (frame.Frame, error) {
 	if f.Blank != nil {
 		return nil, fmt.Errorf("%s has no parameters until it is fitted", f.Title)
@@ -47,21 +53,36 @@ func Distribution(net *model.Network, f *model.Family) (frame.Frame, error) {
 	if cells := f.Shape.Cases * len(f.Shape.States); cells > cpd.MaxCells {
 		return nil, fmt.Errorf("%s has %d cells, too many for a frame; Params lists those that are not 0", f.Title, cells)
 	}
+	var cases, components []int
+	var rows [][]cpd.Parameter
+	mixture, mixed := f.CPD.(*cpd.Mixture)
+	for c := range f.Shape.Cases {
+		if !mixed {
+			cases, rows = append(cases, c), append(rows, rowOf(net, f, c))
+			continue
+		}
+		for k := range mixture.Shares[c] {
+			cases, components, rows = append(cases, c), append(components, k+1), append(rows, mixture.Component(c, k))
+		}
+	}
 	var table frame.Frame
 	for _, p := range f.Discrete {
-		table = append(table, frame.NewStrings(net.ParentName(p), f.Shape.Cases))
+		table = append(table, frame.NewStrings(net.ParentName(p), len(rows)))
+	}
+	if mixed {
+		table = append(table, frame.Ints("component", components))
 	}
 	columns := map[string]int{}
-	for c := range f.Shape.Cases {
+	for row, c := range cases {
 		for i, state := range net.CaseStates(f, c) {
-			table[i].Strings[c].Value = net.Variables[f.Discrete[i].Variable].States[state]
+			table[i].Strings[row].Value = net.Variables[f.Discrete[i].Variable].States[state]
 		}
-		for _, p := range rowOf(net, f, c) {
+		for _, p := range rows[row] {
 			if _, ok := columns[p.Name]; !ok {
 				columns[p.Name] = len(table)
-				table = append(table, frame.Floats(p.Name, slices.Repeat([]float64{math.NaN()}, f.Shape.Cases)))
+				table = append(table, frame.Floats(p.Name, slices.Repeat([]float64{math.NaN()}, len(rows))))
 			}
-			table[columns[p.Name]].Floats[c] = frame.FloatCell(p.Value)
+			table[columns[p.Name]].Floats[row] = frame.FloatCell(p.Value)
 		}
 	}
 	return table, nil

@@ -1,0 +1,212 @@
+package learn
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/task"
+)
+
+// route is how a shard is worked on. It is chosen once, so that the objective
+// does not change with the parameters.
+type route struct {
+	engine           string // "" for complete data, which needs none
+	expects, scores  bool
+	exact, noisy     bool
+	hiddenContinuous bool
+}
+
+// resumer is an iterative engine that can start from where another, on the same data, ended.
+type resumer interface{ Resume(previous engine.Engine) }
+
+func unsuited(err error) bool {
+	var reason *engine.UnsuitedError
+	return errors.As(err, &reason)
+}
+
+// survey is the first pass: it counts the rows, routes each shard, and keeps a sample.
+func (p *problem) survey() error {
+	const sampledSteps = 1 << 16
+	p.routes = make([]route, p.shards.Count)
+	samples, rows := make([]*evidence.Data, p.shards.Count), make([]int, p.shards.Count)
+	p.Task.Stage("Fit: reading", p.shards.Count)
+	err := p.eachShard(func(i int, data *evidence.Data) (err error) {
+		if p.routes[i], err = p.route(data); err != nil {
+			return err
+		}
+		if samples[i], rows[i] = data, data.Steps(); p.shards.Count > 1 || p.routes[i].engine == "" {
+			samples[i] = thinned(p.Net, data, max(256, sampledSteps/p.shards.Count))
+		}
+		if p.shards.Count == 1 {
+			return nil // a fit that is cancelled at once still has its start to return
+		}
+		return p.Task.Advance(1)
+	})
+	if err != nil {
+		return err
+	}
+	for _, n := range rows {
+		p.rows += n
+	}
+	if p.sample = samples[0]; len(samples) > 1 {
+		p.sample = joined(p.Net, samples)
+	}
+	return nil
+}
+
+func (p *problem) eachShard(use func(i int, data *evidence.Data) error) error {
+	return task.Parallel(p.shards.Count, func(i int) error {
+		return p.shards.Visit(i, func(data *evidence.Data) error { return use(i, data) })
+	})
+}
+
+// job asks about one shard. The planner may replace a series, so the list is a copy.
+func (p *problem) job(verb engine.Verb, net *model.Network, data *evidence.Data, progress *task.Task) *engine.Job {
+	return &engine.Job{Verb: verb, Net: net, Data: &evidence.Data{Bounds: data.Bounds, Series: slices.Clone(data.Series)}, Task: progress, Settings: p.Job.Settings}
+}
+
+// route takes the engine that would score the data, and its E-step if it has one.
+func (p *problem) route(data *evidence.Data) (route, error) {
+	if p.Engine == plan.Auto && p.Particles == 0 && complete(p.Net, data) {
+		return route{expects: true, scores: true, exact: true}, nil
+	}
+	var r route
+	for node, v := range p.Net.Nodes() {
+		r.hiddenContinuous = r.hiddenContinuous || !v.Discrete() && !v.Observed && !data.Series[node].Complete
+	}
+	choose := func(verb engine.Verb, name string) (plan.Choice, error) {
+		return plan.Choose(p.job(verb, p.Net, data, p.Task.Quiet()), name)
+	}
+	chosen, err := choose(engine.Score, p.Engine)
+	if r.scores = err == nil; r.scores {
+		if _, err = choose(engine.Fit, chosen.Name); err != nil && !unsuited(err) {
+			return r, err
+		}
+	}
+	if r.expects = err == nil; !r.scores || !r.expects && p.Method == EM {
+		if chosen, err = choose(engine.Fit, p.Engine); err != nil {
+			return r, err
+		}
+		r.scores, r.expects = false, true
+	}
+	noisy, ok := chosen.Engine.(interface{ Noisy() bool })
+	r.engine, r.exact, r.noisy = chosen.Name, chosen.Exact, ok && noisy.Noisy()
+	return r, nil
+}
+
+// overall is what holds for every shard.
+func (p *problem) overall() route {
+	all := p.routes[0]
+	for _, r := range p.routes[1:] {
+		all.expects, all.scores, all.exact = all.expects && r.expects, all.scores && r.scores, all.exact && r.exact
+		all.noisy, all.hiddenContinuous = all.noisy || r.noisy, all.hiddenContinuous || r.hiddenContinuous
+		if all.engine == "" {
+			all.engine = r.engine
+		}
+	}
+	return all
+}
+
+// expect is the E-step over all shards. If there is only one, warm carries an engine from call to call.
+func (p *problem) expect(net *model.Network, progress *task.Task, warm *engine.Engine) (model.Stats, float64, error) {
+	const mostHeld = 64 // statistics that wait to be merged in order
+	var total model.Stats
+	loglik := 0.0
+	for first := 0; first < p.shards.Count; first += mostHeld {
+		n := min(mostHeld, p.shards.Count-first)
+		stats, logliks := make([]model.Stats, n), make([]float64, n)
+		err := task.Parallel(n, func(k int) error {
+			return p.shards.Visit(first+k, func(data *evidence.Data) (err error) {
+				stats[k], logliks[k], err = p.expectShard(p.job(engine.Fit, net, data, progress), p.routes[first+k], warm)
+				return err
+			})
+		})
+		if err != nil {
+			return nil, 0, err
+		}
+		for k, s := range stats {
+			if loglik += logliks[k]; total == nil {
+				total = s
+			} else {
+				total.Merge(s)
+			}
+		}
+	}
+	return total, loglik, nil
+}
+
+func (p *problem) expectShard(job *engine.Job, r route, warm *engine.Engine) (model.Stats, float64, error) {
+	if r.engine == "" {
+		return count(job)
+	}
+	opened, err := plan.Open(job, r.engine)
+	if err != nil {
+		return nil, 0, err
+	}
+	if resumable, ok := opened.(resumer); ok && warm != nil && p.shards.Count == 1 {
+		if *warm != nil {
+			resumable.Resume(*warm)
+		}
+		*warm = opened
+	}
+	return opened.Expect()
+}
+
+func (p *problem) scoreShard(job *engine.Job, r route) (float64, error) {
+	if r.engine == "" {
+		_, loglik, err := count(job)
+		return loglik, err
+	}
+	opened, err := plan.Open(job, r.engine)
+	if err != nil {
+		return 0, err
+	}
+	logliks, err := opened.Score()
+	return floats.Sum(logliks), err
+}
+
+// score returns a network's log-likelihood.
+func (p *problem) score(net *model.Network, progress *task.Task) (float64, error) {
+	logliks := make([]float64, p.shards.Count)
+	err := p.eachShard(func(i int, data *evidence.Data) (err error) {
+		logliks[i], err = p.scoreShard(p.job(engine.Score, net, data, progress), p.routes[i])
+		return err
+	})
+	return floats.Sum(logliks), err
+}
+
+// scoreTrials scores several networks in one reading of each shard. One that is
+// nil, or that an engine refuses, gets -Inf. A noisy engine takes a seed for each from seed on.
+func (p *problem) scoreTrials(nets []*model.Network, seed uint64, progress *task.Task) ([]float64, error) {
+	byShard := make([][]float64, p.shards.Count)
+	err := p.eachShard(func(i int, data *evidence.Data) error {
+		byShard[i] = slices.Repeat([]float64{math.Inf(-1)}, len(nets))
+		return task.Parallel(len(nets), func(k int) error {
+			if nets[k] == nil {
+				return nil
+			}
+			job := p.job(engine.Score, nets[k], data, progress)
+			if p.routes[i].noisy {
+				job.Seed = seed + uint64(k)
+			}
+			if loglik, err := p.scoreShard(job, p.routes[i]); err == nil && loglik <= math.MaxFloat64 {
+				byShard[i][k] = loglik
+			}
+			return progress.Advance(0)
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, logliks := range byShard[1:] {
+		floats.Add(byShard[0], logliks)
+	}
+	return byShard[0], nil
+}

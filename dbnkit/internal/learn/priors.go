@@ -1,0 +1,104 @@
+package learn
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+)
+
+// floorShare is the least standard deviation, as a share of a column's scale.
+const floorShare = 1e-3
+
+// priorsOf returns the prior of each family. A blank initial distribution, which
+// each sequence visits only once, also gets one imagined sequence that could
+// start anywhere in rough, so that it does not collapse onto the starts it has seen.
+func priorsOf(net *model.Network, data, rough *evidence.Data, pseudocount float64) []cpd.Prior {
+	priors := make([]cpd.Prior, len(net.Families))
+	for node, v := range net.Nodes() {
+		scales := scalesOf(net, data, node)
+		declared := v.Declared()
+		for position, family := range declared {
+			f := &net.Families[family]
+			priors[family] = priorOf(f, scales, pseudocount)
+			if f.Blank == nil || f.Learning.Shared != "" || position == len(declared)-1 || pseudocount == 0 {
+				continue
+			}
+			if _, ok := f.CPD.(*cpd.Table); ok {
+				priors[family].Pseudocount = max(pseudocount, 1/float64(len(v.States)))
+			}
+			for d := range v.Columns {
+				_, sd := columnMoments(rough.Series[node].Values, d, len(v.Columns))
+				priors[family].Spread = append(priors[family].Spread, sd*sd)
+			}
+		}
+	}
+	return priors
+}
+
+func scalesOf(net *model.Network, data *evidence.Data, node int) []float64 {
+	scales := make([]float64, len(net.Variables[node].Columns))
+	for d := range scales {
+		scales[d] = scaleOf(data.Series[node].Values, d, len(scales))
+	}
+	return scales
+}
+
+// priorOf lowers a floor to any variance declared under it, so that the start is within bounds.
+func priorOf(f *model.Family, scales []float64, pseudocount float64) cpd.Prior {
+	floors := make([]float64, len(scales))
+	for d, scale := range scales {
+		floors[d] = max(floorShare*scale*floorShare*scale, 0x1p-1000)
+	}
+	var layers []*cpd.Gaussian
+	switch d := f.CPD.(type) {
+	case *cpd.Gaussian:
+		layers = append(layers, d)
+	case *cpd.Mixture:
+		layers = d.Layers
+	}
+	for i := 0; f.Blank == nil && i < len(layers); i++ {
+		for _, normal := range layers[i].Normals {
+			for d, variance := range normal.Var {
+				if variance > 0 {
+					floors[d] = min(floors[d], variance)
+				}
+			}
+		}
+	}
+	return cpd.Prior{Pseudocount: pseudocount, Floors: floors}
+}
+
+// scaleOf returns the lower quartile of a column's non-zero changes from one
+// value to the next. Unlike its variance, that is not blown up by an outlier or
+// by the distance between regimes. A constant column's scale is its size, or 1.
+func scaleOf(values []float64, column, dim int) float64 {
+	const sampled = 1024
+	if values == nil {
+		return 0
+	}
+	// Each stretch of the column gives its first change.
+	stretch := dim * max(1, len(values)/dim/sampled)
+	var changes []float64
+	previous := math.NaN()
+	for at := column; at < len(values); at += dim {
+		if x := values[at]; math.Abs(x-previous) > 0 {
+			changes = append(changes, math.Abs(x-previous))
+			if previous = x; stretch > dim {
+				at, previous = at+stretch-2*dim, math.NaN()
+			}
+		} else if !math.IsNaN(x) {
+			previous = x
+		}
+	}
+	switch {
+	case len(changes) > 0:
+		slices.Sort(changes)
+		return changes[len(changes)/4]
+	case math.Abs(previous) > 0:
+		return math.Abs(previous)
+	}
+	return 1
+}

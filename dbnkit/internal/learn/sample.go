@@ -1,0 +1,39 @@
+package learn
+
+import (
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
+)
+
+// joined copies the sequences of all the parts into one set.
+func joined(net *model.Network, parts []*evidence.Data) *evidence.Data {
+	all, bounds := &evidence.Data{}, []int{0}
+	all.Reset(net)
+	for _, part := range parts {
+		for i := range part.Sequences() {
+			all.Append(net, part, part.Span(i))
+			bounds = append(bounds, all.Steps())
+		}
+	}
+	all.Bounds = bounds
+	return all
+}
+
+// thinned returns the data if it has at most the given number of steps, and
+// otherwise a copy of evenly spread sequences, or stretches of long ones.
+func thinned(net *model.Network, data *evidence.Data, most int) *evidence.Data {
+	if data.Steps() <= most {
+		return data
+	}
+	longest, share := max(most/8, 4*net.MaxLag), float64(most)/float64(data.Steps())
+	var spans []evidence.Span
+	kept := 0
+	for i, end := range data.Bounds[1:] {
+		for first := data.Bounds[i]; first < end; first += longest {
+			if float64(kept) <= share*float64(first) {
+				spans, kept = append(spans, evidence.Span{First: first, End: min(end, first+longest)}), kept+min(longest, end-first)
+			}
+		}
+	}
+	return data.Cut(net, spans...)
+}
