@@ -78,7 +78,7 @@ func (c *call) fitFrame(obs dataframe.DataFrame) (learn.Result, error) {
 func (c *call) listStates(obs dataframe.DataFrame) error {
 	input, err := view(obs, "the data")
 	if err == nil {
-		c.net, err = bind.ListStates(c.net, input)
+		c.net, err = bind.ListStates(c.net, input, c.columns)
 	}
 	return err
 }

@@ -24,11 +24,11 @@ type Shard struct {
 	Read func() (dataframe.DataFrame, error)
 }
 
-// FileShards returns a shard for each file, which [ReadCSV] reads.
-func FileShards(paths ...string) []Shard {
+// FileShards returns a shard for each file, which [ReadCSV] reads with the options.
+func FileShards(paths []string, options ...Option) []Shard {
 	shards := make([]Shard, len(paths))
 	for i, path := range paths {
-		shards[i] = Shard{path, func() (dataframe.DataFrame, error) { return ReadCSV(path) }}
+		shards[i] = Shard{path, func() (dataframe.DataFrame, error) { return ReadCSV(path, options...) }}
 	}
 	return shards
 }
