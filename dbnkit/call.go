@@ -124,7 +124,14 @@ func (c *call) observe(obs dataframe.DataFrame, ahead int) (err error) {
 }
 
 // readInputs adds the inputs of any new steps, and checks that none is lacking.
-func (c *call) readInputs() (err error) {
+func (c *call) readInputs() error {
+	if err := c.readFuture(); err != nil {
+		return err
+	}
+	return bind.CheckInputs(c.net, c.data)
+}
+
+func (c *call) readFuture() (err error) {
 	if c.net.DT >= 0 {
 		c.data.Series[c.net.DT].Values = c.line.Elapsed()
 	}
@@ -135,10 +142,7 @@ func (c *call) readInputs() (err error) {
 	if err == nil && c.line.Ahead > 0 {
 		err = bind.ReadFuture(c.net, c.data, c.line, future)
 	}
-	if err != nil {
-		return err
-	}
-	return bind.CheckInputs(c.net, c.data)
+	return err
 }
 
 func (c *call) job(verb engine.Verb) *engine.Job {

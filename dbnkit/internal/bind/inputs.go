@@ -96,10 +96,13 @@ func readFutureInput(series *evidence.Series, name string, line *timeline.Timeli
 }
 
 // CheckInputs refuses a missing input that some step needs.
-func CheckInputs(net *model.Network, data *evidence.Data) error {
+func CheckInputs(net *model.Network, data *evidence.Data) error { return CheckInputsFrom(net, data, 0) }
+
+// CheckInputsFrom is CheckInputs for the steps from start on.
+func CheckInputsFrom(net *model.Network, data *evidence.Data, start int) error {
 	for node := range net.Nodes() {
 		var fault error
-		data.Runs(net, node, 0, data.Steps(), func(family, first, end int) {
+		data.Runs(net, node, start, data.Steps(), func(family, first, end int) {
 			for _, p := range net.Families[family].Continuous {
 				input, series := &net.Variables[p.Variable], &data.Series[p.Variable]
 				if fault != nil || !input.Input || series.Complete {

@@ -104,3 +104,18 @@ func (l Layout) eachRow(visit func(row, sequence, step int)) {
 		}
 	}
 }
+
+// Counting makes a "t" that counts steps go on from so many earlier ones in each sequence.
+func (l Layout) Counting(earlier func(sequence int) int) Layout {
+	if l.Line.Time != nil {
+		return l
+	}
+	keys := l.Keys
+	l.Keys = func() frame.Frame {
+		f := keys()
+		t := f.Find("t").Ints
+		l.eachRow(func(row, sequence, _ int) { t[row].Value += earlier(sequence) })
+		return f
+	}
+	return l
+}

@@ -225,6 +225,25 @@ func (r *Builder) Finish(others ...frame.Column) (frame.Frame, error) {
 	return all, nil
 }
 
+// Numbers returns the cells of one row by name, in place of Finish.
+func (r *Builder) Numbers(row int) (map[string]float64, error) {
+	if r.check != nil {
+		if err := r.check(); err != nil {
+			return nil, err
+		}
+	}
+	numbers := map[string]float64{}
+	for _, columns := range append(r.columns[:len(r.columns):len(r.columns)], r.added) {
+		for i := range columns {
+			numbers[columns[i].Name] = columns[i].Floats[row].Value
+		}
+	}
+	for _, d := range r.diagnostics {
+		numbers[d.name] = d.values[max(row, slices.Index(r.RowOf, row))]
+	}
+	return numbers, nil
+}
+
 // Keep appends copies of the named input columns. A name that the result has
 // given to a node, such as Decode's, gets the suffix ".input".
 func Keep(result, input frame.Frame, line *timeline.Timeline, names []string) frame.Frame {

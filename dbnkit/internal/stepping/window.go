@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
@@ -18,11 +19,12 @@ import (
 )
 
 // ErrNoStream is wrapped by the error for an engine that cannot stop and go on.
-var ErrNoStream = errors.New("the engine cannot go row by row")
+var ErrNoStream = errors.New("no engine takes this row by row")
 
 // Window is an engine with its own data. It serves one goroutine.
 type Window struct {
 	*engine.Job
+	Name    string // of the engine
 	stepper engine.Stepper
 	// relay is what the engine writes to, and route is where that goes.
 	relay       engine.Output
@@ -47,15 +49,11 @@ type Route struct {
 // Open opens the named engine with the job's network, task and settings.
 func Open(job engine.Job, name string) (*Window, error) {
 	job.Verb, job.Data = engine.Stream, &evidence.Data{Bounds: []int{0, 1}, Series: make([]evidence.Series, len(job.Net.Variables))}
-	opened, err := plan.Open(&job, name)
+	opened, err := plan.Choose(&job, name)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoStream, err)
 	}
-	stepper, ok := opened.(engine.Stepper)
-	if !ok {
-		return nil, fmt.Errorf("%w; choose another with Engine (--engine)", ErrNoStream)
-	}
-	w := &Window{Job: &job, stepper: stepper, diagnostics: map[string][]float64{}}
+	w := &Window{Job: &job, Name: opened.Name, stepper: opened.Engine.(engine.Stepper), diagnostics: map[string][]float64{}}
 	w.static = slices.ContainsFunc(job.Net.Variables, func(v model.Variable) bool { return v.Static })
 	w.relay = engine.Output{Write: w.write, Diagnostic: w.diagnostic}
 	w.describe = func(i, step int, b *engine.Belief) {
@@ -104,6 +102,7 @@ func (w *Window) connect(route Route) {
 	if route.Logliks {
 		w.logliks = simd.Resize(w.logliks, w.Data.Steps())
 		w.relay.Logliks = w.logliks
+		simd.Fill(w.logliks[route.Wanted.First:route.Wanted.End], math.NaN()) // shows an engine that has none
 	}
 	if route.Out == nil {
 		return
@@ -151,7 +150,7 @@ func (w *Window) Smooth(from engine.State, span evidence.Span, route Route) erro
 // CanSmooth returns nil if the engine can look back.
 func (w *Window) CanSmooth() error {
 	if _, ok := w.stepper.(engine.WindowSmoother); !ok {
-		return errors.New("option Lag: the engine has no fixed-lag smoother; choose another with Engine (--engine)")
+		return fmt.Errorf("option Lag: engine %q has no fixed-lag smoother; choose another with Engine (--engine)", w.Name)
 	}
 	return nil
 }

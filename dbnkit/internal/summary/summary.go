@@ -30,6 +30,9 @@ type Request struct {
 	Refitted bool
 }
 
+// Empty reports whether nothing was asked for.
+func (r Request) Empty() bool { return r.Levels == nil && r.Expressions == nil && !r.Covariances }
+
 // Named is an expression as the user wrote it.
 type Named struct{ Name, Text string }
 
@@ -54,7 +57,7 @@ type job struct {
 
 // New returns the plan for a result that reports the given nodes.
 func New(r Request, net *model.Network, nodes []int) (*Plan, error) {
-	if r.Levels == nil && r.Expressions == nil && !r.Covariances {
+	if r.Empty() {
 		return nil, nil
 	}
 	p := &Plan{nodes: slices.Clone(nodes), reported: len(nodes), levels: slices.Compact(slices.Sorted(slices.Values(r.Levels)))}

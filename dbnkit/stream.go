@@ -1,0 +1,253 @@
+package dbnkit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-gota/gota/dataframe"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/result"
+	"github.com/dbnkit/dbn/dbnkit/internal/stepping"
+	"github.com/dbnkit/dbn/dbnkit/internal/summary"
+	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+)
+
+// ErrNoStream is wrapped by the error of [NewStream] when no engine can take the
+// model row by row. The verbs on whole frames may still serve it.
+var ErrNoStream = stepping.ErrNoStream
+
+// Stream is a filter that takes its rows as they come, and gives what [Filter]
+// would give on all of them. Rows of several sequences may be interleaved, and
+// time is checked across pushes. Its memory grows with the number of sequences,
+// never with their length.
+//
+// A push that fails changes nothing. Goroutines may share a stream.
+type Stream struct {
+	lock    sync.Mutex
+	call    *call // the model and the options
+	window  *stepping.Window
+	nodes   []int
+	summary *summary.Plan
+	keep    int // how many of each sequence's last steps can be revisited
+	streamState
+	byID map[string]*streamSequence
+	// binding points into columns, where each push puts its own.
+	binding *bind.Binding
+	columns frame.Frame
+	rows    rowBuffer
+}
+
+// streamState is all that a saved stream holds.
+type streamState struct {
+	Rows int
+	// SequenceColumn and TimeColumn are those of the first push, or empty.
+	SequenceColumn, TimeColumn string
+	Settled                    timeline.Settled
+	Sequences                  []*streamSequence // in order of first appearance
+}
+
+type streamSequence struct {
+	ID    string
+	Trail timeline.Trail
+	Track stepping.Track
+}
+
+// NewStream starts a stream. It takes the options of [Filter], and [Lag].
+func NewStream(m *Model, options ...Option) (*Stream, error) {
+	s := &Stream{byID: map[string]*streamSequence{}}
+	err := perform("NewStream", forData|forMarginals|forRows|forNodes|forStream, m, options, func(c *call) (err error) {
+		s.call, s.keep, s.Settled = c, 1+*cmp.Or(c.summaries.lag, new(0)), c.time.Settled
+		if s.nodes, err = c.reported(false); err != nil {
+			return err
+		}
+		if s.summary, err = summary.New(c.summaries.Request, c.net, s.nodes); err != nil {
+			return err
+		}
+		if s.window, err = stepping.Open(engine.Job{Net: c.net, Task: c.task, Settings: c.Settings}, c.engine); err != nil || s.keep == 1 {
+			return err
+		}
+		return s.window.CanSmooth()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// do runs the body of a method.
+func (s *Stream) do(name string, body func() error) error {
+	if s == nil || s.call == nil {
+		return errors.New("there is no stream: check the error of the call that should have made it")
+	}
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	// The engine keeps the task's address, and each method must stop with its own notebook cell.
+	*s.call.task = *task.Start(s.call.ctx, name, s.call.progress)
+	defer s.call.task.Finish()
+	if err := task.Guard(body); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// Push takes the next rows, and returns the rows that [Filter] has for them.
+func (s *Stream) Push(obs dataframe.DataFrame) (dataframe.DataFrame, error) {
+	var beliefs frame.Frame
+	err := s.do("Push", func() error {
+		input, err := view(obs, "the data")
+		if err == nil {
+			beliefs, err = s.push(input, true)
+		}
+		return err
+	})
+	return deliver(beliefs, err)
+}
+
+// Absorb is [Stream.Push] without the result, which is faster.
+func (s *Stream) Absorb(obs dataframe.DataFrame) error {
+	return s.do("Absorb", func() error {
+		input, err := view(obs, "the data")
+		if err == nil {
+			_, err = s.push(input, false)
+		}
+		return err
+	})
+}
+
+// read turns the next rows into evidence.
+func (s *Stream) read(input frame.Frame) (piece *timeline.Piece, data *evidence.Data, err error) {
+	c := s.call
+	if s.binding == nil || !slices.EqualFunc(input, s.columns, func(a, b frame.Column) bool { return a.Name == b.Name }) {
+		s.columns = slices.Clone(input)
+		if s.binding, err = bind.Match(c.net, s.columns, c.columns); err != nil {
+			return nil, nil, err
+		}
+		c.time.Used, c.time.Taken, c.time.Irregular = s.binding.Used, s.binding.Taken, c.net.DT >= 0
+	}
+	numbering := func(row int) int { return s.Rows + row }
+	for i := range input {
+		s.columns[i] = input[i]
+		s.columns[i].Numbering = numbering
+	}
+	c.time.Settled = s.Settled
+	piece, err = timeline.Continue(s.columns, c.time, func(id string) *timeline.Trail {
+		if sequence := s.byID[id]; sequence != nil {
+			return &sequence.Trail
+		}
+		return &timeline.Trail{}
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if sequence, time := nameOf(piece.Sequence), nameOf(piece.Time); s.Rows > 0 && (sequence != s.SequenceColumn || time != s.TimeColumn) {
+		return nil, nil, fmt.Errorf("the sequence and time columns are %q and %q here, but were %q and %q in the earlier rows", sequence, time, s.SequenceColumn, s.TimeColumn)
+	}
+	if data, err = s.binding.Read(&piece.Timeline); err == nil && c.net.DT >= 0 {
+		data.Series[c.net.DT].Values = piece.DT
+	}
+	return piece, data, err
+}
+
+func nameOf(column *frame.Column) string {
+	if column == nil {
+		return ""
+	}
+	return column.Name
+}
+
+func (s *Stream) push(input frame.Frame, report bool) (beliefs frame.Frame, err error) {
+	piece, data, err := s.read(input)
+	if err != nil {
+		return nil, err
+	}
+	if !report {
+		return nil, s.advance(piece, data, nil, func() error { return nil })
+	}
+	layout := result.Observed(&piece.Timeline, input.Rows()).Counting(func(sequence int) int { return piece.Before[sequence].Steps })
+	builder, out, err := result.Marginals(layout, s.call.net, s.nodes)
+	if err == nil {
+		err = builder.Summarise(s.summary, out)
+	}
+	if err == nil {
+		err = s.advance(piece, data, out, func() (err error) {
+			beliefs, err = builder.Finish()
+			return err
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return result.Keep(beliefs, s.columns, &piece.Timeline, s.call.columns.Keep), nil
+}
+
+// advance filters a piece, and takes it in only if that and finish succeed.
+func (s *Stream) advance(piece *timeline.Piece, data *evidence.Data, out *engine.Output, finish func() error) (err error) {
+	s.call.task.Stage("Push", data.Steps())
+	tracks := make([]stepping.Track, 0, 1)
+	for i := 0; i < len(piece.IDs) && err == nil; i++ {
+		var track stepping.Track
+		if sequence := s.byID[piece.IDs[i]]; sequence != nil {
+			track = sequence.Track
+		}
+		track, err = s.window.Push(track, data, data.Span(i), s.keep, out)
+		tracks = append(tracks, track)
+	}
+	if err == nil {
+		err = finish()
+	}
+	if atStep, ok := errors.AsType[*evidence.StepError](err); ok {
+		return fmt.Errorf("%s: %w", piece.Place(atStep.Step), atStep.Err)
+	} else if err != nil {
+		return err
+	}
+	for i, id := range piece.IDs {
+		sequence := s.byID[id]
+		if sequence == nil {
+			sequence = &streamSequence{ID: strings.Clone(id)}
+			s.byID[sequence.ID], s.Sequences = sequence, append(s.Sequences, sequence)
+		}
+		sequence.Trail, sequence.Track = piece.After(i, max(s.keep, timeline.TrailRows)), tracks[i]
+	}
+	s.Rows, s.Settled = s.Rows+s.columns.Rows(), piece.Settled()
+	s.SequenceColumn, s.TimeColumn = nameOf(piece.Sequence), nameOf(piece.Time)
+	return nil
+}
+
+// End forgets a sequence, to free its memory. Later rows with its id start a new
+// one. If there is no sequence column, the id is "".
+func (s *Stream) End(id string) error {
+	return s.do("End", func() error {
+		ended := s.byID[id]
+		if ended == nil {
+			var ids []string
+			for _, sequence := range s.Sequences {
+				ids = append(ids, sequence.ID)
+			}
+			return fmt.Errorf("the stream has no sequence %q %s", id, phrase.Choices(id, "sequences", ids))
+		}
+		delete(s.byID, id)
+		s.Sequences = slices.DeleteFunc(s.Sequences, func(sequence *streamSequence) bool { return sequence == ended })
+		return nil
+	})
+}
+
+// String says how far the stream has come.
+func (s *Stream) String() (text string) {
+	if err := s.do("String", func() error {
+		text = fmt.Sprintf("a stream after %d rows; sequences: %d", s.Rows, len(s.Sequences))
+		return nil
+	}); err != nil {
+		return err.Error()
+	}
+	return text
+}

@@ -1,0 +1,112 @@
+package dbnkit
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/go-gota/gota/series"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/result"
+	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+)
+
+// Row is one row of observations, by column name. A cell is a string, a number,
+// a bool, a time.Time, or nil where it is missing.
+type Row = map[string]any
+
+// PushRow takes one row, and returns the numbers that [Filter] has for it by
+// column name, such as "rain=yes" or "x.mean".
+func (s *Stream) PushRow(row Row) (map[string]float64, error) {
+	var belief map[string]float64
+	err := s.do("PushRow", func() error {
+		if err := s.rows.fill(row); err != nil {
+			return fmt.Errorf("row %d: %w", s.Rows+1, err)
+		}
+		piece, data, err := s.read(s.rows.input)
+		if err != nil {
+			return err
+		}
+		if s.rows.builder == nil || piece.Steps() > 1 {
+			if err := s.prepareRow(piece); err != nil {
+				return err
+			}
+		}
+		builder := s.rows.builder
+		err = s.advance(piece, data, s.rows.out, func() (err error) {
+			belief, err = builder.Numbers(0)
+			return err
+		})
+		if err != nil || piece.Steps() > 1 {
+			s.rows.builder = nil // it holds the fault, or is laid out for a gap
+		}
+		return err
+	})
+	return belief, err
+}
+
+// rowBuffer is a frame of one row and a result for it, which each PushRow rewrites.
+type rowBuffer struct {
+	input   frame.Frame
+	cells   []rowCell
+	builder *result.Builder
+	out     *engine.Output
+}
+
+type rowCell struct {
+	number [1]frame.Cell[float64]
+	whole  [1]frame.Cell[int]
+	text   [1]frame.Cell[string]
+	truth  [1]frame.Cell[bool]
+}
+
+func (s *Stream) prepareRow(piece *timeline.Piece) error {
+	layout := result.Layout{Line: &piece.Timeline, Rows: 1, RowOf: piece.Rows, Keys: func() frame.Frame { return nil }}
+	builder, out, err := result.Marginals(layout, s.call.net, s.nodes)
+	if err == nil {
+		err = builder.Summarise(s.summary, out)
+	}
+	if err == nil {
+		s.rows.builder, s.rows.out = builder, out
+	}
+	return err
+}
+
+func (b *rowBuffer) fill(row Row) error {
+	if len(row) != len(b.input) || slices.ContainsFunc(b.input, func(c frame.Column) bool { _, found := row[c.Name]; return !found }) {
+		b.input, b.cells = nil, make([]rowCell, len(row))
+		for _, name := range slices.Sorted(maps.Keys(row)) {
+			b.input = append(b.input, frame.Column{Name: name})
+		}
+	}
+	for i := range b.input {
+		column, cell := frame.Column{Name: b.input[i].Name}, &b.cells[i]
+		given := row[column.Name]
+		if when, ok := given.(time.Time); ok {
+			given = when.Format(time.RFC3339Nano)
+		}
+		switch value := reflect.ValueOf(given); {
+		case given == nil:
+			cell.number[0], column.Kind, column.Floats = frame.FloatCell(math.NaN()), series.Float, cell.number[:]
+		case value.CanFloat():
+			cell.number[0], column.Kind, column.Floats = frame.FloatCell(value.Float()), series.Float, cell.number[:]
+		case value.CanInt():
+			cell.whole[0].Value, column.Kind, column.Ints = int(value.Int()), series.Int, cell.whole[:]
+		case value.CanUint() && value.Uint() <= math.MaxInt:
+			cell.whole[0].Value, column.Kind, column.Ints = int(value.Uint()), series.Int, cell.whole[:]
+		case value.Kind() == reflect.String:
+			cell.text[0].Value, column.Kind, column.Strings = value.String(), series.String, cell.text[:]
+		case value.Kind() == reflect.Bool:
+			cell.truth[0].Value, column.Kind, column.Bools = value.Bool(), series.Bool, cell.truth[:]
+		default:
+			return fmt.Errorf("column %q holds a %T, and a cell is a string, a number, a bool, a time.Time or nil", column.Name, given)
+		}
+		b.input[i] = column
+	}
+	return nil
+}
