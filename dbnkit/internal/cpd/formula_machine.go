@@ -108,6 +108,9 @@ func (m *FormulaMachine) Settle(at *Points) error {
 	return nil
 }
 
+// Recentre replaces the settled means of angles by the same directions in another turn.
+func (m *FormulaMachine) Recentre(means []float64) { copy(m.values[0], means) }
+
 // check relies on the variance, which is NaN where an argument is outside its domain.
 func (m *FormulaMachine) check(at *Points) error {
 	if m.Law == nil {

@@ -1,3 +1,5 @@
 package plan
 
-var sampling []provider
+import "github.com/dbnkit/dbn/dbnkit/internal/engine/particle"
+
+var sampling = []provider{{name: "particle", open: particle.Open, particles: true}}
