@@ -115,8 +115,17 @@ func (m *Model) Observe(nodes ...string) (*Model, error) {
 	return compile(declared)
 }
 
+// With returns the model with the parts added. A node or a parameter takes the
+// place of the one with its name.
+func (m *Model) With(parts ...Part) (*Model, error) {
+	if !m.valid() {
+		return nil, errNoModel
+	}
+	return compile(m.net.Spec().Overlay(spec.Assemble(parts)))
+}
+
 // Nodes returns a copy of the declaration of each node. Changed copies make a
-// new model through [NewModel].
+// new model through [Model.With].
 func (m *Model) Nodes() []Node {
 	if !m.valid() {
 		return nil

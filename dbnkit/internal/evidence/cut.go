@@ -43,7 +43,7 @@ func Uncut(err error, spans ...Span) error {
 		}
 		step -= span.End
 	}
-	return &StepError{step, atStep.Err}
+	return &StepError{Step: step, Err: atStep.Err}
 }
 
 // Reset makes d one sequence without steps, and keeps its storage for Append.
