@@ -22,6 +22,8 @@ var (
 	withPeers   = flag.Bool("peers", true, "time the peers too")
 	interpreter = flag.String("python", "python3", "the Python that has the peers")
 	period      = flag.Duration("for", time.Second/2, "how long to repeat each of our calls")
+	surveying   = flag.Bool("survey", false, "instead, time every verb on every engine at three sizes")
+	command     = flag.String("command", "", "in a survey, also time this dbnkit command on the largest size")
 	profile     = flag.String("cpuprofile", "", "write a CPU profile to this file")
 )
 
@@ -49,7 +51,15 @@ func run() error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	fmt.Printf("%s %s/%s, %d cores, %s kernels; median times in ms\n\n%s", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), simd.Path(), header)
+	fmt.Printf("%s %s/%s, %d cores, %s kernels; median times in ms\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), simd.Path())
+	if *surveying {
+		return survey(chosen)
+	}
+	return compare(chosen)
+}
+
+func compare(chosen *regexp.Regexp) error {
+	fmt.Print(header)
 	var faults []error
 	for _, w := range workloads {
 		if !chosen.MatchString(w.name) || w.neighbour && !*all {
