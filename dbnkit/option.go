@@ -43,6 +43,8 @@ const (
 	forPosterior
 	forBacktest
 	forQuery
+	forExplain
+	forDo
 	forStructure
 	forChoice
 	forStream

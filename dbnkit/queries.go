@@ -1,4 +1,6 @@
 package dbnkit
 
 // queries holds the options of the queries on general networks.
-type queries struct{}
+type queries struct {
+	verb string
+}

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine/chain"
@@ -77,15 +76,13 @@ func Choose(job *engine.Job, name string) (Choice, error) {
 }
 
 func chooseFirst(job *engine.Job) (Choice, error) {
-	var unsuited []error
 	var tooLarge, idleSetting error
 	for _, p := range providers {
 		if p.byName && !(p.jeffrey && needsJeffrey(job)) || tooLarge != nil && !p.exact {
-			unsuited = append(unsuited, nil)
 			continue
 		}
 		choice, err := p.try(job)
-		if unsuited = append(unsuited, err); isTooLarge(err) && tooLarge == nil {
+		if isTooLarge(err) && tooLarge == nil {
 			tooLarge = fmt.Errorf("exact inference is too large for engine %q: %w", p.name, err)
 			if !p.exact {
 				return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", p.name, err, alternatives(job))
@@ -112,29 +109,7 @@ func chooseFirst(job *engine.Job) (Choice, error) {
 	case idleSetting != nil:
 		return Choice{}, idleSetting
 	}
-	return Choice{}, noEngine(job, unsuited)
-}
-
-// noEngine lists each provider's reason, and each reason once.
-func noEngine(job *engine.Job, errs []error) error {
-	var reasons []string
-	refusers := map[string][]string{}
-	for i, err := range errs {
-		if err == nil {
-			continue
-		}
-		if refusers[err.Error()] == nil {
-			reasons = append(reasons, err.Error())
-		}
-		refusers[err.Error()] = append(refusers[err.Error()], providers[i].name)
-	}
-	for i, reason := range reasons {
-		reasons[i] = strings.Join(refusers[reason], ", ") + ": " + reason
-	}
-	if slices.ContainsFunc(Survey(job), func(v Verdict) bool { return v.Err == nil }) {
-		return fmt.Errorf("no engine serves this call unless it is named (%s); %s", strings.Join(reasons, "; "), alternatives(job))
-	}
-	return fmt.Errorf("no engine serves this call (%s)", strings.Join(reasons, "; "))
+	return Choice{}, noEngine(job)
 }
 
 // needsJeffrey is false where there is no soft evidence for the rule to apply to.

@@ -1,0 +1,100 @@
+package dbnkit
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/plan"
+)
+
+// Explanation says how a call would be answered.
+type Explanation struct {
+	// Engine is the one that would run, or "" if the call would be refused.
+	Engine string
+	Exact  bool
+	// Reason is the engine's method and why it was taken, or else the refusal.
+	Reason string
+	// Bytes estimates the working memory, without the data and the result. For a
+	// refusal it is what exact inference would need. It is NaN if unknown.
+	Bytes float64
+	// Engines has a row for each engine, in the order that "auto" tries them:
+	// "engine", "exact", "serves", "bytes", and in "note" its method or its objection.
+	Engines dataframe.DataFrame
+}
+
+// String gives the explanation in a sentence or two.
+func (e Explanation) String() string {
+	if e.Engine == "" {
+		return "refused: " + e.Reason
+	}
+	kind := "approximate"
+	if e.Exact {
+		kind = "exact"
+	}
+	if !math.IsNaN(e.Bytes) {
+		kind += ", about " + phrase.Bytes(e.Bytes) + " of working memory"
+	}
+	return fmt.Sprintf("%s (%s): %s", e.Engine, kind, e.Reason)
+}
+
+// For names the call that [Explain] is about: "Filter", "Smooth" (the default),
+// "Decode", "Predict", "Score", "Fit" or "SamplePaths", in either case.
+func For(verb string) Option {
+	verb = strings.ToLower(verb)
+	return option("For", forExplain, func(s *settings) { s.queries.verb = verb }).
+		among(verb, "filter", "smooth", "decode", "predict", "score", "fit", "samplepaths")
+}
+
+var explainedVerbs = map[string]engine.Verb{
+	"": engine.Smooth, "filter": engine.Filter, "smooth": engine.Smooth, "decode": engine.Decode,
+	"predict": engine.Filter, "score": engine.Score, "fit": engine.Fit, "samplepaths": engine.Sample,
+}
+
+// Explain says which engine would answer [Smooth], or the call that [For] names,
+// without running it. The plan depends on the data too: a parent counts as hidden
+// where it is missing. A call that no engine would take is no error here; bad data is.
+func Explain(m *Model, obs dataframe.DataFrame, options ...Option) (Explanation, error) {
+	var e Explanation
+	err := begin("Explain", forData|forExplain, options, func(c *call) error {
+		if !m.valid() {
+			return errNoModel
+		}
+		c.net = m.net
+		if c.queries.verb != "fit" {
+			if err := needNumbers(c.net); err != nil {
+				return err
+			}
+		}
+		if err := c.observe(obs, 0); err != nil {
+			return err
+		}
+		if c.queries.verb == "predict" {
+			c.data = c.data.Extended(c.net, c.net.MaxLag+1)
+		}
+		report, err := plan.Explain(c.job(explainedVerbs[c.queries.verb]), c.engine)
+		e = Explanation{report.Name, report.Exact, report.Note, report.Bytes, verdictFrame(report.All)}
+		return err
+	})
+	if err != nil {
+		return Explanation{}, err
+	}
+	return e, nil
+}
+
+func verdictFrame(verdicts []plan.Verdict) dataframe.DataFrame {
+	var names, notes []string
+	var exact, serves []bool
+	var bytes []float64
+	for _, v := range verdicts {
+		names, notes, bytes = append(names, v.Name), append(notes, v.Note), append(bytes, math.Ceil(v.Bytes))
+		exact, serves = append(exact, v.Exact), append(serves, v.Serves)
+	}
+	return dataframe.New(series.New(names, series.String, "engine"), series.New(exact, series.Bool, "exact"),
+		series.New(serves, series.Bool, "serves"), series.New(bytes, series.Float, "bytes"), series.New(notes, series.String, "note"))
+}
