@@ -46,14 +46,6 @@ type place struct {
 	angle    bool
 }
 
-type reading struct{ group, row int }
-
-// group is the readings of one gauss.Sensor.
-type group struct {
-	nodes, columns []int // of each row
-	pinned         bool  // they are columns of the state
-}
-
 // rule is a family of a carried node or a sensor.
 type rule struct {
 	*model.Family
@@ -114,88 +106,6 @@ func newLayout(job *engine.Job, how method) (*layout, error) {
 	return l, l.checkApproximation()
 }
 
-func (l *layout) findUnknownParents() {
-	for _, f := range l.Net.Families {
-		for _, p := range f.Parents {
-			switch v := &l.Net.Variables[p.Variable]; {
-			case v.Input || l.Verb != engine.Stream && l.Data.Series[p.Variable].Complete:
-			case v.Discrete():
-				l.places[p.Variable].role = mode
-			default:
-				l.places[p.Variable].role = carried
-			}
-		}
-	}
-}
-
-// hidden marks a family's regressors that the state holds.
-func (l *layout) hidden(f *model.Family) []bool {
-	marks := make([]bool, 0, len(f.Shape.Regressors))
-	for _, p := range f.Continuous {
-		for range l.Net.Variables[p.Variable].Columns {
-			marks = append(marks, l.places[p.Variable].role == carried)
-		}
-	}
-	return marks
-}
-
-// admit settles a node's role, or says why it has none.
-func (l *layout) admit(node int) error {
-	v, p := &l.Net.Variables[node], &l.places[node]
-	involved, gaussian := p.role == carried, !v.Discrete()
-	rules := make([]rule, len(v.Families))
-	for i, family := range v.Families {
-		f := &l.Net.Families[family]
-		hidden := l.hidden(f)
-		involved = involved || slices.Contains(hidden, true)
-		rules[i] = newRule(f, hidden)
-		gaussian = gaussian && !rules[i].curved
-	}
-	switch {
-	case !involved && !gaussian && p.role == mode:
-		l.modes = append(l.modes, node)
-		return nil
-	case !involved && !gaussian:
-		l.bystanders = append(l.bystanders, node)
-		return nil
-	case v.Discrete():
-		return engine.Unsuited("node %q is discrete, and depends on a number that is not always known", v.Name)
-	case len(v.Columns) > maxColumns:
-		return engine.Unsuited("node %q has %d columns, and the limit is %d", v.Name, len(v.Columns), maxColumns)
-	case p.role != carried:
-		p.role = sensor
-	}
-	for i, r := range rules {
-		switch {
-		case r.curved && l.method == exact:
-			return engine.Unsuited("%s is not linear-Gaussian in what is unknown", r.Title)
-		case r.curved && r.distribution == nil:
-			return engine.Unsuited("%s has no mean and covariance to approximate it by", r.Title)
-		case r.form.Opaque && l.method == extended:
-			return engine.Unsuited("%s has entries that depend on what is unknown, and gives no derivatives of them", r.Title)
-		case r.distribution == nil && i == len(rules)-1:
-			return engine.Unsuited("%s is diffuse at every step; only a start or a static node can be", r.Title)
-		}
-		l.rules[v.Families[i]], l.curved, p.angle = r, l.curved || r.curved, p.angle || r.form.Angle
-	}
-	return nil
-}
-
-func newRule(f *model.Family, hidden []bool) rule {
-	r, distribution := rule{Family: f}, f.CPD
-	switch distribution.(type) {
-	case *cpd.Diffuse:
-		return r
-	case cpd.Repeat:
-		distribution, _ = cpd.NewCopy(f.Shape, false) // it fails only where the Repeat would have
-	}
-	if r.distribution, _ = distribution.(cpd.Linearizable); r.distribution != nil {
-		r.form = r.distribution.Form(hidden)
-	}
-	r.curved = !r.form.Exact(hidden)
-	return r
-}
-
 // arrange gives the carried nodes their columns, and the modes their digits.
 func (l *layout) arrange() error {
 	for _, f := range l.Net.Families {
@@ -247,92 +157,6 @@ func (l *layout) locateRegressors(r *rule) {
 		}
 	}
 	r.constant = !r.curved && r.Shape.Cases == 1 && !slices.Contains(r.columns, -1)
-}
-
-// groupReadings puts evidence on the state first, and then the sensors.
-func (l *layout) groupReadings() {
-	for _, pinned := range []bool{true, false} {
-		open := len(l.groups) // the first group that may take more
-		for node, v := range l.Net.Nodes() {
-			p := &l.places[node]
-			if pinned && (p.role != carried || l.Verb != engine.Stream && l.Data.Series[node].Empty()) || !pinned && p.role != sensor {
-				continue
-			}
-			l.witnesses = append(l.witnesses, node)
-			piece := len(v.Columns)
-			if piece > 2*groupSize && l.independent(node) {
-				piece = 1
-			}
-			for d := range v.Columns {
-				// Sigma points correlate the errors of all sensors, so those stay together.
-				whole := pinned || l.method == unscented && l.curved
-				if last := len(l.groups) - 1; last < open || !whole && d%piece == 0 && len(l.groups[last].nodes)+piece > groupSize {
-					l.groups = append(l.groups, group{pinned: pinned})
-				}
-				g := &l.groups[len(l.groups)-1]
-				p.readings = append(p.readings, reading{len(l.groups) - 1, len(g.nodes)})
-				g.nodes, g.columns = append(g.nodes, node), append(g.columns, d)
-			}
-		}
-	}
-}
-
-// independent reports whether a node's columns have uncorrelated noise.
-func (l *layout) independent(node int) bool {
-	for _, family := range l.Net.Variables[node].Families {
-		g, ok := l.Net.Families[family].CPD.(*cpd.Gaussian)
-		if !ok {
-			return false
-		}
-		for _, normal := range g.Normals {
-			for at, x := range normal.Cov {
-				if x != 0 && at%(len(normal.Var)+1) != 0 {
-					return false
-				}
-			}
-		}
-	}
-	return true
-}
-
-// checkApproximation refuses what a Gaussian approximation would get wrong without a sign.
-func (l *layout) checkApproximation() error {
-	if !l.curved {
-		return nil
-	}
-	moves := make([]bool, len(l.places)) // whether a variable moves another node's mean
-	for _, r := range l.rules {
-		if r.Family != nil && r.distribution == nil {
-			return engine.Unsuited("%s is diffuse, which leaves no point to linearise about; give it a wide Gaussian", r.Title)
-		}
-		l.eachHiddenParent(&r, func(variable, regressor int) {
-			moves[variable] = moves[variable] || r.form.InMean[regressor] && variable != r.Node
-		})
-	}
-	var err error
-	for _, r := range l.rules {
-		l.eachHiddenParent(&r, func(variable, regressor int) {
-			if r.form.InNoise[regressor] && !moves[variable] && variable != r.Node {
-				err = engine.Unsuited("%q enters %s only through its variance, so a Kalman update would learn nothing about it", r.Shape.Regressors[regressor], r.Title)
-			}
-		})
-	}
-	return err
-}
-
-func (l *layout) eachHiddenParent(r *rule, visit func(variable, regressor int)) {
-	if r.Family == nil {
-		return
-	}
-	regressor := 0
-	for _, p := range r.Continuous {
-		for range l.Net.Variables[p.Variable].Columns {
-			if r.columns[regressor] >= 0 {
-				visit(p.Variable, regressor)
-			}
-			regressor++
-		}
-	}
 }
 
 // digit returns a mode's state some steps back, in a combination.

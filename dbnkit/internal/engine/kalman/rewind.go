@@ -1,0 +1,155 @@
+package kalman
+
+import (
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/gauss"
+	"github.com/dbnkit/dbn/dbnkit/internal/task"
+)
+
+// walker is what a backward pass does.
+type walker struct {
+	careful bool // it needs careful links
+	// begin takes the last belief. visit then takes each step, the last first, with
+	// the beliefs after and before it; the link is nil at the first.
+	begin func(last gauss.Belief) error
+	visit func(step int, link *gauss.Link, next, prev gauss.Belief) error
+}
+
+// at returns the tape's i-th belief.
+func (l *lane) at(i int) gauss.Belief { return l.tape[i*l.BeliefSize():][:l.BeliefSize()] }
+
+// rewind filters a span and walks back over it. It returns the log-likelihood.
+func (l *lane) rewind(from gauss.Belief, s span, w walker) (total float64, err error) {
+	length := min(s.end-s.first, max(tapeCells/l.BeliefSize(), 16))
+	if size := (length + 1) * l.BeliefSize(); len(l.tape) < size {
+		l.tape = frame.Allocate[float64](size)
+	}
+	// The pieces are cut from the end, so that the last and longest is filtered only once.
+	checkpoints := []gauss.Belief{from}
+	cuts := []int{s.first}
+	for cut := s.first + (s.end-s.first-1)%length + 1; cut < s.end; cut += length {
+		last, _, err := l.filter(checkpoints[len(cuts)-1], span{s.start, cuts[len(cuts)-1], cut}, nil)
+		if err != nil {
+			return 0, err
+		}
+		checkpoints, cuts = append(checkpoints, append(gauss.Belief(nil), last...)), append(cuts, cut)
+	}
+	for i, end := len(cuts)-1, s.end; i >= 0; i, end = i-1, cuts[i] {
+		clear(l.at(0)[copy(l.at(0), checkpoints[i]):])
+		for step := cuts[i]; step < end; step++ {
+			loglik, err := l.advance(l.at(step-cuts[i]+1), l.at(step-cuts[i]), step, s.start)
+			if err == nil {
+				err = l.tick(end == s.end)
+			}
+			if total += loglik; err != nil {
+				return 0, err
+			}
+		}
+		if end == s.end {
+			err = w.begin(l.at(end - cuts[i]))
+		}
+		if err == nil {
+			err = l.walk(span{s.start, cuts[i], end}, s.first, w)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return total, nil
+}
+
+// walk goes back over the tape, which holds a span. No link leads back from the
+// step stop. Links do not depend on each other, so other cores make the next
+// block of them meanwhile.
+func (l *lane) walk(tape span, stop int, w walker) error {
+	size := max(helpers, blockCells/(2*l.Cells()))
+	shared := l.alone && tape.end-tape.first > size/2
+	if !shared {
+		size = 1
+	}
+	for i := range l.links {
+		if len(l.links[i]) < size && (shared || i == 0) {
+			l.links[i] = l.NewLinks(size)
+		}
+	}
+	link := func(s *stage, link *gauss.Link, step int) error {
+		next, prev := l.at(step-tape.first+1), l.at(step-tape.first)
+		err := s.goTo(step, tape.start, prev)
+		if err == nil && w.careful {
+			s.linker.CarefulLink(link, next, prev, &s.System)
+		} else if err == nil {
+			s.linker.Link(link, next, prev, &s.System)
+		}
+		return err
+	}
+	visit := func(link *gauss.Link, step int) error {
+		if step == stop {
+			link = nil
+		}
+		if err := w.visit(step, link, l.at(step-tape.first+1), l.at(step-tape.first)); err != nil {
+			return err
+		}
+		return l.tick(false)
+	}
+	if l.linker.Forget(); !shared {
+		for step := tape.end - 1; step >= tape.first; step-- {
+			var err error
+			if step > stop {
+				err = link(&l.stage, &l.links[0][0], step)
+			}
+			if err == nil {
+				err = visit(&l.links[0][0], step)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for len(l.stages) < helpers {
+		l.stages = append(l.stages, l.newStage())
+	}
+	// Each round visits the steps from top up, whose links are ready, and links those below.
+	for top := tape.end; top+size > tape.first; top -= size {
+		ready, coming := l.links[0], l.links[1]
+		err := task.Parallel(1+helpers, func(piece int) (err error) {
+			if piece == 0 {
+				for step := min(tape.end, top+size) - 1; err == nil && step >= max(top, tape.first); step-- {
+					err = visit(&ready[step-top], step)
+				}
+				return err
+			}
+			s := &l.stages[piece-1]
+			s.path = l.path
+			s.linker.Forget()
+			for i := (piece - 1) * size / helpers; err == nil && i < piece*size/helpers; i++ {
+				if step := top - size + i; step >= tape.first && step > stop {
+					err = link(s, &coming[i], step)
+				}
+			}
+			return err
+		})
+		if l.links = [2][]gauss.Link{coming, ready}; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// back moves the smoother to the step before.
+func (l *lane) back(step, start int, link *gauss.Link, next, prev gauss.Belief) error {
+	if l.smoother.Back(link, prev) {
+		return nil
+	}
+	if err := l.goTo(step, start, prev); err != nil {
+		return err
+	}
+	l.linker.CarefulLink(link, next, prev, &l.System)
+	l.smoother.Back(link, prev)
+	return nil
+}
+
+func (l *lane) startSmoother(last gauss.Belief) error {
+	l.smoother.Start(last)
+	return nil
+}
