@@ -166,7 +166,7 @@ func (f *filter) gather() (gain float64, err error) {
 		for _, node := range f.plan.witnesses {
 			names = append(names, f.Net.Variables[node].Name)
 		}
-		return 0, fmt.Errorf("the evidence on %s is impossible for every particle; if the model allows it, use more Particles", phrase.List(names))
+		return 0, fmt.Errorf("the evidence on %s is %w for every particle; if the model allows it, use more Particles", phrase.List(names), evidence.ErrImpossible)
 	}
 	for _, b := range f.blocks {
 		scale := math.Exp(b.offset - top)
@@ -206,13 +206,14 @@ func (f *filter) resample() error {
 	f.level()
 	for variable, v := range f.Net.Variables {
 		for i := range f.depth[variable] * f.width[variable] {
-			if column := &f.values[f.first[variable]+i]; len(*column) > 1 {
-				*column, f.spare = pick(f.spare, *column, f.ancestors), *column
+			column := &f.values[f.first[variable]+i]
+			if !many(*column) {
+				continue
 			}
-		}
-		if column := f.values[f.first[variable]]; v.Static && !v.Discrete() && len(column) > 1 {
-			if err := f.checkCollapse(distinct(column)); err != nil {
-				return fmt.Errorf("static node %q is never drawn again, and %w", v.Name, err)
+			if *column, f.spare = pick(f.spare, *column, f.ancestors), *column; f.isFrozen[f.first[variable]+i] {
+				if err := f.checkThinning(v.Columns[i], f.spare, *column); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -229,17 +230,6 @@ func pick(buffer, column []float64, indices []int32) []float64 {
 		buffer[i] = column[index]
 	}
 	return buffer
-}
-
-// distinct returns the effective number of different values, where copies are neighbours.
-func distinct(column []float64) float64 {
-	squares, first := 0, 0
-	for i := 1; i <= len(column); i++ {
-		if i == len(column) || column[i] != column[first] {
-			squares, first = squares+(i-first)*(i-first), i
-		}
-	}
-	return float64(len(column)*len(column)) / float64(squares)
 }
 
 // readEvidence moves every value a step into the past, sets what is known of the

@@ -35,8 +35,9 @@ type particles struct {
 	first, depth, width []int
 	columns             int
 	// leaf marks the nodes that nothing reads. They are summed out, not drawn.
-	leaf   []bool
-	stream *filter
+	leaf     []bool
+	isFrozen []bool // by column
+	stream   *filter
 }
 
 var (
@@ -75,6 +76,7 @@ func Open(job *engine.Job) (engine.Engine, error) {
 	if cells := p.n * (p.columns + 4); cells > maxCells {
 		return nil, fmt.Errorf("%d particles of %d numbers need %.1f GiB, and the limit is 2; use fewer Particles", p.n, p.columns, float64(cells)/(1<<27))
 	}
+	p.isFrozen = p.frozen()
 	return p, nil
 }
 

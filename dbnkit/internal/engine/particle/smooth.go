@@ -46,9 +46,10 @@ type paths struct {
 	pool            []int32
 	spans           []block
 	// later[k] has the paths' values k steps on, for as many steps as there are; later[0] is the present.
-	later  [][][]float64
-	behind int // steps walked
-	walks  []walk
+	later     [][][]float64
+	behind    int     // steps walked
+	effective float64 // the number of particles that they pass through here
+	walks     []walk
 }
 
 // walk is one core's working space.
@@ -76,8 +77,11 @@ func (f *filter) walkBack(first, end, count int, visit func(p *paths, step int) 
 			if keep {
 				kept[(step-first)%span].copyOf(f)
 			}
+			if err := f.Task.Advance(0); err != nil {
+				return err
+			}
 		}
-		return f.Task.Advance(0)
+		return nil
 	}
 	for piece := range marks {
 		if f.slice > 0 {
@@ -127,7 +131,11 @@ func (p *paths) stepBack(step int, g *generation, moveShare func(int) error, vis
 		systematic.Ancestors(p.index, g.weights, p.source.Rand)
 		p.source.Shuffle(len(p.index), func(i, j int) { p.index[i], p.index[j] = p.index[j], p.index[i] })
 	}
-	if err := p.crew.run(moveShare); err != nil {
+	err := p.crew.run(moveShare)
+	if err == nil {
+		err = p.checkSpread()
+	}
+	if err != nil {
 		return &evidence.StepError{Step: step, Err: err}
 	}
 	if err := visit(p, step); err != nil {
@@ -138,6 +146,21 @@ func (p *paths) stepBack(step int, g *generation, moveShare func(int) error, vis
 	}
 	p.behind++
 	return p.Task.Advance(1)
+}
+
+// checkSpread finds the effective number of particles that the paths pass through.
+func (p *paths) checkSpread() error {
+	counts, squares := p.pool, 0 // the pool has served
+	clear(counts)
+	for _, index := range p.index {
+		squares += 2*int(counts[index]) + 1
+		counts[index]++
+	}
+	if p.effective = float64(len(p.index)) * float64(len(p.index)) / float64(squares); p.checkCollapse(p.effective) != nil {
+		return fmt.Errorf("the smoothed paths have collapsed: they pass through an effective %.2g of %d particles, as happens where a transition has little noise or none; "+
+			"use more Particles, or smooth with a Lag", p.effective, p.n)
+	}
+	return nil
 }
 
 // move makes a block of paths their offers, and fills in their values at this step.
@@ -218,28 +241,20 @@ func (p *paths) score(l *lane, dst []float64, indices []int32, b *block) error {
 
 func (f *filter) smooth(first, end int, out *engine.Output, ess []float64) error {
 	f.watch(out)
-	equal, counts := slices.Repeat([]float64{1 / float64(f.n)}, f.n), make([]int32, f.n)
+	equal := slices.Repeat([]float64{1 / float64(f.n)}, f.n)
 	return f.walkBack(first, end, f.n, func(p *paths, step int) error {
-		clear(counts)
-		squares := 0
-		for _, index := range p.index {
-			squares += 2*int(counts[index]) + 1
-			counts[index]++
-		}
-		effective := float64(f.n) * float64(f.n) / float64(squares)
 		if ess != nil {
-			ess[step] = effective
-		}
-		if err := f.checkCollapse(effective); err != nil {
-			return &evidence.StepError{Step: step, Err: fmt.Errorf("on the way back, %w", err)}
+			ess[step] = p.effective
 		}
 		return f.summarise(out, step, p.here.slice, p.later[0], equal)
 	})
 }
 
 func (f *filter) samplePaths(first, end int, draws []*engine.Output) error {
+	// A collapse shows only among enough paths.
+	const fewestPaths = 512
 	var row []float64
-	return f.walkBack(first, end, len(draws), func(p *paths, step int) error {
+	return f.walkBack(first, end, max(len(draws), min(f.n, fewestPaths)), func(p *paths, step int) error {
 		for j, out := range draws {
 			for i, node := range out.Nodes {
 				row = row[:0]
