@@ -1,4 +1,5 @@
-// Package datasets holds small real data sets, embedded in the program.
+// Package datasets holds small real data sets, embedded in the program, and a
+// simulated robot.
 //
 // Each loader returns a new frame that is ready for dbnkit's verbs. Its comment
 // names the source, which should be credited in any work that uses the data.

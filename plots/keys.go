@@ -15,6 +15,11 @@ type keys struct{ sequence, time string }
 // if time increases within each sequence.
 func guessKeys(from source, s settings) []keys {
 	known := keys{cmp.Or(s.sequence, from.ifPresent("sequence")), cmp.Or(s.time, from.ifPresent("t"))}
+	if s.keysLead && len(from.names) > 2 && from.types[1] != series.Float {
+		return append([]keys{{cmp.Or(s.sequence, from.names[0]), cmp.Or(s.time, from.names[1])}}, dataKeys(from, known, s.columns)...)
+	} else if s.keysLead && len(from.names) > 1 {
+		return append([]keys{{known.sequence, cmp.Or(known.time, from.names[0])}}, dataKeys(from, known, s.columns)...)
+	}
 	if isResult := from.has("logprob") || slices.IndexFunc(from.names, isEstimate) > 0; !isResult {
 		return dataKeys(from, known, s.columns)
 	}

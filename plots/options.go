@@ -22,7 +22,13 @@ type settings struct {
 	node            string
 	states, columns []string
 	strips          []stripSource
+	readings        []stripSource
 	logY            bool
+	levels          []float64
+	levelled        bool // Levels was given
+	ellipses        int
+	// keysLead means that the frame starts with its key columns, as results do.
+	keysLead bool
 }
 
 // Title sets the plot's title. Without it there is none, as in a paper.
@@ -53,7 +59,8 @@ func Only(sequences ...string) Option {
 	return Option{"Only", func(s *settings) { s.only = append(s.only, sequences...) }}
 }
 
-// Node chooses the node to draw. The default is the first in the frame.
+// Node chooses what to draw: a node, a column of a vector node, or the name of an
+// expression. The default is the first in the frame.
 func Node(name string) Option {
 	return Option{"Node", func(s *settings) { s.node = name }}
 }
@@ -73,19 +80,49 @@ func Columns(names ...string) Option {
 // coloured cells for labels, a small line for numbers. The frame must have the
 // same rows as the result that is drawn.
 func Observations(frame dataframe.DataFrame, column string, more ...string) Option {
-	return Option{"Observations", func(s *settings) {
-		for _, name := range append([]string{column}, more...) {
-			s.strips = append(s.strips, stripSource{frame: frame, column: name})
-		}
-	}}
+	return Option{"Observations", func(s *settings) { s.strips = append(s.strips, columnsOf(frame, false, column, more)...) }}
 }
 
-// Truth adds a strip above the plot for the true states, held in the named
-// column of frame. The frame must have the same rows as the result that is drawn.
-func Truth(frame dataframe.DataFrame, column string) Option {
-	return Option{"Truth", func(s *settings) {
-		s.strips = append(s.strips, stripSource{frame: frame, column: column, truth: true})
-	}}
+// Readings draws the named columns of frame as dots on the plot's own axes; for
+// Track, name x and y. The frame must have the same rows as the result that is drawn.
+func Readings(frame dataframe.DataFrame, column string, more ...string) Option {
+	return Option{"Readings", func(s *settings) { s.readings = append(s.readings, columnsOf(frame, false, column, more)...) }}
+}
+
+// Truth adds the true values, held in the named columns of frame: a dashed line to
+// a plot of a continuous node, and otherwise a strip above the plot. For Track, name
+// x and y. The frame must have the same rows as the result that is drawn.
+func Truth(frame dataframe.DataFrame, column string, more ...string) Option {
+	return Option{"Truth", func(s *settings) { s.strips = append(s.strips, columnsOf(frame, true, column, more)...) }}
+}
+
+func columnsOf(frame dataframe.DataFrame, truth bool, first string, more []string) (columns []stripSource) {
+	for _, name := range append([]string{first}, more...) {
+		columns = append(columns, stripSource{frame, name, truth})
+	}
+	return columns
+}
+
+// Levels chooses the probability within each band or ellipse, such as 0.5 and 0.95.
+// A band lies between the result's matching quantiles if it has them. With no
+// levels, only the means are drawn.
+func Levels(levels ...float64) Option {
+	return Option{"Levels", func(s *settings) { s.levels, s.levelled = append(s.levels, levels...), true }}
+}
+
+// levelsOr returns the chosen levels, or else the usual ones, the largest first.
+func (s settings) levelsOr(usual ...float64) []float64 {
+	if s.levelled {
+		usual = s.levels
+	}
+	levels := slices.Compact(slices.Sorted(slices.Values(usual)))
+	slices.Reverse(levels)
+	return levels
+}
+
+// Ellipses chooses at how many steps, evenly spread, Track draws the uncertainty.
+func Ellipses(n int) Option {
+	return Option{"Ellipses", func(s *settings) { s.ellipses = n }}
 }
 
 // LogY makes the vertical axis logarithmic. A line runs off the bottom where
@@ -101,7 +138,7 @@ func overTime(more ...string) []string {
 
 func readOptions(opts []Option, accepted []string) (settings, error) {
 	accepted = append([]string{"Title", "Font"}, accepted...)
-	var s settings
+	s := settings{ellipses: usualEllipses}
 	for _, opt := range opts {
 		if opt.apply == nil {
 			return s, errors.New("an option is empty: make options with functions such as Title")
@@ -110,6 +147,12 @@ func readOptions(opts []Option, accepted []string) (settings, error) {
 			return s, fmt.Errorf("option %s means nothing to this plot, which takes %s", opt.name, strings.Join(accepted, ", "))
 		}
 		opt.apply(&s)
+	}
+	if len(s.levels) > maxLevels || slices.ContainsFunc(s.levels, func(p float64) bool { return !(p > 0 && p < 1) }) {
+		return s, fmt.Errorf("option Levels: give at most %d levels between 0 and 1, such as 0.95, not %v", maxLevels, s.levels)
+	}
+	if s.ellipses < 1 || s.ellipses > maxEllipses {
+		return s, fmt.Errorf("option Ellipses: the number must be from 1 to %d, not %d; Levels() draws none", maxEllipses, s.ellipses)
 	}
 	return s, nil
 }

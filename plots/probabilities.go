@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/go-gota/gota/dataframe"
@@ -17,7 +18,11 @@ const maxDefaultStates = 6
 // Options: Node, States, Observations, Truth, LogY, Sequence, Time, Only, Title, Font.
 func Probabilities(result dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 	return build("Probabilities", opts, overTime("Node", "States", "LogY"), func(f *figure) error {
-		t, m, err := f.readStateLines("result", result)
+		t, err := f.readTimeline("result", result)
+		if err != nil {
+			return err
+		}
+		m, err := f.readStateLines(t)
 		if err != nil {
 			return err
 		}
@@ -33,44 +38,60 @@ func Probabilities(result dataframe.DataFrame, opts ...Option) (*plot.Plot, erro
 }
 
 // FilterVsSmooth draws a discrete node's filtered probabilities, dashed, against
-// its smoothed ones. It chooses states as Probabilities does.
+// its smoothed ones. It chooses states as Probabilities does. Of a continuous node
+// it draws both means in their bands, as Trajectory does.
 //
-// Options: Node, States, Observations, Truth, LogY, Sequence, Time, Only, Title, Font.
+// Options: Node, States or Levels and Readings, Observations, Truth, LogY, Sequence, Time, Only, Title, Font.
 func FilterVsSmooth(filtered, smoothed dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
-	return build("FilterVsSmooth", opts, overTime("Node", "States", "LogY"), func(f *figure) error {
+	return build("FilterVsSmooth", opts, overTime("Node", "States", "Levels", "Readings", "LogY"), func(f *figure) error {
 		online, err := newSource("filtered", filtered)
 		if err != nil {
 			return err
 		}
-		t, after, err := f.readStateLines("smoothed", smoothed)
-		if err != nil {
+		t, err := f.readTimeline("smoothed", smoothed)
+		if err == nil {
+			err = t.match(online)
+		}
+		switch {
+		case err != nil:
 			return err
+		case !t.from.isContinuous(f.node) && (f.levelled || f.readings != nil):
+			return errors.New("options Levels and Readings mean nothing to a discrete node")
+		case !t.from.isContinuous(f.node):
+			return f.compareStates(t, online)
+		case f.states != nil:
+			return errors.New("option States means nothing to a continuous node")
 		}
-		if err := t.match(online); err != nil {
-			return err
-		}
-		before, err := readMarginal(t, online, after.node, after.shown)
-		if err != nil {
-			return err
-		}
-		dashed, solid := stateCurves(t, before), stateCurves(t, after)
-		for i := range dashed {
-			dashed[i].dashes, dashed[i].color = dashPatterns[1], mix(dashed[i].color, white, 0.4)
-		}
-		if len(solid) == 1 {
-			dashed[0].name, dashed[0].color, solid[0].name = "filtered", distinct[1], "smoothed"
-		}
-		legend, err := f.addProbabilities(append(dashed, solid...))
-		if err != nil {
-			return err
-		}
-		if len(solid) > 1 {
-			legend = append(legend[len(dashed):],
-				legendEntry{"filtered", curve{x: t.x, color: mix(ink, white, 0.5), dashes: dashPatterns[1]}},
-				legendEntry{"smoothed", curve{x: t.x, color: ink}})
-		}
-		return f.finish(t, after.colors(), legend)
+		return f.drawTrajectories(t, layer{online, "filtered", distinct[1]}, layer{t.from, "smoothed", distinct[0]})
 	})
+}
+
+func (f *figure) compareStates(t *timeline, online source) error {
+	after, err := f.readStateLines(t)
+	if err != nil {
+		return err
+	}
+	before, err := readMarginal(t, online, after.node, after.shown)
+	if err != nil {
+		return err
+	}
+	dashed, solid := stateCurves(t, before), stateCurves(t, after)
+	for i := range dashed {
+		dashed[i].dashes, dashed[i].color = dashPatterns[1], mix(dashed[i].color, white, 0.4)
+	}
+	if len(solid) == 1 {
+		dashed[0].name, dashed[0].color, solid[0].name = "filtered", distinct[1], "smoothed"
+	}
+	legend, err := f.addProbabilities(append(dashed, solid...))
+	if err != nil {
+		return err
+	}
+	if len(solid) > 1 {
+		legend = append(legend[len(dashed):],
+			legendEntry{"filtered", curve{x: t.x, color: mix(ink, white, 0.5), dashes: dashPatterns[1]}},
+			legendEntry{"smoothed", curve{x: t.x, color: ink}})
+	}
+	return f.finish(t, after.colors(), legend)
 }
 
 // Posterior draws a discrete node's probabilities as a heat map, a row a state,
@@ -80,7 +101,11 @@ func FilterVsSmooth(filtered, smoothed dataframe.DataFrame, opts ...Option) (*pl
 // Options: Node, States, Observations, Truth, Sequence, Time, Only, Title, Font.
 func Posterior(result dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 	return build("Posterior", opts, overTime("Node", "States"), func(f *figure) error {
-		t, m, err := f.readResult("result", result)
+		t, err := f.readTimeline("result", result)
+		if err != nil {
+			return err
+		}
+		m, err := readMarginal(t, t.from, f.node, f.states)
 		if err != nil {
 			return err
 		}
@@ -100,20 +125,11 @@ func probabilityMap(probs [][]float64, timeEdges []float64) heatMap {
 	return h
 }
 
-func (f *figure) readResult(role string, result dataframe.DataFrame) (*timeline, marginal, error) {
-	t, err := f.readTimeline(role, result)
-	if err != nil {
-		return nil, marginal{}, err
-	}
-	m, err := readMarginal(t, t.from, f.node, f.states)
-	return t, m, err
-}
-
 // readStateLines chooses the states to draw as lines, and says which on the axis.
-func (f *figure) readStateLines(role string, result dataframe.DataFrame) (*timeline, marginal, error) {
-	t, m, err := f.readResult(role, result)
+func (f *figure) readStateLines(t *timeline) (marginal, error) {
+	m, err := readMarginal(t, t.from, f.node, f.states)
 	if err != nil {
-		return nil, m, err
+		return m, err
 	}
 	f.Y.Label.Text = fmt.Sprintf("P(%s)", m.node)
 	switch chosen := len(f.states) > 0; {
@@ -126,7 +142,7 @@ func (f *figure) readStateLines(role string, result dataframe.DataFrame) (*timel
 	if len(m.shown) == 1 {
 		f.Y.Label.Text = fmt.Sprintf("P(%s = %s)", m.node, m.shown[0])
 	}
-	return t, m, nil
+	return m, nil
 }
 
 func stateCurves(t *timeline, m marginal) []namedCurve {
