@@ -76,10 +76,10 @@ func (r *CSVReader) Next() (dataframe.DataFrame, error) {
 
 // WriteCSV saves a frame with every float in its shortest exact form; Gota's own
 // writer keeps six decimals. Text that a spreadsheet would run as a formula gets
-// a leading apostrophe, which [ReadCSV] removes. If it fails, a file that was at
-// path stays whole.
+// a leading apostrophe, which [ReadCSV] removes. A path that ends in .gz is
+// gzipped. If it fails, a file that was at path stays whole.
 func WriteCSV(path string, df dataframe.DataFrame) error {
-	return safefile.Write(path, func(w io.Writer) error { return PrintCSV(w, df) })
+	return frame.WriteFile(path, func(w io.Writer) error { return PrintCSV(w, df) })
 }
 
 // PrintCSV is [WriteCSV] to a writer.

@@ -1,91 +1,105 @@
 package main
 
 import (
-	"os"
-
-	"github.com/spf13/cobra"
-	"golang.org/x/term"
+	"slices"
+	"strings"
 
 	"github.com/dbnkit/dbn/dbnkit"
 )
 
-// flag ties a command-line flag to a library option. It registers the flag, and
-// returns its name and the way to make the option once it is parsed.
-type flag func(*cobra.Command) (name string, option func() dbnkit.Option)
-
-func text(name, usage string, option func(string) dbnkit.Option) flag {
-	return func(cmd *cobra.Command) (string, func() dbnkit.Option) {
-		value := cmd.Flags().String(name, "", usage)
-		return name, func() dbnkit.Option { return option(*value) }
-	}
-}
-
-func list(name, usage string, option func(...string) dbnkit.Option) flag {
-	return func(cmd *cobra.Command) (string, func() dbnkit.Option) {
-		values := cmd.Flags().StringSlice(name, nil, usage)
-		return name, func() dbnkit.Option { return option(*values...) }
-	}
-}
-
-func integer(name, usage string, option func(int) dbnkit.Option) flag {
-	return func(cmd *cobra.Command) (string, func() dbnkit.Option) {
-		value := cmd.Flags().Int(name, 0, usage)
-		return name, func() dbnkit.Option { return option(*value) }
-	}
-}
-
-func number(name, usage string, option func(float64) dbnkit.Option) flag {
-	return func(cmd *cobra.Command) (string, func() dbnkit.Option) {
-		value := cmd.Flags().Float64(name, 0, usage)
-		return name, func() dbnkit.Option { return option(*value) }
-	}
-}
-
+// The flags that several commands share.
 var (
-	seedFlag   = integer("seed", "seed of all random choices (default 0)", dbnkit.Seed)
-	nodesFlag  = list("nodes", "the `nodes` to report, separated by commas", dbnkit.Nodes)
-	keepFlag   = list("keep", "input `columns` to copy to the result", dbnkit.Keep)
-	futureFlag = text("future", "CSV `file` with the inputs of the new steps", func(path string) dbnkit.Option {
-		inputs, _ := dbnkit.ReadCSV(path) // the frame carries any error to the call
-		return dbnkit.Future(inputs)
-	})
-	sequencesFlag = integer("sequences", "number of sequences to draw", dbnkit.Sequences)
+	seedFlag     = option(integer, "seed", "seed of all random choices (default 0)", dbnkit.Seed)
+	nodesFlag    = option(list, "nodes", "the `nodes` to report, separated by commas", spread(dbnkit.Nodes))
+	keepFlag     = option(list, "keep", "input `columns` to copy to the result", spread(dbnkit.Keep))
+	futureFlag   = action(text, "future", "CSV `file` with the inputs of the new steps", func(j *job, path string) { j.future = path })
+	observedFlag = action(list, "observed", "further `nodes` to mark as observed; XDSL and BIF files mark none", func(j *job, nodes []string) { j.observed = nodes })
+	progressFlag = action(boolean, "progress", "show the progress of a long run (default: if standard error is a terminal)", func(j *job, show bool) { j.showProgress = show })
 
-	dataFlags = []flag{
+	pseudocountFlag = option(number, "pseudocount", "added to the non-zero entries of visited table rows (default 0.001)", dbnkit.Pseudocount)
+
+	summarySection = section{"Summaries of continuous nodes", []flag{
+		option(numbers, "quantiles", "add quantiles at these `levels`, such as 0.05,0.95", spread(dbnkit.Quantiles)),
+		pairs("expression", "name=formula", "=", "add the mean and sd of a formula, such as vol=exp(h/2)", dbnkit.Expression),
+		toggle("covariances", "add the covariance of each pair of columns", dbnkit.Covariances),
+	}}
+
+	fitSection = section{"Fitting", []flag{
+		option(integer, "max-iter", "most M-steps (default 500)", dbnkit.MaxIter),
+		option(number, "tol", "stop when the objective gains less than this a row; 0 never stops early (default 1e-6)", dbnkit.Tol),
+		pseudocountFlag,
+		option(integer, "restarts", "climb from this many starts, and keep the best (default 1)", dbnkit.Restarts),
+		option(text, "using", "`method`: auto (default), em or direct", dbnkit.Using),
+	}}
+
+	engineSection = section{"Engine", []flag{
+		option(text, "engine", "`name` of the engine; the default, auto, is exact wherever it can be", dbnkit.Engine),
 		seedFlag,
-		text("engine", "inference `engine` (default auto)", dbnkit.Engine),
-		integer("particles", "number of particles of a sampling engine", dbnkit.Particles),
-		text("sequence", "the `column` that tells sequences apart (default sequence)", dbnkit.Sequence),
-		text("time", "the time `column` (default t)", dbnkit.Time),
-		text("gaps", "`rule` for uneven times: fill (unobserved steps) or ignore (consecutive steps)", dbnkit.Gaps),
-		list("labels", "hidden `nodes` whose columns are evidence", dbnkit.Labels),
-		list("ignore", "`columns` to leave unread", dbnkit.Ignore),
-		text("soft", "`rule` for node=state columns: likelihood (default) or jeffrey", dbnkit.Soft),
+		option(integer, "particles", "number of particles of a sampling engine", dbnkit.Particles),
+		option(text, "resampling", "`scheme`: systematic (default), stratified, residual or multinomial", dbnkit.Resampling),
+		option(number, "resample-below", "resample when this `share` of the particles is effective (default 0.5)", dbnkit.ResampleBelow),
+		option(repeated, "clusters", "`nodes` that bk, meanfield and gibbs keep together, separated by commas; repeat for each cluster", clusters),
+		option(integer, "sweeps", "passes of an iterative engine over a sequence", dbnkit.Sweeps),
+		progressFlag,
+	}}
+
+	rowFlags = []flag{
+		keyFlag("sequence", "the `column` that tells sequences apart (default sequence)", dbnkit.Sequence),
+		keyFlag("time", "the time `column` (default t)", dbnkit.Time),
+		option(text, "gaps", "`rule` for uneven times: fill (unobserved steps) or ignore (consecutive steps)", dbnkit.Gaps),
+		option(text, "dates", "`order` of a date such as 01/02/2024: day-first or month-first", dbnkit.Dates),
+		option(list, "ignore", "`columns` to leave unread", spread(dbnkit.Ignore)),
 	}
-	fitFlags = []flag{
-		integer("max-iter", "most M-steps (default 500)", dbnkit.MaxIter),
-		number("tol", "stop when the objective gains less than this a row; 0 never stops early (default 1e-6)", dbnkit.Tol),
-		number("pseudocount", "added to the non-zero entries of visited table rows (default 0.001)", dbnkit.Pseudocount),
-	}
+
+	columnSection = section{"Columns", slices.Concat(rowFlags, []flag{
+		option(list, "labels", "hidden `nodes` whose columns are evidence", spread(dbnkit.Labels)),
+		observedFlag,
+		pairs("column", "node=column", "=", "read a node or input from a column of another name", dbnkit.Column),
+		parts("alias", "node:spelling=state", ":=", "read another spelling as a state", func(j *job, cut []string) error {
+			j.given = append(j.given, dbnkit.Alias(cut[0], cut[1], cut[2]))
+			return nil
+		}),
+		option(text, "soft", "`rule` for node=state columns: likelihood (default) or jeffrey", dbnkit.Soft),
+	})}
+
+	fileSection = section{"Reading CSV", []flag{
+		dialectFlag(text, "separator", "`character` between cells: , ; | or tab (default: as the first lines show)", dbnkit.Separator),
+		dialectFlag(text, "decimal", "decimal `mark`: . or , (default: as the numbers show)", dbnkit.Decimal),
+		dialectFlag(text, "empty-rows", "`rule` for lines without values: missing (unobserved steps) or skip", dbnkit.EmptyRows),
+		dialectFlag(list, "missing", "further `texts` that mean a missing value, such as -999", spread(dbnkit.Missing)),
+		layoutFlag(integer, "header-line", "the `line` that names the columns (default: the first below any title)", dbnkit.HeaderLine),
+		layoutFlag(list, "as-text", "`columns` to read as text, even if they look like numbers", spread(dbnkit.AsText)),
+	}}
 )
 
-// withOptions registers flags, and returns the way to get the options that were given.
-func withOptions(cmd *cobra.Command, flags ...flag) func() []dbnkit.Option {
-	var given []func([]dbnkit.Option) []dbnkit.Option
-	for _, register := range flags {
-		name, option := register(cmd)
-		given = append(given, func(options []dbnkit.Option) []dbnkit.Option {
-			if cmd.Flags().Changed(name) {
-				return append(options, option())
-			}
-			return options
-		})
-	}
-	return func() []dbnkit.Option {
-		options := []dbnkit.Option{dbnkit.Context(cmd.Context()), dbnkit.Progress(term.IsTerminal(int(os.Stderr.Fd())))}
-		for _, add := range given {
-			options = add(options)
+// onData returns the sections of a command that runs an engine on observations, after its own.
+func onData(own ...section) []section { return append(own, columnSection, engineSection, fileSection) }
+
+// keyFlag names a column that both the reader and the call must know.
+func keyFlag(name, usage string, build func(string) dbnkit.Option) flag {
+	return action(text, name, usage, func(j *job, column string) {
+		j.given, j.dialect = append(j.given, build(column)), append(j.dialect, build(column))
+	})
+}
+
+func dialectFlag[T any](k kind[T], name, usage string, build func(T) dbnkit.Option) flag {
+	return action(k, name, usage, func(j *job, given T) { j.dialect = append(j.dialect, build(given)) })
+}
+
+func layoutFlag[T any](k kind[T], name, usage string, build func(T) dbnkit.Option) flag {
+	return action(k, name, usage, func(j *job, given T) { j.layout = append(j.layout, build(given)) })
+}
+
+func clusters(lists []string) dbnkit.Option {
+	var groups [][]string
+	for _, names := range lists {
+		if names != "" {
+			groups = append(groups, strings.Split(names, ","))
 		}
-		return options
 	}
+	return dbnkit.Clusters(groups...)
+}
+
+func stepsFlag(usage string, steps *int) flag {
+	return value(integer, "steps", usage, steps).required()
 }

@@ -54,8 +54,9 @@ func (d Dialect) isKey(name string) bool {
 type Reader struct {
 	Dialect
 	layout
-	source  io.Reader
-	opened  bool
+	source  io.Reader     // the text; nil until the first bytes have shown how to decode it
+	arrived *bufio.Reader // the source's own bytes
+	fault   error         // of the row after those that Next last returned
 	ended   bool
 	pending []byte // from the line break before the next row
 	rows    int    // already returned
@@ -65,12 +66,12 @@ type Reader struct {
 
 // NewReader reads nothing until it is asked for rows.
 func NewReader(source io.Reader, dialect Dialect) *Reader {
-	return &Reader{Dialect: dialect, source: source}
+	return &Reader{Dialect: dialect, arrived: bufio.NewReaderSize(source, chunkBytes)}
 }
 
 // ReadCSV reads a whole table.
 func ReadCSV(source io.Reader, dialect Dialect) (Frame, error) {
-	r := NewReader(source, dialect)
+	r := &Reader{Dialect: dialect, arrived: bufio.NewReader(source)}
 	if file, ok := source.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			r.pending = Allocate[byte](int(info.Size()) + 1)[:0]
@@ -90,15 +91,23 @@ func ReadCSV(source io.Reader, dialect Dialect) (Frame, error) {
 }
 
 // Next returns the rows that have arrived, waiting for one if need be, and then
-// io.EOF. Each frame's columns are typed by its own cells.
+// io.EOF. Each frame's columns are typed by its own cells. The rows before a
+// malformed line are returned before its error.
 func (r *Reader) Next() (Frame, error) {
 	if err := r.readHeader(); err != nil {
 		return nil, err
 	}
-	for {
+	for r.fault == nil {
 		if text := r.take(); text != "" {
-			if f, err := r.parse(text); err != nil || f.Rows() > 0 {
+			f, err := r.parse(text)
+			if bad, ok := errors.AsType[*lineError](err); ok && bad.at > 0 {
+				r.fault = err
+				f, err = r.parse(text[:bad.at])
+			}
+			if err != nil || f.Rows() > 0 {
 				return f, err
+			} else if r.fault != nil {
+				break
 			}
 		}
 		if r.ended {
@@ -111,6 +120,7 @@ func (r *Reader) Next() (Frame, error) {
 			return nil, err
 		}
 	}
+	return nil, r.fault
 }
 
 func (r *Reader) lineTooLong() error {
@@ -122,17 +132,20 @@ func (r *Reader) text() string { return unsafe.String(unsafe.SliceData(r.pending
 
 // receive waits for more text.
 func (r *Reader) receive() (err error) {
-	if !r.opened {
-		r.opened = true
-		if r.source, err = decode(r.source); err != nil {
+	if r.source == nil {
+		if r.source, err = decode(r.arrived); err != nil {
 			return err
 		}
 	}
 	if len(r.pending) == cap(r.pending) {
 		r.pending = slices.Grow(r.pending, max(chunkBytes, len(r.pending)))
 	}
-	n, err := r.source.Read(r.pending[len(r.pending):cap(r.pending)])
-	r.pending, r.ended = r.pending[:len(r.pending)+n], err == io.EOF
+	// Decoders give little at a time, and more rows settle more doubts.
+	for more := true; more; more = err == nil && r.arrived.Buffered() > 0 && len(r.pending) < cap(r.pending) {
+		var n int
+		n, err = r.source.Read(r.pending[len(r.pending):cap(r.pending)])
+		r.pending, r.ended = r.pending[:len(r.pending)+n], err == io.EOF
+	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the compressed file is cut short")
 	} else if r.ended {
@@ -142,8 +155,7 @@ func (r *Reader) receive() (err error) {
 }
 
 // decode undoes gzip and UTF-16, and drops a byte-order mark.
-func decode(source io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(source)
+func decode(buffered *bufio.Reader) (io.Reader, error) {
 	first, err := buffered.Peek(2)
 	switch {
 	case err != nil && err != io.EOF:

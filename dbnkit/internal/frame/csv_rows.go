@@ -20,7 +20,17 @@ type block struct {
 	first int // its first row, were every line a row
 	rows  int
 	err   error // about the row after those
+	stop  int   // where in text that row's line starts
 }
+
+// lineError is about a malformed line, which starts at a position of the text.
+type lineError struct {
+	at, row int
+	err     error
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("row %d: %v", e.row, e.err) }
+func (e *lineError) Unwrap() error { return e.err }
 
 // cut divides text into blocks, and returns the number of lines. Unless it minds
 // the quotes, a block may end inside one, which reading that block will show.
@@ -61,6 +71,7 @@ func (r *Reader) split(b *block, use func(cells []span)) {
 	b.err = nil
 	for at := 0; at < len(b.text) && b.err == nil; {
 		before := len(cells)
+		b.stop = at
 		cells, at, b.err = splitLine(cells, b.text, pastBreak(b.text, at), r.separator)
 		if b.err != nil {
 			cells = cells[:before]
@@ -139,11 +150,12 @@ func (t *table) fill(blocks []block, lines int) error {
 				return err
 			}
 		}
-		row := t.rows
+		row, at := t.rows, 0
 		for _, b := range blocks {
 			if row += b.rows; b.err != nil {
-				return fmt.Errorf("row %d: %w", row+1, b.err)
+				return &lineError{at + b.stop, row + 1, b.err}
 			}
+			at += len(b.text)
 		}
 		t.advance()
 	}

@@ -1,12 +1,15 @@
 package frame
 
 import (
+	"compress/gzip"
+	"errors"
 	"io"
 	"runtime"
 	"strings"
 
 	"github.com/go-gota/gota/series"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/safefile"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
@@ -39,6 +42,17 @@ func appendCell(dst []byte, text string) []byte {
 		}
 	}
 	return append(dst, text...)
+}
+
+// WriteFile writes a file whole or not at all, and gzips it if its name ends in .gz.
+func WriteFile(path string, produce func(io.Writer) error) error {
+	return safefile.Write(path, func(w io.Writer) error {
+		if !strings.HasSuffix(path, ".gz") {
+			return produce(w)
+		}
+		packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
+		return errors.Join(produce(packed), packed.Close())
+	})
 }
 
 // WriteHeader writes the names of the columns.

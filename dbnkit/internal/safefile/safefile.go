@@ -32,9 +32,9 @@ func Write(path string, produce func(io.Writer) error) error {
 	if old != nil {
 		mode = old.Mode().Perm()
 	}
-	draft, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".dbnkit-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	draft, err := createBeside(path, mode)
 	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, errors.Unwrap(err))
+		return err
 	}
 	defer os.Remove(draft.Name())
 	defer draft.Close()
@@ -51,4 +51,32 @@ func Write(path string, produce func(io.Writer) error) error {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
+}
+
+func createBeside(path string, mode fs.FileMode) (*os.File, error) {
+	draft, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".dbnkit-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return nil, fmt.Errorf("writing %s: %w", path, errors.Unwrap(err))
+	}
+	return draft, nil
+}
+
+// Check finds out before a long run whether Write could start.
+func Check(path string) error {
+	switch old, err := os.Stat(path); {
+	case err != nil:
+	case old.IsDir():
+		return fmt.Errorf("writing %s: it is a directory", path)
+	case !old.Mode().IsRegular():
+		return nil
+	default:
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	}
+	draft, err := createBeside(path, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(draft.Close(), os.Remove(draft.Name()))
 }

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"github.com/go-gota/gota/dataframe"
+	"github.com/spf13/cobra"
+
+	"github.com/dbnkit/dbn/dbnkit"
+)
+
+func classifierCommands() []*cobra.Command {
+	var class string
+	show := "summary"
+	classFlag := value(text, "class", "the `column` of true classes", &class).required()
+	return []*cobra.Command{
+		command{
+			use: "fit-classifier MODEL DATA --class COLUMN -o CLASSIFIER", short: "Fit a copy of a model to the sequences of each class",
+			long:     "If the data has no sequence column, each row is a case of its own.",
+			examples: []string{"fit-classifier start.json train.csv --class speaker -o speakers.json"},
+			saves:    "the classifier", flags: []flag{classFlag}, sections: onData(fitSection),
+		}.running(func(j *job) error {
+			m, obs, err := j.modelAndData()
+			if err != nil {
+				return err
+			}
+			classifier, err := dbnkit.FitClassifier(m, obs, class, j.options()...)
+			if err != nil {
+				return err
+			}
+			j.PrintErrln(classifier)
+			return classifier.Save(j.output)
+		}),
+		command{
+			use: "classify CLASSIFIER DATA", short: "Name the class of each sequence, with the probability of every class",
+			examples: []string{"classify speakers.json test.csv -o cases.csv"},
+			sections: []section{columnSection.without(observedFlag), engineSection, fileSection},
+		}.printing(func(j *job) (dataframe.DataFrame, error) {
+			classifier, err := dbnkit.LoadClassifier(j.args[0])
+			if err != nil {
+				return dataframe.DataFrame{}, err
+			}
+			obs, err := j.data(j.args[1])
+			if err != nil {
+				return obs, err
+			}
+			return classifier.Classify(obs, j.options()...)
+		}),
+		command{
+			use: "evaluate CASES --class COLUMN", short: "Measure a result of classify: accuracy, precision, recall and AUC",
+			examples: []string{"evaluate cases.csv --class speaker --show confusion"},
+			flags:    []flag{classFlag, choice("show", "the `table` to print", &show, "summary", "classes", "confusion")},
+			sections: []section{fileSection},
+		}.printing(func(j *job) (dataframe.DataFrame, error) {
+			cases, err := j.data(j.args[0])
+			if err != nil {
+				return cases, err
+			}
+			metrics, err := dbnkit.Evaluate(cases, class)
+			return map[string]dataframe.DataFrame{"summary": metrics.Summary, "classes": metrics.Classes, "confusion": metrics.Confusion}[show], err
+		}),
+	}
+}

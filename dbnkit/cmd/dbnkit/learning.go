@@ -1,0 +1,178 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/spf13/cobra"
+
+	"github.com/dbnkit/dbn/dbnkit"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+)
+
+func learningCommands() []*cobra.Command {
+	return slices.Concat([]*cobra.Command{newFitCommand()}, structureCommands(), classifierCommands(), shardCommands())
+}
+
+func newFitCommand() *cobra.Command {
+	show := "trace"
+	return replacing(command{
+		use: "fit MODEL DATA... -o FITTED", short: "Learn the parameters, save the model and print the trace",
+		long: `It starts from the numbers in MODEL, and from the data where MODEL has none.
+Of several DATA files it holds one at a time on each core. Each has whole sequences.`,
+		examples: []string{"fit start.json days.csv -o fitted.json --max-iter 50", "fit start.json logs/*.csv.gz -o fitted.json",
+			"fit level.json river.csv -o fitted.json --show params --standard-errors"},
+		saves: "the fitted model",
+		flags: []flag{choice("show", "the `table` to print", &show, "trace", "params", "restarts"),
+			option(boolean, "standard-errors", "add the column se to the params (default: after a direct search of few parameters)", dbnkit.StandardErrors)},
+		sections: onData(fitSection),
+	}.running(func(j *job) error {
+		fitted, err := fit(j)
+		if err := j.saveModel(fitted.Model, err); err != nil {
+			return err
+		}
+		j.PrintErrln(fitted)
+		return j.report(map[string]dataframe.DataFrame{"trace": fitted.Trace, "params": fitted.Params, "restarts": fitted.Restarts}[show])
+	}))
+}
+
+func fit(j *job) (fitted dbnkit.FitResult, err error) {
+	if err := checkModelOutput(j.output); err != nil {
+		return fitted, err
+	}
+	if len(j.args) == 2 {
+		m, obs, err := j.modelAndData()
+		if err != nil {
+			return fitted, err
+		}
+		return dbnkit.Fit(m, obs, j.options()...)
+	}
+	m, err := j.model(j.args[0])
+	if err != nil {
+		return fitted, err
+	}
+	for _, path := range j.args[1:] {
+		if info, err := os.Stat(path); path == standardStream || err == nil && !info.Mode().IsRegular() {
+			return fitted, inFile(path, errors.New("each of several DATA files is read many times, so it must be an ordinary file"))
+		} else if err != nil {
+			return fitted, err
+		}
+	}
+	return dbnkit.FitShards(m, dbnkit.FileShards(j.args[1:], j.fileOptions()...), j.options()...)
+}
+
+// checkModelOutput refuses, before the work is done, a file that could not keep a learned model.
+func checkModelOutput(path string) error {
+	if slices.Contains([]string{".xdsl", ".bif", ".dot", ".gv", ".csv", ".tsv", ".gz"}, strings.ToLower(filepath.Ext(path))) {
+		return fmt.Errorf("the output is a model, so %s should end in .json; dbnkit convert writes other formats", path)
+	}
+	return nil
+}
+
+func structureCommands() []*cobra.Command {
+	resamples := 100
+	sections := []section{{"Search", []flag{
+		option(list, "nodes", "the `columns` to connect (default: all but the sequence and time)", spread(dbnkit.Nodes)),
+		option(integer, "max-lag", "most `steps` that an arc may reach back (default 1)", dbnkit.MaxLag),
+		option(integer, "max-parents", "most parents of a node (default 4)", dbnkit.MaxParents),
+		option(text, "criterion", "`name` of the score or method: ebic (default), bic, bdeu or pc", dbnkit.Criterion),
+		option(number, "alpha", "`level` of the tests of pc (default 0.01)", dbnkit.Alpha),
+		pairs("require", "parent,child", ",", "put in an arc, such as 'rain[t-1],rain'; * is every node", dbnkit.Require),
+		pairs("forbid", "parent,child", ",", "keep out an arc", dbnkit.Forbid),
+		option(list, "numeric", "`columns` of whole numbers to take as Gaussian nodes", spread(dbnkit.Numeric)),
+		option(list, "categorical", "`columns` of numbers to take as discrete nodes", spread(dbnkit.Categorical)),
+		seedFlag, progressFlag,
+	}}, {"Columns", rowFlags}, fileSection}
+	return []*cobra.Command{
+		command{
+			use: "structure DATA -o MODEL", short: "Learn the arcs among the columns, save the model and print the arcs",
+			long:     "The model has no numbers yet; fit gives it those.",
+			examples: []string{"structure sensors.csv -o network.json --max-lag 2", "structure sensors.csv -o network.json --forbid '*,*'"},
+			saves:    "the model", sections: sections,
+		}.running(learnStructure),
+		command{
+			use: "arcs DATA", short: "Say how sure each learned arc is, by the bootstrap",
+			examples: []string{"arcs sensors.csv --resamples 200 -o arcs.csv"},
+			flags:    []flag{value(integer, "resamples", "number of resamples", &resamples)}, sections: sections,
+		}.printing(func(j *job) (dataframe.DataFrame, error) {
+			obs, err := j.data(j.args[0])
+			if err != nil {
+				return obs, err
+			}
+			return dbnkit.ArcConfidence(obs, resamples, j.options()...)
+		}),
+	}
+}
+
+func learnStructure(j *job) error {
+	if err := checkModelOutput(j.output); err != nil {
+		return err
+	}
+	obs, err := j.data(j.args[0])
+	if err != nil {
+		return err
+	}
+	found, err := dbnkit.LearnStructure(obs, j.options()...)
+	if err := j.saveModel(found.Model, err); err != nil {
+		return err
+	}
+	j.PrintErrln(found)
+	return j.report(found.Arcs)
+}
+
+func shardCommands() []*cobra.Command {
+	return []*cobra.Command{
+		command{
+			use: "expect MODEL DATA", short: "Gather one shard's statistics for a step of EM, as JSON",
+			long:     "With maximize, it lets the machines of a cluster share a fit.",
+			examples: []string{"expect model.json part-1.csv -o part-1.stats"}, sections: onData(),
+		}.running(func(j *job) error {
+			m, obs, err := j.modelAndData()
+			if err != nil {
+				return err
+			}
+			statistics, err := dbnkit.Expect(m, obs, j.options()...)
+			if err != nil {
+				return err
+			}
+			return j.printText(statistics.MarshalJSON())
+		}),
+		replacing(command{
+			use: "maximize MODEL STATISTICS... -o NEXT", short: "Merge the shards' statistics, and finish the step of EM",
+			long:     "It prints the steps and the log-likelihood of the data under MODEL.",
+			examples: []string{"maximize model.json part-*.stats -o model.json"},
+			saves:    "the next model", flags: []flag{pseudocountFlag},
+		}.running(maximize)),
+	}
+}
+
+func maximize(j *job) error {
+	m, err := j.model(j.args[0])
+	if err != nil {
+		return err
+	}
+	var shards []*dbnkit.Statistics
+	for _, path := range j.args[1:] {
+		text, err := j.readAll(path)
+		if err != nil {
+			return err
+		}
+		shards = append(shards, new(dbnkit.Statistics))
+		if err := shards[len(shards)-1].UnmarshalJSON(text); err != nil {
+			return inFile(path, err)
+		}
+	}
+	merged, err := shards[0].Merge(shards[1:]...)
+	if err == nil {
+		err = j.saveModel(dbnkit.Maximize(m, merged, j.given...))
+	}
+	if err != nil {
+		return err
+	}
+	return j.report(frame.Frame{frame.Ints("steps", []int{merged.Rows()}), frame.Floats("loglik", []float64{merged.Loglik()})}.Gota())
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/dbnkit/dbn/dbnkit"
+)
+
+// newModelCommand reaches the library's constructors.
+func newModelCommand() *cobra.Command {
+	var (
+		columns                   []string
+		column                    string
+		states, components, order = 2, 2, 1
+		period                    int
+		v                         = dbnkit.Variances{Level: 1, Acceleration: 1, Noise: 1}
+	)
+	variance := func(name, of string, into *float64) flag {
+		return value(number, name, "`variance` of "+of+", from which a fit starts; 0 stays 0", into)
+	}
+	columnsFlag := value(list, "columns", "the observed `columns`", &columns).required()
+	hmmFlags := []flag{columnsFlag, value(integer, "states", "number of hidden states", &states),
+		option(list, "hidden", "`names` of the hidden node and, if wanted, of its states (default state,s1,s2,...)", hidden),
+		toggle("left-to-right", "start in the first state, and at each step stay or move to the next", dbnkit.LeftToRight)}
+	covarianceFlag := option(text, "covariance", "`form`: diagonal (default), full, spherical or tied", dbnkit.Covariance)
+	noiseFlag := variance("noise", "a reading", &v.Noise)
+	levelFlags := []flag{value(text, "column", "the observed `column`", &column).required(), noiseFlag, variance("level", "the level's steps", &v.Level)}
+	slope, season := 0.01, 0.1
+
+	maker := func(name, short, example string, flags []flag, build func(options []dbnkit.Option) (*dbnkit.Model, error)) *cobra.Command {
+		return command{use: name, short: short, examples: []string{"model " + name + " " + example + " -o start.json"}, flags: flags}.
+			running(func(j *job) error { return j.saveModel(build(j.given)) })
+	}
+	return grouping("model", "Write a model of a usual kind, for fit to start from",
+		maker("hmm", "A hidden Markov model that emits labels", "--columns umbrella --hidden rain", hmmFlags,
+			func(o []dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.HMM(states, columns, o...) }),
+		maker("gaussian-hmm", "A hidden Markov model that emits a Gaussian", "--columns flow --states 3", append(hmmFlags, covarianceFlag),
+			func(o []dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.GaussianHMM(states, columns, o...) }),
+		maker("gmm-hmm", "A hidden Markov model that emits a mixture of Gaussians", "--columns c1,c2 --states 5 --left-to-right",
+			append(hmmFlags, covarianceFlag, value(integer, "components", "Gaussians in each state", &components)),
+			func(o []dbnkit.Option) (*dbnkit.Model, error) {
+				return dbnkit.GMMHMM(states, components, columns, o...)
+			}),
+		maker("local-level", "A random walk that is read with noise", "--column flow", levelFlags,
+			func([]dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.LocalLevel(column, v) }),
+		maker("local-trend", "A local level with a slope", "--column flow", append(levelFlags, variance("slope", "the slope's steps", &slope)),
+			func([]dbnkit.Option) (*dbnkit.Model, error) {
+				v.Slope = slope
+				return dbnkit.LocalTrend(column, v)
+			}),
+		maker("seasonal", "A local level with a season, and with --slope a trend", "--column sales --period 12",
+			append(levelFlags, value(integer, "period", "`steps` in a round of the seasons", &period).required(),
+				variance("season", "the season's steps", &season), variance("slope", "the slope's steps", &v.Slope)),
+			func([]dbnkit.Option) (*dbnkit.Model, error) {
+				v.Season = season
+				return dbnkit.Seasonal(column, period, v)
+			}),
+		maker("constant-velocity", "A body whose position is read with noise, at any times", "--columns east,north",
+			[]flag{columnsFlag, noiseFlag, variance("acceleration", "the velocity's change in a unit of time", &v.Acceleration)},
+			func([]dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.ConstantVelocity(columns, v) }),
+		maker("var", "A vector autoregression", "--columns gdp,prices --order 2", []flag{columnsFlag, value(integer, "order", "number of lags", &order)},
+			func([]dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.VAR(columns, order) }),
+	)
+}
+
+func hidden(names []string) dbnkit.Option {
+	if len(names) == 0 {
+		return dbnkit.Hidden("")
+	}
+	return dbnkit.Hidden(names[0], names[1:]...)
+}

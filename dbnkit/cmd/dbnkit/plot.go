@@ -1,0 +1,175 @@
+package main
+
+import (
+	"cmp"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/spf13/cobra"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/dbnkit/dbn/dbnkit"
+	"github.com/dbnkit/dbn/plots"
+)
+
+func plotFlag[T any](k kind[T], name, usage string, build func(T) plots.Option) flag {
+	return action(k, name, usage, func(j *job, given T) { j.drawing = append(j.drawing, build(given)) })
+}
+
+var (
+	plotNodeFlag    = plotFlag(text, "node", "the `node` to draw (default: the first)", plots.Node)
+	plotStatesFlag  = plotFlag(list, "states", "the `states` to draw, in order", spread(plots.States))
+	plotColumnsFlag = plotFlag(list, "columns", "the numeric `columns` to draw as lines (default: all)", spread(plots.Columns))
+	logYFlag        = action(boolean, "log-y", "make the vertical axis logarithmic", func(j *job, on bool) {
+		if on {
+			j.drawing = append(j.drawing, plots.LogY())
+		}
+	})
+)
+
+// plotter makes the subcommands of plot, and holds the flags that they share.
+type plotter struct {
+	width, height float64 // in inches
+	data          string  // the file that strips come from
+	observations  []string
+	truth         string
+}
+
+// overTime adds the flags of a plot whose horizontal axis is time.
+func (p *plotter) overTime(own ...flag) []flag {
+	return append(own,
+		value(list, "observations", "`columns` to show as strips above the plot", &p.observations),
+		value(text, "truth", "`column` of true states to show as a strip", &p.truth),
+		value(text, "data", "CSV `file` that has those columns (default: the last file given)", &p.data),
+		plotFlag(text, "sequence", "the `column` that tells sequences apart", plots.Sequence),
+		plotFlag(text, "time", "the `column` for the horizontal axis", plots.Time),
+		plotFlag(list, "only", "draw just these `sequences`", spread(plots.Only)))
+}
+
+func (p *plotter) command(use, short, example string, flags []flag, sections []section, draw func(*job) (*plot.Plot, error)) *cobra.Command {
+	picture := section{"Picture", []flag{
+		plotFlag(text, "title", "`text` above the plot", plots.Title),
+		plotFlag(text, "font", "TrueType or OpenType `file`, which PNG and PDF need for Chinese", plots.Font),
+		value(number, "width", "width in `inches`", &p.width), value(number, "height", "height in `inches`", &p.height),
+	}}
+	name, _, _ := strings.Cut(use, " ")
+	return command{
+		use: use + " -o PICTURE", short: short, examples: []string{"plot " + name + " " + example},
+		saves: "the picture, ending in .png, .svg or .pdf", flags: flags, sections: slices.Concat([]section{picture}, sections),
+	}.running(func(j *job) error {
+		drawn, err := draw(j)
+		if err != nil {
+			return err
+		}
+		p.suggestSize(plots.Width, plots.Height)
+		format := strings.TrimPrefix(filepath.Ext(j.output), ".")
+		if j.printsResult() {
+			format = "svg"
+		}
+		file, err := plots.Render(drawn, format, vg.Length(p.width)*vg.Inch, vg.Length(p.height)*vg.Inch)
+		if err != nil {
+			return err
+		}
+		return j.write(func(w io.Writer) error {
+			_, err := w.Write(file)
+			return err
+		})
+	})
+}
+
+// suggestSize sets what is still open.
+func (p *plotter) suggestSize(width, height vg.Length) {
+	p.width, p.height = cmp.Or(p.width, float64(width/vg.Inch)), cmp.Or(p.height, float64(height/vg.Inch))
+}
+
+type tables = []dataframe.DataFrame
+
+// ofTables makes a plot whose arguments are all CSV files.
+func (p *plotter) ofTables(use, short, example string, flags []flag, draw func(*job, tables) (*plot.Plot, error)) *cobra.Command {
+	return p.command(use, short, example, flags, []section{fileSection}, func(j *job) (*plot.Plot, error) {
+		paths := j.args
+		if p.data != "" {
+			paths = append(slices.Clip(paths), p.data)
+		}
+		read := make(tables, len(paths))
+		for i, path := range paths {
+			var err error
+			if read[i], err = j.data(path); err != nil {
+				return nil, err
+			}
+		}
+		if len(p.observations) > 0 {
+			j.drawing = append(j.drawing, plots.Observations(read[len(read)-1], p.observations[0], p.observations[1:]...))
+		}
+		if p.truth != "" {
+			j.drawing = append(j.drawing, plots.Truth(read[len(read)-1], p.truth))
+		}
+		return draw(j, read[:len(j.args)])
+	})
+}
+
+func one(draw func(dataframe.DataFrame, ...plots.Option) (*plot.Plot, error)) func(*job, tables) (*plot.Plot, error) {
+	return func(j *job, t tables) (*plot.Plot, error) { return draw(t[0], j.drawing...) }
+}
+
+func two(draw func(a, b dataframe.DataFrame, options ...plots.Option) (*plot.Plot, error)) func(*job, tables) (*plot.Plot, error) {
+	return func(j *job, t tables) (*plot.Plot, error) { return draw(t[0], t[1], j.drawing...) }
+}
+
+func (p *plotter) ofModel(use, short, example string, flags []flag, draw func(*job, *dbnkit.Model) (*plot.Plot, error)) *cobra.Command {
+	return p.command(use, short, example, flags, nil, func(j *job) (*plot.Plot, error) {
+		m, err := j.model(j.args[0])
+		if err != nil {
+			return nil, err
+		}
+		return draw(j, m)
+	})
+}
+
+func newPlotCommand() *cobra.Command {
+	p := &plotter{}
+	var node, class string
+	predicted := "predicted"
+	return grouping("plot", "Draw a result or a model as PNG, SVG or PDF",
+		p.ofTables("probabilities RESULT", "A discrete node's probabilities over time", "smoothed.csv --data days.csv --observations umbrella -o rain.png",
+			p.overTime(plotNodeFlag, plotStatesFlag, logYFlag), one(plots.Probabilities)),
+		p.ofTables("posterior RESULT", "A discrete node's probabilities as a heat map", "smoothed.csv -o rain.png",
+			p.overTime(plotNodeFlag, plotStatesFlag), one(plots.Posterior)),
+		p.ofTables("filter-vs-smooth FILTERED SMOOTHED", "Filtered probabilities against smoothed ones", "filtered.csv smoothed.csv -o rain.svg",
+			p.overTime(plotNodeFlag, plotStatesFlag, logYFlag), two(plots.FilterVsSmooth)),
+		p.ofTables("path DECODED DATA", "A result of decode over its data", "decoded.csv days.csv -o path.png",
+			p.overTime(plotNodeFlag, plotStatesFlag, plotColumnsFlag, logYFlag), two(plots.Path)),
+		p.ofTables("lines DATA", "Columns of any table against time", "river.csv --columns flow -o flow.png",
+			p.overTime(plotColumnsFlag, logYFlag), one(plots.Lines)),
+		p.ofTables("trace TRACE...", "The log-likelihood of one or more fits, by iteration", "trace.csv -o trace.png", nil, drawTraces),
+		p.ofTables("confusion CASES --class COLUMN", "How often each class was taken for each other", "cases.csv --class speaker -o confusion.png",
+			[]flag{value(text, "class", "the `column` of true classes", &class).required(), value(text, "predicted", "the `column` of predicted classes", &predicted), plotStatesFlag},
+			func(j *job, t tables) (*plot.Plot, error) {
+				return plots.Confusion(t[0], class, predicted, j.drawing...)
+			}),
+		p.ofTables("arcs CONFIDENCE", "A result of arcs as a heat map", "arcs.csv -o arcs.png", nil, one(plots.Arcs)),
+		p.ofModel("graph MODEL", "A model's network over its time slices", "umbrella.json -o umbrella.svg", []flag{observedFlag},
+			func(j *job, m *dbnkit.Model) (*plot.Plot, error) {
+				p.suggestSize(plots.GraphSize(m))
+				return plots.Graph(m, j.drawing...)
+			}),
+		p.ofModel("table MODEL --node NODE", "A discrete node's probability table as a heat map", "umbrella.json --node rain -o rain.pdf",
+			[]flag{value(text, "node", "the `node` to draw", &node).required()},
+			func(j *job, m *dbnkit.Model) (*plot.Plot, error) { return plots.Table(m, node, j.drawing...) }),
+	)
+}
+
+func drawTraces(j *job, traces tables) (*plot.Plot, error) {
+	if len(traces) == 1 {
+		return plots.Trace(traces[0], j.drawing...)
+	}
+	var names []string
+	for _, path := range j.args {
+		names = append(names, withoutExtension(path))
+	}
+	return plots.Traces(names, traces, j.drawing...)
+}

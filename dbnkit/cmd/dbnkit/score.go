@@ -1,0 +1,113 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/spf13/cobra"
+
+	"github.com/dbnkit/dbn/dbnkit"
+	"github.com/dbnkit/dbn/dbnkit/internal/task"
+)
+
+// A table past either size is scored as a stream. A smaller one is read whole,
+// so that all its rows help to settle its dates and to choose its engine.
+const (
+	wholeCells = 1 << 19
+	wholeBytes = 1 << 23
+)
+
+func newScoreCommand() *cobra.Command {
+	return command{
+		use: "score MODEL DATA", short: "Give the log-likelihood of each sequence",
+		long:     "A large table is read in pieces, so memory does not grow with the length of its sequences.",
+		examples: []string{"score umbrella.json days.csv", "score machine.json log.csv.gz --sequence id"}, sections: onData(),
+	}.printing(func(j *job) (dataframe.DataFrame, error) {
+		m, err := j.model(j.args[0])
+		if err != nil {
+			return dataframe.DataFrame{}, err
+		}
+		return score(j, m)
+	})
+}
+
+// score is dbnkit.Score on the second argument, in constant memory where the engine allows.
+func score(j *job, m *dbnkit.Model) (scores dataframe.DataFrame, err error) {
+	path := j.args[1]
+	source, err := j.open(path)
+	if err != nil {
+		return scores, err
+	}
+	defer source.Close()
+	var seen bytes.Buffer
+	head, err := unlessCancelled(j.Context(), func() (*dataframe.DataFrame, error) { return headIfLarge(j, source, &seen), nil })
+	if err != nil {
+		return scores, err
+	}
+	text := io.MultiReader(&seen, source)
+	if head != nil {
+		if stream := scoringStream(j, m, *head); stream != nil {
+			return scorePieces(j, stream, pieces(j, path, text), rowsAtATime(m))
+		}
+	}
+	obs, err := unlessCancelled(j.Context(), func() (dataframe.DataFrame, error) { return dbnkit.ParseCSV(text, j.fileOptions()...) })
+	if err != nil {
+		return scores, inFile(path, err)
+	}
+	return dbnkit.Score(m, obs, j.options()...)
+}
+
+// headIfLarge returns the first rows of a large table. It copies what it reads to seen.
+func headIfLarge(j *job, source io.Reader, seen *bytes.Buffer) (head *dataframe.DataFrame) {
+	reader := dbnkit.NewCSVReader(io.TeeReader(source, seen), j.fileOptions()...)
+	for cells := 0; cells < wholeCells && seen.Len() < wholeBytes; {
+		rows, err := reader.Next()
+		if err != nil {
+			return nil // reading it whole meets the same end, or the same fault
+		}
+		if cells += rows.Nrow() * rows.Ncol(); head == nil {
+			head = &rows
+		}
+	}
+	return head
+}
+
+// scoringStream returns nil unless a stream would do what Score does.
+func scoringStream(j *job, m *dbnkit.Model, head dataframe.DataFrame) *dbnkit.Stream {
+	stream, err := dbnkit.NewStream(m, append(j.options(), dbnkit.Progress(false))...)
+	if err != nil {
+		return nil
+	}
+	return stream
+}
+
+func scorePieces(j *job, stream *dbnkit.Stream, arrivals <-chan piece, most int) (scores dataframe.DataFrame, err error) {
+	progress := task.Start(j.Context(), "Score", j.showProgress)
+	defer progress.Finish()
+	for rows := 0; ; {
+		var next piece
+		select {
+		case next = <-arrivals:
+		case <-j.Context().Done():
+			return scores, j.Context().Err()
+		}
+		if next.err == io.EOF {
+			return stream.Score()
+		} else if next.err != nil {
+			return scores, next.err
+		}
+		for first := 0; first < next.rows.Nrow(); first += most {
+			if err := stream.Absorb(rowRange(next.rows, first, min(first+most, next.rows.Nrow()))); err != nil {
+				return scores, errors.Unwrap(err)
+			}
+		}
+		rows += next.rows.Nrow()
+		progress.Stage(fmt.Sprintf("Score: %d rows", rows), 0)
+		if err := progress.Advance(0); err != nil {
+			return scores, err
+		}
+	}
+}

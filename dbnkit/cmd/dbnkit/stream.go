@@ -1,0 +1,181 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/dbnkit/dbn/dbnkit"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+)
+
+// streaming is filter --stream.
+type streaming struct {
+	on           bool
+	resume, save string
+	saveEvery    time.Duration
+}
+
+func newFilterCommand() *cobra.Command {
+	var s streaming
+	return command{
+		use: "filter MODEL DATA", short: "Infer the hidden nodes from the rows so far",
+		long: `Prints node=state for a discrete node, and x.mean and x.sd for a continuous one.
+With --stream it answers each line as it arrives, in memory that does not grow with
+the rows, and DATA defaults to standard input.`,
+		examples: []string{"filter umbrella.json days.csv", "filter umbrella.json --stream --save monday.state < monday.csv",
+			"filter umbrella.json tuesday.csv --resume monday.state --save tuesday.state"},
+		flags: []flag{nodesFlag, keepFlag},
+		sections: onData(section{"Streaming", []flag{
+			value(boolean, "stream", "answer each line as it arrives", &s.on),
+			value(text, "resume", "go on from the state in this `file`; implies --stream", &s.resume),
+			value(text, "save", "write the state to this `file` when the input ends, or on Ctrl-C; implies --stream", &s.save),
+			value((*pflag.FlagSet).DurationP, "save-every", "also save while running, once this `time` has passed, such as 30s", &s.saveEvery),
+		}}, summarySection),
+	}.running(func(j *job) error {
+		switch {
+		case s.saveEvery != 0 && (s.save == "" || !j.printsResult()):
+			return errors.New("--save-every needs --save, and results on standard output: the file of -o appears only at the end")
+		case s.on || s.resume != "" || s.save != "":
+			return s.run(j)
+		}
+		return j.print(j.call(dbnkit.Filter))
+	})
+}
+
+func (s *streaming) run(j *job) error {
+	path := append(j.args, standardStream)[1]
+	if s.save != "" {
+		if err := checkOutput(s.save, j.args...); err != nil {
+			return err
+		}
+	}
+	m, err := j.model(j.args[0])
+	if err != nil {
+		return err
+	}
+	stream, err := s.open(m, j.given)
+	if err != nil {
+		return err
+	}
+	source, err := j.open(path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	answer := func(w io.Writer) error { return s.answer(j, stream, pieces(j, path, source), rowsAtATime(m), w) }
+	if j.printsResult() {
+		// Ctrl-C is how a live stream ends. It is heeded between pieces, so the state is that after the last printed row.
+		err = answer(j.OutOrStdout())
+	} else {
+		err = j.write(answer)
+	}
+	if s.save != "" && (err == nil || errors.Is(err, context.Canceled) && j.printsResult()) {
+		if err := stream.Save(s.save); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (s *streaming) open(m *dbnkit.Model, options []dbnkit.Option) (*dbnkit.Stream, error) {
+	if s.resume != "" {
+		return dbnkit.LoadStream(s.resume, m, options...)
+	}
+	return dbnkit.NewStream(m, options...)
+}
+
+func (s *streaming) answer(j *job, stream *dbnkit.Stream, arrivals <-chan piece, most int, w io.Writer) error {
+	table := dbnkit.NewCSVWriter(w)
+	var saveDue <-chan time.Time
+	for {
+		select {
+		case <-j.Context().Done():
+			return j.Context().Err()
+		case <-saveDue:
+			if err := stream.Save(s.save); err != nil {
+				return err
+			}
+			saveDue = nil
+		case next := <-arrivals:
+			if next.err == io.EOF {
+				return nil
+			} else if next.err != nil {
+				return next.err
+			}
+			for first := 0; first < next.rows.Nrow() && j.Context().Err() == nil; first += most {
+				if err := answerRows(stream, rowRange(next.rows, first, min(first+most, next.rows.Nrow())), table); err != nil {
+					return err
+				}
+			}
+			if saveDue == nil && s.saveEvery > 0 {
+				saveDue = time.After(s.saveEvery)
+			}
+		}
+	}
+}
+
+// answerRows answers every row before a bad one, so that the output does not depend on how the rows arrived.
+func answerRows(stream *dbnkit.Stream, rows dataframe.DataFrame, table *dbnkit.CSVWriter) error {
+	beliefs, err := stream.Push(rows)
+	if err == nil {
+		return table.Write(beliefs)
+	} else if rows.Nrow() == 1 {
+		return errors.Unwrap(err)
+	}
+	if err := answerRows(stream, rowRange(rows, 0, rows.Nrow()/2), table); err != nil {
+		return err
+	}
+	return answerRows(stream, rowRange(rows, rows.Nrow()/2, rows.Nrow()), table)
+}
+
+// rowsAtATime bounds the memory of a result, whose rows may be far wider than the data's.
+func rowsAtATime(m *dbnkit.Model) int {
+	const cells = 1 << 18
+	width := 0
+	for _, node := range m.Nodes() {
+		width += max(2, len(node.States), 2*len(node.Columns))
+	}
+	return max(1, cells/width)
+}
+
+// rowRange shares the frame's cells, which Gota's Subset would copy.
+func rowRange(df dataframe.DataFrame, first, end int) dataframe.DataFrame {
+	columns, err := frame.View(df)
+	if err != nil {
+		return dataframe.DataFrame{Err: err}
+	}
+	for i := range columns {
+		columns[i] = columns[i].Slice(first, end)
+	}
+	return columns.Gota()
+}
+
+// piece is some rows of a table, or the error that ends it: io.EOF if all went well.
+type piece struct {
+	rows dataframe.DataFrame
+	err  error
+}
+
+// pieces reads the next piece while the last is worked on.
+func pieces(j *job, path string, source io.Reader) <-chan piece {
+	arrivals, reader, ended := make(chan piece), dbnkit.NewCSVReader(source, j.fileOptions()...), j.Context().Done()
+	go func() {
+		for next := (piece{}); next.err == nil; {
+			if next.rows, next.err = reader.Next(); next.err != io.EOF {
+				next.err = inFile(path, next.err)
+			}
+			select {
+			case arrivals <- next:
+			case <-ended:
+				return
+			}
+		}
+	}()
+	return arrivals
+}
