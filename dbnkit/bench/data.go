@@ -1,10 +1,12 @@
 package main
 
 import (
+	"math"
 	"math/rand/v2"
 	"strconv"
 
 	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -47,4 +49,15 @@ func rowsOf(df dataframe.DataFrame, names ...string) [][]float64 {
 		columns[j] = df.Col(name).Float()
 	}
 	return matrix(df.Nrow(), len(names), func(i, j int) float64 { return columns[j][i] })
+}
+
+// thinned returns the column without a share of its cells, and their rows, since JSON has no NaN.
+func thinned(column series.Series, share float64, rng *rand.Rand) (series.Series, []int) {
+	values, holes := column.Float(), []int{}
+	for row := range values {
+		if rng.Float64() < share {
+			values[row], holes = math.NaN(), append(holes, row)
+		}
+	}
+	return series.New(values, series.Float, column.Name), holes
 }

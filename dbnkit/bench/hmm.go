@@ -31,6 +31,7 @@ func init() {
 	add("wide-full", "Smooth", 4, wide, func(h *hmm) { h.states, h.full = 19, true })
 	add("wide-peaked", "Smooth", 4, wide, func(h *hmm) { h.spread = 8 })
 	add("wide-left-to-right", "Smooth", 4, wide, func(h *hmm) { h.leftToRight, h.sequences, h.steps = true, 100, 1000 })
+	add("wide-missing", "Smooth", 4, wide, func(h *hmm) { h.missing = 0.4 })
 	add("viterbi", "Decode", 8, wide, nil)
 	add("viterbi-52", "Decode", 8, wide, func(h *hmm) { h.states, h.columns = 52, 7 })
 	add("viterbi-5", "Decode", 0, wide, func(h *hmm) { h.states, h.columns, h.steps = 5, 2, 1e6 })
@@ -47,6 +48,7 @@ type hmm struct {
 	symbols, columns, components int
 	sequences, steps             int
 	spread                       float64 // of the means, beyond one sd
+	missing                      float64 // the share of cells
 	full, leftToRight            bool
 }
 
@@ -67,6 +69,7 @@ func (h hmm) String() string {
 	note(h.columns > 0, "%d columns", h.columns)
 	note(h.full, "full covariance")
 	note(h.spread > 0, "means far apart")
+	note(h.missing > 0, "%g%% missing", 100*h.missing)
 	note(h.sequences > 1, "%d sequences of %d", h.sequences, h.steps)
 	note(h.sequences == 1, "%d steps", h.steps)
 	return strings.Join(parts, ", ")
@@ -142,19 +145,22 @@ func (h hmm) trial(verb string) (trial, error) {
 		obs = obs.Drop("sequence")
 	}
 	// By column, since the collector would spend our time on a slice for each row.
-	var columns [][]float64
+	columns, gaps := [][]float64{}, [][]int{}
 	for _, name := range obs.Names()[obs.Ncol()-max(1, h.columns):] {
-		columns = append(columns, obs.Col(name).Float())
+		if columns = append(columns, obs.Col(name).Float()); h.missing > 0 {
+			thin, holes := thinned(obs.Col(name), h.missing, rng)
+			obs, gaps = obs.Mutate(thin), append(gaps, holes)
+		}
 	}
-	inputs["columns"] = columns
+	inputs["columns"], inputs["gaps"] = columns, gaps
 	var result dataframe.DataFrame
 	t := trial{tolerance: 1e-8}
 	switch verb {
 	case "Smooth":
 		t.call = func() (err error) { result, err = dbnkit.Smooth(m, obs); return err }
 		t.answer = func() []float64 { return result.Col("state=0").Float() }
-		// hmmlearn is dense, and far behind JAX on a sparse model.
-		if t.peers = []peer{python("JAX", "hmm", "smooth_jax", inputs)}; h.successors == 0 {
+		// hmmlearn takes no missing cells. It is dense, and far behind JAX on a sparse model.
+		if t.peers = []peer{python("JAX", "hmm", "smooth_jax", inputs)}; h.successors == 0 && h.missing == 0 {
 			t.peers = append(t.peers, python("hmmlearn", "hmm", "smooth_hmmlearn", inputs))
 		}
 	case "Decode":

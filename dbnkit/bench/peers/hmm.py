@@ -22,7 +22,10 @@ def hmmlearn_model(d, **options):
 
 
 def readings(d):
-    return np.ascontiguousarray(d.columns.T, dtype=int if hasattr(d, "emission") else float)
+    x = np.ascontiguousarray(d.columns.T, dtype=int if hasattr(d, "emission") else float)
+    for column, rows in enumerate(d.gaps):
+        x[rows, column] = np.nan
+    return x
 
 
 def smooth_hmmlearn(d):
@@ -68,7 +71,8 @@ def smooth_jax(d):
             whitened = jnp.einsum("kij,tkj->tki", np.linalg.inv(np.linalg.cholesky(d.covars)), gaps)
             logs = -0.5 * ((whitened**2).sum(-1) + np.linalg.slogdet(d.covars)[1])
         else:
-            logs = -0.5 * (gaps**2 / d.covars + np.log(d.covars)).sum(-1)
+            total = jnp.nansum if len(d.gaps) else jnp.sum
+            logs = -0.5 * total(gaps**2 / d.covars + np.log(d.covars), -1)
         return jnp.exp(logs - logs.max(1, keepdims=True))
 
     def forward(predicted, likelihood):

@@ -146,22 +146,5 @@ func (g *Gaussian) Sample(y []float64, c int, x []float64, rng *rand.Rand) {
 
 // Complete implements Continuous.
 func (g *Gaussian) Complete(mean, variance []float64, c int, x, y []float64) {
-	g.Normals[c].complete(mean, variance, x, y)
-}
-
-// complete also returns the log density of what is present.
-func (n *Normal) complete(mean, variance, x, y []float64) float64 {
-	view, residual := n.through(presentIn(y)), variance
-	n.residualOf(residual, x, y)
-	logDensity := view.logDensity(residual)
-	view.fill(residual)
-	n.MeanAt(mean, x)
-	for i, v := range y {
-		if math.IsNaN(v) {
-			mean[i], variance[i] = mean[i]+residual[i], max(0, view.covariance(i, i))
-		} else {
-			mean[i], variance[i] = v, 0
-		}
-	}
-	return logDensity
+	g.Normals[c].condition(mean, variance[:len(y)], 0, x, y)
 }

@@ -9,53 +9,92 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
-// bank lays the cases side by side, one a lane, for the vector kernels.
+// bank lays the cases side by side, one a lane, for the vector kernels. It holds
+// the Normals as seen through the columns that are present.
 type bank struct {
-	stride                  int
+	stride, dim             int
 	full                    bool
 	centre, scale, constant []float64
+	// columnConstants splits constant by column, where no covariance is full.
+	columnConstants []float64
+	// standardizers has, for each column, the matrix that takes the regressors,
+	// the values and a 1 to each case's standard normal over √2.
+	standardizers [][]float64
 }
 
 func (g *Gaussian) newBank() (*bank, error) {
-	dim := len(g.Columns)
-	b := &bank{stride: simd.Pad(g.Cases), full: slices.ContainsFunc(g.Normals, func(n Normal) bool { return n.Cov != nil })}
-	scales := dim
-	if b.full {
-		scales = dim * (dim + 1) / 2
+	views := viewsOf(g.Normals, presentIn(make([]float64, len(g.Columns))))
+	if c := slices.IndexFunc(views, func(view *partial) bool { return view.singular }); c >= 0 {
+		return nil, caseError(c, "the covariance is singular, so observations have no density")
 	}
-	b.centre, b.scale = make([]float64, dim*b.stride), make([]float64, scales*b.stride)
-	b.constant = slices.Repeat([]float64{simd.Never}, b.stride)
-	everything := presentIn(make([]float64, dim))
-	for c := range g.Normals {
-		view := g.Normals[c].through(everything)
-		if view.singular {
-			return nil, caseError(c, "the covariance is singular, so observations have no density")
-		}
+	b := bankOf(views)
+	if len(g.Regressors) > 0 {
+		b.standardize(views, len(g.Regressors))
+	}
+	return b, nil
+}
+
+func bankOf(views []*partial) *bank {
+	dim := len(views[0].present)
+	b := &bank{stride: simd.Pad(len(views)), dim: dim, full: slices.ContainsFunc(views, func(view *partial) bool { return view.loading != nil })}
+	b.centre, b.constant = make([]float64, dim*b.stride), slices.Repeat([]float64{simd.Never}, b.stride)
+	if b.full {
+		b.scale = make([]float64, dim*(dim+1)/2*b.stride)
+	} else {
+		b.scale, b.columnConstants = make([]float64, dim*b.stride), make([]float64, dim*b.stride)
+	}
+	for c, view := range views {
 		b.constant[c] = view.constant
-		for r, mean := range g.Normals[c].Mean {
-			b.centre[r*b.stride+c] = mean
-			triangle := r * (r + 1) / 2
-			switch {
-			case !b.full:
-				b.scale[r*b.stride+c] = view.whiten[r] / math.Sqrt2
-			case view.loading == nil:
-				b.scale[(triangle+r)*b.stride+c] = view.whiten[r] / math.Sqrt2
-			default:
-				for d, w := range view.whiten[r*dim:][:r+1] {
-					b.scale[(triangle+d)*b.stride+c] = w / math.Sqrt2
-				}
+		for r, column := range view.present {
+			b.centre[r*b.stride+c] = view.normal.Mean[column]
+			if !b.full {
+				b.scale[r*b.stride+c], b.columnConstants[r*b.stride+c] = view.whitening(r, r)/math.Sqrt2, logPeak(view.normal.Var[column])
+				continue
+			}
+			for d := range r + 1 {
+				b.scale[(r*(r+1)/2+d)*b.stride+c] = view.whitening(r, d) / math.Sqrt2
 			}
 		}
 	}
-	return b, nil
+	return b
+}
+
+func (b *bank) standardize(views []*partial, regressors int) {
+	for r := range b.dim {
+		matrix := make([]float64, (regressors+b.dim+1)*b.stride)
+		for c, view := range views {
+			for d := range r + 1 {
+				scale := view.whitening(r, d) / math.Sqrt2
+				for j, weight := range view.normal.Weights[d*regressors:][:regressors] {
+					matrix[j*b.stride+c] -= scale * weight
+				}
+				matrix[(regressors+d)*b.stride+c] = scale
+				matrix[(regressors+b.dim)*b.stride+c] -= scale * view.normal.Mean[d]
+			}
+		}
+		b.standardizers = append(b.standardizers, matrix)
+	}
+}
+
+// logDensities fills a row of dst for each row of values.
+func (b *bank) logDensities(dst, values []float64, steps int) {
+	switch {
+	case b.dim == 0:
+		copy(dst, b.constant)
+	case b.full:
+		simd.FullNormals(dst, values, b.centre, b.scale, b.constant, steps, b.dim)
+	default:
+		simd.DiagonalNormals(dst, values, b.centre, b.scale, b.constant, steps, b.dim)
+	}
 }
 
 type gaussianEvaluator struct {
 	*Gaussian
 	*bank
-	partials partials
+	patterns patterns
 	// Working space.
-	point, mean, scatter, totals, first, second, shifted, deviations, weighted, ones []float64
+	point, mask, masked, sum, joined, standard []float64
+	gathering
 }
 
 // NewEvaluator implements CPD.
@@ -63,173 +102,82 @@ func (g *Gaussian) NewEvaluator() (Evaluator, error) { return g.newEvaluator() }
 
 func (g *Gaussian) newEvaluator() (*gaussianEvaluator, error) {
 	b, err := g.bank()
-	size := len(g.Regressors) + len(g.Columns)
-	return &gaussianEvaluator{Gaussian: g, bank: b, partials: partials{normals: g.Normals}, point: make([]float64, size), mean: make([]float64, size)}, err
+	return &gaussianEvaluator{Gaussian: g, bank: b, patterns: patterns{normals: g.Normals}, point: make([]float64, len(g.Regressors)+len(g.Columns))}, err
 }
 
 func (e *gaussianEvaluator) at(batch Batch, step int) (x, y []float64) {
-	return batch.Regressors[step*len(e.Regressors):][:len(e.Regressors)], batch.Values[step*len(e.Columns):][:len(e.Columns)]
+	return batch.Regressors[step*len(e.Regressors):][:len(e.Regressors)], batch.Values[step*e.dim:][:e.dim]
 }
 
 func (e *gaussianEvaluator) LogLikelihoods(dst []float64, batch Batch) {
-	dim := len(e.Columns)
 	if len(e.Regressors) == 0 {
-		kernel := simd.DiagonalNormals
-		if e.full {
-			kernel = simd.FullNormals
-		}
-		kernel(dst, batch.Values, e.centre, e.scale, e.constant, batch.Steps, dim)
-		if batch.Complete {
-			return
+		e.logDensities(dst, batch.Values, batch.Steps)
+	} else {
+		e.regress(dst[:batch.Steps*e.stride], batch)
+	}
+	for step := 0; step < batch.Steps && !batch.Complete; step++ {
+		if x, y := e.at(batch, step); floats.HasNaN(y) {
+			e.withGaps(dst[step*e.stride:][:e.stride], x, y)
 		}
 	}
+}
+
+// regress is logDensities for means that depend on the regressors.
+func (e *gaussianEvaluator) regress(dst []float64, batch Batch) {
+	e.joined, e.standard = e.joined[:0], simd.Resize(e.standard, len(dst))
 	for step := range batch.Steps {
 		x, y := e.at(batch, step)
-		if len(x) == 0 && !floats.HasNaN(y) {
-			continue
-		}
-		row := dst[step*e.stride:][:e.stride]
+		e.joined = append(append(append(e.joined, x...), y...), 1)
+		copy(dst[step*e.stride:], e.constant)
+	}
+	size := len(e.point) + 1
+	for _, matrix := range e.standardizers {
+		clear(e.standard)
+		simd.MatMul(e.standard, e.joined, matrix, batch.Steps, size, e.stride, size)
+		simd.Mul(e.standard, e.standard, e.standard)
+		simd.Sub(dst, dst, e.standard)
+	}
+}
+
+// withGaps fills the row of a step at which some columns are missing.
+func (e *gaussianEvaluator) withGaps(row, x, y []float64) {
+	if len(x) == 0 && !e.full {
+		e.withMask(row, y)
+		return
+	}
+	pattern, values := e.patterns.at(y), e.point[:e.dim]
+	if len(x) > 0 {
 		copy(row, e.constant)
-		for c, view := range e.partials.at(y) {
-			view.normal.residualOf(e.point[:dim], x, y)
-			row[c] = view.logDensity(e.point[:dim])
+		for c, view := range pattern.views {
+			view.normal.residualOf(values, x, y)
+			row[c] = view.logDensity(values)
 		}
-	}
-}
-
-// NewStats implements CPD.
-func (g *Gaussian) NewStats() Stats {
-	diagonal := len(g.Regressors) == 0 && !slices.ContainsFunc(g.Normals, func(n Normal) bool { return n.Cov != nil })
-	moments := make([]Moments, g.Cases)
-	for c := range moments {
-		moments[c] = newMoments(len(g.Regressors)+len(g.Columns), diagonal)
-	}
-	return Stats{Moments: moments}
-}
-
-func (e *gaussianEvaluator) Accumulate(stats Stats, batch Batch, weights []float64) {
-	if batch.Complete {
-		e.addComplete(stats.Moments, batch, 0, batch.Steps, weights)
 		return
 	}
-	first := 0
-	for step := range batch.Steps {
-		if x, y := e.at(batch, step); floats.HasNaN(y) {
-			e.addComplete(stats.Moments, batch, first, step, weights)
-			e.addPartial(stats.Moments, x, y, weights[step*e.stride:])
-			first = step + 1
-		}
+	if pattern.bank == nil {
+		pattern.bank = bankOf(pattern.views)
 	}
-	e.addComplete(stats.Moments, batch, first, batch.Steps, weights)
+	for i, column := range pattern.views[0].present {
+		values[i] = y[column]
+	}
+	pattern.bank.logDensities(row, values, 1)
 }
 
-// addPartial adds a row's expected moments. A row with nothing present adds nothing.
-func (e *gaussianEvaluator) addPartial(moments []Moments, x, y, weights []float64) {
-	size := len(e.point)
-	e.scatter = simd.Resize(e.scatter, len(moments[0].Scatter))
-	clear(e.scatter)
-	for c, view := range e.partials.at(y) {
-		if len(view.present) == 0 || weights[c] == 0 {
-			continue
-		}
-		residual := e.point[copy(e.point, x):]
-		view.normal.residualOf(residual, x, y)
-		view.fill(residual)
-		for i, v := range y {
-			switch {
-			case !math.IsNaN(v):
-			case moments[c].diagonal():
-				e.scatter[i] = weights[c] * view.covariance(i, i)
-			default:
-				for j, other := range y {
-					if math.IsNaN(other) {
-						e.scatter[(len(x)+i)*size+len(x)+j] = weights[c] * view.covariance(i, j)
-					}
-				}
-			}
-		}
-		moments[c].Merge(weights[c], e.point, e.scatter)
-	}
+// withMask gives missing columns the scale 0. Many columns have too many patterns to keep.
+func (e *gaussianEvaluator) withMask(row, y []float64) {
+	e.mask, e.masked, e.sum = simd.Resize(e.mask, e.dim), append(e.masked[:0], e.scale...), append(e.sum[:0], e.constant...)
+	splitMissing(e.point, e.mask, y, 1)
+	clear(e.sum[:e.Cases])
+	simd.MatMul(e.sum, e.mask, e.columnConstants, 1, e.dim, e.stride, 0)
+	simd.ScaleRows(e.masked, e.mask, e.stride)
+	simd.DiagonalNormals(row, e.point, e.centre, e.masked, e.sum, 1, e.dim)
 }
 
-func (e *gaussianEvaluator) addComplete(moments []Moments, batch Batch, first, end int, weights []float64) {
-	steps := end - first
-	if steps == 0 {
-		return
-	}
-	weights = weights[first*e.stride : end*e.stride]
-	if len(e.ones) < steps {
-		e.ones = slices.Repeat([]float64{1}, batch.Steps)
-	}
-	e.totals = simd.Resize(e.totals, e.stride)
-	clear(e.totals)
-	simd.MatMul(e.totals, e.ones, weights, 1, steps, e.stride, 0)
-	if moments[0].diagonal() {
-		e.addDiagonal(moments, batch.Values[first*len(e.Columns):], steps, weights)
-		return
-	}
-	for c := range moments {
-		if e.totals[c] > 0 {
-			e.addOuterProducts(&moments[c], c, batch, first, steps, weights)
+// splitMissing reads every stride-th number. A missing one has the value and the mask 0.
+func splitMissing(values, mask, from []float64, stride int) {
+	for i := range mask {
+		if values[i], mask[i] = from[i*stride], 1; math.IsNaN(values[i]) {
+			values[i], mask[i] = 0, 0
 		}
 	}
-}
-
-// addDiagonal sums about the current means. Where the data lies so far from
-// them that the scatter would cancel, it sums again about the batch's own.
-func (e *gaussianEvaluator) addDiagonal(moments []Moments, values []float64, steps int, weights []float64) {
-	const cancelled = 1e-4
-	dim := len(e.Columns)
-	e.first, e.second = simd.Resize(e.first, len(e.centre)), simd.Resize(e.second, len(e.centre))
-	e.shifted, e.scatter = append(e.shifted[:0], e.centre...), simd.Resize(e.scatter, dim)
-	simd.Moments(e.first, e.second, values, weights, e.shifted, steps, dim, e.stride)
-	again := false
-	for c, total := range e.totals[:e.Cases] {
-		for at := c; total > 0 && at < len(e.first); at += e.stride {
-			if shift := e.first[at] / total; shift*e.first[at] > (1-cancelled)*e.second[at] {
-				e.shifted[at] += shift
-				again = true
-			}
-		}
-	}
-	if again {
-		simd.Moments(e.first, e.second, values, weights, e.shifted, steps, dim, e.stride)
-	}
-	for c, total := range e.totals[:e.Cases] {
-		for d := range dim {
-			at := d*e.stride + c
-			shift := e.first[at] / total
-			e.mean[d] = e.shifted[at] - e.centre[at] + shift
-			e.scatter[d] = max(0, e.second[at]-shift*e.first[at])
-		}
-		moments[c].Merge(total, e.mean, e.scatter)
-	}
-}
-
-func (e *gaussianEvaluator) addOuterProducts(moments *Moments, c int, batch Batch, first, steps int, weights []float64) {
-	size := len(e.point)
-	stride := simd.Pad(size)
-	e.deviations, e.weighted = simd.Resize(e.deviations, steps*stride), simd.Resize(e.weighted, steps*stride)
-	e.first, e.second = simd.Resize(e.first, steps), simd.Resize(e.second, (size+1)*stride)
-	clear(e.deviations)
-	clear(e.second)
-	shares, mean, products := e.first, e.second[:stride], e.second[stride:]
-	for step := range steps {
-		x, y := e.at(batch, first+step)
-		row := e.deviations[step*stride:]
-		e.Normals[c].residualOf(row[copy(row, x):], x, y)
-		shares[step] = weights[step*e.stride+c] / e.totals[c]
-	}
-	simd.MatMul(mean, shares, e.deviations, 1, steps, stride, 0)
-	for row := range slices.Chunk(e.deviations, stride) {
-		simd.Sub(row, row, mean)
-	}
-	copy(e.weighted, e.deviations)
-	simd.ScaleRows(e.weighted, shares, stride)
-	simd.MatMulTransposed(products, e.weighted, e.deviations, size, steps, stride, stride)
-	e.scatter = simd.Resize(e.scatter, size*size)
-	for i := range size {
-		floats.ScaleTo(e.scatter[i*size:][:size], e.totals[c], products[i*stride:][:size])
-	}
-	moments.Merge(e.totals[c], mean, e.scatter)
 }

@@ -120,7 +120,7 @@ func (m *Mixture) Complete(mean, variance []float64, c int, x, y []float64) {
 	dim, n := len(y), len(m.Shares[c])
 	means, variances, logs := make([]float64, n*dim), make([]float64, n*dim), make([]float64, n)
 	for k, share := range m.Shares[c] {
-		logs[k] = math.Log(share) + m.Layers[k].Normals[c].complete(means[k*dim:][:dim], variances[k*dim:][:dim], x, y)
+		logs[k] = math.Log(share) + m.Layers[k].Normals[c].condition(means[k*dim:][:dim], variances[k*dim:][:dim], 0, x, y)
 	}
 	total := floats.LogSumExp(logs)
 	blend := NewBlend(dim)

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
 // partial is a Normal seen through the columns that are present at a step.
@@ -70,6 +72,17 @@ func (n *Normal) through(present []int) *partial {
 	return p
 }
 
+// whitening returns a cell of whiten's lower triangle.
+func (p *partial) whitening(a, b int) float64 {
+	switch {
+	case p.loading != nil:
+		return p.whiten[a*len(p.present)+b]
+	case a == b:
+		return p.whiten[a]
+	}
+	return 0
+}
+
 // standardize returns the a-th standard normal of a residual.
 func (p *partial) standardize(a int, residual []float64) float64 {
 	if p.loading == nil {
@@ -113,14 +126,40 @@ func (p *partial) covariance(i, j int) float64 {
 	return p.normal.Covariance(i, j) - floats.Dot(p.loading[i*k:][:k], p.loading[j*k:][:k])
 }
 
-// partials caches the views of several Normals, by which columns are missing.
-type partials struct {
+// addCovariance adds weight times the conditional covariance of y's missing
+// columns to a matrix with rows stride apart.
+func (p *partial) addCovariance(matrix []float64, stride int, weight float64, y []float64) {
+	for i, v := range y {
+		for j := 0; math.IsNaN(v) && j < len(y); j++ {
+			if math.IsNaN(y[j]) {
+				matrix[i*stride+j] += weight * p.covariance(i, j)
+			}
+		}
+	}
+}
+
+// pattern is the views of several Normals through the same columns.
+type pattern struct {
+	views []*partial
+	bank  *bank // made when first needed
+}
+
+func viewsOf(normals []Normal, present []int) []*partial {
+	views := make([]*partial, len(normals))
+	for c := range views {
+		views[c] = normals[c].through(present)
+	}
+	return views
+}
+
+// patterns caches the views of several Normals, by which columns are missing.
+type patterns struct {
 	normals []Normal
-	seen    map[string][]*partial
+	seen    map[string]*pattern
 	key     []byte
 }
 
-func (ps *partials) at(y []float64) []*partial {
+func (ps *patterns) at(y []float64) *pattern {
 	const mostCells = 1 << 22
 	ps.key = ps.key[:0]
 	for _, v := range y {
@@ -130,20 +169,53 @@ func (ps *partials) at(y []float64) []*partial {
 		}
 		ps.key = append(ps.key, mark)
 	}
-	if views, ok := ps.seen[string(ps.key)]; ok {
-		return views
+	if found, ok := ps.seen[string(ps.key)]; ok {
+		return found
 	}
 	if ps.seen == nil || len(ps.seen)*len(ps.normals)*len(y)*len(y) > mostCells {
-		ps.seen = map[string][]*partial{}
+		ps.seen = map[string]*pattern{}
 	}
-	present := presentIn(y)
-	views := make([]*partial, len(ps.normals))
-	for c := range views {
-		views[c] = ps.normals[c].through(present)
-	}
-	ps.seen[string(ps.key)] = views
-	return views
+	made := &pattern{views: viewsOf(ps.normals, presentIn(y))}
+	ps.seen[string(ps.key)] = made
+	return made
 }
+
+// condition fills mean and cov, whose rows are stride apart, with the moments of
+// n given what is present of y, and returns the log density of that. With stride
+// 0, cov takes only the variances.
+func (n *Normal) condition(mean, cov []float64, stride int, x, y []float64) (logDensity float64) {
+	// Where no present column bears on a missing one, nothing need be factored.
+	view := &partial{normal: n}
+	if n.Cov != nil && !allMissing(y) {
+		view = n.through(presentIn(y))
+	}
+	residual := cov[:len(y)]
+	n.residualOf(residual, x, y)
+	logDensity = view.logDensity(residual)
+	for i := 0; n.Cov == nil && i < len(y); i++ {
+		if !math.IsNaN(y[i]) {
+			logDensity += logPeak(n.Var[i]) - 0.5*residual[i]*residual[i]/n.Var[i]
+		}
+	}
+	view.fill(residual)
+	n.MeanAt(mean, x)
+	simd.Add(mean[:len(y)], mean, residual)
+	clear(cov)
+	if stride > 0 {
+		view.addCovariance(cov, stride, 1, y)
+	}
+	for i, v := range y {
+		if math.IsNaN(v) {
+			cov[i*stride+i] = max(0, view.covariance(i, i))
+		} else {
+			mean[i] = v
+		}
+	}
+	return logDensity
+}
+
+// logPeak is the log density of a scalar Gaussian at its mean.
+func logPeak(variance float64) float64 { return -0.5 * math.Log(2*math.Pi*variance) }
 
 // residualOf fills dst with y minus the mean at x.
 func (n *Normal) residualOf(dst, x, y []float64) {

@@ -54,18 +54,8 @@ func (p *Parts) grow(weight float64, dim int) (mean, cov []float64) {
 
 // addTo appends n given what is present of y. The part's weight is the log density of that.
 func (n *Normal) addTo(p *Parts, x, y []float64) {
-	dim := len(y)
-	mean, cov := p.grow(0, dim)
-	p.Weights[len(p.Weights)-1] = n.complete(mean, cov[:dim], x, y)
-	view := n.through(presentIn(y))
-	for i := range dim {
-		for j := range dim {
-			if cov[i*dim+j] = 0; math.IsNaN(y[i]) && math.IsNaN(y[j]) {
-				cov[i*dim+j] = view.covariance(i, j)
-			}
-		}
-		cov[i*dim+i] = max(0, cov[i*dim+i])
-	}
+	mean, cov := p.grow(0, len(y))
+	p.Weights[len(p.Weights)-1] = n.condition(mean, cov, len(y), x, y)
 }
 
 // SampleMissing replaces the NaNs of y by a draw given the rest.
@@ -77,7 +67,7 @@ func SampleMissing(y []float64, d CPD, c int, x []float64, rng *rand.Rand) {
 		counts.SampleGiven(y, c, x, rng)
 		return
 	}
-	if !slices.ContainsFunc(y, func(v float64) bool { return !math.IsNaN(v) }) {
+	if allMissing(y) {
 		d.Sample(y, c, x, rng)
 		return
 	}

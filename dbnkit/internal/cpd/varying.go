@@ -223,7 +223,7 @@ func (v *Varying) Sample(y []float64, c int, x []float64, rng *rand.Rand) {
 
 // Complete implements Continuous.
 func (v *Varying) Complete(mean, variance []float64, c int, x, y []float64) {
-	v.with(c, x, func(m *varyingMachine) { m.normal.complete(mean, variance, x, y) })
+	v.with(c, x, func(m *varyingMachine) { m.normal.condition(mean, variance[:len(y)], 0, x, y) })
 }
 
 // NewEvaluator implements CPD.

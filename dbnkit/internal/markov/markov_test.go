@@ -101,8 +101,8 @@ func TestSteppingGivesTheBatchResultToTheBit(t *testing.T) {
 				next := min(end, first+1+rng.IntN(1<<rng.IntN(13)))
 				if next == end {
 					rest, smoothed := p.chain(nil)
-					rest.Bounds = []int{first, end}
-					must(t, rest.SmoothFrom(state))
+					own, _ := rest.NewLane()
+					must(t, rest.NewStepper(own).Smooth(state, first, end))
 					near(t, "smoothed", slices.Concat(smoothed...), slices.Concat(want.smoothed[first:end]...))
 				}
 				var err error

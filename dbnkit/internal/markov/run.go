@@ -88,8 +88,7 @@ var errDeadEnd = errors.New("the evidence is impossible")
 
 // explain replaces a dead end by the first impossible step.
 func (r *run) explain(err error) error {
-	var impossible *ImpossibleError
-	if errors.Is(err, errDeadEnd) || errors.As(err, &impossible) {
+	if _, impossible := errors.AsType[*ImpossibleError](err); impossible || errors.Is(err, errDeadEnd) {
 		if first := r.each(func(w *worker, u unit) error { return w.filter(u, false) }); first != nil {
 			return first
 		}

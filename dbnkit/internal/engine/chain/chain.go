@@ -182,8 +182,8 @@ func (c *chain) Expect() (model.Stats, float64, error) {
 
 // blame names the node whose evidence leaves no state possible.
 func (c *chain) blame(err error) error {
-	var impossible *markov.ImpossibleError
-	if !errors.As(err, &impossible) {
+	impossible, ok := errors.AsType[*markov.ImpossibleError](err)
+	if !ok {
 		return err
 	}
 	l, err := c.newLane(nil)

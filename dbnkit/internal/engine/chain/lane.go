@@ -26,18 +26,17 @@ type lane struct {
 }
 
 // blankLane returns a lane that cannot yet evaluate evidence.
-func (c *chain) blankLane() *lane {
-	return &lane{chain: c, batcher: evidence.Batcher{Net: c.Net, Data: c.Data}, evaluators: make([]cpd.Evaluator, len(c.Net.Families))}
+func (c *chain) blankLane(visit func(*lane, *markov.Block)) *lane {
+	return &lane{chain: c, visit: visit, batcher: evidence.Batcher{Net: c.Net, Data: c.Data}, evaluators: make([]cpd.Evaluator, len(c.Net.Families))}
 }
 
 func (c *chain) newLane(visit func(*lane, *markov.Block)) (*lane, error) {
-	l := c.blankLane()
-	return l, l.equip(visit)
+	l := c.blankLane(visit)
+	return l, l.equip()
 }
 
-// equip sets the visitor, and makes the evaluators that the witnesses lack.
-func (l *lane) equip(visit func(*lane, *markov.Block)) (err error) {
-	l.visit = visit
+// equip makes the evaluators that the witnesses lack.
+func (l *lane) equip() (err error) {
 	for _, node := range l.witnesses {
 		for _, family := range l.Net.Variables[node].Families {
 			if l.evaluators[family] != nil {

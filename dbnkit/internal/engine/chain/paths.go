@@ -41,7 +41,7 @@ func (c *chain) SamplePaths(draws []*engine.Output) error {
 // without random gets its most probable state or its mean.
 func (c *chain) reportPath(out *engine.Output, path []int32, random func(first int) *rand.Rand) error {
 	return task.Ranges(len(path), max(16, 1<<16/c.stride), func(first, end int) error {
-		l := c.blankLane()
+		l := c.blankLane(nil)
 		var rng *rand.Rand
 		if random != nil {
 			rng = random(first)

@@ -9,25 +9,27 @@ import (
 
 // reporter returns the visitor that writes marginals.
 func reporter(out *engine.Output) func(*lane, *markov.Block) {
-	return func(l *lane, b *markov.Block) {
-		if out.Logliks != nil {
-			b.Logliks(out.Logliks[b.First:b.End])
-		}
-		out.Wanted(l.Data.Bounds, b.First, b.End, func(first, end int) {
-			posterior := b.Posterior[(first-b.First)*b.Stride : (end-b.First)*b.Stride]
-			for i, node := range out.Nodes {
-				if node == l.state {
-					out.Write(i, first, end, posterior, b.Stride)
-					continue
-				}
-				rows := l.childMarginals(node, first, end, posterior)
-				out.Write(i, first, end, rows, len(rows)/(end-first))
-			}
-			if out.Describe != nil || out.Joint != nil {
-				l.describe(out, first, end, posterior)
-			}
-		})
+	return func(l *lane, b *markov.Block) { l.report(b, out) }
+}
+
+func (l *lane) report(b *markov.Block, out *engine.Output) {
+	if out.Logliks != nil {
+		b.Logliks(out.Logliks[b.First:b.End])
 	}
+	out.Wanted(l.Data.Bounds, b.First, b.End, func(first, end int) {
+		posterior := b.Posterior[(first-b.First)*b.Stride : (end-b.First)*b.Stride]
+		for i, node := range out.Nodes {
+			if node == l.state {
+				out.Write(i, first, end, posterior, b.Stride)
+				continue
+			}
+			rows := l.childMarginals(node, first, end, posterior)
+			out.Write(i, first, end, rows, len(rows)/(end-first))
+		}
+		if out.Describe != nil || out.Joint != nil {
+			l.describe(out, first, end, posterior)
+		}
+	})
 }
 
 func (l *lane) childMarginals(node, first, end int, posterior []float64) []float64 {

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -12,16 +13,13 @@ import (
 
 // stream is what lasts between the calls of a stream.
 type stream struct {
-	chain   *markov.Chain
 	lane    *lane
 	stepper *markov.Stepper
+	out     *engine.Output
 }
 
 func (c *chain) Advance(from engine.State, first, end int, out *engine.Output) (engine.State, error) {
-	if err := c.rebind(first, end); err != nil {
-		return nil, err
-	}
-	if err := c.stream.lane.equip(reporter(out)); err != nil {
+	if err := c.rebind(first, end, out); err != nil {
 		return nil, err
 	}
 	state, err := c.stream.stepper.Advance(from, first, end)
@@ -29,26 +27,26 @@ func (c *chain) Advance(from engine.State, first, end int, out *engine.Output) (
 }
 
 func (c *chain) SmoothFrom(from engine.State, first, end int, out *engine.Output) error {
-	if err := c.rebind(first, end); err != nil {
+	if err := c.rebind(first, end, out); err != nil {
 		return err
 	}
-	m := *c.stream.chain
-	m.Bounds, m.Lookup = []int{first, end}, nil
-	m.NewLane = func() (markov.Lane, error) { return c.newLane(reporter(out)) }
-	return c.blame(m.SmoothFrom(from))
+	return c.blame(c.stream.stepper.Smooth(from, first, end))
 }
 
 // rebind takes in the data as the caller has rewritten it.
-func (c *chain) rebind(first, end int) (err error) {
-	if s := &c.stream; s.chain == nil {
-		if s.chain, err = c.markov(nil); err != nil {
+func (c *chain) rebind(first, end int, out *engine.Output) error {
+	s := &c.stream
+	if s.out = out; s.stepper == nil {
+		visit := func(l *lane, b *markov.Block) { l.report(b, s.out) }
+		m, err := c.markov(visit)
+		if err != nil {
 			return err
 		}
-		s.lane = c.blankLane()
-		s.stepper = s.chain.NewStepper(s.lane)
+		s.lane = c.blankLane(visit)
+		s.stepper = m.NewStepper(s.lane)
 	}
 	c.findWitnesses()
-	return c.checkRegressors(first, end)
+	return cmp.Or(c.checkRegressors(first, end), s.lane.equip())
 }
 
 // checkRegressors does for a stretch of a stream what Open does for whole data.
