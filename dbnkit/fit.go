@@ -21,7 +21,7 @@ const (
 	// ObjectiveFell means that an exact iteration made things worse, and was undone.
 	ObjectiveFell = string(learn.ObjectiveFell)
 	// Stalled means that an approximate engine's objective, which may fall,
-	// stopped reaching new heights.
+	// stopped reaching new heights, or that a sampler's noise outweighs the steps.
 	Stalled = string(learn.Stalled)
 	// Cancelled means that the context ended the fit.
 	Cancelled = string(learn.Cancelled)

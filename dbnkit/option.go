@@ -49,6 +49,7 @@ const (
 	forChoice
 	forStream
 	forFile
+	forOnline
 
 	forRunning = forData | forSimulate
 	forAll     = ^callKind(0)

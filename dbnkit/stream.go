@@ -210,6 +210,12 @@ func (s *Stream) advance(piece *timeline.Piece, data *evidence.Data, out *engine
 	} else if err != nil {
 		return err
 	}
+	s.commit(piece, tracks)
+	return nil
+}
+
+// commit moves each sequence of a piece past it.
+func (s *Stream) commit(piece *timeline.Piece, tracks []stepping.Track) {
 	for i, id := range piece.IDs {
 		sequence := s.byID[id]
 		if sequence == nil {
@@ -220,25 +226,26 @@ func (s *Stream) advance(piece *timeline.Piece, data *evidence.Data, out *engine
 	}
 	s.Rows, s.Settled = s.Rows+s.columns.Rows(), piece.Settled()
 	s.SequenceColumn, s.TimeColumn = nameOf(piece.Sequence), nameOf(piece.Time)
-	return nil
 }
 
 // End forgets a sequence, to free its memory. Later rows with its id start a new
 // one. If there is no sequence column, the id is "".
 func (s *Stream) End(id string) error {
-	return s.do("End", func() error {
-		ended := s.byID[id]
-		if ended == nil {
-			var ids []string
-			for _, sequence := range s.Sequences {
-				ids = append(ids, sequence.ID)
-			}
-			return fmt.Errorf("the stream has no sequence %q %s", id, phrase.Choices(id, "sequences", ids))
+	return s.do("End", func() error { return s.forget(id) })
+}
+
+func (s *Stream) forget(id string) error {
+	ended := s.byID[id]
+	if ended == nil {
+		var ids []string
+		for _, sequence := range s.Sequences {
+			ids = append(ids, sequence.ID)
 		}
-		delete(s.byID, id)
-		s.Sequences = slices.DeleteFunc(s.Sequences, func(sequence *streamSequence) bool { return sequence == ended })
-		return nil
-	})
+		return fmt.Errorf("the stream has no sequence %q %s", id, phrase.Choices(id, "sequences", ids))
+	}
+	delete(s.byID, id)
+	s.Sequences = slices.DeleteFunc(s.Sequences, func(sequence *streamSequence) bool { return sequence == ended })
+	return nil
 }
 
 // String says how far the stream has come.

@@ -23,11 +23,16 @@ func (d *Data) Cut(net *model.Network, spans ...Span) *Data {
 		bounds = append(bounds, cut.Steps())
 	}
 	cut.Bounds = bounds
-	for i := range cut.Series {
-		s := &cut.Series[i]
+	cut.MarkComplete()
+	return cut
+}
+
+// MarkComplete finds the series that have no gap, though they came from data with some.
+func (d *Data) MarkComplete() {
+	for i := range d.Series {
+		s := &d.Series[i]
 		s.Complete = s.Complete || !s.Empty() && s.Soft == nil && !slices.Contains(s.States, -1) && !slices.ContainsFunc(s.Values, math.IsNaN)
 	}
-	return cut
 }
 
 // Uncut moves an error in data that was cut from the spans to its step in the whole.

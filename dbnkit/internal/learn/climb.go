@@ -18,6 +18,7 @@ type climb struct {
 	way      route
 	progress *task.Task
 	restart  int
+	promised []float64 // the expected gain of each M-step, where the engine gives no objective
 }
 
 // scored is a network with its objective.

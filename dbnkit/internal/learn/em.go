@@ -37,6 +37,9 @@ func (c *climb) em(net *model.Network, handOver bool) error {
 		if net, notes, err = maximize(net, stats, c.updated, c.priors); err != nil {
 			return err
 		}
+		if math.IsNaN(loglik) {
+			c.promised = append(c.promised, c.expectedGain(before, stats, net))
+		}
 		if c.Tol > 0 && c.onePass() {
 			c.record(c.scored(net, logLikelihood(before, stats, net), notes))
 			c.keep(c.scored(net, c.Logliks[1], notes))
@@ -73,11 +76,27 @@ func expectedLog(from cpd.CPD, stats cpd.Stats, to cpd.CPD) float64 {
 	return to.(cpd.Summarised).LogLikelihood(from.(cpd.Summarised).Carry(stats, to))
 }
 
+// expectedGain is what an M-step adds to the expected objective of the complete
+// data. Given an exact E-step, the objective itself gains at least that.
+func (c *climb) expectedGain(net *model.Network, stats model.Stats, next *model.Network) float64 {
+	gain := c.logPrior(next) - c.logPrior(net)
+	for i, f := range net.Families {
+		if d, ok := f.CPD.(cpd.Summarised); ok && !f.Carried {
+			gain += expectedLog(f.CPD, stats[i], next.Families[i].CPD) - d.LogLikelihood(stats[i])
+		}
+	}
+	return gain
+}
+
 // verdict judges the last gain. A fall within rounding is convergence. An
 // approximate objective may fall and recover, so it gets some patience.
 func (c *climb) verdict() Stop {
 	const patience = 10
 	n := len(c.Objectives)
+	// Without an objective, the M-steps' gains shrink until they are the E-step's noise.
+	if k := len(c.promised); k > patience && c.Tol > 0 && !(slices.Min(c.promised[k-patience:]) < slices.Min(c.promised[:k-patience])-c.leastGain()) {
+		return Stalled
+	}
 	if n > 1 && c.Tol > 0 {
 		gain, rounding := c.Objectives[n-1]-c.Objectives[n-2], 1e-10*math.Abs(c.last())+1e-7*float64(c.rows)
 		atBest := c.last() >= c.Objective-max(rounding, c.leastGain())

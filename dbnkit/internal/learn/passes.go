@@ -72,9 +72,14 @@ func (p *problem) job(verb engine.Verb, net *model.Network, data *evidence.Data,
 	return &engine.Job{Verb: verb, Net: net, Data: &evidence.Data{Bounds: data.Bounds, Series: slices.Clone(data.Series)}, Task: progress, Settings: p.Job.Settings}
 }
 
+// countable reports whether the data needs no engine, and the user asked for none.
+func (p *problem) countable(net *model.Network, data *evidence.Data) bool {
+	return p.Engine == plan.Auto && p.Particles == 0 && complete(net, data)
+}
+
 // route takes the engine that would score the data, and its E-step if it has one.
 func (p *problem) route(data *evidence.Data) (route, error) {
-	if p.Engine == plan.Auto && p.Particles == 0 && complete(p.Net, data) {
+	if p.countable(p.Net, data) {
 		return route{expects: true, scores: true, exact: true}, nil
 	}
 	var r route

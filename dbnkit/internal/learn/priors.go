@@ -38,6 +38,36 @@ func priorsOf(net *model.Network, data, rough *evidence.Data, pseudocount float6
 	return priors
 }
 
+// priorsAt returns the prior of each family, given the scales of each node.
+func priorsAt(net *model.Network, scales [][]float64, pseudocount float64) []cpd.Prior {
+	priors := make([]cpd.Prior, len(net.Families))
+	for i := range priors {
+		priors[i] = priorOf(&net.Families[i], scales[net.Families[i].Node], pseudocount)
+	}
+	return priors
+}
+
+func allScales(net *model.Network, data *evidence.Data) (scales [][]float64) {
+	for node := range net.Nodes() {
+		scales = append(scales, scalesOf(net, data, node))
+	}
+	return scales
+}
+
+// leastScales returns the smaller scale of each column, where 0 is none. The others may be nil.
+func leastScales(scales, others [][]float64) [][]float64 {
+	least := slices.Clone(scales)
+	for node, row := range others {
+		least[node] = slices.Clone(scales[node])
+		for d, scale := range row {
+			if least[node][d] == 0 || scale > 0 && scale < least[node][d] {
+				least[node][d] = scale
+			}
+		}
+	}
+	return least
+}
+
 func scalesOf(net *model.Network, data *evidence.Data, node int) []float64 {
 	scales := make([]float64, len(net.Variables[node].Columns))
 	for d := range scales {

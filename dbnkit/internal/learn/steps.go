@@ -31,10 +31,7 @@ func Expect(job engine.Job, settings Settings) (Summary, error) {
 		return Summary{}, err
 	}
 	p.Task.Stage("Expect", p.rows)
-	s := Summary{Rows: p.rows}
-	for node := range p.Net.Nodes() {
-		s.Scales = append(s.Scales, scalesOf(p.Net, p.sample, node))
-	}
+	s := Summary{Rows: p.rows, Scales: allScales(p.Net, p.sample)}
 	if s.Stats, s.Loglik, err = p.expect(p.Net, p.Task, nil); math.IsNaN(s.Loglik) {
 		s.Loglik = 0 // the engine gives none, and JSON has no NaN
 	}
@@ -46,17 +43,8 @@ func (s Summary) Merged(other Summary) (Summary, error) {
 	if !alike(s.Stats, other.Stats) || !slices.EqualFunc(s.Scales, other.Scales, sameLength) {
 		return Summary{}, errDamaged
 	}
-	sum := Summary{Rows: s.Rows + other.Rows, Loglik: s.Loglik + other.Loglik, Stats: scaled(s.Stats, 1)}
+	sum := Summary{Rows: s.Rows + other.Rows, Loglik: s.Loglik + other.Loglik, Stats: scaled(s.Stats, 1), Scales: leastScales(s.Scales, other.Scales)}
 	sum.Stats.Merge(other.Stats)
-	for node, scales := range s.Scales {
-		least := slices.Clone(scales)
-		for d, scale := range other.Scales[node] {
-			if least[d] == 0 || scale > 0 && scale < least[d] {
-				least[d] = scale
-			}
-		}
-		sum.Scales = append(sum.Scales, least)
-	}
 	return sum, nil
 }
 
@@ -69,11 +57,7 @@ func Maximize(net *model.Network, s Summary, pseudocount float64) (*model.Networ
 	if !alike(net.NewStats(), s.Stats) || !slices.EqualFunc(net.Nodes(), s.Scales, func(v model.Variable, scales []float64) bool { return len(v.Columns) == len(scales) }) {
 		return nil, errDamaged
 	}
-	priors := make([]cpd.Prior, len(net.Families))
-	for i := range priors {
-		priors[i] = priorOf(&net.Families[i], s.Scales[net.Families[i].Node], pseudocount)
-	}
-	next, _, err := maximize(net, s.Stats, p.updated, priors)
+	next, _, err := maximize(net, s.Stats, p.updated, priorsAt(net, s.Scales, pseudocount))
 	return next, err
 }
 

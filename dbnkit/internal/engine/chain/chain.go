@@ -74,7 +74,7 @@ func findState(net *model.Network) (int, error) {
 func (c *chain) admit(f *model.Family) error {
 	if f.Node == c.state {
 		table, ok := f.CPD.(*cpd.Table)
-		if !ok || len(f.Parents) > 0 && f.Parents[0].Lag != 1 || len(f.Parents) > 1 {
+		if !ok || len(f.Parents) > 0 && f.Parents[0].Lag != 1 || len(f.Parents) > 1 || !c.lagsAsItsArcs() {
 			return engine.Unsuited("%s is not a table with only itself, one step back, as parent", f.Title)
 		}
 		if c.next = table; c.first == nil {
@@ -95,6 +95,11 @@ func (c *chain) admit(f *model.Family) error {
 		}
 	}
 	return nil
+}
+
+// lagsAsItsArcs is false in a continued network that gives the state more first steps than it needs.
+func (c *chain) lagsAsItsArcs() bool {
+	return c.Net.Variables[c.state].Lag == len(c.Net.Families[c.Net.FamilyAt(c.state, c.Net.MaxLag)].Parents)
 }
 
 // known reports whether a variable has a value at every step. A stream checks that as it goes.

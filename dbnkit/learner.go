@@ -1,0 +1,130 @@
+package dbnkit
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-gota/gota/dataframe"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn"
+	"github.com/dbnkit/dbn/dbnkit/internal/stepping"
+)
+
+// Learner is online EM: it learns parameters from rows as they come, and sees each
+// once. It reads them as a [Stream] does, so a sequence goes on from push to push,
+// and several may be interleaved. Its memory grows with the number of sequences,
+// never with their length. Goroutines may share a learner.
+type Learner struct {
+	reader Stream // without an engine
+	online *learn.Online
+}
+
+// NewLearner starts from the parameters in m, or for a blank model from a [Fit] to
+// the first 1,000 rows. It takes [BatchRows], [Memory], [Pseudocount], and the
+// options that choose an engine and read the data. Named parameters must be fixed.
+func NewLearner(m *Model, options ...Option) (*Learner, error) {
+	l := &Learner{}
+	err := perform("NewLearner", forData|forFit|forOnline, m, options, func(c *call) (err error) {
+		if err := c.refuse(options, "MaxIter", "Tol", "Restarts", "Using", "StandardErrors"); err != nil {
+			return err
+		}
+		c.fit.Engine = c.engine
+		l.reader.call, l.reader.byID, l.reader.Settled = c, map[string]*streamSequence{}, c.time.Settled
+		l.online, err = learn.NewOnline(engine.Job{Verb: engine.Fit, Net: c.net, Task: c.task, Settings: c.Settings}, c.fit)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// BatchRows sets how many rows a [Learner] gathers for each update; the default is 250.
+func BatchRows(n int) Option {
+	const fewest, most = 100, 100_000_000
+	return option("BatchRows", forOnline, func(s *settings) { s.fit.BatchRows = n }).
+		requiring(n >= fewest && n <= most, "the number must be from %d to %d, not %d", fewest, most, n)
+}
+
+// Memory makes a [Learner] follow parameters that drift: a row's weight falls by
+// a factor of e over the given number of later rows. Without it the estimate settles.
+func Memory(rows int) Option {
+	return option("Memory", forOnline, func(s *settings) { s.fit.Memory = rows }).requiring(rows >= 1, "the number of rows must be at least 1, not %d", rows)
+}
+
+func (l *Learner) do(name string, body func() error) error {
+	if l == nil || l.online == nil {
+		return errors.New("there is no learner: check the error of the call that should have made it")
+	}
+	return l.reader.do(name, body)
+}
+
+// Push takes the next rows. It returns a row for each update that they set off,
+// perhaps none: "rows", the number learned from so far, and "loglik", the batch's
+// log-likelihood a row under the parameters before the update.
+//
+// If it fails, the rows are not taken. Impossible evidence shows only when its batch
+// is full; if it came in an earlier push, the error says which rows are dropped with it.
+func (l *Learner) Push(obs dataframe.DataFrame) (dataframe.DataFrame, error) {
+	var updates []learn.Update
+	err := l.do("Push", func() error {
+		input, err := view(obs, "the data")
+		if err != nil {
+			return err
+		}
+		piece, data, err := l.reader.read(input)
+		if err != nil {
+			return err
+		}
+		l.reader.call.task.Stage("Push", data.Steps())
+		updates, err = l.online.Push(piece.IDs, data)
+		if atStep, ok := errors.AsType[*evidence.StepError](err); ok {
+			return fmt.Errorf("%s: %w", piece.Place(atStep.Step), atStep.Err)
+		} else if err == nil {
+			l.reader.commit(piece, make([]stepping.Track, len(piece.IDs)))
+		}
+		return err
+	})
+	rows, logliks := make([]int, len(updates)), make([]float64, len(updates))
+	for i, update := range updates {
+		rows[i], logliks[i] = update.Rows, update.Loglik
+	}
+	return deliver(frame.Frame{frame.Ints("rows", rows), frame.Floats("loglik", logliks)}, err)
+}
+
+// Model returns the estimate from all the rows so far. Asking does not change what is learned later.
+func (l *Learner) Model() (m *Model, err error) {
+	err = l.do("Model", func() error {
+		net, err := l.online.Network()
+		if err == nil {
+			m = &Model{net}
+		}
+		return err
+	})
+	return m, err
+}
+
+// End closes a sequence, as [Stream.End] does. All its rows still count.
+func (l *Learner) End(id string) error {
+	return l.do("End", func() error {
+		err := l.reader.forget(id)
+		if err == nil {
+			l.online.End(id)
+		}
+		return err
+	})
+}
+
+// String says how far the learner has come.
+func (l *Learner) String() (text string) {
+	if err := l.do("String", func() error {
+		text = fmt.Sprintf("a learner after %d rows; sequences: %d", l.reader.Rows, len(l.reader.Sequences))
+		return nil
+	}); err != nil {
+		return err.Error()
+	}
+	return text
+}
