@@ -102,10 +102,10 @@ func apply(op string, args ...*Expr) *Expr {
 		return b
 	case (op == "+" || op == "-") && b.is(0), (op == "*" || op == "/" || op == "pow") && b.is(1):
 		return a
-	case op == "pow" && b.is(2):
-		return apply("*", a, a)
-	case op == "pow" && b.is(3):
-		return apply("*", a, apply("*", a, a))
+	case op == "pow" && b.op == "" && b.value >= 2 && b.value <= 8 && b.value == math.Trunc(b.value):
+		return apply("*", a, apply("pow", a, Number(b.value-1)))
+	case op == "pow" && b.is(0.5):
+		return apply("sqrt", a)
 	case op == "-" && a.is(1) && b.op == "logistic":
 		return apply("logistic", apply("negate", b.args[0]))
 	case op == ">" && a.op == "exp" && b.is(0), op == ">=" && a.op == "exp" && b.is(0):

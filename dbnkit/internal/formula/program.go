@@ -18,6 +18,8 @@ type step struct {
 	args [3]int    // the last is repeated to fill the array
 	slot int       // -1 unless it reads a slot
 	bits uint64    // of a number
+	// output is one of the outputs that the step is, which it then writes in place, or -1.
+	output int
 }
 
 // Compile makes a program with an output for each expression.
@@ -29,7 +31,7 @@ func Compile(outputs ...*Expr) *Program {
 		if register, ok := visited[e]; ok {
 			return register
 		}
-		s := step{slot: -1, bits: math.Float64bits(e.value)}
+		s := step{slot: -1, output: -1, bits: math.Float64bits(e.value)}
 		if e.op == "slot" {
 			s.slot = e.slot
 		} else if e.op != "" {
@@ -44,8 +46,9 @@ func Compile(outputs ...*Expr) *Program {
 		visited[e] = registers[s]
 		return visited[e]
 	}
-	for _, e := range outputs {
+	for i, e := range outputs {
 		p.outputs = append(p.outputs, emit(e))
+		p.steps[p.outputs[i]].output = i
 	}
 	return p
 }
@@ -93,7 +96,7 @@ func (m *Machine) At(dst, slots []float64) {
 
 // Over fills dst[i] with output i at n points. A slot has n values, or one that
 // serves every point; what depends only on those is computed once. Such an output
-// fills as much of dst[i] as there is. No output may overlap a slot.
+// fills as much of dst[i] as there is. No output may overlap a slot or another output.
 func (m *Machine) Over(dst, slots [][]float64, n int) {
 	if n == 0 {
 		return
@@ -119,11 +122,13 @@ func (m *Machine) Over(dst, slots [][]float64, n int) {
 				r.values = m.registers[s.args[int(conditional(m.scalars[s.args[0]], 1, 2))]].values[:size]
 				continue
 			}
-			r.values = r.buffer[:size]
+			if r.values = r.buffer[:size]; s.output >= 0 {
+				r.values = dst[s.output][first:][:size]
+			}
 			s.f.over(r.values, m.registers[s.args[0]].values, m.registers[s.args[1]].values, m.registers[s.args[2]].values)
 		}
 		for i, output := range m.outputs {
-			if r := &m.registers[output]; r.varying {
+			if r := &m.registers[output]; r.varying && &r.values[0] != &dst[i][first] {
 				copy(dst[i][first:][:size], r.values)
 			}
 		}

@@ -77,3 +77,29 @@ func TestDensitiesMomentsDrawsAndCDFsAgree(t *testing.T) {
 		}
 	}
 }
+
+// A fit can drive these arguments to any size, and must find no gain there that is only rounding.
+func TestDensitiesAndCDFsReachTheirLimitsSmoothly(t *testing.T) {
+	student, _ := Find("studentt")
+	counts, _ := Find("negativebinomial")
+	normal, poisson := distuv.Normal{Mu: 1, Sigma: 2}, distuv.Poisson{Lambda: 6}
+	for size := 1e3; size < 1e200; size *= 30 {
+		for name, gap := range map[string]float64{
+			"Student t's density":         student.LogDensityAt(4, []float64{1, 2, size}) - normal.LogProb(4),
+			"Student t's CDF":             student.CDF([]float64{1, 2, size}, 4) - normal.CDF(4),
+			"negative binomial's density": counts.LogDensityAt(3, []float64{6, size}) - poisson.LogProb(3),
+			"negative binomial's CDF":     counts.CDF([]float64{6, size}, 3) - poisson.CDF(3),
+		} {
+			if !(math.Abs(gap) < 4/size+1e-14) {
+				t.Errorf("at %g, %s is %g from its limit", size, name, gap)
+			}
+		}
+	}
+	circle, _ := Find("vonmises")
+	for l, args := range map[*Law][]float64{student: {1, 2, 1000}, counts: {6, 1e4}, circle: {2.5, 20}} {
+		at := l.LogDensityAt(3, args)
+		if args[len(args)-1] *= 1 - 1e-15; !(math.Abs(l.LogDensityAt(3, args)-at) < 1e-10) {
+			t.Errorf("%s jumps from %v to %v where its method changes", l.Name, l.LogDensityAt(3, args), at)
+		}
+	}
+}

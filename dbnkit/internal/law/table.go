@@ -28,17 +28,27 @@ var (
 	}
 )
 
+// nearLimit is the df or size past which the normal or the Poisson CDF is more accurate than the beta function.
+const nearLimit = 1e7
+
 const whole = "y >= 0 && y == floor(y)"
 
 var laws = []*Law{Normal, {
 	Name: "studentt", Smooth: true,
-	Args:   []Arg{{Name: "mean", domain: anyNumber}, {Name: "scale", domain: positive}, {Name: "df", domain: positive}},
-	within: "1", logDensity: "lgamma((df + 1)/2) - lgamma(df/2) - log(df*pi)/2 - log(scale) - (df + 1)/2*log(1 + pow((y - mean)/scale, 2)*(1/df))",
+	Args: []Arg{{Name: "mean", domain: anyNumber}, {Name: "scale", domain: positive}, {Name: "df", domain: positive}},
+	// A fit may drive df without bound, where the difference of lgammas is all rounding.
+	within: "1", logDensity: "if(df < 1000, lgamma((df + 1)/2) - lgamma(df/2) - log(df/2)/2, (1/(6*df*df) - 1)/(4*df)) - log(2*pi)/2" +
+		" - log(scale) - (df + 1)/2*log1p(pow((y - mean)/scale, 2)*(1/df))",
 	mean: "mean", variance: "if(df > 2, df/(df - 2), infinity)*scale*scale",
 	Draw: func(a []float64, rng *rand.Rand) float64 {
 		return a[0] + a[1]*rng.NormFloat64()*math.Sqrt(a[2]/2/drawGamma(a[2]/2, rng))
 	},
-	CDF: func(a []float64, y float64) float64 { return distuv.StudentsT{Mu: a[0], Sigma: a[1], Nu: a[2]}.CDF(y) },
+	CDF: func(a []float64, y float64) float64 {
+		if a[2] > nearLimit {
+			return normalCDF(a, y)
+		}
+		return distuv.StudentsT{Mu: a[0], Sigma: a[1], Nu: a[2]}.CDF(y)
+	},
 }, {
 	Name: "lognormal", Support: Positive, Smooth: true,
 	Args:   []Arg{{Name: "meanlog", domain: anyNumber}, {Name: "sdlog", domain: positive}},
@@ -92,11 +102,18 @@ var laws = []*Law{Normal, {
 	CDF:  counting(func(a []float64, k float64) float64 { return mathext.GammaIncRegComp(k+1, a[0]) }),
 }, {
 	Name: "negativebinomial", Support: Counts,
-	Args:   []Arg{{Name: "mean", domain: notNegative}, {Name: "size", domain: positive}},
-	within: whole, logDensity: "lgamma(y + size) - lgamma(size) - lgamma(y + 1) + size*log(size) - (size + y)*log(size + mean) + if(y == 0, 0, y*log(mean))",
+	Args: []Arg{{Name: "mean", domain: notNegative}, {Name: "size", domain: positive}},
+	// Stirling's series keeps the digits of a large size.
+	within: whole, logDensity: "if(size < 1e4, lgamma(y + size) - lgamma(size) - y*log(size), (size + y - 0.5)*log1p(y/size) - y - y/(12*size*(size + y)))" +
+		" - lgamma(y + 1) - (size + y)*log1p(mean/size) + if(y == 0, 0, y*log(mean))",
 	mean: "mean", variance: "mean + mean*mean/size",
 	Draw: func(a []float64, rng *rand.Rand) float64 { return drawPoisson(drawGamma(a[1], rng)*a[0]/a[1], rng) },
-	CDF:  counting(func(a []float64, k float64) float64 { return mathext.RegIncBeta(a[1], k+1, a[1]/(a[1]+a[0])) }),
+	CDF: counting(func(a []float64, k float64) float64 {
+		if a[1] > nearLimit*max(1, a[0]) {
+			return mathext.GammaIncRegComp(k+1, a[0])
+		}
+		return mathext.RegIncBeta(a[1], k+1, a[1]/(a[1]+a[0]))
+	}),
 }, {
 	Name: "bernoulli", Support: Counts,
 	Args:   []Arg{{Name: "p", domain: probability}},

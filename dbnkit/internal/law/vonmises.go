@@ -28,9 +28,21 @@ func vonMisesIntegrals(kappa, end float64) (mass, second float64) {
 	return mass, second
 }
 
+// vonMisesLogTotal is log(2π·I₀(κ)) - κ, by the power series or the asymptotic one.
 func vonMisesLogTotal(kappa float64) float64 {
-	mass, _ := vonMisesIntegrals(kappa, math.Pi)
-	return math.Log(2 * mass)
+	sum, term := 1.0, 1.0
+	if kappa < 20 {
+		for k := 1.0; kappa > 0 && term > 1e-17*sum; k++ {
+			term *= kappa * kappa / (4 * k * k)
+			sum += term
+		}
+		return math.Log(2*math.Pi*sum) - kappa
+	}
+	for k := 1.0; term > 1e-17; k++ {
+		term *= (2*k - 1) * (2*k - 1) / (8 * k * kappa)
+		sum += term
+	}
+	return math.Log(sum * math.Sqrt(2*math.Pi/kappa))
 }
 
 // vonMisesVariance is that of the difference from the mean, taken within ±π.

@@ -53,7 +53,7 @@ type Kernel struct {
 	states    *cpd.FormulaMachine // for a discrete node with formulas
 	updates   map[string]*Update  // of a Gaussian, by the columns present
 	evaluator cpd.Evaluator
-	logTable  []float64 // cases×states, where that is small
+	table     *table
 	key       []byte
 	// Working space.
 	x, y, scratch, rows []float64
@@ -139,6 +139,11 @@ func (k *Kernel) Draw(dst, y [][]float64, at *cpd.Points, source *Source) error 
 		k.Choose(dst[0], nil, k.columns, source)
 		return nil
 	}
+	if t := k.tabulate(at); t != nil {
+		source.Uniforms(dst[0][:at.N])
+		t.draw(dst[0], len(k.Shape.States))
+		return nil
+	}
 	k.y = simd.Resize(k.y, len(dst))
 	for i := range at.N {
 		c := k.at(at, i)
@@ -159,69 +164,6 @@ func (k *Kernel) Draw(dst, y [][]float64, at *cpd.Points, source *Source) error 
 	return nil
 }
 
-// Choose draws a state at each point, in proportion to the exponentials of logs,
-// which it overwrites. total, if not nil, gets the log of their sum.
-func (k *Kernel) Choose(states, total []float64, logs [][]float64, source *Source) {
-	n := len(states)
-	k.scratch = simd.Resize(k.scratch, 3*n)
-	top, u, below := k.scratch[:n], k.scratch[n:2*n], k.scratch[2*n:]
-	simd.Fill(top, simd.Never)
-	for _, column := range logs {
-		simd.Max(top, top, column)
-	}
-	for s, column := range logs {
-		simd.Sub(column, column, top)
-		if simd.Exp(column, column); s > 0 {
-			simd.Add(column, column, logs[s-1])
-		}
-	}
-	sum := logs[len(logs)-1]
-	source.Uniforms(u)
-	simd.Mul(u, u, sum)
-	clear(states)
-	for _, column := range logs[:len(logs)-1] {
-		simd.Less(below, column, u)
-		simd.Add(states, states, below)
-	}
-	if total != nil {
-		simd.Log(total, sum)
-		simd.Add(total, total, top)
-	}
-}
-
-// LogProbs fills dst[s] with the log probability of state s at each point.
-func (k *Kernel) LogProbs(dst [][]float64, at *cpd.Points) error {
-	if k.states != nil {
-		return k.CPD.(*cpd.FormulaStates).LogProbs(dst, k.states, at)
-	}
-	for i := range at.N {
-		for s, log := range k.logRow(at, i) {
-			dst[s][i] = log
-		}
-	}
-	return nil
-}
-
-// logRow returns the log probability of each state at point i.
-func (k *Kernel) logRow(at *cpd.Points, i int) []float64 {
-	const mostCells = 1 << 18
-	d, size, c := k.CPD.(cpd.Discrete), len(k.Shape.States), k.at(at, i)
-	if len(k.x) > 0 || k.Shape.Cases*size > mostCells {
-		k.y = simd.Resize(k.y, size)
-		d.Probs(k.y, c, k.x)
-		simd.Log(k.y, k.y)
-		return k.y
-	}
-	if k.logTable == nil {
-		k.logTable = make([]float64, k.Shape.Cases*size)
-		for c := range k.Shape.Cases {
-			d.Probs(k.logTable[c*size:][:size], c, nil)
-		}
-		simd.Log(k.logTable, k.logTable)
-	}
-	return k.logTable[c*size:][:size]
-}
-
 // LogDensity fills dst with the log density of what is present of y, which is not nothing.
 func (k *Kernel) LogDensity(dst []float64, y [][]float64, at *cpd.Points) (err error) {
 	switch {
@@ -237,9 +179,7 @@ func (k *Kernel) LogDensity(dst []float64, y [][]float64, at *cpd.Points) (err e
 		}
 		return err
 	case k.Shape.States != nil:
-		for i := range at.N {
-			dst[i] = k.logRow(at, i)[int(cpd.Cell(y[0], i))]
-		}
+		k.logProb(dst, y[0], at)
 		return nil
 	case k.evaluator == nil:
 		if k.evaluator, err = k.CPD.NewEvaluator(); err != nil {

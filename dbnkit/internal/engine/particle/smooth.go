@@ -22,15 +22,31 @@ type generation struct {
 	ancestors []int32 // empty if each particle kept its place
 }
 
-func (g *generation) copyOf(f *filter) {
+func (g *generation) copyOf(f *filter, wanted []bool) {
 	g.slice, g.weights, g.ancestors = f.slice-1, append(g.weights[:0], f.normalise()...), g.ancestors[:0]
 	if f.resampled {
 		g.ancestors = append(g.ancestors, f.ancestors...)
 	}
 	g.values = points.Columns(g.values, len(f.values), 0)
 	for i, column := range f.values {
+		if !wanted[i] {
+			column = column[:1]
+		}
 		g.values[i] = append(g.values[i], column...)
 	}
+}
+
+// wanted marks the columns that a way back reads: the oldest lags serve only to report a leaf.
+func (p *particles) wanted(reported []int) []bool {
+	marks := slices.Repeat([]bool{true}, p.columns)
+	if !slices.ContainsFunc(reported, func(node int) bool { return p.leaf[node] }) {
+		for variable, depth := range p.depth {
+			if depth > 0 {
+				clear(marks[p.first[variable]+depth*p.width[variable]:][:p.width[variable]])
+			}
+		}
+	}
+	return marks
 }
 
 // paths is a set of paths on their way back through a sequence.
@@ -60,7 +76,7 @@ type walk struct {
 }
 
 // walkBack draws count paths, and visits each step from the last to the first.
-func (f *filter) walkBack(first, end, count int, visit func(p *paths, step int) error) error {
+func (f *filter) walkBack(first, end, count int, reported []int, visit func(p *paths, step int) error) error {
 	const keptCells = 1 << 21
 	steps, cells := end-first, f.n*(f.columns+2)
 	span := min(steps, max(keptCells/cells, int(math.Sqrt(float64(steps)))))
@@ -68,6 +84,7 @@ func (f *filter) walkBack(first, end, count int, visit func(p *paths, step int) 
 		return fmt.Errorf("smoothing %d steps with %d particles needs %.1f GiB, and the limit is 4; use fewer Particles", steps, f.n, float64(total)/(1<<27))
 	}
 	f.watched = f.watched[:0]
+	wanted := f.wanted(reported)
 	kept, marks := make([]generation, span), make([]engine.State, (steps+span-1)/span)
 	forward := func(piece int, keep bool) error {
 		for step := first + piece*span; step < min(end, first+(piece+1)*span); step++ {
@@ -75,7 +92,7 @@ func (f *filter) walkBack(first, end, count int, visit func(p *paths, step int) 
 				return err
 			}
 			if keep {
-				kept[(step-first)%span].copyOf(f)
+				kept[(step-first)%span].copyOf(f, wanted)
 			}
 			if err := f.Task.Advance(0); err != nil {
 				return err
@@ -242,7 +259,7 @@ func (p *paths) score(l *lane, dst []float64, indices []int32, b *block) error {
 func (f *filter) smooth(first, end int, out *engine.Output, ess []float64) error {
 	f.watch(out)
 	equal := slices.Repeat([]float64{1 / float64(f.n)}, f.n)
-	return f.walkBack(first, end, f.n, func(p *paths, step int) error {
+	return f.walkBack(first, end, f.n, out.Nodes, func(p *paths, step int) error {
 		if ess != nil {
 			ess[step] = p.effective
 		}
@@ -254,7 +271,7 @@ func (f *filter) samplePaths(first, end int, draws []*engine.Output) error {
 	// A collapse shows only among enough paths.
 	const fewestPaths = 512
 	var row []float64
-	return f.walkBack(first, end, max(len(draws), min(f.n, fewestPaths)), func(p *paths, step int) error {
+	return f.walkBack(first, end, max(len(draws), min(f.n, fewestPaths)), draws[0].Nodes, func(p *paths, step int) error {
 		for j, out := range draws {
 			for i, node := range out.Nodes {
 				row = row[:0]

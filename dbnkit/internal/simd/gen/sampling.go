@@ -57,10 +57,7 @@ func (v isa) uniforms() {
 func (v isa) boxMuller() {
 	v.function("boxMuller", "func(a, b []float64)")
 	first, second, remaining := base("a"), base("b"), length("a")
-	var sine, cosine []float64
-	for n, term := 0.0, 1.0; n < 20; n, term = n+2, -term/((n+1)*(n+2)) {
-		cosine, sine = append(cosine, term), append(sine, term/(n+1))
-	}
+	sine, cosine := sineSeries(20)
 	consume(remaining, v.lanes, func() {
 		radius := v.binary(b.VMULPD, v.log(v.load(at(first))), constant(-2))
 		b.VSQRTPD(radius, radius)
