@@ -239,12 +239,15 @@ func (f *Filter) Mix(dst Belief, parts []Belief, weights []float64) {
 	}
 	clear(dst)
 	mean, cov, fast := f.Mean(dst), dst[:f.Cells()], true
+	// Summing distances keeps a value on which the parts agree to the last bit.
+	heaviest := f.Mean(parts[floats.MaxIdx(weights)])
 	for i, weight := range weights {
 		if weight > 0 {
-			floats.AddScaled(mean, weight, f.Mean(parts[i]))
+			floats.AddScaled(mean, weight, floats.SubTo(f.vector, f.Mean(parts[i]), heaviest))
 			fast = fast && !f.isRoot(parts[i])
 		}
 	}
+	floats.Add(mean, heaviest)
 	gap := func(i int) []float64 {
 		floats.SubTo(f.vector, f.Mean(parts[i]), mean)
 		floats.Scale(math.Sqrt(weights[i]), f.vector)

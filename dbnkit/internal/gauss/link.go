@@ -128,17 +128,23 @@ func (l *Linker) solve(gain []float64, root Belief) {
 
 // Bridge fills the link from prev to a next state that is given by its distance
 // from mean, whatever the sensors read. It returns the log density of mean under
-// the prediction, up to a constant.
-func (l *Linker) Bridge(link *Link, mean []float64, prev Belief, system *System) (logDensity float64) {
-	if l.Forget(); l.fastLink(link, mean, prev, system) {
-		gap := l.vector
-		copy(gap, link.offset)
-		for i, inverse := range l.inverses {
-			logDensity += (math.Log(inverse) - gap[i]*inverse*gap[i]) / 2
-			floats.AddScaled(gap[i+1:l.N], gap[i], l.row(l.multipliers, i)[i+1:l.N])
-		}
-		return logDensity
+// the prediction, up to a constant, and the dimension of the prediction's support.
+// Off that support the density is 0.
+func (l *Linker) Bridge(link *Link, mean []float64, prev Belief, system *System) (logDensity float64, rank int) {
+	if l.Forget(); !l.fastLink(link, mean, prev, system) {
+		return l.CarefulBridge(link, mean, prev, system)
 	}
+	gap := l.vector
+	copy(gap, link.offset)
+	for i, inverse := range l.inverses {
+		logDensity += (math.Log(inverse) - gap[i]*inverse*gap[i]) / 2
+		floats.AddScaled(gap[i+1:l.N], gap[i], l.row(l.multipliers, i)[i+1:l.N])
+	}
+	return logDensity, l.N
+}
+
+// CarefulBridge is Bridge without subtraction.
+func (l *Linker) CarefulBridge(link *Link, mean []float64, prev Belief, system *System) (logDensity float64, rank int) {
 	l.careful.predict(prev, system, true, true)
 	root := l.finish(link)
 	l.solve(link.gain, root)
@@ -151,7 +157,10 @@ func (l *Linker) Bridge(link *Link, mean []float64, prev Belief, system *System)
 			if logDensity -= math.Log(math.Abs(own[i])); kind == finiteRow {
 				logDensity -= z * z / 2
 			}
+			rank++
+		} else if math.Abs(gap[i]) > 1e-9*(l.careful.sizes[i]+l.careful.sds[i]) {
+			logDensity = math.Inf(-1)
 		}
 	}
-	return logDensity
+	return logDensity, rank
 }

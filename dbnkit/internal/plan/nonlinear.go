@@ -2,6 +2,4 @@ package plan
 
 import "github.com/dbnkit/dbn/dbnkit/internal/engine/kalman"
 
-var hybrid []provider
-
 var approximateGaussian = []provider{{name: "ukf", open: kalman.OpenUnscented}, {name: "ekf", open: kalman.OpenExtended}}
