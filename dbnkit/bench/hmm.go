@@ -31,6 +31,7 @@ func init() {
 	add("wide-full", "Smooth", 4, wide, func(h *hmm) { h.states, h.full = 19, true })
 	add("wide-peaked", "Smooth", 4, wide, func(h *hmm) { h.spread = 8 })
 	add("wide-left-to-right", "Smooth", 4, wide, func(h *hmm) { h.leftToRight, h.sequences, h.steps = true, 100, 1000 })
+	add("wide-batch", "Smooth", 4, wide, func(h *hmm) { h.sequences, h.steps = 100, 1000 })
 	add("wide-missing", "Smooth", 4, wide, func(h *hmm) { h.missing = 0.4 })
 	add("viterbi", "Decode", 8, wide, nil)
 	add("viterbi-52", "Decode", 8, wide, func(h *hmm) { h.states, h.columns = 52, 7 })

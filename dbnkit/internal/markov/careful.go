@@ -9,7 +9,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
-var logTrusted = math.Log(trusted)
+var logTrusted, logWidest = math.Log(trusted), math.Log(widest)
 
 // carefulStep takes one step from logs. It still goes through plain numbers, and
 // sums on logs only for the states that came out too small to trust.
@@ -19,6 +19,14 @@ func (w *window) carefulStep(m *messages, o *operator, t, next int) (logScale fl
 		return 0, false
 	}
 	m.careful, m.forms[next] = true, logarithmic
+	if o.band != nil {
+		w.passBand(out, o.band, logs)
+		if slices.ContainsFunc(out[:w.size], func(l float64) bool { return l < -logWidest }) {
+			return logScale, true
+		}
+		simd.Exp(out, out)
+		return logScale - m.restore(next), true
+	}
 	if o.few && mostlySmall(logs[:w.size]) {
 		simd.Fill(out, math.Inf(-1))
 		w.mendSmall(out[:w.size], o, logs)
@@ -31,13 +39,18 @@ func (w *window) carefulStep(m *messages, o *operator, t, next int) (logScale fl
 		o.sparse.Apply(out, weighted)
 	}
 	if !slices.ContainsFunc(out[:w.size], func(x float64) bool { return x*widest < 1 }) {
-		floats.Scale(highest, out)
-		m.forms[next] = recovered
-		return logScale - math.Log(highest), true
+		return logScale - m.restore(next), true
 	}
 	simd.Log(out, out)
 	w.mendSmall(out[:w.size], o, logs)
 	return logScale, true
+}
+
+// restore marks row t as plain numbers again, lifts it into their range, and returns the log of the factor.
+func (m *messages) restore(t int) float64 {
+	floats.Scale(highest, m.at(t))
+	m.forms[t] = recovered
+	return math.Log(highest)
 }
 
 // mostlySmall judges from every fourth state whether plain numbers are worth a try.

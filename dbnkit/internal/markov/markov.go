@@ -68,6 +68,7 @@ func (c *Chain) Filter() error {
 // log-likelihood, and the lanes in a fixed order.
 func (c *Chain) Smooth() ([]float64, []Lane, error) {
 	r := c.newRun()
+	r.widen()
 	if err := r.each((*worker).smooth); err != nil {
 		return nil, nil, r.explain(err)
 	}

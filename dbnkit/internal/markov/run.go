@@ -51,6 +51,19 @@ func (c *Chain) newRun() *run {
 	return r
 }
 
+// widen makes a window hold the longest sequence, where that still fits the
+// outer cache and there are enough to share. Smoothing then repeats no pass.
+func (r *run) widen() {
+	const leastSequences, mostCells = 8, 1 << 17
+	longest := 0
+	for i, end := range r.Bounds[1:] {
+		longest = max(longest, end-r.Bounds[i])
+	}
+	if len(r.logliks) >= leastSequences && longest*r.stride <= mostCells {
+		r.span = max(r.span, longest)
+	}
+}
+
 func (r *run) units() []unit {
 	var units []unit
 	for first := 0; first < len(r.logliks); {

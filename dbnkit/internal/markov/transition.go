@@ -42,7 +42,8 @@ type operator struct {
 	// Output j sums over the entries from starts[j] to starts[j+1], in order of source.
 	starts, source []int32
 	prob, logProb  []float64
-	few            bool // so few entries that sums on logs cost little more than plain ones
+	few            bool       // so few entries that sums on logs cost little more than plain ones
+	band           []diagonal // nil unless the entries lie on a few diagonals
 
 	matrix    []float64        // nil if sparse
 	logMatrix func() []float64 // for dense matrices only
@@ -65,7 +66,7 @@ func (t *Transition) operator(source, target []int32) *operator {
 		o.source[next[j]], o.prob[next[j]], o.logProb[next[j]] = source[entry], t.prob[entry], t.logProb[entry]
 		next[j]++
 	}
-	if !t.dense() {
+	if o.band = o.diagonals(t.stride); !t.dense() {
 		o.sparse = simd.NewSparse(o.starts, o.source, o.prob)
 		return o
 	}

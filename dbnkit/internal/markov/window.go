@@ -34,15 +34,15 @@ type window struct {
 	own      likelihoods
 	index    []int32 // each step's row of evidence
 
-	forward, backward                               messages
-	weighted, posterior, sums, ratios, pairs, terms []float64
-	scratch                                         [3][]float64 // a row each
-	top                                             [1]float64
-	contenders                                      []int32
-	small                                           []pendingSum
-	carefulRows                                     []int
-	scanner                                         simd.Scan
-	block                                           Block
+	forward, backward                                         messages
+	weighted, posterior, sums, ratios, pairs, terms, margined []float64
+	scratch                                                   [3][]float64 // a row each
+	top                                                       [1]float64
+	contenders                                                []int32
+	small                                                     []pendingSum
+	carefulRows                                               []int
+	scanner                                                   simd.Scan
+	block                                                     Block
 }
 
 var spareWindows = sync.Pool{New: func() any { return new(window) }}

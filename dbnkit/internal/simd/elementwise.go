@@ -22,6 +22,9 @@ func Div(dst, a, b []float64) { forLength(len(dst)).div(dst, a[:len(dst)], b[:le
 // Max sets dst[i] to the larger of a[i] and b[i], or to b[i] if either is NaN.
 func Max(dst, a, b []float64) { forLength(len(dst)).maximum(dst, a[:len(dst)], b[:len(dst)]) }
 
+// LogAdd sets dst to log(exp(a) + exp(b)), or to Never if that is larger.
+func LogAdd(dst, a, b []float64) { forLength(len(dst)).logAdd(dst, a[:len(dst)], b[:len(dst)]) }
+
 // Fill sets every element of dst to value.
 func Fill(dst []float64, value float64) {
 	head := min(len(dst), 16)
@@ -86,5 +89,19 @@ func maximumPlain(dst, a, b []float64) {
 			larger = a[i]
 		}
 		dst[i] = larger
+	}
+}
+
+func logAddPlain(dst, a, b []float64) {
+	const negligible = -40 // below one rounding error
+	for i := range dst {
+		larger := max(a[i], b[i], Never)
+		share := [1]float64{min(a[i], b[i]) - larger}
+		if dst[i] = larger; share[0] > negligible {
+			expPlain(share[:], share[:])
+			share[0]++
+			logPlain(share[:], share[:])
+			dst[i] += share[0]
+		}
 	}
 }

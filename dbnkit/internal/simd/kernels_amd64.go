@@ -11,6 +11,9 @@ func expAVX2(dst []float64, src []float64)
 func logAVX2(dst []float64, src []float64)
 
 //go:noescape
+func logAddAVX2(dst []float64, a []float64, b []float64)
+
+//go:noescape
 func addAVX2(dst []float64, a []float64, b []float64)
 
 //go:noescape
@@ -63,6 +66,9 @@ func expAVX512(dst []float64, src []float64)
 
 //go:noescape
 func logAVX512(dst []float64, src []float64)
+
+//go:noescape
+func logAddAVX512(dst []float64, a []float64, b []float64)
 
 //go:noescape
 func addAVX512(dst []float64, a []float64, b []float64)

@@ -624,9 +624,9 @@ DATA x7ff0000000000000<>+48(SB)/8, $0x7ff0000000000000
 DATA x7ff0000000000000<>+56(SB)/8, $0x7ff0000000000000
 GLOBL x7ff0000000000000<>(SB), RODATA|NOPTR, $64
 
-// func addAVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX
-TEXT ·addAVX2(SB), NOSPLIT, $0-72
+// func logAddAVX2(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logAddAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
 	XORQ DX, DX
@@ -636,14 +636,87 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-72
 	JLT  l10
 
 l9:
-	VMOVUPD (BX)(DX*1), Y0
-	VMOVUPD (SI)(DX*1), Y1
-	VADDPD  Y1, Y0, Y0
-	VMOVUPD Y0, (AX)(DX*1)
-	ADDQ    $+32, DX
-	SUBQ    $+4, CX
-	CMPQ    CX, $+4
-	JGE     l9
+	VMOVUPD      (BX)(DX*1), Y0
+	VMOVUPD      (SI)(DX*1), Y1
+	VMAXPD       Y1, Y0, Y2
+	VMOVUPD      xfe37e43c8800759c<>+0(SB), Y3
+	VMAXPD       Y3, Y2, Y2
+	VMINPD       Y1, Y0, Y0
+	VSUBPD       Y2, Y0, Y0
+	VMOVUPD      xc086280000000000<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPD      x40862e6666666666<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPD      x43380000000003ff<>+0(SB), Y1
+	VFMADD231PD  x3ff71547652b82fe<>+0(SB), Y0, Y1
+	VSUBPD       x43380000000003ff<>+0(SB), Y1, Y3
+	VFNMADD231PD x3fe62e42fee00000<>+0(SB), Y3, Y0
+	VFNMADD231PD x3dea39ef35793c76<>+0(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      x3de6124613a86d09<>+0(SB), Y4
+	VMOVUPD      x3e21eed8eff8d898<>+0(SB), Y5
+	VFMADD213PD  x3e5ae64567f544e4<>+0(SB), Y3, Y4
+	VFMADD213PD  x3e927e4fb7789f5c<>+0(SB), Y3, Y5
+	VFMADD213PD  x3ec71de3a556c734<>+0(SB), Y3, Y4
+	VFMADD213PD  x3efa01a01a01a01a<>+0(SB), Y3, Y5
+	VFMADD213PD  x3f2a01a01a01a01a<>+0(SB), Y3, Y4
+	VFMADD213PD  x3f56c16c16c16c17<>+0(SB), Y3, Y5
+	VFMADD213PD  x3f81111111111111<>+0(SB), Y3, Y4
+	VFMADD213PD  x3fa5555555555555<>+0(SB), Y3, Y5
+	VFMADD213PD  x3fc5555555555555<>+0(SB), Y3, Y4
+	VFMADD213PD  x3fe0000000000000<>+0(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y5
+	VADDPD       x3ff0000000000000<>+0(SB), Y5, Y5
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y5, Y0
+	VMOVUPD      x3ff0000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, Y1
+	VMOVUPD      x43300000000003ff<>+0(SB), Y3
+	VMULPD       x43f0000000000000<>+0(SB), Y0, Y4
+	VCMPPD       $0x01, x0010000000000000<>+0(SB), Y0, Y5
+	VBLENDVPD    Y5, Y4, Y1, Y1
+	VCMPPD       $0x01, x0010000000000000<>+0(SB), Y0, Y4
+	VBLENDVPD    Y4, x433000000000043f<>+0(SB), Y3, Y3
+	VPADDQ       x00095f619980c433<>+0(SB), Y1, Y1
+	VPSRLQ       $0x34, Y1, Y4
+	VORPD        x4330000000000000<>+0(SB), Y4, Y4
+	VSUBPD       Y3, Y4, Y4
+	VANDPD       x000fffffffffffff<>+0(SB), Y1, Y1
+	VPADDQ       x3fe6a09e667f3bcd<>+0(SB), Y1, Y1
+	VSUBPD       x3ff0000000000000<>+0(SB), Y1, Y1
+	VADDPD       x4000000000000000<>+0(SB), Y1, Y3
+	VDIVPD       Y3, Y1, Y3
+	VMULPD       Y3, Y3, Y5
+	VMULPD       Y5, Y5, Y6
+	VMOVUPD      x3fb8618618618618<>+0(SB), Y7
+	VMOVUPD      x3fbaf286bca1af28<>+0(SB), Y8
+	VFMADD213PD  x3fbe1e1e1e1e1e1e<>+0(SB), Y6, Y7
+	VFMADD213PD  x3fc1111111111111<>+0(SB), Y6, Y8
+	VFMADD213PD  x3fc3b13b13b13b14<>+0(SB), Y6, Y7
+	VFMADD213PD  x3fc745d1745d1746<>+0(SB), Y6, Y8
+	VFMADD213PD  x3fcc71c71c71c71c<>+0(SB), Y6, Y7
+	VFMADD213PD  x3fd2492492492492<>+0(SB), Y6, Y8
+	VFMADD213PD  x3fd999999999999a<>+0(SB), Y6, Y7
+	VFMADD213PD  x3fe5555555555555<>+0(SB), Y6, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VFMSUB213PD  Y1, Y5, Y8
+	VFMADD213PD  Y1, Y3, Y8
+	VFMADD231PD  x3dea39ef35793c76<>+0(SB), Y4, Y8
+	VFMADD231PD  x3fe62e42fee00000<>+0(SB), Y4, Y8
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y0, Y1
+	VBLENDVPD    Y1, xfff0000000000000<>+0(SB), Y8, Y8
+	VCMPPD       $0x01, x0000000000000000<>+0(SB), Y0, Y1
+	VBLENDVPD    Y1, x7ff8000000000001<>+0(SB), Y8, Y8
+	VCMPPD       $0x05, x7ff0000000000000<>+0(SB), Y0, Y1
+	VBLENDVPD    Y1, Y0, Y8, Y8
+	VADDPD       Y8, Y2, Y0
+	VMOVUPD      Y0, (AX)(DX*1)
+	ADDQ         $+32, DX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+4
+	JGE          l9
 
 l10:
 	CMPQ CX, $+1
@@ -652,7 +725,80 @@ l10:
 l11:
 	VBROADCASTSD (BX)(DX*1), Y0
 	VBROADCASTSD (SI)(DX*1), Y1
+	VMAXPD       Y1, Y0, Y2
+	VMOVUPD      xfe37e43c8800759c<>+0(SB), Y3
+	VMAXPD       Y3, Y2, Y2
+	VMINPD       Y1, Y0, Y0
+	VSUBPD       Y2, Y0, Y0
+	VMOVUPD      xc086280000000000<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPD      x40862e6666666666<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPD      x43380000000003ff<>+0(SB), Y1
+	VFMADD231PD  x3ff71547652b82fe<>+0(SB), Y0, Y1
+	VSUBPD       x43380000000003ff<>+0(SB), Y1, Y3
+	VFNMADD231PD x3fe62e42fee00000<>+0(SB), Y3, Y0
+	VFNMADD231PD x3dea39ef35793c76<>+0(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      x3de6124613a86d09<>+0(SB), Y4
+	VMOVUPD      x3e21eed8eff8d898<>+0(SB), Y5
+	VFMADD213PD  x3e5ae64567f544e4<>+0(SB), Y3, Y4
+	VFMADD213PD  x3e927e4fb7789f5c<>+0(SB), Y3, Y5
+	VFMADD213PD  x3ec71de3a556c734<>+0(SB), Y3, Y4
+	VFMADD213PD  x3efa01a01a01a01a<>+0(SB), Y3, Y5
+	VFMADD213PD  x3f2a01a01a01a01a<>+0(SB), Y3, Y4
+	VFMADD213PD  x3f56c16c16c16c17<>+0(SB), Y3, Y5
+	VFMADD213PD  x3f81111111111111<>+0(SB), Y3, Y4
+	VFMADD213PD  x3fa5555555555555<>+0(SB), Y3, Y5
+	VFMADD213PD  x3fc5555555555555<>+0(SB), Y3, Y4
+	VFMADD213PD  x3fe0000000000000<>+0(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y5
+	VADDPD       x3ff0000000000000<>+0(SB), Y5, Y5
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y5, Y0
+	VMOVUPD      x3ff0000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, Y1
+	VMOVUPD      x43300000000003ff<>+0(SB), Y3
+	VMULPD       x43f0000000000000<>+0(SB), Y0, Y4
+	VCMPPD       $0x01, x0010000000000000<>+0(SB), Y0, Y5
+	VBLENDVPD    Y5, Y4, Y1, Y1
+	VCMPPD       $0x01, x0010000000000000<>+0(SB), Y0, Y4
+	VBLENDVPD    Y4, x433000000000043f<>+0(SB), Y3, Y3
+	VPADDQ       x00095f619980c433<>+0(SB), Y1, Y1
+	VPSRLQ       $0x34, Y1, Y4
+	VORPD        x4330000000000000<>+0(SB), Y4, Y4
+	VSUBPD       Y3, Y4, Y4
+	VANDPD       x000fffffffffffff<>+0(SB), Y1, Y1
+	VPADDQ       x3fe6a09e667f3bcd<>+0(SB), Y1, Y1
+	VSUBPD       x3ff0000000000000<>+0(SB), Y1, Y1
+	VADDPD       x4000000000000000<>+0(SB), Y1, Y3
+	VDIVPD       Y3, Y1, Y3
+	VMULPD       Y3, Y3, Y5
+	VMULPD       Y5, Y5, Y6
+	VMOVUPD      x3fb8618618618618<>+0(SB), Y7
+	VMOVUPD      x3fbaf286bca1af28<>+0(SB), Y8
+	VFMADD213PD  x3fbe1e1e1e1e1e1e<>+0(SB), Y6, Y7
+	VFMADD213PD  x3fc1111111111111<>+0(SB), Y6, Y8
+	VFMADD213PD  x3fc3b13b13b13b14<>+0(SB), Y6, Y7
+	VFMADD213PD  x3fc745d1745d1746<>+0(SB), Y6, Y8
+	VFMADD213PD  x3fcc71c71c71c71c<>+0(SB), Y6, Y7
+	VFMADD213PD  x3fd2492492492492<>+0(SB), Y6, Y8
+	VFMADD213PD  x3fd999999999999a<>+0(SB), Y6, Y7
+	VFMADD213PD  x3fe5555555555555<>+0(SB), Y6, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VFMSUB213PD  Y1, Y5, Y8
+	VFMADD213PD  Y1, Y3, Y8
+	VFMADD231PD  x3dea39ef35793c76<>+0(SB), Y4, Y8
+	VFMADD231PD  x3fe62e42fee00000<>+0(SB), Y4, Y8
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Y0, Y1
+	VBLENDVPD    Y1, xfff0000000000000<>+0(SB), Y8, Y8
+	VCMPPD       $0x01, x0000000000000000<>+0(SB), Y0, Y1
+	VBLENDVPD    Y1, x7ff8000000000001<>+0(SB), Y8, Y8
+	VCMPPD       $0x05, x7ff0000000000000<>+0(SB), Y0, Y1
+	VBLENDVPD    Y1, Y0, Y8, Y8
+	VADDPD       Y8, Y2, Y0
 	VMOVSD       X0, (AX)(DX*1)
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
@@ -660,206 +806,6 @@ l11:
 	JGE          l11
 
 l12:
-	VZEROUPPER
-	RET
-
-// func subAVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX
-TEXT ·subAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ dst_len+8(FP), CX
-	XORQ DX, DX
-	MOVQ a_base+24(FP), BX
-	MOVQ b_base+48(FP), SI
-	CMPQ CX, $+4
-	JLT  l14
-
-l13:
-	VMOVUPD (BX)(DX*1), Y0
-	VMOVUPD (SI)(DX*1), Y1
-	VSUBPD  Y1, Y0, Y0
-	VMOVUPD Y0, (AX)(DX*1)
-	ADDQ    $+32, DX
-	SUBQ    $+4, CX
-	CMPQ    CX, $+4
-	JGE     l13
-
-l14:
-	CMPQ CX, $+1
-	JLT  l16
-
-l15:
-	VBROADCASTSD (BX)(DX*1), Y0
-	VBROADCASTSD (SI)(DX*1), Y1
-	VSUBPD       Y1, Y0, Y0
-	VMOVSD       X0, (AX)(DX*1)
-	ADDQ         $+8, DX
-	SUBQ         $+1, CX
-	CMPQ         CX, $+1
-	JGE          l15
-
-l16:
-	VZEROUPPER
-	RET
-
-// func mulAVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX
-TEXT ·mulAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ dst_len+8(FP), CX
-	XORQ DX, DX
-	MOVQ a_base+24(FP), BX
-	MOVQ b_base+48(FP), SI
-	CMPQ CX, $+4
-	JLT  l18
-
-l17:
-	VMOVUPD (BX)(DX*1), Y0
-	VMOVUPD (SI)(DX*1), Y1
-	VMULPD  Y1, Y0, Y0
-	VMOVUPD Y0, (AX)(DX*1)
-	ADDQ    $+32, DX
-	SUBQ    $+4, CX
-	CMPQ    CX, $+4
-	JGE     l17
-
-l18:
-	CMPQ CX, $+1
-	JLT  l20
-
-l19:
-	VBROADCASTSD (BX)(DX*1), Y0
-	VBROADCASTSD (SI)(DX*1), Y1
-	VMULPD       Y1, Y0, Y0
-	VMOVSD       X0, (AX)(DX*1)
-	ADDQ         $+8, DX
-	SUBQ         $+1, CX
-	CMPQ         CX, $+1
-	JGE          l19
-
-l20:
-	VZEROUPPER
-	RET
-
-// func divAVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX
-TEXT ·divAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ dst_len+8(FP), CX
-	XORQ DX, DX
-	MOVQ a_base+24(FP), BX
-	MOVQ b_base+48(FP), SI
-	CMPQ CX, $+4
-	JLT  l22
-
-l21:
-	VMOVUPD (BX)(DX*1), Y0
-	VMOVUPD (SI)(DX*1), Y1
-	VDIVPD  Y1, Y0, Y0
-	VMOVUPD Y0, (AX)(DX*1)
-	ADDQ    $+32, DX
-	SUBQ    $+4, CX
-	CMPQ    CX, $+4
-	JGE     l21
-
-l22:
-	CMPQ CX, $+1
-	JLT  l24
-
-l23:
-	VBROADCASTSD (BX)(DX*1), Y0
-	VBROADCASTSD (SI)(DX*1), Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVSD       X0, (AX)(DX*1)
-	ADDQ         $+8, DX
-	SUBQ         $+1, CX
-	CMPQ         CX, $+1
-	JGE          l23
-
-l24:
-	VZEROUPPER
-	RET
-
-// func maximumAVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX
-TEXT ·maximumAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ dst_len+8(FP), CX
-	XORQ DX, DX
-	MOVQ a_base+24(FP), BX
-	MOVQ b_base+48(FP), SI
-	CMPQ CX, $+4
-	JLT  l26
-
-l25:
-	VMOVUPD (BX)(DX*1), Y0
-	VMOVUPD (SI)(DX*1), Y1
-	VMAXPD  Y1, Y0, Y0
-	VMOVUPD Y0, (AX)(DX*1)
-	ADDQ    $+32, DX
-	SUBQ    $+4, CX
-	CMPQ    CX, $+4
-	JGE     l25
-
-l26:
-	CMPQ CX, $+1
-	JLT  l28
-
-l27:
-	VBROADCASTSD (BX)(DX*1), Y0
-	VBROADCASTSD (SI)(DX*1), Y1
-	VMAXPD       Y1, Y0, Y0
-	VMOVSD       X0, (AX)(DX*1)
-	ADDQ         $+8, DX
-	SUBQ         $+1, CX
-	CMPQ         CX, $+1
-	JGE          l27
-
-l28:
-	VZEROUPPER
-	RET
-
-// func shiftRowsAVX2(rows []float64, values []float64, stride int)
-// Requires: AVX, AVX2
-TEXT ·shiftRowsAVX2(SB), NOSPLIT, $0-56
-	MOVQ rows_base+0(FP), AX
-	MOVQ values_base+24(FP), CX
-	MOVQ stride+48(FP), DX
-	SHLQ $0x03, DX
-	MOVQ values_len+32(FP), BX
-	CMPQ BX, $+1
-	JLT  l30
-
-l29:
-	VMOVUPD xfe37e43c8800759c<>+0(SB), Y0
-	XORQ    SI, SI
-
-l31:
-	VMAXPD    (AX)(SI*1), Y0, Y0
-	ADDQ      $+32, SI
-	CMPQ      SI, DX
-	JLT       l31
-	VPERMPD   $0x4e, Y0, Y1
-	VMAXPD    Y1, Y0, Y0
-	VPERMILPD $0x55, Y0, Y1
-	VMAXPD    Y1, Y0, Y0
-	VMOVSD    X0, (CX)
-	XORQ      SI, SI
-
-l32:
-	VMOVUPD (AX)(SI*1), Y1
-	VSUBPD  Y0, Y1, Y1
-	VMOVUPD Y1, (AX)(SI*1)
-	ADDQ    $+32, SI
-	CMPQ    SI, DX
-	JLT     l32
-	ADDQ    DX, AX
-	ADDQ    $+8, CX
-	SUBQ    $+1, BX
-	CMPQ    BX, $+1
-	JGE     l29
-
-l30:
 	VZEROUPPER
 	RET
 
@@ -873,9 +819,204 @@ DATA xfe37e43c8800759c<>+48(SB)/8, $0xfe37e43c8800759c
 DATA xfe37e43c8800759c<>+56(SB)/8, $0xfe37e43c8800759c
 GLOBL xfe37e43c8800759c<>(SB), RODATA|NOPTR, $64
 
-// func normalizeRowsAVX2(rows []float64, values []float64, stride int)
+// func addAVX2(dst []float64, a []float64, b []float64)
+// Requires: AVX
+TEXT ·addAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	XORQ DX, DX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), SI
+	CMPQ CX, $+4
+	JLT  l14
+
+l13:
+	VMOVUPD (BX)(DX*1), Y0
+	VMOVUPD (SI)(DX*1), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)(DX*1)
+	ADDQ    $+32, DX
+	SUBQ    $+4, CX
+	CMPQ    CX, $+4
+	JGE     l13
+
+l14:
+	CMPQ CX, $+1
+	JLT  l16
+
+l15:
+	VBROADCASTSD (BX)(DX*1), Y0
+	VBROADCASTSD (SI)(DX*1), Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVSD       X0, (AX)(DX*1)
+	ADDQ         $+8, DX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          l15
+
+l16:
+	VZEROUPPER
+	RET
+
+// func subAVX2(dst []float64, a []float64, b []float64)
+// Requires: AVX
+TEXT ·subAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	XORQ DX, DX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), SI
+	CMPQ CX, $+4
+	JLT  l18
+
+l17:
+	VMOVUPD (BX)(DX*1), Y0
+	VMOVUPD (SI)(DX*1), Y1
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)(DX*1)
+	ADDQ    $+32, DX
+	SUBQ    $+4, CX
+	CMPQ    CX, $+4
+	JGE     l17
+
+l18:
+	CMPQ CX, $+1
+	JLT  l20
+
+l19:
+	VBROADCASTSD (BX)(DX*1), Y0
+	VBROADCASTSD (SI)(DX*1), Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVSD       X0, (AX)(DX*1)
+	ADDQ         $+8, DX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          l19
+
+l20:
+	VZEROUPPER
+	RET
+
+// func mulAVX2(dst []float64, a []float64, b []float64)
+// Requires: AVX
+TEXT ·mulAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	XORQ DX, DX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), SI
+	CMPQ CX, $+4
+	JLT  l22
+
+l21:
+	VMOVUPD (BX)(DX*1), Y0
+	VMOVUPD (SI)(DX*1), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)(DX*1)
+	ADDQ    $+32, DX
+	SUBQ    $+4, CX
+	CMPQ    CX, $+4
+	JGE     l21
+
+l22:
+	CMPQ CX, $+1
+	JLT  l24
+
+l23:
+	VBROADCASTSD (BX)(DX*1), Y0
+	VBROADCASTSD (SI)(DX*1), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVSD       X0, (AX)(DX*1)
+	ADDQ         $+8, DX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          l23
+
+l24:
+	VZEROUPPER
+	RET
+
+// func divAVX2(dst []float64, a []float64, b []float64)
+// Requires: AVX
+TEXT ·divAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	XORQ DX, DX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), SI
+	CMPQ CX, $+4
+	JLT  l26
+
+l25:
+	VMOVUPD (BX)(DX*1), Y0
+	VMOVUPD (SI)(DX*1), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)(DX*1)
+	ADDQ    $+32, DX
+	SUBQ    $+4, CX
+	CMPQ    CX, $+4
+	JGE     l25
+
+l26:
+	CMPQ CX, $+1
+	JLT  l28
+
+l27:
+	VBROADCASTSD (BX)(DX*1), Y0
+	VBROADCASTSD (SI)(DX*1), Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVSD       X0, (AX)(DX*1)
+	ADDQ         $+8, DX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          l27
+
+l28:
+	VZEROUPPER
+	RET
+
+// func maximumAVX2(dst []float64, a []float64, b []float64)
+// Requires: AVX
+TEXT ·maximumAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	XORQ DX, DX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), SI
+	CMPQ CX, $+4
+	JLT  l30
+
+l29:
+	VMOVUPD (BX)(DX*1), Y0
+	VMOVUPD (SI)(DX*1), Y1
+	VMAXPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)(DX*1)
+	ADDQ    $+32, DX
+	SUBQ    $+4, CX
+	CMPQ    CX, $+4
+	JGE     l29
+
+l30:
+	CMPQ CX, $+1
+	JLT  l32
+
+l31:
+	VBROADCASTSD (BX)(DX*1), Y0
+	VBROADCASTSD (SI)(DX*1), Y1
+	VMAXPD       Y1, Y0, Y0
+	VMOVSD       X0, (AX)(DX*1)
+	ADDQ         $+8, DX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          l31
+
+l32:
+	VZEROUPPER
+	RET
+
+// func shiftRowsAVX2(rows []float64, values []float64, stride int)
 // Requires: AVX, AVX2
-TEXT ·normalizeRowsAVX2(SB), NOSPLIT, $0-56
+TEXT ·shiftRowsAVX2(SB), NOSPLIT, $0-56
 	MOVQ rows_base+0(FP), AX
 	MOVQ values_base+24(FP), CX
 	MOVQ stride+48(FP), DX
@@ -885,24 +1026,24 @@ TEXT ·normalizeRowsAVX2(SB), NOSPLIT, $0-56
 	JLT  l34
 
 l33:
-	VMOVUPD x0000000000000000<>+0(SB), Y0
+	VMOVUPD xfe37e43c8800759c<>+0(SB), Y0
 	XORQ    SI, SI
 
 l35:
-	VADDPD    (AX)(SI*1), Y0, Y0
+	VMAXPD    (AX)(SI*1), Y0, Y0
 	ADDQ      $+32, SI
 	CMPQ      SI, DX
 	JLT       l35
 	VPERMPD   $0x4e, Y0, Y1
-	VADDPD    Y1, Y0, Y0
+	VMAXPD    Y1, Y0, Y0
 	VPERMILPD $0x55, Y0, Y1
-	VADDPD    Y1, Y0, Y0
+	VMAXPD    Y1, Y0, Y0
 	VMOVSD    X0, (CX)
 	XORQ      SI, SI
 
 l36:
 	VMOVUPD (AX)(SI*1), Y1
-	VDIVPD  Y0, Y1, Y1
+	VSUBPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)(SI*1)
 	ADDQ    $+32, SI
 	CMPQ    SI, DX
@@ -917,9 +1058,9 @@ l34:
 	VZEROUPPER
 	RET
 
-// func scaleRowsAVX2(rows []float64, values []float64, stride int)
-// Requires: AVX
-TEXT ·scaleRowsAVX2(SB), NOSPLIT, $0-56
+// func normalizeRowsAVX2(rows []float64, values []float64, stride int)
+// Requires: AVX, AVX2
+TEXT ·normalizeRowsAVX2(SB), NOSPLIT, $0-56
 	MOVQ rows_base+0(FP), AX
 	MOVQ values_base+24(FP), CX
 	MOVQ stride+48(FP), DX
@@ -929,16 +1070,28 @@ TEXT ·scaleRowsAVX2(SB), NOSPLIT, $0-56
 	JLT  l38
 
 l37:
-	VBROADCASTSD (CX), Y0
-	XORQ         SI, SI
+	VMOVUPD x0000000000000000<>+0(SB), Y0
+	XORQ    SI, SI
 
 l39:
+	VADDPD    (AX)(SI*1), Y0, Y0
+	ADDQ      $+32, SI
+	CMPQ      SI, DX
+	JLT       l39
+	VPERMPD   $0x4e, Y0, Y1
+	VADDPD    Y1, Y0, Y0
+	VPERMILPD $0x55, Y0, Y1
+	VADDPD    Y1, Y0, Y0
+	VMOVSD    X0, (CX)
+	XORQ      SI, SI
+
+l40:
 	VMOVUPD (AX)(SI*1), Y1
-	VMULPD  Y0, Y1, Y1
+	VDIVPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)(SI*1)
 	ADDQ    $+32, SI
 	CMPQ    SI, DX
-	JLT     l39
+	JLT     l40
 	ADDQ    DX, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, BX
@@ -946,6 +1099,38 @@ l39:
 	JGE     l37
 
 l38:
+	VZEROUPPER
+	RET
+
+// func scaleRowsAVX2(rows []float64, values []float64, stride int)
+// Requires: AVX
+TEXT ·scaleRowsAVX2(SB), NOSPLIT, $0-56
+	MOVQ rows_base+0(FP), AX
+	MOVQ values_base+24(FP), CX
+	MOVQ stride+48(FP), DX
+	SHLQ $0x03, DX
+	MOVQ values_len+32(FP), BX
+	CMPQ BX, $+1
+	JLT  l42
+
+l41:
+	VBROADCASTSD (CX), Y0
+	XORQ         SI, SI
+
+l43:
+	VMOVUPD (AX)(SI*1), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)(SI*1)
+	ADDQ    $+32, SI
+	CMPQ    SI, DX
+	JLT     l43
+	ADDQ    DX, AX
+	ADDQ    $+8, CX
+	SUBQ    $+1, BX
+	CMPQ    BX, $+1
+	JGE     l41
+
+l42:
 	VZEROUPPER
 	RET
 
@@ -960,29 +1145,29 @@ TEXT ·mulIndexedAVX2(SB), NOSPLIT, $0-104
 	SHLQ $0x03, SI
 	MOVQ index_len+80(FP), DI
 	CMPQ DI, $+1
-	JLT  l41
+	JLT  l45
 
-l40:
+l44:
 	MOVLQSX (BX), R8
 	IMULQ   SI, R8
 	ADDQ    DX, R8
 	XORQ    R9, R9
 
-l42:
+l46:
 	VMOVUPD (CX)(R9*1), Y0
 	VMULPD  (R8)(R9*1), Y0, Y0
 	VMOVUPD Y0, (AX)(R9*1)
 	ADDQ    $+32, R9
 	CMPQ    R9, SI
-	JLT     l42
+	JLT     l46
 	ADDQ    SI, AX
 	ADDQ    SI, CX
 	ADDQ    $+4, BX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     l40
+	JGE     l44
 
-l41:
+l45:
 	VZEROUPPER
 	RET
 
@@ -999,17 +1184,17 @@ TEXT ·matMulAVX2(SB), NOSPLIT, $0-112
 	XORQ SI, SI
 	MOVQ n+88(FP), DI
 	CMPQ DI, $+8
-	JLT  l44
+	JLT  l48
 
-l43:
+l47:
 	MOVQ c_base+0(FP), R8
 	MOVQ a_base+24(FP), R9
 	MOVQ m+72(FP), R10
 	ADDQ SI, R8
 	CMPQ R10, $+4
-	JLT  l46
+	JLT  l50
 
-l45:
+l49:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1023,9 +1208,9 @@ l45:
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l48
+	JLT    l52
 
-l47:
+l51:
 	VMOVUPD      (R12), Y8
 	VMOVUPD      32(R12), Y9
 	VBROADCASTSD (R11), Y10
@@ -1044,9 +1229,9 @@ l47:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l47
+	JGE          l51
 
-l48:
+l52:
 	VADDPD  (R8), Y0, Y0
 	VMOVUPD Y0, (R8)
 	VADDPD  32(R8), Y1, Y0
@@ -1070,13 +1255,13 @@ l48:
 	LEAQ    (R9)(AX*4), R9
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     l45
+	JGE     l49
 
-l46:
+l50:
 	CMPQ R10, $+1
-	JLT  l50
+	JLT  l54
 
-l49:
+l53:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   R9, R11
@@ -1084,9 +1269,9 @@ l49:
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l52
+	JLT    l56
 
-l51:
+l55:
 	VMOVUPD      (R12), Y2
 	VMOVUPD      32(R12), Y3
 	VBROADCASTSD (R11), Y4
@@ -1096,9 +1281,9 @@ l51:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l51
+	JGE          l55
 
-l52:
+l56:
 	VADDPD  (R8), Y0, Y0
 	VMOVUPD Y0, (R8)
 	VADDPD  32(R8), Y1, Y0
@@ -1107,27 +1292,27 @@ l52:
 	LEAQ    (R9)(AX*1), R9
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     l49
+	JGE     l53
 
-l50:
+l54:
 	ADDQ $+64, SI
 	SUBQ $+8, DI
 	CMPQ DI, $+8
-	JGE  l43
+	JGE  l47
 
-l44:
+l48:
 	CMPQ DI, $+4
-	JLT  l54
+	JLT  l58
 
-l53:
+l57:
 	MOVQ c_base+0(FP), R8
 	MOVQ a_base+24(FP), R9
 	MOVQ m+72(FP), R10
 	ADDQ SI, R8
 	CMPQ R10, $+4
-	JLT  l56
+	JLT  l60
 
-l55:
+l59:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1137,9 +1322,9 @@ l55:
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l58
+	JLT    l62
 
-l57:
+l61:
 	VMOVUPD      (R12), Y4
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  Y4, Y5, Y0
@@ -1153,9 +1338,9 @@ l57:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l57
+	JGE          l61
 
-l58:
+l62:
 	VADDPD  (R8), Y0, Y0
 	VMOVUPD Y0, (R8)
 	ADDQ    BX, R8
@@ -1171,22 +1356,22 @@ l58:
 	LEAQ    (R9)(AX*4), R9
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     l55
+	JGE     l59
 
-l56:
+l60:
 	CMPQ R10, $+1
-	JLT  l60
+	JLT  l64
 
-l59:
+l63:
 	VXORPD Y0, Y0, Y0
 	MOVQ   R9, R11
 	MOVQ   b_base+48(FP), R12
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l62
+	JLT    l66
 
-l61:
+l65:
 	VMOVUPD      (R12), Y1
 	VBROADCASTSD (R11), Y2
 	VFMADD231PD  Y1, Y2, Y0
@@ -1194,24 +1379,24 @@ l61:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l61
+	JGE          l65
 
-l62:
+l66:
 	VADDPD  (R8), Y0, Y0
 	VMOVUPD Y0, (R8)
 	ADDQ    BX, R8
 	LEAQ    (R9)(AX*1), R9
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     l59
+	JGE     l63
 
-l60:
+l64:
 	ADDQ $+32, SI
 	SUBQ $+4, DI
 	CMPQ DI, $+4
-	JGE  l53
+	JGE  l57
 
-l54:
+l58:
 	VZEROUPPER
 	RET
 
@@ -1225,15 +1410,15 @@ TEXT ·diagonalNormalsAVX2(SB), NOSPLIT, $0-144
 	SHLQ $0x03, DX
 	XORQ BX, BX
 
-l63:
+l67:
 	MOVQ x_base+24(FP), SI
 	MOVQ dst_base+0(FP), DI
 	ADDQ BX, DI
 	MOVQ rows+120(FP), R8
 	CMPQ R8, $+4
-	JLT  l65
+	JLT  l69
 
-l64:
+l68:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Y0
@@ -1247,9 +1432,9 @@ l64:
 	MOVQ    centre_base+48(FP), R12
 	ADDQ    BX, R12
 	CMPQ    R9, $+1
-	JLT     l67
+	JLT     l71
 
-l66:
+l70:
 	VMOVUPD      (R12), Y4
 	VMOVUPD      (R10), Y5
 	VBROADCASTSD (R11), Y6
@@ -1273,9 +1458,9 @@ l66:
 	ADDQ         DX, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          l66
+	JGE          l70
 
-l67:
+l71:
 	VMOVUPD Y0, (DI)
 	ADDQ    DX, DI
 	VMOVUPD Y1, (DI)
@@ -1287,13 +1472,13 @@ l67:
 	LEAQ    (SI)(AX*4), SI
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     l64
+	JGE     l68
 
-l65:
+l69:
 	CMPQ R8, $+1
-	JLT  l69
+	JLT  l73
 
-l68:
+l72:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Y0
@@ -1304,9 +1489,9 @@ l68:
 	MOVQ    centre_base+48(FP), R12
 	ADDQ    BX, R12
 	CMPQ    R9, $+1
-	JLT     l71
+	JLT     l75
 
-l70:
+l74:
 	VMOVUPD      (R12), Y1
 	VMOVUPD      (R10), Y2
 	VBROADCASTSD (R11), Y3
@@ -1318,20 +1503,20 @@ l70:
 	ADDQ         DX, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          l70
+	JGE          l74
 
-l71:
+l75:
 	VMOVUPD Y0, (DI)
 	ADDQ    DX, DI
 	LEAQ    (SI)(AX*1), SI
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     l68
+	JGE     l72
 
-l69:
+l73:
 	ADDQ $+32, BX
 	CMPQ BX, DX
-	JLT  l63
+	JLT  l67
 	VZEROUPPER
 	RET
 
@@ -1345,15 +1530,15 @@ TEXT ·fullNormalsAVX2(SB), NOSPLIT, $0-144
 	SHLQ $0x03, DX
 	XORQ BX, BX
 
-l72:
+l76:
 	MOVQ x_base+24(FP), SI
 	MOVQ dst_base+0(FP), DI
 	ADDQ BX, DI
 	MOVQ rows+120(FP), R8
 	CMPQ R8, $+4
-	JLT  l74
+	JLT  l78
 
-l73:
+l77:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Y0
@@ -1364,7 +1549,7 @@ l73:
 	ADDQ    BX, R9
 	XORQ    R10, R10
 
-l75:
+l79:
 	ADDQ   $+1, R10
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -1375,9 +1560,9 @@ l75:
 	MOVQ   centre_base+48(FP), R13
 	ADDQ   BX, R13
 	CMPQ   R11, $+1
-	JLT    l77
+	JLT    l81
 
-l76:
+l80:
 	VMOVUPD      (R13), Y8
 	VMOVUPD      (R9), Y9
 	VBROADCASTSD (R12), Y10
@@ -1397,16 +1582,16 @@ l76:
 	ADDQ         DX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l76
+	JGE          l80
 
-l77:
+l81:
 	VFNMADD231PD Y4, Y4, Y0
 	VFNMADD231PD Y5, Y5, Y1
 	VFNMADD231PD Y6, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	MOVQ         dim+128(FP), R11
 	CMPQ         R10, R11
-	JLT          l75
+	JLT          l79
 	VMOVUPD      Y0, (DI)
 	ADDQ         DX, DI
 	VMOVUPD      Y1, (DI)
@@ -1418,13 +1603,13 @@ l77:
 	LEAQ         (SI)(AX*4), SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          l73
-
-l74:
-	CMPQ R8, $+1
-	JLT  l79
+	JGE          l77
 
 l78:
+	CMPQ R8, $+1
+	JLT  l83
+
+l82:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Y0
@@ -1432,7 +1617,7 @@ l78:
 	ADDQ    BX, R9
 	XORQ    R10, R10
 
-l80:
+l84:
 	ADDQ   $+1, R10
 	VXORPD Y1, Y1, Y1
 	MOVQ   R10, R11
@@ -1440,9 +1625,9 @@ l80:
 	MOVQ   centre_base+48(FP), R13
 	ADDQ   BX, R13
 	CMPQ   R11, $+1
-	JLT    l82
+	JLT    l86
 
-l81:
+l85:
 	VMOVUPD      (R13), Y2
 	VMOVUPD      (R9), Y3
 	VBROADCASTSD (R12), Y4
@@ -1453,24 +1638,24 @@ l81:
 	ADDQ         DX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l81
+	JGE          l85
 
-l82:
+l86:
 	VFNMADD231PD Y1, Y1, Y0
 	MOVQ         dim+128(FP), R11
 	CMPQ         R10, R11
-	JLT          l80
+	JLT          l84
 	VMOVUPD      Y0, (DI)
 	ADDQ         DX, DI
 	LEAQ         (SI)(AX*1), SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l78
+	JGE          l82
 
-l79:
+l83:
 	ADDQ $+32, BX
 	CMPQ BX, DX
-	JLT  l72
+	JLT  l76
 	VZEROUPPER
 	RET
 
@@ -1483,14 +1668,14 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-144
 	SHLQ $0x03, CX
 	XORQ DX, DX
 
-l83:
+l87:
 	MOVQ DX, BX
 	MOVQ x_base+48(FP), SI
 	MOVQ dim+128(FP), DI
 	CMPQ DI, $+4
-	JLT  l85
+	JLT  l89
 
-l84:
+l88:
 	MOVQ    centre_base+96(FP), R8
 	VMOVUPD (R8)(BX*1), Y0
 	ADDQ    AX, R8
@@ -1512,9 +1697,9 @@ l84:
 	MOVQ    weights_base+72(FP), R9
 	MOVQ    rows+120(FP), R10
 	CMPQ    R10, $+1
-	JLT     l87
+	JLT     l91
 
-l86:
+l90:
 	VMOVUPD      (R9)(DX*1), Y12
 	VBROADCASTSD (R8), Y13
 	VSUBPD       Y0, Y13, Y13
@@ -1540,9 +1725,9 @@ l86:
 	ADDQ         AX, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          l86
+	JGE          l90
 
-l87:
+l91:
 	MOVQ    first_base+0(FP), R8
 	MOVQ    second_base+24(FP), R9
 	VMOVUPD Y4, (R8)(BX*1)
@@ -1560,13 +1745,13 @@ l87:
 	ADDQ    $+32, SI
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     l84
+	JGE     l88
 
-l85:
+l89:
 	CMPQ DI, $+1
-	JLT  l89
+	JLT  l93
 
-l88:
+l92:
 	MOVQ    centre_base+96(FP), R8
 	VMOVUPD (R8)(BX*1), Y0
 	ADDQ    AX, R8
@@ -1576,9 +1761,9 @@ l88:
 	MOVQ    weights_base+72(FP), R9
 	MOVQ    rows+120(FP), R10
 	CMPQ    R10, $+1
-	JLT     l91
+	JLT     l95
 
-l90:
+l94:
 	VMOVUPD      (R9)(DX*1), Y3
 	VBROADCASTSD (R8), Y4
 	VSUBPD       Y0, Y4, Y4
@@ -1589,9 +1774,9 @@ l90:
 	ADDQ         AX, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          l90
+	JGE          l94
 
-l91:
+l95:
 	MOVQ    first_base+0(FP), R8
 	MOVQ    second_base+24(FP), R9
 	VMOVUPD Y1, (R8)(BX*1)
@@ -1600,12 +1785,12 @@ l91:
 	ADDQ    $+8, SI
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     l88
+	JGE     l92
 
-l89:
+l93:
 	ADDQ $+32, DX
 	CMPQ DX, AX
-	JLT  l83
+	JLT  l87
 	VZEROUPPER
 	RET
 
@@ -1619,7 +1804,7 @@ TEXT ·sumProductAVX2(SB), NOSPLIT, $0-88
 	XORQ BX, BX
 	XORQ SI, SI
 
-l92:
+l96:
 	MOVQ    weights+16(FP), DI
 	MOVLQSX (CX), R8
 	IMULQ   DX, R8
@@ -1629,22 +1814,22 @@ l92:
 	MOVQ    scratch+32(FP), DI
 	XORQ    R9, R9
 
-l94:
+l98:
 	VMOVUPD (AX)(R9*1), Y0
 	VMULPD  (R8)(R9*1), Y0, Y0
 	VMOVUPD Y0, (DI)(R9*1)
 	ADDQ    $+32, R9
 	CMPQ    R9, DX
-	JLT     l94
+	JLT     l98
 	MOVQ    direction+72(FP), DI
 	IMULQ   DX, DI
 	ADDQ    DI, AX
 	XORQ    DI, DI
 	MOVQ    stride+56(FP), R8
 	CMPQ    R8, $+32
-	JLT     l96
+	JLT     l100
 
-l95:
+l99:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -1658,9 +1843,9 @@ l95:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l98
+	JLT     l102
 
-l97:
+l101:
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  (R10), Y8, Y0
 	VFMADD231PD  32(R10), Y8, Y1
@@ -1704,9 +1889,9 @@ l97:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l97
+	JGE          l101
 
-l98:
+l102:
 	VMOVUPD   Y0, (AX)(DI*1)
 	MOVQ      floor+24(FP), R9
 	VCMPPD    $0x01, (R9)(DI*1), Y0, Y0
@@ -1750,13 +1935,13 @@ l98:
 	ADDQ      $+256, DI
 	SUBQ      $+32, R8
 	CMPQ      R8, $+32
-	JGE       l95
+	JGE       l99
 
-l96:
+l100:
 	CMPQ R8, $+28
-	JLT  l100
+	JLT  l104
 
-l99:
+l103:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -1769,9 +1954,9 @@ l99:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l102
+	JLT     l106
 
-l101:
+l105:
 	VBROADCASTSD (R9), Y7
 	VFMADD231PD  (R10), Y7, Y0
 	VFMADD231PD  32(R10), Y7, Y1
@@ -1811,9 +1996,9 @@ l101:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l101
+	JGE          l105
 
-l102:
+l106:
 	VMOVUPD   Y0, (AX)(DI*1)
 	MOVQ      floor+24(FP), R9
 	VCMPPD    $0x01, (R9)(DI*1), Y0, Y0
@@ -1852,13 +2037,13 @@ l102:
 	ADDQ      $+224, DI
 	SUBQ      $+28, R8
 	CMPQ      R8, $+28
-	JGE       l99
+	JGE       l103
 
-l100:
+l104:
 	CMPQ R8, $+24
-	JLT  l104
+	JLT  l108
 
-l103:
+l107:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -1870,9 +2055,9 @@ l103:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l106
+	JLT     l110
 
-l105:
+l109:
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  (R10), Y6, Y0
 	VFMADD231PD  32(R10), Y6, Y1
@@ -1908,9 +2093,9 @@ l105:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l105
+	JGE          l109
 
-l106:
+l110:
 	VMOVUPD   Y0, (AX)(DI*1)
 	MOVQ      floor+24(FP), R9
 	VCMPPD    $0x01, (R9)(DI*1), Y0, Y0
@@ -1944,13 +2129,13 @@ l106:
 	ADDQ      $+192, DI
 	SUBQ      $+24, R8
 	CMPQ      R8, $+24
-	JGE       l103
+	JGE       l107
 
-l104:
+l108:
 	CMPQ R8, $+20
-	JLT  l108
+	JLT  l112
 
-l107:
+l111:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -1961,9 +2146,9 @@ l107:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l110
+	JLT     l114
 
-l109:
+l113:
 	VBROADCASTSD (R9), Y5
 	VFMADD231PD  (R10), Y5, Y0
 	VFMADD231PD  32(R10), Y5, Y1
@@ -1995,9 +2180,9 @@ l109:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l109
+	JGE          l113
 
-l110:
+l114:
 	VMOVUPD   Y0, (AX)(DI*1)
 	MOVQ      floor+24(FP), R9
 	VCMPPD    $0x01, (R9)(DI*1), Y0, Y0
@@ -2026,13 +2211,13 @@ l110:
 	ADDQ      $+160, DI
 	SUBQ      $+20, R8
 	CMPQ      R8, $+20
-	JGE       l107
+	JGE       l111
 
-l108:
+l112:
 	CMPQ R8, $+16
-	JLT  l112
+	JLT  l116
 
-l111:
+l115:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -2046,9 +2231,9 @@ l111:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l114
+	JLT     l118
 
-l113:
+l117:
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  (R10), Y8, Y0
 	VFMADD231PD  32(R10), Y8, Y1
@@ -2076,9 +2261,9 @@ l113:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l113
+	JGE          l117
 
-l114:
+l118:
 	VADDPD    Y4, Y0, Y0
 	VADDPD    Y5, Y1, Y1
 	VADDPD    Y6, Y2, Y2
@@ -2106,13 +2291,13 @@ l114:
 	ADDQ      $+128, DI
 	SUBQ      $+16, R8
 	CMPQ      R8, $+16
-	JGE       l111
+	JGE       l115
 
-l112:
+l116:
 	CMPQ R8, $+12
-	JLT  l116
+	JLT  l120
 
-l115:
+l119:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -2124,9 +2309,9 @@ l115:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l118
+	JLT     l122
 
-l117:
+l121:
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  (R10), Y6, Y0
 	VFMADD231PD  32(R10), Y6, Y1
@@ -2150,9 +2335,9 @@ l117:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l117
+	JGE          l121
 
-l118:
+l122:
 	VADDPD    Y3, Y0, Y0
 	VADDPD    Y4, Y1, Y1
 	VADDPD    Y5, Y2, Y2
@@ -2174,13 +2359,13 @@ l118:
 	ADDQ      $+96, DI
 	SUBQ      $+12, R8
 	CMPQ      R8, $+12
-	JGE       l115
+	JGE       l119
 
-l116:
+l120:
 	CMPQ R8, $+8
-	JLT  l120
+	JLT  l124
 
-l119:
+l123:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -2194,9 +2379,9 @@ l119:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l122
+	JLT     l126
 
-l121:
+l125:
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  (R10), Y8, Y0
 	VFMADD231PD  32(R10), Y8, Y1
@@ -2216,9 +2401,9 @@ l121:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l121
+	JGE          l125
 
-l122:
+l126:
 	VADDPD    Y4, Y0, Y0
 	VADDPD    Y5, Y1, Y1
 	VADDPD    Y6, Y2, Y2
@@ -2238,13 +2423,13 @@ l122:
 	ADDQ      $+64, DI
 	SUBQ      $+8, R8
 	CMPQ      R8, $+8
-	JGE       l119
+	JGE       l123
 
-l120:
+l124:
 	CMPQ R8, $+4
-	JLT  l124
+	JLT  l128
 
-l123:
+l127:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -2254,9 +2439,9 @@ l123:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l126
+	JLT     l130
 
-l125:
+l129:
 	VBROADCASTSD (R9), Y4
 	VFMADD231PD  (R10), Y4, Y0
 	ADDQ         DX, R10
@@ -2272,9 +2457,9 @@ l125:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l125
+	JGE          l129
 
-l126:
+l130:
 	VADDPD    Y2, Y0, Y0
 	VADDPD    Y3, Y1, Y1
 	VADDPD    Y1, Y0, Y0
@@ -2286,17 +2471,17 @@ l126:
 	ADDQ      $+32, DI
 	SUBQ      $+4, R8
 	CMPQ      R8, $+4
-	JGE       l123
+	JGE       l127
 
-l124:
+l128:
 	ADDQ  $+1, SI
 	TESTQ BX, BX
-	JNE   l93
+	JNE   l97
 	MOVQ  steps+64(FP), DI
 	CMPQ  SI, DI
-	JLT   l92
+	JLT   l96
 
-l93:
+l97:
 	MOVQ SI, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -2311,7 +2496,7 @@ TEXT ·maxSumAVX2(SB), NOSPLIT, $0-88
 	XORQ BX, BX
 	XORQ SI, SI
 
-l127:
+l131:
 	MOVQ    weights+16(FP), DI
 	MOVLQSX (CX), R8
 	IMULQ   DX, R8
@@ -2321,22 +2506,22 @@ l127:
 	MOVQ    scratch+32(FP), DI
 	XORQ    R9, R9
 
-l129:
+l133:
 	VMOVUPD (AX)(R9*1), Y0
 	VADDPD  (R8)(R9*1), Y0, Y0
 	VMOVUPD Y0, (DI)(R9*1)
 	ADDQ    $+32, R9
 	CMPQ    R9, DX
-	JLT     l129
+	JLT     l133
 	MOVQ    direction+72(FP), DI
 	IMULQ   DX, DI
 	ADDQ    DI, AX
 	XORQ    DI, DI
 	MOVQ    stride+56(FP), R8
 	CMPQ    R8, $+32
-	JLT     l131
+	JLT     l135
 
-l130:
+l134:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2350,9 +2535,9 @@ l130:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l133
+	JLT     l137
 
-l132:
+l136:
 	VBROADCASTSD (R9), Y8
 	VADDPD       (R10), Y8, Y9
 	VMAXPD       Y9, Y0, Y0
@@ -2428,9 +2613,9 @@ l132:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l132
+	JGE          l136
 
-l133:
+l137:
 	VMOVUPD Y0, (AX)(DI*1)
 	VMOVUPD Y1, 32(AX)(DI*1)
 	VMOVUPD Y2, 64(AX)(DI*1)
@@ -2442,13 +2627,13 @@ l133:
 	ADDQ    $+256, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     l130
+	JGE     l134
 
-l131:
+l135:
 	CMPQ R8, $+28
-	JLT  l135
+	JLT  l139
 
-l134:
+l138:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2461,9 +2646,9 @@ l134:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l137
+	JLT     l141
 
-l136:
+l140:
 	VBROADCASTSD (R9), Y7
 	VADDPD       (R10), Y7, Y8
 	VMAXPD       Y8, Y0, Y0
@@ -2531,9 +2716,9 @@ l136:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l136
+	JGE          l140
 
-l137:
+l141:
 	VMOVUPD Y0, (AX)(DI*1)
 	VMOVUPD Y1, 32(AX)(DI*1)
 	VMOVUPD Y2, 64(AX)(DI*1)
@@ -2544,13 +2729,13 @@ l137:
 	ADDQ    $+224, DI
 	SUBQ    $+28, R8
 	CMPQ    R8, $+28
-	JGE     l134
+	JGE     l138
 
-l135:
+l139:
 	CMPQ R8, $+24
-	JLT  l139
+	JLT  l143
 
-l138:
+l142:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2562,9 +2747,9 @@ l138:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l141
+	JLT     l145
 
-l140:
+l144:
 	VBROADCASTSD (R9), Y6
 	VADDPD       (R10), Y6, Y7
 	VMAXPD       Y7, Y0, Y0
@@ -2624,9 +2809,9 @@ l140:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l140
+	JGE          l144
 
-l141:
+l145:
 	VMOVUPD Y0, (AX)(DI*1)
 	VMOVUPD Y1, 32(AX)(DI*1)
 	VMOVUPD Y2, 64(AX)(DI*1)
@@ -2636,13 +2821,13 @@ l141:
 	ADDQ    $+192, DI
 	SUBQ    $+24, R8
 	CMPQ    R8, $+24
-	JGE     l138
+	JGE     l142
 
-l139:
+l143:
 	CMPQ R8, $+20
-	JLT  l143
+	JLT  l147
 
-l142:
+l146:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2653,9 +2838,9 @@ l142:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l145
+	JLT     l149
 
-l144:
+l148:
 	VBROADCASTSD (R9), Y5
 	VADDPD       (R10), Y5, Y6
 	VMAXPD       Y6, Y0, Y0
@@ -2707,9 +2892,9 @@ l144:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l144
+	JGE          l148
 
-l145:
+l149:
 	VMOVUPD Y0, (AX)(DI*1)
 	VMOVUPD Y1, 32(AX)(DI*1)
 	VMOVUPD Y2, 64(AX)(DI*1)
@@ -2718,13 +2903,13 @@ l145:
 	ADDQ    $+160, DI
 	SUBQ    $+20, R8
 	CMPQ    R8, $+20
-	JGE     l142
+	JGE     l146
 
-l143:
+l147:
 	CMPQ R8, $+16
-	JLT  l147
+	JLT  l151
 
-l146:
+l150:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2738,9 +2923,9 @@ l146:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l149
+	JLT     l153
 
-l148:
+l152:
 	VBROADCASTSD (R9), Y8
 	VADDPD       (R10), Y8, Y9
 	VMAXPD       Y9, Y0, Y0
@@ -2784,9 +2969,9 @@ l148:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l148
+	JGE          l152
 
-l149:
+l153:
 	VMAXPD  Y4, Y0, Y0
 	VMAXPD  Y5, Y1, Y1
 	VMAXPD  Y6, Y2, Y2
@@ -2798,13 +2983,13 @@ l149:
 	ADDQ    $+128, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     l146
+	JGE     l150
 
-l147:
+l151:
 	CMPQ R8, $+12
-	JLT  l151
+	JLT  l155
 
-l150:
+l154:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2816,9 +3001,9 @@ l150:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l153
+	JLT     l157
 
-l152:
+l156:
 	VBROADCASTSD (R9), Y6
 	VADDPD       (R10), Y6, Y7
 	VMAXPD       Y7, Y0, Y0
@@ -2854,9 +3039,9 @@ l152:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l152
+	JGE          l156
 
-l153:
+l157:
 	VMAXPD  Y3, Y0, Y0
 	VMAXPD  Y4, Y1, Y1
 	VMAXPD  Y5, Y2, Y2
@@ -2866,13 +3051,13 @@ l153:
 	ADDQ    $+96, DI
 	SUBQ    $+12, R8
 	CMPQ    R8, $+12
-	JGE     l150
+	JGE     l154
 
-l151:
+l155:
 	CMPQ R8, $+8
-	JLT  l155
+	JLT  l159
 
-l154:
+l158:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2886,9 +3071,9 @@ l154:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l157
+	JLT     l161
 
-l156:
+l160:
 	VBROADCASTSD (R9), Y8
 	VADDPD       (R10), Y8, Y9
 	VMAXPD       Y9, Y0, Y0
@@ -2916,9 +3101,9 @@ l156:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l156
+	JGE          l160
 
-l157:
+l161:
 	VMAXPD  Y4, Y0, Y0
 	VMAXPD  Y5, Y1, Y1
 	VMAXPD  Y6, Y2, Y2
@@ -2930,13 +3115,13 @@ l157:
 	ADDQ    $+64, DI
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     l154
+	JGE     l158
 
-l155:
+l159:
 	CMPQ R8, $+4
-	JLT  l159
+	JLT  l163
 
-l158:
+l162:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2946,9 +3131,9 @@ l158:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l161
+	JLT     l165
 
-l160:
+l164:
 	VBROADCASTSD (R9), Y4
 	VADDPD       (R10), Y4, Y4
 	VMAXPD       Y4, Y0, Y0
@@ -2968,9 +3153,9 @@ l160:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l160
+	JGE          l164
 
-l161:
+l165:
 	VMAXPD  Y2, Y0, Y0
 	VMAXPD  Y3, Y1, Y1
 	VMAXPD  Y1, Y0, Y0
@@ -2978,17 +3163,17 @@ l161:
 	ADDQ    $+32, DI
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     l158
+	JGE     l162
 
-l159:
+l163:
 	ADDQ  $+1, SI
 	TESTQ BX, BX
-	JNE   l128
+	JNE   l132
 	MOVQ  steps+64(FP), DI
 	CMPQ  SI, DI
-	JLT   l127
+	JLT   l131
 
-l128:
+l132:
 	MOVQ SI, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -3003,9 +3188,9 @@ TEXT ·maxRowsAVX2(SB), NOSPLIT, $0-96
 	MOVQ BX, SI
 	SHLQ $0x03, SI
 	CMPQ BX, $+32
-	JLT  l163
+	JLT  l167
 
-l162:
+l166:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
@@ -3017,9 +3202,9 @@ l162:
 	VMOVUPD xfff0000000000000<>+0(SB), Y7
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l165
+	JLT     l169
 
-l164:
+l168:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y8
 	MOVLQSX      (DI), R9
@@ -3044,9 +3229,9 @@ l164:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l164
+	JGE          l168
 
-l165:
+l169:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3059,13 +3244,13 @@ l165:
 	ADDQ    $+256, DX
 	SUBQ    $+32, BX
 	CMPQ    BX, $+32
-	JGE     l162
+	JGE     l166
 
-l163:
+l167:
 	CMPQ BX, $+28
-	JLT  l167
+	JLT  l171
 
-l166:
+l170:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
@@ -3076,9 +3261,9 @@ l166:
 	VMOVUPD xfff0000000000000<>+0(SB), Y6
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l169
+	JLT     l173
 
-l168:
+l172:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y7
 	MOVLQSX      (DI), R9
@@ -3101,9 +3286,9 @@ l168:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l168
+	JGE          l172
 
-l169:
+l173:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3115,13 +3300,13 @@ l169:
 	ADDQ    $+224, DX
 	SUBQ    $+28, BX
 	CMPQ    BX, $+28
-	JGE     l166
+	JGE     l170
 
-l167:
+l171:
 	CMPQ BX, $+24
-	JLT  l171
+	JLT  l175
 
-l170:
+l174:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
@@ -3131,9 +3316,9 @@ l170:
 	VMOVUPD xfff0000000000000<>+0(SB), Y5
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l173
+	JLT     l177
 
-l172:
+l176:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y6
 	MOVLQSX      (DI), R9
@@ -3154,9 +3339,9 @@ l172:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l172
+	JGE          l176
 
-l173:
+l177:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3167,13 +3352,13 @@ l173:
 	ADDQ    $+192, DX
 	SUBQ    $+24, BX
 	CMPQ    BX, $+24
-	JGE     l170
+	JGE     l174
 
-l171:
+l175:
 	CMPQ BX, $+20
-	JLT  l175
+	JLT  l179
 
-l174:
+l178:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
@@ -3182,9 +3367,9 @@ l174:
 	VMOVUPD xfff0000000000000<>+0(SB), Y4
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l177
+	JLT     l181
 
-l176:
+l180:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y5
 	MOVLQSX      (DI), R9
@@ -3203,9 +3388,9 @@ l176:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l176
+	JGE          l180
 
-l177:
+l181:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3215,13 +3400,13 @@ l177:
 	ADDQ    $+160, DX
 	SUBQ    $+20, BX
 	CMPQ    BX, $+20
-	JGE     l174
+	JGE     l178
 
-l175:
+l179:
 	CMPQ BX, $+16
-	JLT  l179
+	JLT  l183
 
-l178:
+l182:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
@@ -3229,9 +3414,9 @@ l178:
 	VMOVUPD xfff0000000000000<>+0(SB), Y3
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l181
+	JLT     l185
 
-l180:
+l184:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y4
 	MOVLQSX      (DI), R9
@@ -3248,9 +3433,9 @@ l180:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l180
+	JGE          l184
 
-l181:
+l185:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3259,22 +3444,22 @@ l181:
 	ADDQ    $+128, DX
 	SUBQ    $+16, BX
 	CMPQ    BX, $+16
-	JGE     l178
+	JGE     l182
 
-l179:
+l183:
 	CMPQ BX, $+12
-	JLT  l183
+	JLT  l187
 
-l182:
+l186:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l185
+	JLT     l189
 
-l184:
+l188:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y3
 	MOVLQSX      (DI), R9
@@ -3289,9 +3474,9 @@ l184:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l184
+	JGE          l188
 
-l185:
+l189:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3299,21 +3484,21 @@ l185:
 	ADDQ    $+96, DX
 	SUBQ    $+12, BX
 	CMPQ    BX, $+12
-	JGE     l182
+	JGE     l186
 
-l183:
+l187:
 	CMPQ BX, $+8
-	JLT  l187
+	JLT  l191
 
-l186:
+l190:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l189
+	JLT     l193
 
-l188:
+l192:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y2
 	MOVLQSX      (DI), R9
@@ -3326,29 +3511,29 @@ l188:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l188
+	JGE          l192
 
-l189:
+l193:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	ADDQ    $+64, AX
 	ADDQ    $+64, DX
 	SUBQ    $+8, BX
 	CMPQ    BX, $+8
-	JGE     l186
+	JGE     l190
 
-l187:
+l191:
 	CMPQ BX, $+4
-	JLT  l191
+	JLT  l195
 
-l190:
+l194:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l193
+	JLT     l197
 
-l192:
+l196:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y1
 	MOVLQSX      (DI), R9
@@ -3359,17 +3544,17 @@ l192:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l192
+	JGE          l196
 
-l193:
+l197:
 	VMOVUPD Y0, (AX)
 	ADDQ    $+32, AX
 	ADDQ    $+32, DX
 	SUBQ    $+4, BX
 	CMPQ    BX, $+4
-	JGE     l190
+	JGE     l194
 
-l191:
+l195:
 	VZEROUPPER
 	RET
 
@@ -3381,9 +3566,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
 	CMPQ CX, $+8
-	JLT  l195
+	JLT  l199
 
-l194:
+l198:
 	VMOVUPD      (BX)(DX*1), Z0
 	VMOVUPD      xc086280000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -3416,13 +3601,13 @@ l194:
 	ADDQ         $+64, DX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          l194
+	JGE          l198
 
-l195:
+l199:
 	CMPQ CX, $+1
-	JLT  l197
+	JLT  l201
 
-l196:
+l200:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VMOVUPD      xc086280000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -3455,9 +3640,9 @@ l196:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l196
+	JGE          l200
 
-l197:
+l201:
 	VZEROUPPER
 	RET
 
@@ -3469,9 +3654,9 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-48
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
 	CMPQ CX, $+8
-	JLT  l199
+	JLT  l203
 
-l198:
+l202:
 	VMOVUPD     (BX)(DX*1), Z0
 	VMOVUPD     Z0, Z1
 	VMOVUPD     x43300000000003ff<>+0(SB), Z2
@@ -3516,13 +3701,13 @@ l198:
 	ADDQ        $+64, DX
 	SUBQ        $+8, CX
 	CMPQ        CX, $+8
-	JGE         l198
+	JGE         l202
 
-l199:
+l203:
 	CMPQ CX, $+1
-	JLT  l201
+	JLT  l205
 
-l200:
+l204:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      x43300000000003ff<>+0(SB), Z2
@@ -3567,9 +3752,194 @@ l200:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l200
+	JGE          l204
 
-l201:
+l205:
+	VZEROUPPER
+	RET
+
+// func logAddAVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·logAddAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	XORQ DX, DX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), SI
+	CMPQ CX, $+8
+	JLT  l207
+
+l206:
+	VMOVUPD      (BX)(DX*1), Z0
+	VMOVUPD      (SI)(DX*1), Z1
+	VMAXPD       Z1, Z0, Z2
+	VMOVUPD      xfe37e43c8800759c<>+0(SB), Z3
+	VMAXPD       Z3, Z2, Z2
+	VMINPD       Z1, Z0, Z0
+	VSUBPD       Z2, Z0, Z0
+	VMOVUPD      xc086280000000000<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VMOVUPD      x40862e6666666666<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPD      x43380000000003ff<>+0(SB), Z1
+	VFMADD231PD  x3ff71547652b82fe<>+0(SB), Z0, Z1
+	VSUBPD       x43380000000003ff<>+0(SB), Z1, Z3
+	VFNMADD231PD x3fe62e42fee00000<>+0(SB), Z3, Z0
+	VFNMADD231PD x3dea39ef35793c76<>+0(SB), Z3, Z0
+	VMULPD       Z0, Z0, Z3
+	VMOVUPD      x3de6124613a86d09<>+0(SB), Z4
+	VMOVUPD      x3e21eed8eff8d898<>+0(SB), Z5
+	VFMADD213PD  x3e5ae64567f544e4<>+0(SB), Z3, Z4
+	VFMADD213PD  x3e927e4fb7789f5c<>+0(SB), Z3, Z5
+	VFMADD213PD  x3ec71de3a556c734<>+0(SB), Z3, Z4
+	VFMADD213PD  x3efa01a01a01a01a<>+0(SB), Z3, Z5
+	VFMADD213PD  x3f2a01a01a01a01a<>+0(SB), Z3, Z4
+	VFMADD213PD  x3f56c16c16c16c17<>+0(SB), Z3, Z5
+	VFMADD213PD  x3f81111111111111<>+0(SB), Z3, Z4
+	VFMADD213PD  x3fa5555555555555<>+0(SB), Z3, Z5
+	VFMADD213PD  x3fc5555555555555<>+0(SB), Z3, Z4
+	VFMADD213PD  x3fe0000000000000<>+0(SB), Z3, Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VFMADD213PD  Z0, Z3, Z5
+	VADDPD       x3ff0000000000000<>+0(SB), Z5, Z5
+	VPSLLQ       $0x34, Z1, Z1
+	VMULPD       Z1, Z5, Z0
+	VMOVUPD      x3ff0000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, Z1
+	VMOVUPD      x43300000000003ff<>+0(SB), Z3
+	VMULPD       x43f0000000000000<>+0(SB), Z0, Z4
+	VCMPPD       $0x01, x0010000000000000<>+0(SB), Z0, K1
+	VBLENDMPD    Z4, Z1, K1, Z1
+	VCMPPD       $0x01, x0010000000000000<>+0(SB), Z0, K1
+	VBLENDMPD    x433000000000043f<>+0(SB), Z3, K1, Z3
+	VPADDQ       x00095f619980c433<>+0(SB), Z1, Z1
+	VPSRLQ       $0x34, Z1, Z4
+	VORPD        x4330000000000000<>+0(SB), Z4, Z4
+	VSUBPD       Z3, Z4, Z4
+	VANDPD       x000fffffffffffff<>+0(SB), Z1, Z1
+	VPADDQ       x3fe6a09e667f3bcd<>+0(SB), Z1, Z1
+	VSUBPD       x3ff0000000000000<>+0(SB), Z1, Z1
+	VADDPD       x4000000000000000<>+0(SB), Z1, Z3
+	VDIVPD       Z3, Z1, Z3
+	VMULPD       Z3, Z3, Z5
+	VMULPD       Z5, Z5, Z6
+	VMOVUPD      x3fb8618618618618<>+0(SB), Z7
+	VMOVUPD      x3fbaf286bca1af28<>+0(SB), Z8
+	VFMADD213PD  x3fbe1e1e1e1e1e1e<>+0(SB), Z6, Z7
+	VFMADD213PD  x3fc1111111111111<>+0(SB), Z6, Z8
+	VFMADD213PD  x3fc3b13b13b13b14<>+0(SB), Z6, Z7
+	VFMADD213PD  x3fc745d1745d1746<>+0(SB), Z6, Z8
+	VFMADD213PD  x3fcc71c71c71c71c<>+0(SB), Z6, Z7
+	VFMADD213PD  x3fd2492492492492<>+0(SB), Z6, Z8
+	VFMADD213PD  x3fd999999999999a<>+0(SB), Z6, Z7
+	VFMADD213PD  x3fe5555555555555<>+0(SB), Z6, Z8
+	VFMADD231PD  Z5, Z7, Z8
+	VFMSUB213PD  Z1, Z5, Z8
+	VFMADD213PD  Z1, Z3, Z8
+	VFMADD231PD  x3dea39ef35793c76<>+0(SB), Z4, Z8
+	VFMADD231PD  x3fe62e42fee00000<>+0(SB), Z4, Z8
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z0, K1
+	VBLENDMPD    xfff0000000000000<>+0(SB), Z8, K1, Z8
+	VCMPPD       $0x01, x0000000000000000<>+0(SB), Z0, K1
+	VBLENDMPD    x7ff8000000000001<>+0(SB), Z8, K1, Z8
+	VCMPPD       $0x05, x7ff0000000000000<>+0(SB), Z0, K1
+	VBLENDMPD    Z0, Z8, K1, Z8
+	VADDPD       Z8, Z2, Z0
+	VMOVUPD      Z0, (AX)(DX*1)
+	ADDQ         $+64, DX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          l206
+
+l207:
+	CMPQ CX, $+1
+	JLT  l209
+
+l208:
+	VBROADCASTSD (BX)(DX*1), Z0
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMAXPD       Z1, Z0, Z2
+	VMOVUPD      xfe37e43c8800759c<>+0(SB), Z3
+	VMAXPD       Z3, Z2, Z2
+	VMINPD       Z1, Z0, Z0
+	VSUBPD       Z2, Z0, Z0
+	VMOVUPD      xc086280000000000<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VMOVUPD      x40862e6666666666<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPD      x43380000000003ff<>+0(SB), Z1
+	VFMADD231PD  x3ff71547652b82fe<>+0(SB), Z0, Z1
+	VSUBPD       x43380000000003ff<>+0(SB), Z1, Z3
+	VFNMADD231PD x3fe62e42fee00000<>+0(SB), Z3, Z0
+	VFNMADD231PD x3dea39ef35793c76<>+0(SB), Z3, Z0
+	VMULPD       Z0, Z0, Z3
+	VMOVUPD      x3de6124613a86d09<>+0(SB), Z4
+	VMOVUPD      x3e21eed8eff8d898<>+0(SB), Z5
+	VFMADD213PD  x3e5ae64567f544e4<>+0(SB), Z3, Z4
+	VFMADD213PD  x3e927e4fb7789f5c<>+0(SB), Z3, Z5
+	VFMADD213PD  x3ec71de3a556c734<>+0(SB), Z3, Z4
+	VFMADD213PD  x3efa01a01a01a01a<>+0(SB), Z3, Z5
+	VFMADD213PD  x3f2a01a01a01a01a<>+0(SB), Z3, Z4
+	VFMADD213PD  x3f56c16c16c16c17<>+0(SB), Z3, Z5
+	VFMADD213PD  x3f81111111111111<>+0(SB), Z3, Z4
+	VFMADD213PD  x3fa5555555555555<>+0(SB), Z3, Z5
+	VFMADD213PD  x3fc5555555555555<>+0(SB), Z3, Z4
+	VFMADD213PD  x3fe0000000000000<>+0(SB), Z3, Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VFMADD213PD  Z0, Z3, Z5
+	VADDPD       x3ff0000000000000<>+0(SB), Z5, Z5
+	VPSLLQ       $0x34, Z1, Z1
+	VMULPD       Z1, Z5, Z0
+	VMOVUPD      x3ff0000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, Z1
+	VMOVUPD      x43300000000003ff<>+0(SB), Z3
+	VMULPD       x43f0000000000000<>+0(SB), Z0, Z4
+	VCMPPD       $0x01, x0010000000000000<>+0(SB), Z0, K1
+	VBLENDMPD    Z4, Z1, K1, Z1
+	VCMPPD       $0x01, x0010000000000000<>+0(SB), Z0, K1
+	VBLENDMPD    x433000000000043f<>+0(SB), Z3, K1, Z3
+	VPADDQ       x00095f619980c433<>+0(SB), Z1, Z1
+	VPSRLQ       $0x34, Z1, Z4
+	VORPD        x4330000000000000<>+0(SB), Z4, Z4
+	VSUBPD       Z3, Z4, Z4
+	VANDPD       x000fffffffffffff<>+0(SB), Z1, Z1
+	VPADDQ       x3fe6a09e667f3bcd<>+0(SB), Z1, Z1
+	VSUBPD       x3ff0000000000000<>+0(SB), Z1, Z1
+	VADDPD       x4000000000000000<>+0(SB), Z1, Z3
+	VDIVPD       Z3, Z1, Z3
+	VMULPD       Z3, Z3, Z5
+	VMULPD       Z5, Z5, Z6
+	VMOVUPD      x3fb8618618618618<>+0(SB), Z7
+	VMOVUPD      x3fbaf286bca1af28<>+0(SB), Z8
+	VFMADD213PD  x3fbe1e1e1e1e1e1e<>+0(SB), Z6, Z7
+	VFMADD213PD  x3fc1111111111111<>+0(SB), Z6, Z8
+	VFMADD213PD  x3fc3b13b13b13b14<>+0(SB), Z6, Z7
+	VFMADD213PD  x3fc745d1745d1746<>+0(SB), Z6, Z8
+	VFMADD213PD  x3fcc71c71c71c71c<>+0(SB), Z6, Z7
+	VFMADD213PD  x3fd2492492492492<>+0(SB), Z6, Z8
+	VFMADD213PD  x3fd999999999999a<>+0(SB), Z6, Z7
+	VFMADD213PD  x3fe5555555555555<>+0(SB), Z6, Z8
+	VFMADD231PD  Z5, Z7, Z8
+	VFMSUB213PD  Z1, Z5, Z8
+	VFMADD213PD  Z1, Z3, Z8
+	VFMADD231PD  x3dea39ef35793c76<>+0(SB), Z4, Z8
+	VFMADD231PD  x3fe62e42fee00000<>+0(SB), Z4, Z8
+	VCMPPD       $0x00, x0000000000000000<>+0(SB), Z0, K1
+	VBLENDMPD    xfff0000000000000<>+0(SB), Z8, K1, Z8
+	VCMPPD       $0x01, x0000000000000000<>+0(SB), Z0, K1
+	VBLENDMPD    x7ff8000000000001<>+0(SB), Z8, K1, Z8
+	VCMPPD       $0x05, x7ff0000000000000<>+0(SB), Z0, K1
+	VBLENDMPD    Z0, Z8, K1, Z8
+	VADDPD       Z8, Z2, Z0
+	VMOVSD       X0, (AX)(DX*1)
+	ADDQ         $+8, DX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          l208
+
+l209:
 	VZEROUPPER
 	RET
 
@@ -3582,90 +3952,12 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l203
-
-l202:
-	VMOVUPD (BX)(DX*1), Z0
-	VMOVUPD (SI)(DX*1), Z1
-	VADDPD  Z1, Z0, Z0
-	VMOVUPD Z0, (AX)(DX*1)
-	ADDQ    $+64, DX
-	SUBQ    $+8, CX
-	CMPQ    CX, $+8
-	JGE     l202
-
-l203:
-	CMPQ CX, $+1
-	JLT  l205
-
-l204:
-	VBROADCASTSD (BX)(DX*1), Z0
-	VBROADCASTSD (SI)(DX*1), Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVSD       X0, (AX)(DX*1)
-	ADDQ         $+8, DX
-	SUBQ         $+1, CX
-	CMPQ         CX, $+1
-	JGE          l204
-
-l205:
-	VZEROUPPER
-	RET
-
-// func subAVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512F
-TEXT ·subAVX512(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ dst_len+8(FP), CX
-	XORQ DX, DX
-	MOVQ a_base+24(FP), BX
-	MOVQ b_base+48(FP), SI
-	CMPQ CX, $+8
-	JLT  l207
-
-l206:
-	VMOVUPD (BX)(DX*1), Z0
-	VMOVUPD (SI)(DX*1), Z1
-	VSUBPD  Z1, Z0, Z0
-	VMOVUPD Z0, (AX)(DX*1)
-	ADDQ    $+64, DX
-	SUBQ    $+8, CX
-	CMPQ    CX, $+8
-	JGE     l206
-
-l207:
-	CMPQ CX, $+1
-	JLT  l209
-
-l208:
-	VBROADCASTSD (BX)(DX*1), Z0
-	VBROADCASTSD (SI)(DX*1), Z1
-	VSUBPD       Z1, Z0, Z0
-	VMOVSD       X0, (AX)(DX*1)
-	ADDQ         $+8, DX
-	SUBQ         $+1, CX
-	CMPQ         CX, $+1
-	JGE          l208
-
-l209:
-	VZEROUPPER
-	RET
-
-// func mulAVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512F
-TEXT ·mulAVX512(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ dst_len+8(FP), CX
-	XORQ DX, DX
-	MOVQ a_base+24(FP), BX
-	MOVQ b_base+48(FP), SI
-	CMPQ CX, $+8
 	JLT  l211
 
 l210:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
-	VMULPD  Z1, Z0, Z0
+	VADDPD  Z1, Z0, Z0
 	VMOVUPD Z0, (AX)(DX*1)
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
@@ -3679,7 +3971,7 @@ l211:
 l212:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
-	VMULPD       Z1, Z0, Z0
+	VADDPD       Z1, Z0, Z0
 	VMOVSD       X0, (AX)(DX*1)
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
@@ -3690,9 +3982,9 @@ l213:
 	VZEROUPPER
 	RET
 
-// func divAVX512(dst []float64, a []float64, b []float64)
+// func subAVX512(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX512F
-TEXT ·divAVX512(SB), NOSPLIT, $0-72
+TEXT ·subAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
 	XORQ DX, DX
@@ -3704,7 +3996,7 @@ TEXT ·divAVX512(SB), NOSPLIT, $0-72
 l214:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
-	VDIVPD  Z1, Z0, Z0
+	VSUBPD  Z1, Z0, Z0
 	VMOVUPD Z0, (AX)(DX*1)
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
@@ -3718,7 +4010,7 @@ l215:
 l216:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
-	VDIVPD       Z1, Z0, Z0
+	VSUBPD       Z1, Z0, Z0
 	VMOVSD       X0, (AX)(DX*1)
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
@@ -3729,9 +4021,9 @@ l217:
 	VZEROUPPER
 	RET
 
-// func maximumAVX512(dst []float64, a []float64, b []float64)
+// func mulAVX512(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX512F
-TEXT ·maximumAVX512(SB), NOSPLIT, $0-72
+TEXT ·mulAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
 	XORQ DX, DX
@@ -3743,7 +4035,7 @@ TEXT ·maximumAVX512(SB), NOSPLIT, $0-72
 l218:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
-	VMAXPD  Z1, Z0, Z0
+	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (AX)(DX*1)
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
@@ -3757,7 +4049,7 @@ l219:
 l220:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
-	VMAXPD       Z1, Z0, Z0
+	VMULPD       Z1, Z0, Z0
 	VMOVSD       X0, (AX)(DX*1)
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
@@ -3765,6 +4057,84 @@ l220:
 	JGE          l220
 
 l221:
+	VZEROUPPER
+	RET
+
+// func divAVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F
+TEXT ·divAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	XORQ DX, DX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), SI
+	CMPQ CX, $+8
+	JLT  l223
+
+l222:
+	VMOVUPD (BX)(DX*1), Z0
+	VMOVUPD (SI)(DX*1), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)(DX*1)
+	ADDQ    $+64, DX
+	SUBQ    $+8, CX
+	CMPQ    CX, $+8
+	JGE     l222
+
+l223:
+	CMPQ CX, $+1
+	JLT  l225
+
+l224:
+	VBROADCASTSD (BX)(DX*1), Z0
+	VBROADCASTSD (SI)(DX*1), Z1
+	VDIVPD       Z1, Z0, Z0
+	VMOVSD       X0, (AX)(DX*1)
+	ADDQ         $+8, DX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          l224
+
+l225:
+	VZEROUPPER
+	RET
+
+// func maximumAVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F
+TEXT ·maximumAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	XORQ DX, DX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), SI
+	CMPQ CX, $+8
+	JLT  l227
+
+l226:
+	VMOVUPD (BX)(DX*1), Z0
+	VMOVUPD (SI)(DX*1), Z1
+	VMAXPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)(DX*1)
+	ADDQ    $+64, DX
+	SUBQ    $+8, CX
+	CMPQ    CX, $+8
+	JGE     l226
+
+l227:
+	CMPQ CX, $+1
+	JLT  l229
+
+l228:
+	VBROADCASTSD (BX)(DX*1), Z0
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMAXPD       Z1, Z0, Z0
+	VMOVSD       X0, (AX)(DX*1)
+	ADDQ         $+8, DX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          l228
+
+l229:
 	VZEROUPPER
 	RET
 
@@ -3777,17 +4147,17 @@ TEXT ·shiftRowsAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JLT  l223
+	JLT  l231
 
-l222:
+l230:
 	VMOVUPD xfe37e43c8800759c<>+0(SB), Z0
 	XORQ    SI, SI
 
-l224:
+l232:
 	VMAXPD     (AX)(SI*1), Z0, Z0
 	ADDQ       $+64, SI
 	CMPQ       SI, DX
-	JLT        l224
+	JLT        l232
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
 	VMAXPD     Z1, Z0, Z0
 	VPERMPD    $0x4e, Z0, Z1
@@ -3797,20 +4167,20 @@ l224:
 	VMOVSD     X0, (CX)
 	XORQ       SI, SI
 
-l225:
+l233:
 	VMOVUPD (AX)(SI*1), Z1
 	VSUBPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, DX
-	JLT     l225
+	JLT     l233
 	ADDQ    DX, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     l222
+	JGE     l230
 
-l223:
+l231:
 	VZEROUPPER
 	RET
 
@@ -3823,17 +4193,17 @@ TEXT ·normalizeRowsAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JLT  l227
+	JLT  l235
 
-l226:
+l234:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	XORQ    SI, SI
 
-l228:
+l236:
 	VADDPD     (AX)(SI*1), Z0, Z0
 	ADDQ       $+64, SI
 	CMPQ       SI, DX
-	JLT        l228
+	JLT        l236
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z0
 	VPERMPD    $0x4e, Z0, Z1
@@ -3843,20 +4213,20 @@ l228:
 	VMOVSD     X0, (CX)
 	XORQ       SI, SI
 
-l229:
+l237:
 	VMOVUPD (AX)(SI*1), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, DX
-	JLT     l229
+	JLT     l237
 	ADDQ    DX, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     l226
+	JGE     l234
 
-l227:
+l235:
 	VZEROUPPER
 	RET
 
@@ -3869,26 +4239,26 @@ TEXT ·scaleRowsAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JLT  l231
+	JLT  l239
 
-l230:
+l238:
 	VBROADCASTSD (CX), Z0
 	XORQ         SI, SI
 
-l232:
+l240:
 	VMOVUPD (AX)(SI*1), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, DX
-	JLT     l232
+	JLT     l240
 	ADDQ    DX, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     l230
+	JGE     l238
 
-l231:
+l239:
 	VZEROUPPER
 	RET
 
@@ -3903,29 +4273,29 @@ TEXT ·mulIndexedAVX512(SB), NOSPLIT, $0-104
 	SHLQ $0x03, SI
 	MOVQ index_len+80(FP), DI
 	CMPQ DI, $+1
-	JLT  l234
+	JLT  l242
 
-l233:
+l241:
 	MOVLQSX (BX), R8
 	IMULQ   SI, R8
 	ADDQ    DX, R8
 	XORQ    R9, R9
 
-l235:
+l243:
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  (R8)(R9*1), Z0, Z0
 	VMOVUPD Z0, (AX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, SI
-	JLT     l235
+	JLT     l243
 	ADDQ    SI, AX
 	ADDQ    SI, CX
 	ADDQ    $+4, BX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     l233
+	JGE     l241
 
-l234:
+l242:
 	VZEROUPPER
 	RET
 
@@ -3942,17 +4312,17 @@ TEXT ·matMulAVX512(SB), NOSPLIT, $0-112
 	XORQ SI, SI
 	MOVQ n+88(FP), DI
 	CMPQ DI, $+16
-	JLT  l237
+	JLT  l245
 
-l236:
+l244:
 	MOVQ c_base+0(FP), R8
 	MOVQ a_base+24(FP), R9
 	MOVQ m+72(FP), R10
 	ADDQ SI, R8
 	CMPQ R10, $+4
-	JLT  l239
+	JLT  l247
 
-l238:
+l246:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3966,9 +4336,9 @@ l238:
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l241
+	JLT    l249
 
-l240:
+l248:
 	VMOVUPD      (R12), Z8
 	VMOVUPD      64(R12), Z9
 	VBROADCASTSD (R11), Z10
@@ -3987,9 +4357,9 @@ l240:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l240
+	JGE          l248
 
-l241:
+l249:
 	VADDPD  (R8), Z0, Z0
 	VMOVUPD Z0, (R8)
 	VADDPD  64(R8), Z1, Z0
@@ -4013,13 +4383,13 @@ l241:
 	LEAQ    (R9)(AX*4), R9
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     l238
+	JGE     l246
 
-l239:
+l247:
 	CMPQ R10, $+1
-	JLT  l243
+	JLT  l251
 
-l242:
+l250:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   R9, R11
@@ -4027,9 +4397,9 @@ l242:
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l245
+	JLT    l253
 
-l244:
+l252:
 	VMOVUPD      (R12), Z2
 	VMOVUPD      64(R12), Z3
 	VBROADCASTSD (R11), Z4
@@ -4039,9 +4409,9 @@ l244:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l244
+	JGE          l252
 
-l245:
+l253:
 	VADDPD  (R8), Z0, Z0
 	VMOVUPD Z0, (R8)
 	VADDPD  64(R8), Z1, Z0
@@ -4050,27 +4420,27 @@ l245:
 	LEAQ    (R9)(AX*1), R9
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     l242
+	JGE     l250
 
-l243:
+l251:
 	ADDQ $+128, SI
 	SUBQ $+16, DI
 	CMPQ DI, $+16
-	JGE  l236
+	JGE  l244
 
-l237:
+l245:
 	CMPQ DI, $+8
-	JLT  l247
+	JLT  l255
 
-l246:
+l254:
 	MOVQ c_base+0(FP), R8
 	MOVQ a_base+24(FP), R9
 	MOVQ m+72(FP), R10
 	ADDQ SI, R8
 	CMPQ R10, $+4
-	JLT  l249
+	JLT  l257
 
-l248:
+l256:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4080,9 +4450,9 @@ l248:
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l251
+	JLT    l259
 
-l250:
+l258:
 	VMOVUPD      (R12), Z4
 	VBROADCASTSD (R11), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -4096,9 +4466,9 @@ l250:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l250
+	JGE          l258
 
-l251:
+l259:
 	VADDPD  (R8), Z0, Z0
 	VMOVUPD Z0, (R8)
 	ADDQ    BX, R8
@@ -4114,22 +4484,22 @@ l251:
 	LEAQ    (R9)(AX*4), R9
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     l248
+	JGE     l256
 
-l249:
+l257:
 	CMPQ R10, $+1
-	JLT  l253
+	JLT  l261
 
-l252:
+l260:
 	VXORPD Z0, Z0, Z0
 	MOVQ   R9, R11
 	MOVQ   b_base+48(FP), R12
 	ADDQ   SI, R12
 	MOVQ   k+80(FP), R13
 	CMPQ   R13, $+1
-	JLT    l255
+	JLT    l263
 
-l254:
+l262:
 	VMOVUPD      (R12), Z1
 	VBROADCASTSD (R11), Z2
 	VFMADD231PD  Z1, Z2, Z0
@@ -4137,24 +4507,24 @@ l254:
 	ADDQ         BX, R12
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          l254
+	JGE          l262
 
-l255:
+l263:
 	VADDPD  (R8), Z0, Z0
 	VMOVUPD Z0, (R8)
 	ADDQ    BX, R8
 	LEAQ    (R9)(AX*1), R9
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     l252
+	JGE     l260
 
-l253:
+l261:
 	ADDQ $+64, SI
 	SUBQ $+8, DI
 	CMPQ DI, $+8
-	JGE  l246
+	JGE  l254
 
-l247:
+l255:
 	VZEROUPPER
 	RET
 
@@ -4168,15 +4538,15 @@ TEXT ·diagonalNormalsAVX512(SB), NOSPLIT, $0-144
 	SHLQ $0x03, DX
 	XORQ BX, BX
 
-l256:
+l264:
 	MOVQ x_base+24(FP), SI
 	MOVQ dst_base+0(FP), DI
 	ADDQ BX, DI
 	MOVQ rows+120(FP), R8
 	CMPQ R8, $+4
-	JLT  l258
+	JLT  l266
 
-l257:
+l265:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -4190,9 +4560,9 @@ l257:
 	MOVQ    centre_base+48(FP), R12
 	ADDQ    BX, R12
 	CMPQ    R9, $+1
-	JLT     l260
+	JLT     l268
 
-l259:
+l267:
 	VMOVUPD      (R12), Z4
 	VMOVUPD      (R10), Z5
 	VBROADCASTSD (R11), Z6
@@ -4216,9 +4586,9 @@ l259:
 	ADDQ         DX, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          l259
+	JGE          l267
 
-l260:
+l268:
 	VMOVUPD Z0, (DI)
 	ADDQ    DX, DI
 	VMOVUPD Z1, (DI)
@@ -4230,13 +4600,13 @@ l260:
 	LEAQ    (SI)(AX*4), SI
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     l257
+	JGE     l265
 
-l258:
+l266:
 	CMPQ R8, $+1
-	JLT  l262
+	JLT  l270
 
-l261:
+l269:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -4247,9 +4617,9 @@ l261:
 	MOVQ    centre_base+48(FP), R12
 	ADDQ    BX, R12
 	CMPQ    R9, $+1
-	JLT     l264
+	JLT     l272
 
-l263:
+l271:
 	VMOVUPD      (R12), Z1
 	VMOVUPD      (R10), Z2
 	VBROADCASTSD (R11), Z3
@@ -4261,20 +4631,20 @@ l263:
 	ADDQ         DX, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          l263
+	JGE          l271
 
-l264:
+l272:
 	VMOVUPD Z0, (DI)
 	ADDQ    DX, DI
 	LEAQ    (SI)(AX*1), SI
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     l261
+	JGE     l269
 
-l262:
+l270:
 	ADDQ $+64, BX
 	CMPQ BX, DX
-	JLT  l256
+	JLT  l264
 	VZEROUPPER
 	RET
 
@@ -4288,15 +4658,15 @@ TEXT ·fullNormalsAVX512(SB), NOSPLIT, $0-144
 	SHLQ $0x03, DX
 	XORQ BX, BX
 
-l265:
+l273:
 	MOVQ x_base+24(FP), SI
 	MOVQ dst_base+0(FP), DI
 	ADDQ BX, DI
 	MOVQ rows+120(FP), R8
 	CMPQ R8, $+4
-	JLT  l267
+	JLT  l275
 
-l266:
+l274:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -4307,7 +4677,7 @@ l266:
 	ADDQ    BX, R9
 	XORQ    R10, R10
 
-l268:
+l276:
 	ADDQ   $+1, R10
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -4318,9 +4688,9 @@ l268:
 	MOVQ   centre_base+48(FP), R13
 	ADDQ   BX, R13
 	CMPQ   R11, $+1
-	JLT    l270
+	JLT    l278
 
-l269:
+l277:
 	VMOVUPD      (R13), Z8
 	VMOVUPD      (R9), Z9
 	VBROADCASTSD (R12), Z10
@@ -4340,16 +4710,16 @@ l269:
 	ADDQ         DX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l269
+	JGE          l277
 
-l270:
+l278:
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	MOVQ         dim+128(FP), R11
 	CMPQ         R10, R11
-	JLT          l268
+	JLT          l276
 	VMOVUPD      Z0, (DI)
 	ADDQ         DX, DI
 	VMOVUPD      Z1, (DI)
@@ -4361,13 +4731,13 @@ l270:
 	LEAQ         (SI)(AX*4), SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          l266
+	JGE          l274
 
-l267:
+l275:
 	CMPQ R8, $+1
-	JLT  l272
+	JLT  l280
 
-l271:
+l279:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -4375,7 +4745,7 @@ l271:
 	ADDQ    BX, R9
 	XORQ    R10, R10
 
-l273:
+l281:
 	ADDQ   $+1, R10
 	VXORPD Z1, Z1, Z1
 	MOVQ   R10, R11
@@ -4383,9 +4753,9 @@ l273:
 	MOVQ   centre_base+48(FP), R13
 	ADDQ   BX, R13
 	CMPQ   R11, $+1
-	JLT    l275
+	JLT    l283
 
-l274:
+l282:
 	VMOVUPD      (R13), Z2
 	VMOVUPD      (R9), Z3
 	VBROADCASTSD (R12), Z4
@@ -4396,24 +4766,24 @@ l274:
 	ADDQ         DX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l274
+	JGE          l282
 
-l275:
+l283:
 	VFNMADD231PD Z1, Z1, Z0
 	MOVQ         dim+128(FP), R11
 	CMPQ         R10, R11
-	JLT          l273
+	JLT          l281
 	VMOVUPD      Z0, (DI)
 	ADDQ         DX, DI
 	LEAQ         (SI)(AX*1), SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l271
+	JGE          l279
 
-l272:
+l280:
 	ADDQ $+64, BX
 	CMPQ BX, DX
-	JLT  l265
+	JLT  l273
 	VZEROUPPER
 	RET
 
@@ -4426,14 +4796,14 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-144
 	SHLQ $0x03, CX
 	XORQ DX, DX
 
-l276:
+l284:
 	MOVQ DX, BX
 	MOVQ x_base+48(FP), SI
 	MOVQ dim+128(FP), DI
 	CMPQ DI, $+4
-	JLT  l278
+	JLT  l286
 
-l277:
+l285:
 	MOVQ    centre_base+96(FP), R8
 	VMOVUPD (R8)(BX*1), Z0
 	ADDQ    AX, R8
@@ -4455,9 +4825,9 @@ l277:
 	MOVQ    weights_base+72(FP), R9
 	MOVQ    rows+120(FP), R10
 	CMPQ    R10, $+1
-	JLT     l280
+	JLT     l288
 
-l279:
+l287:
 	VMOVUPD      (R9)(DX*1), Z12
 	VBROADCASTSD (R8), Z13
 	VSUBPD       Z0, Z13, Z13
@@ -4483,9 +4853,9 @@ l279:
 	ADDQ         AX, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          l279
+	JGE          l287
 
-l280:
+l288:
 	MOVQ    first_base+0(FP), R8
 	MOVQ    second_base+24(FP), R9
 	VMOVUPD Z4, (R8)(BX*1)
@@ -4503,13 +4873,13 @@ l280:
 	ADDQ    $+32, SI
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     l277
+	JGE     l285
 
-l278:
+l286:
 	CMPQ DI, $+1
-	JLT  l282
+	JLT  l290
 
-l281:
+l289:
 	MOVQ    centre_base+96(FP), R8
 	VMOVUPD (R8)(BX*1), Z0
 	ADDQ    AX, R8
@@ -4519,9 +4889,9 @@ l281:
 	MOVQ    weights_base+72(FP), R9
 	MOVQ    rows+120(FP), R10
 	CMPQ    R10, $+1
-	JLT     l284
+	JLT     l292
 
-l283:
+l291:
 	VMOVUPD      (R9)(DX*1), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z0, Z4, Z4
@@ -4532,9 +4902,9 @@ l283:
 	ADDQ         AX, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          l283
+	JGE          l291
 
-l284:
+l292:
 	MOVQ    first_base+0(FP), R8
 	MOVQ    second_base+24(FP), R9
 	VMOVUPD Z1, (R8)(BX*1)
@@ -4543,12 +4913,12 @@ l284:
 	ADDQ    $+8, SI
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     l281
+	JGE     l289
 
-l282:
+l290:
 	ADDQ $+64, DX
 	CMPQ DX, AX
-	JLT  l276
+	JLT  l284
 	VZEROUPPER
 	RET
 
@@ -4562,7 +4932,7 @@ TEXT ·sumProductAVX512(SB), NOSPLIT, $0-88
 	XORQ BX, BX
 	XORQ SI, SI
 
-l285:
+l293:
 	MOVQ    weights+16(FP), DI
 	MOVLQSX (CX), R8
 	IMULQ   DX, R8
@@ -4572,22 +4942,22 @@ l285:
 	MOVQ    scratch+32(FP), DI
 	XORQ    R9, R9
 
-l287:
+l295:
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (R8)(R9*1), Z0, Z0
 	VMOVUPD Z0, (DI)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, DX
-	JLT     l287
+	JLT     l295
 	MOVQ    direction+72(FP), DI
 	IMULQ   DX, DI
 	ADDQ    DI, AX
 	XORQ    DI, DI
 	MOVQ    stride+56(FP), R8
 	CMPQ    R8, $+64
-	JLT     l289
+	JLT     l297
 
-l288:
+l296:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4601,9 +4971,9 @@ l288:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l291
+	JLT     l299
 
-l290:
+l298:
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  (R10), Z8, Z0
 	VFMADD231PD  64(R10), Z8, Z1
@@ -4647,9 +5017,9 @@ l290:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l290
+	JGE          l298
 
-l291:
+l299:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -4693,13 +5063,13 @@ l291:
 	ADDQ    $+512, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     l288
+	JGE     l296
 
-l289:
+l297:
 	CMPQ R8, $+56
-	JLT  l293
+	JLT  l301
 
-l292:
+l300:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4712,9 +5082,9 @@ l292:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l295
+	JLT     l303
 
-l294:
+l302:
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  (R10), Z7, Z0
 	VFMADD231PD  64(R10), Z7, Z1
@@ -4754,9 +5124,9 @@ l294:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l294
+	JGE          l302
 
-l295:
+l303:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -4795,13 +5165,13 @@ l295:
 	ADDQ    $+448, DI
 	SUBQ    $+56, R8
 	CMPQ    R8, $+56
-	JGE     l292
+	JGE     l300
 
-l293:
+l301:
 	CMPQ R8, $+48
-	JLT  l297
+	JLT  l305
 
-l296:
+l304:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4813,9 +5183,9 @@ l296:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l299
+	JLT     l307
 
-l298:
+l306:
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  (R10), Z6, Z0
 	VFMADD231PD  64(R10), Z6, Z1
@@ -4851,9 +5221,9 @@ l298:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l298
+	JGE          l306
 
-l299:
+l307:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -4887,13 +5257,13 @@ l299:
 	ADDQ    $+384, DI
 	SUBQ    $+48, R8
 	CMPQ    R8, $+48
-	JGE     l296
+	JGE     l304
 
-l297:
+l305:
 	CMPQ R8, $+40
-	JLT  l301
+	JLT  l309
 
-l300:
+l308:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4904,9 +5274,9 @@ l300:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l303
+	JLT     l311
 
-l302:
+l310:
 	VBROADCASTSD (R9), Z5
 	VFMADD231PD  (R10), Z5, Z0
 	VFMADD231PD  64(R10), Z5, Z1
@@ -4938,9 +5308,9 @@ l302:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l302
+	JGE          l310
 
-l303:
+l311:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -4969,13 +5339,13 @@ l303:
 	ADDQ    $+320, DI
 	SUBQ    $+40, R8
 	CMPQ    R8, $+40
-	JGE     l300
+	JGE     l308
 
-l301:
+l309:
 	CMPQ R8, $+32
-	JLT  l305
+	JLT  l313
 
-l304:
+l312:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4989,9 +5359,9 @@ l304:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l307
+	JLT     l315
 
-l306:
+l314:
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  (R10), Z8, Z0
 	VFMADD231PD  64(R10), Z8, Z1
@@ -5019,9 +5389,9 @@ l306:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l306
+	JGE          l314
 
-l307:
+l315:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -5049,13 +5419,13 @@ l307:
 	ADDQ    $+256, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     l304
+	JGE     l312
 
-l305:
+l313:
 	CMPQ R8, $+24
-	JLT  l309
+	JLT  l317
 
-l308:
+l316:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -5067,9 +5437,9 @@ l308:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l311
+	JLT     l319
 
-l310:
+l318:
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  (R10), Z6, Z0
 	VFMADD231PD  64(R10), Z6, Z1
@@ -5093,9 +5463,9 @@ l310:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l310
+	JGE          l318
 
-l311:
+l319:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -5117,13 +5487,13 @@ l311:
 	ADDQ    $+192, DI
 	SUBQ    $+24, R8
 	CMPQ    R8, $+24
-	JGE     l308
+	JGE     l316
 
-l309:
+l317:
 	CMPQ R8, $+16
-	JLT  l313
+	JLT  l321
 
-l312:
+l320:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -5137,9 +5507,9 @@ l312:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l315
+	JLT     l323
 
-l314:
+l322:
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  (R10), Z8, Z0
 	VFMADD231PD  64(R10), Z8, Z1
@@ -5159,9 +5529,9 @@ l314:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l314
+	JGE          l322
 
-l315:
+l323:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -5181,13 +5551,13 @@ l315:
 	ADDQ    $+128, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     l312
+	JGE     l320
 
-l313:
+l321:
 	CMPQ R8, $+8
-	JLT  l317
+	JLT  l325
 
-l316:
+l324:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -5197,9 +5567,9 @@ l316:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l319
+	JLT     l327
 
-l318:
+l326:
 	VBROADCASTSD (R9), Z4
 	VFMADD231PD  (R10), Z4, Z0
 	ADDQ         DX, R10
@@ -5215,9 +5585,9 @@ l318:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l318
+	JGE          l326
 
-l319:
+l327:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -5229,17 +5599,17 @@ l319:
 	ADDQ    $+64, DI
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     l316
+	JGE     l324
 
-l317:
+l325:
 	ADDQ  $+1, SI
 	TESTQ BX, BX
-	JNE   l286
+	JNE   l294
 	MOVQ  steps+64(FP), DI
 	CMPQ  SI, DI
-	JLT   l285
+	JLT   l293
 
-l286:
+l294:
 	MOVQ SI, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -5254,7 +5624,7 @@ TEXT ·maxSumAVX512(SB), NOSPLIT, $0-88
 	XORQ BX, BX
 	XORQ SI, SI
 
-l320:
+l328:
 	MOVQ    weights+16(FP), DI
 	MOVLQSX (CX), R8
 	IMULQ   DX, R8
@@ -5264,22 +5634,22 @@ l320:
 	MOVQ    scratch+32(FP), DI
 	XORQ    R9, R9
 
-l322:
+l330:
 	VMOVUPD (AX)(R9*1), Z0
 	VADDPD  (R8)(R9*1), Z0, Z0
 	VMOVUPD Z0, (DI)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, DX
-	JLT     l322
+	JLT     l330
 	MOVQ    direction+72(FP), DI
 	IMULQ   DX, DI
 	ADDQ    DI, AX
 	XORQ    DI, DI
 	MOVQ    stride+56(FP), R8
 	CMPQ    R8, $+64
-	JLT     l324
+	JLT     l332
 
-l323:
+l331:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5293,9 +5663,9 @@ l323:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l326
+	JLT     l334
 
-l325:
+l333:
 	VBROADCASTSD (R9), Z8
 	VADDPD       (R10), Z8, Z9
 	VMAXPD       Z9, Z0, Z0
@@ -5371,9 +5741,9 @@ l325:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l325
+	JGE          l333
 
-l326:
+l334:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5385,13 +5755,13 @@ l326:
 	ADDQ    $+512, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     l323
+	JGE     l331
 
-l324:
+l332:
 	CMPQ R8, $+56
-	JLT  l328
+	JLT  l336
 
-l327:
+l335:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5404,9 +5774,9 @@ l327:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l330
+	JLT     l338
 
-l329:
+l337:
 	VBROADCASTSD (R9), Z7
 	VADDPD       (R10), Z7, Z8
 	VMAXPD       Z8, Z0, Z0
@@ -5474,9 +5844,9 @@ l329:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l329
+	JGE          l337
 
-l330:
+l338:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5487,13 +5857,13 @@ l330:
 	ADDQ    $+448, DI
 	SUBQ    $+56, R8
 	CMPQ    R8, $+56
-	JGE     l327
+	JGE     l335
 
-l328:
+l336:
 	CMPQ R8, $+48
-	JLT  l332
+	JLT  l340
 
-l331:
+l339:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5505,9 +5875,9 @@ l331:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l334
+	JLT     l342
 
-l333:
+l341:
 	VBROADCASTSD (R9), Z6
 	VADDPD       (R10), Z6, Z7
 	VMAXPD       Z7, Z0, Z0
@@ -5567,9 +5937,9 @@ l333:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l333
+	JGE          l341
 
-l334:
+l342:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5579,13 +5949,13 @@ l334:
 	ADDQ    $+384, DI
 	SUBQ    $+48, R8
 	CMPQ    R8, $+48
-	JGE     l331
+	JGE     l339
 
-l332:
+l340:
 	CMPQ R8, $+40
-	JLT  l336
+	JLT  l344
 
-l335:
+l343:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5596,9 +5966,9 @@ l335:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l338
+	JLT     l346
 
-l337:
+l345:
 	VBROADCASTSD (R9), Z5
 	VADDPD       (R10), Z5, Z6
 	VMAXPD       Z6, Z0, Z0
@@ -5650,9 +6020,9 @@ l337:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l337
+	JGE          l345
 
-l338:
+l346:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5661,13 +6031,13 @@ l338:
 	ADDQ    $+320, DI
 	SUBQ    $+40, R8
 	CMPQ    R8, $+40
-	JGE     l335
+	JGE     l343
 
-l336:
+l344:
 	CMPQ R8, $+32
-	JLT  l340
+	JLT  l348
 
-l339:
+l347:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5681,9 +6051,9 @@ l339:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l342
+	JLT     l350
 
-l341:
+l349:
 	VBROADCASTSD (R9), Z8
 	VADDPD       (R10), Z8, Z9
 	VMAXPD       Z9, Z0, Z0
@@ -5727,9 +6097,9 @@ l341:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l341
+	JGE          l349
 
-l342:
+l350:
 	VMAXPD  Z4, Z0, Z0
 	VMAXPD  Z5, Z1, Z1
 	VMAXPD  Z6, Z2, Z2
@@ -5741,13 +6111,13 @@ l342:
 	ADDQ    $+256, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     l339
+	JGE     l347
 
-l340:
+l348:
 	CMPQ R8, $+24
-	JLT  l344
+	JLT  l352
 
-l343:
+l351:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5759,9 +6129,9 @@ l343:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l346
+	JLT     l354
 
-l345:
+l353:
 	VBROADCASTSD (R9), Z6
 	VADDPD       (R10), Z6, Z7
 	VMAXPD       Z7, Z0, Z0
@@ -5797,9 +6167,9 @@ l345:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l345
+	JGE          l353
 
-l346:
+l354:
 	VMAXPD  Z3, Z0, Z0
 	VMAXPD  Z4, Z1, Z1
 	VMAXPD  Z5, Z2, Z2
@@ -5809,13 +6179,13 @@ l346:
 	ADDQ    $+192, DI
 	SUBQ    $+24, R8
 	CMPQ    R8, $+24
-	JGE     l343
+	JGE     l351
 
-l344:
+l352:
 	CMPQ R8, $+16
-	JLT  l348
+	JLT  l356
 
-l347:
+l355:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5829,9 +6199,9 @@ l347:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l350
+	JLT     l358
 
-l349:
+l357:
 	VBROADCASTSD (R9), Z8
 	VADDPD       (R10), Z8, Z9
 	VMAXPD       Z9, Z0, Z0
@@ -5859,9 +6229,9 @@ l349:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l349
+	JGE          l357
 
-l350:
+l358:
 	VMAXPD  Z4, Z0, Z0
 	VMAXPD  Z5, Z1, Z1
 	VMAXPD  Z6, Z2, Z2
@@ -5873,13 +6243,13 @@ l350:
 	ADDQ    $+128, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     l347
+	JGE     l355
 
-l348:
+l356:
 	CMPQ R8, $+8
-	JLT  l352
+	JLT  l360
 
-l351:
+l359:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5889,9 +6259,9 @@ l351:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l354
+	JLT     l362
 
-l353:
+l361:
 	VBROADCASTSD (R9), Z4
 	VADDPD       (R10), Z4, Z4
 	VMAXPD       Z4, Z0, Z0
@@ -5911,9 +6281,9 @@ l353:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l353
+	JGE          l361
 
-l354:
+l362:
 	VMAXPD  Z2, Z0, Z0
 	VMAXPD  Z3, Z1, Z1
 	VMAXPD  Z1, Z0, Z0
@@ -5921,17 +6291,17 @@ l354:
 	ADDQ    $+64, DI
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     l351
+	JGE     l359
 
-l352:
+l360:
 	ADDQ  $+1, SI
 	TESTQ BX, BX
-	JNE   l321
+	JNE   l329
 	MOVQ  steps+64(FP), DI
 	CMPQ  SI, DI
-	JLT   l320
+	JLT   l328
 
-l321:
+l329:
 	MOVQ SI, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -5946,9 +6316,9 @@ TEXT ·maxRowsAVX512(SB), NOSPLIT, $0-96
 	MOVQ BX, SI
 	SHLQ $0x03, SI
 	CMPQ BX, $+64
-	JLT  l356
+	JLT  l364
 
-l355:
+l363:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
@@ -5960,9 +6330,9 @@ l355:
 	VMOVUPD xfff0000000000000<>+0(SB), Z7
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l358
+	JLT     l366
 
-l357:
+l365:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z8
 	MOVLQSX      (DI), R9
@@ -5987,9 +6357,9 @@ l357:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l357
+	JGE          l365
 
-l358:
+l366:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6002,13 +6372,13 @@ l358:
 	ADDQ    $+512, DX
 	SUBQ    $+64, BX
 	CMPQ    BX, $+64
-	JGE     l355
+	JGE     l363
 
-l356:
+l364:
 	CMPQ BX, $+56
-	JLT  l360
+	JLT  l368
 
-l359:
+l367:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
@@ -6019,9 +6389,9 @@ l359:
 	VMOVUPD xfff0000000000000<>+0(SB), Z6
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l362
+	JLT     l370
 
-l361:
+l369:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z7
 	MOVLQSX      (DI), R9
@@ -6044,9 +6414,9 @@ l361:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l361
+	JGE          l369
 
-l362:
+l370:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6058,13 +6428,13 @@ l362:
 	ADDQ    $+448, DX
 	SUBQ    $+56, BX
 	CMPQ    BX, $+56
-	JGE     l359
+	JGE     l367
 
-l360:
+l368:
 	CMPQ BX, $+48
-	JLT  l364
+	JLT  l372
 
-l363:
+l371:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
@@ -6074,9 +6444,9 @@ l363:
 	VMOVUPD xfff0000000000000<>+0(SB), Z5
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l366
+	JLT     l374
 
-l365:
+l373:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z6
 	MOVLQSX      (DI), R9
@@ -6097,9 +6467,9 @@ l365:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l365
+	JGE          l373
 
-l366:
+l374:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6110,13 +6480,13 @@ l366:
 	ADDQ    $+384, DX
 	SUBQ    $+48, BX
 	CMPQ    BX, $+48
-	JGE     l363
+	JGE     l371
 
-l364:
+l372:
 	CMPQ BX, $+40
-	JLT  l368
+	JLT  l376
 
-l367:
+l375:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
@@ -6125,9 +6495,9 @@ l367:
 	VMOVUPD xfff0000000000000<>+0(SB), Z4
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l370
+	JLT     l378
 
-l369:
+l377:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z5
 	MOVLQSX      (DI), R9
@@ -6146,9 +6516,9 @@ l369:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l369
+	JGE          l377
 
-l370:
+l378:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6158,13 +6528,13 @@ l370:
 	ADDQ    $+320, DX
 	SUBQ    $+40, BX
 	CMPQ    BX, $+40
-	JGE     l367
+	JGE     l375
 
-l368:
+l376:
 	CMPQ BX, $+32
-	JLT  l372
+	JLT  l380
 
-l371:
+l379:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
@@ -6172,9 +6542,9 @@ l371:
 	VMOVUPD xfff0000000000000<>+0(SB), Z3
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l374
+	JLT     l382
 
-l373:
+l381:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z4
 	MOVLQSX      (DI), R9
@@ -6191,9 +6561,9 @@ l373:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l373
+	JGE          l381
 
-l374:
+l382:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6202,22 +6572,22 @@ l374:
 	ADDQ    $+256, DX
 	SUBQ    $+32, BX
 	CMPQ    BX, $+32
-	JGE     l371
+	JGE     l379
 
-l372:
+l380:
 	CMPQ BX, $+24
-	JLT  l376
+	JLT  l384
 
-l375:
+l383:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l378
+	JLT     l386
 
-l377:
+l385:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z3
 	MOVLQSX      (DI), R9
@@ -6232,9 +6602,9 @@ l377:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l377
+	JGE          l385
 
-l378:
+l386:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6242,21 +6612,21 @@ l378:
 	ADDQ    $+192, DX
 	SUBQ    $+24, BX
 	CMPQ    BX, $+24
-	JGE     l375
+	JGE     l383
 
-l376:
+l384:
 	CMPQ BX, $+16
-	JLT  l380
+	JLT  l388
 
-l379:
+l387:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l382
+	JLT     l390
 
-l381:
+l389:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z2
 	MOVLQSX      (DI), R9
@@ -6269,29 +6639,29 @@ l381:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l381
+	JGE          l389
 
-l382:
+l390:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	ADDQ    $+128, AX
 	ADDQ    $+128, DX
 	SUBQ    $+16, BX
 	CMPQ    BX, $+16
-	JGE     l379
+	JGE     l387
 
-l380:
+l388:
 	CMPQ BX, $+8
-	JLT  l384
+	JLT  l392
 
-l383:
+l391:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l386
+	JLT     l394
 
-l385:
+l393:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z1
 	MOVLQSX      (DI), R9
@@ -6302,17 +6672,17 @@ l385:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l385
+	JGE          l393
 
-l386:
+l394:
 	VMOVUPD Z0, (AX)
 	ADDQ    $+64, AX
 	ADDQ    $+64, DX
 	SUBQ    $+8, BX
 	CMPQ    BX, $+8
-	JGE     l383
+	JGE     l391
 
-l384:
+l392:
 	VZEROUPPER
 	RET
 
@@ -6329,7 +6699,7 @@ TEXT ·sumProduct4AVX2(SB), NOSPLIT, $0-88
 	VMOVUPD (AX), Y0
 	XORQ    R8, R8
 
-l387:
+l395:
 	MOVQ        weights+16(FP), R9
 	MOVLQSX     (CX), R10
 	IMULQ       DX, R10
@@ -6356,12 +6726,12 @@ l387:
 	ORL         R9, BX
 	ADDQ        $+1, R8
 	TESTQ       BX, BX
-	JNE         l388
+	JNE         l396
 	MOVQ        steps+64(FP), R9
 	CMPQ        R8, R9
-	JLT         l387
+	JLT         l395
 
-l388:
+l396:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -6380,7 +6750,7 @@ TEXT ·sumProduct8AVX2(SB), NOSPLIT, $0-88
 	VMOVUPD 32(AX), Y1
 	XORQ    R8, R8
 
-l389:
+l397:
 	MOVQ        weights+16(FP), R9
 	MOVLQSX     (CX), R10
 	IMULQ       DX, R10
@@ -6434,12 +6804,12 @@ l389:
 	ORL         R9, BX
 	ADDQ        $+1, R8
 	TESTQ       BX, BX
-	JNE         l390
+	JNE         l398
 	MOVQ        steps+64(FP), R9
 	CMPQ        R8, R9
-	JLT         l389
+	JLT         l397
 
-l390:
+l398:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -6454,15 +6824,15 @@ TEXT ·sparseApplyAVX2(SB), NOSPLIT, $0-48
 	VMOVUPD x7e37e43c8800759c<>+0(SB), Y0
 	MOVQ    n+32(FP), SI
 	CMPQ    SI, $+1
-	JLT     l392
+	JLT     l400
 
-l391:
+l399:
 	VXORPD  Y1, Y1, Y1
 	MOVLQSX 16(DX), DI
 	CMPQ    DI, $+1
-	JLT     l394
+	JLT     l402
 
-l393:
+l401:
 	MOVLQSX      32(BX), R8
 	VBROADCASTSD (CX)(R8*8), Y2
 	MOVLQSX      36(BX), R8
@@ -6478,9 +6848,9 @@ l393:
 	ADDQ         $+48, BX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          l393
+	JGE          l401
 
-l394:
+l402:
 	VMINPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y1, X2
 	MOVLQSX      (DX), DI
@@ -6494,9 +6864,9 @@ l394:
 	ADDQ         $+20, DX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          l391
+	JGE          l399
 
-l392:
+l400:
 	VPERMPD   $0x4e, Y0, Y1
 	VMINPD    Y1, Y0, Y0
 	VPERMILPD $0x55, Y0, Y1
@@ -6524,9 +6894,9 @@ TEXT ·streamCellsAVX2(SB), NOSPLIT, $0-32
 	SHLQ $0x03, DX
 	MOVQ n+16(FP), BX
 	CMPQ BX, $+1
-	JLT  l396
+	JLT  l404
 
-l395:
+l403:
 	VMOVSD      (CX), X0
 	VCMPPD      $0x03, X0, X0, X1
 	VPSRLQ      $0x3f, X1, X1
@@ -6536,9 +6906,9 @@ l395:
 	ADDQ        $+16, AX
 	SUBQ        $+1, BX
 	CMPQ        BX, $+1
-	JGE         l395
+	JGE         l403
 
-l396:
+l404:
 	RET
 
 // func fenceAVX2()

@@ -4,7 +4,7 @@ import "golang.org/x/sys/cpu"
 
 var avx2 = kernels{
 	exp: expAVX2, log: logAVX2,
-	add: addAVX2, sub: subAVX2, mul: mulAVX2, div: divAVX2, maximum: maximumAVX2,
+	add: addAVX2, sub: subAVX2, mul: mulAVX2, div: divAVX2, maximum: maximumAVX2, logAdd: logAddAVX2,
 	shiftRows: shiftRowsAVX2, normalizeRows: normalizeRowsAVX2, scaleRows: scaleRowsAVX2, mulIndexed: mulIndexedAVX2,
 	matMul:          matMulAVX2,
 	diagonalNormals: diagonalNormalsAVX2, fullNormals: fullNormalsAVX2, moments: momentsAVX2,
@@ -18,7 +18,7 @@ var avx2 = kernels{
 
 var avx512 = kernels{
 	exp: expAVX512, log: logAVX512,
-	add: addAVX512, sub: subAVX512, mul: mulAVX512, div: divAVX512, maximum: maximumAVX512,
+	add: addAVX512, sub: subAVX512, mul: mulAVX512, div: divAVX512, maximum: maximumAVX512, logAdd: logAddAVX512,
 	shiftRows: shiftRowsAVX512, normalizeRows: normalizeRowsAVX512, scaleRows: scaleRowsAVX512, mulIndexed: mulIndexedAVX512,
 	matMul:          matMulAVX512,
 	diagonalNormals: diagonalNormalsAVX512, fullNormals: fullNormalsAVX512, moments: momentsAVX512,

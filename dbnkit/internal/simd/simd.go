@@ -25,8 +25,8 @@ func Pad(n int) int {
 // kernels is one implementation of every primitive. Kernels trust their
 // arguments; the exported wrappers check the lengths.
 type kernels struct {
-	exp, log                    func(dst, src []float64)
-	add, sub, mul, div, maximum func(dst, a, b []float64)
+	exp, log                            func(dst, src []float64)
+	add, sub, mul, div, maximum, logAdd func(dst, a, b []float64)
 
 	shiftRows     func(rows, maxima []float64, stride int)
 	normalizeRows func(rows, sums []float64, stride int)
@@ -64,7 +64,7 @@ func forStride(stride int) *kernels {
 
 var plain = kernels{
 	exp: expPlain, log: logPlain,
-	add: addPlain, sub: subPlain, mul: mulPlain, div: divPlain, maximum: maximumPlain,
+	add: addPlain, sub: subPlain, mul: mulPlain, div: divPlain, maximum: maximumPlain, logAdd: logAddPlain,
 	shiftRows: shiftRowsPlain, normalizeRows: normalizeRowsPlain, scaleRows: scaleRowsPlain, mulIndexed: mulIndexedPlain,
 	matMul:          matMulPlain,
 	diagonalNormals: diagonalNormalsPlain, fullNormals: fullNormalsPlain, moments: momentsPlain,

@@ -68,7 +68,7 @@ func TestElementwise(t *testing.T) {
 	for n := range 20 {
 		agree(t, "arithmetic", 8, func(k *kernels, rng *rand.Rand) []float64 {
 			var all []float64
-			for _, f := range []func(dst, a, b []float64){k.add, k.sub, k.mul, k.div, k.maximum} {
+			for _, f := range []func(dst, a, b []float64){k.add, k.sub, k.mul, k.div, k.maximum, k.logAdd} {
 				dst := make([]float64, n+1)
 				f(dst[:n], uniforms(rng, n), uniforms(rng, n))
 				all = append(all, dst...)

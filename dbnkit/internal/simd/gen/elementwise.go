@@ -17,6 +17,11 @@ const (
 func (v isa) elementwiseKernels() {
 	v.elementwise("exp", []string{"src"}, func(x []vector) vector { return v.exp(x[0]) })
 	v.elementwise("log", []string{"src"}, func(x []vector) vector { return v.log(x[0]) })
+	v.elementwise("logAdd", []string{"a", "b"}, func(x []vector) vector {
+		larger := v.binary(b.VMAXPD, v.binary(b.VMAXPD, x[0], x[1]), v.load(constant(-1e300)))
+		share := v.exp(v.binary(b.VSUBPD, v.binary(b.VMINPD, x[0], x[1]), larger))
+		return v.binary(b.VADDPD, larger, v.log(v.binary(b.VADDPD, share, v.load(constant(1)))))
+	})
 	for _, k := range []struct {
 		name        string
 		instruction func(...op)
