@@ -9,16 +9,20 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
 
-// Diffuse is the limit of a Gaussian whose variances grow without bound. Only
-// the Kalman engines can use it, and they know it by its type.
-type Diffuse struct{ unlearned }
+// Diffuse is the limit of a Gaussian whose variances grow without bound. Any
+// engine can read values under it. Only the Kalman engines can infer them, and they
+// know it by its type.
+type Diffuse struct {
+	unlearned
+	columns int
+}
 
 func init() {
 	kinds[spec.Diffuse] = kind{compile: func(s spec.CPD, shape Shape) (CPD, error) {
 		if shape.States != nil || len(s.Parents) > 0 {
 			return nil, errors.New("a diffuse distribution needs a node without states, and takes no parents")
 		}
-		return &Diffuse{}, allowOnly(s)
+		return &Diffuse{columns: len(shape.Columns)}, allowOnly(s)
 	}}
 }
 
@@ -38,9 +42,20 @@ func (*Diffuse) Complete(mean, variance []float64, _ int, _, y []float64) {
 }
 
 // NewEvaluator implements CPD.
-func (*Diffuse) NewEvaluator() (Evaluator, error) {
-	return nil, errors.New("a diffuse start has no density; give it a wide Gaussian, or use engine \"kalman\"")
+func (d *Diffuse) NewEvaluator() (Evaluator, error) { return d, nil }
+
+// LogLikelihoods implements Evaluator. Each value adds what it does in the Kalman
+// filter: its log density under N(0, κ), plus log(κ)/2, as κ grows.
+func (d *Diffuse) LogLikelihoods(dst []float64, batch Batch) {
+	stride := simd.Pad(1)
+	simd.Fill(dst[:batch.Steps*stride], simd.Never)
+	for step := range batch.Steps {
+		dst[step*stride] = -float64(len(presentIn(batch.Values[step*d.columns:][:d.columns]))) * math.Log(2*math.Pi) / 2
+	}
 }
+
+// Accumulate implements Evaluator.
+func (*Diffuse) Accumulate(Stats, Batch, []float64) {}
 
 // Update implements CPD.
 func (d *Diffuse) Update(Stats, Prior) (CPD, []Note, error) { return d, nil, nil }

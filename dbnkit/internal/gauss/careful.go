@@ -23,15 +23,20 @@ const rounding = 1e-13
 
 // careful takes steps in square-root form. Its columns are the state, then, for
 // a link, the coordinates of the previous belief, then one sensor's readings.
+//
+// A singular covariance has many roots, and a link must find the very root that the
+// filter found. So nothing that is done to the state's columns depends on the tracked ones.
 type careful struct {
 	Space
 	sources
 	rooter  Rooter
 	tracked int       // the number of columns for the previous belief
 	mean    []float64 // of every column
-	// sds and sizes bound the terms that make up each column's sd and mean. They
-	// are 0 unless a reading lacks noise, which alone needs a test for certainty.
+	// sds and sizes bound the terms that make up each column's sd and mean.
 	sds, sizes []float64
+	// strict means that what is left of an sd after conditioning may be only rounding,
+	// as after a reading without noise. Otherwise even a tiny remainder is real.
+	strict bool
 	// tails holds the tracked columns of each row of the new root.
 	tails, scratch, before []float64
 }
@@ -91,23 +96,51 @@ func (c *careful) begin(track bool, readings int) {
 	clear(c.sizes)
 }
 
-func (c *careful) predict(prev Belief, system *System, track, measure bool) {
+func (c *careful) predict(prev Belief, system *System, track, strict bool) {
 	t, readings := &system.Transition, 0
 	for _, sensor := range system.Sensors {
 		readings = max(readings, sensor.Size)
 	}
 	c.begin(track, readings)
 	c.load(prev, 1)
-	if measure {
-		c.before = c.before[:0]
-		for j := range c.N {
-			c.before = append(c.before, c.finite.norm(j))
-		}
-		for i := range c.N {
-			c.sds[i], c.sizes[i] = c.bound(t, i, c.before)+math.Sqrt(t.cov[i*(c.Stride+1)]), c.bound(t, i, c.Mean(prev))+math.Abs(t.Offset[i])
-		}
+	c.strict, c.before = strict, c.before[:0]
+	for j := range c.N {
+		c.before = append(c.before, c.finite.norm(j))
+	}
+	for i := range c.N {
+		c.sds[i], c.sizes[i] = c.bound(t, i, c.before)+math.Sqrt(t.cov[i*(c.Stride+1)]), c.bound(t, i, c.Mean(prev))+math.Abs(t.Offset[i])
 	}
 	c.push(t, 0, c.Mean(prev))
+	c.dropRounding()
+}
+
+// dropRounding makes certain the columns whose sd has cancelled.
+func (c *careful) dropRounding() {
+	for j, sd := range c.sds {
+		if sd > 0 && c.finite.norm(j) <= rounding*sd {
+			c.finite.clearColumn(j)
+		}
+	}
+}
+
+// isolate removes the one source that is left to affect a column, and returns it with
+// its kind, or nil if the column is certain. sd bounds the terms of the column's sd,
+// and exact says that it may have cancelled.
+func (c *careful) isolate(column int, sd float64, exact bool) ([]float64, float64) {
+	if c.isolateVague(column) {
+		for j, x := range c.pivot[:c.N] {
+			c.sds[j] += math.Abs(x / c.pivot[column] * sd)
+		}
+		c.absorb(column)
+		return c.pivot, vagueRow
+	}
+	if !exact {
+		sd = 0
+	}
+	if !c.isolateFinite(column, rounding*sd) {
+		return nil, finiteRow
+	}
+	return c.pivot, finiteRow
 }
 
 // bound returns the sum of the sizes of the terms of a map's i-th result.
@@ -157,27 +190,25 @@ func (c *careful) observe(system *System) (loglik float64, err error) {
 			}
 		}
 		if pushed {
-			c.finite.prune(offset)
+			c.finite.prune(c.N, &c.idle)
 		}
 	}
-	for j, sd := range c.sds {
-		if sd > 0 && c.finite.norm(j) <= rounding*sd {
-			c.finite.clearColumn(j)
-		}
+	if c.strict {
+		c.dropRounding()
 	}
 	return loglik, nil
 }
 
 // read conditions on one reading, which a column predicts.
 func (c *careful) read(sensor *Sensor, j, column int) (loglik float64, possible bool) {
-	y, sd := sensor.Values[j], 0.0
-	if sensor.floors[j] == 0 {
-		sd = c.bound(&sensor.Map, j, c.sds) + math.Sqrt(sensor.cov[j*(sensor.Stride+1)])
-	}
+	y, sd := sensor.Values[j], c.bound(&sensor.Map, j, c.sds)+math.Sqrt(sensor.cov[j*(sensor.Stride+1)])
 	residual := y - c.mean[column]
-	pivot, kind := c.isolate(column, rounding*sd)
+	pivot, kind := c.isolate(column, sd, sensor.floors[j] == 0)
 	if pivot == nil {
 		size := math.Abs(y) + math.Abs(sensor.Offset[j]) + c.bound(&sensor.Map, j, c.mean) + c.bound(&sensor.Map, j, c.sizes)
+		if sensor.Pins != nil {
+			c.mean[sensor.Pins[j]] = y
+		}
 		return 0, math.Abs(residual) <= 1e-9*(size+sd)
 	}
 	z := residual / pivot[column]
@@ -203,7 +234,7 @@ func (c *careful) triangulate(next Belief) {
 	c.tails = simd.Resize(c.tails, c.tracked*c.Stride)
 	clear(c.tails)
 	for j := range c.N {
-		pivot, kind := c.isolate(j, rounding*c.sds[j])
+		pivot, kind := c.isolate(j, c.sds[j], c.strict)
 		if c.kinds(next)[j] = kind; pivot == nil {
 			continue
 		}

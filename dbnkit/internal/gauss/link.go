@@ -22,6 +22,8 @@ type Link struct {
 	fast              bool
 	predicted, offset []float64
 	noise, vague      []float64
+	// share is the least part of a predicted variance that the other columns leave unexplained.
+	share float64
 }
 
 // NewLinks returns n links in one allocation.
@@ -65,9 +67,11 @@ func (l *Linker) fastLink(link *Link, mean []float64, prev Belief, system *Syste
 	if made := (stamp{system, t.version}); l.last != nil && l.made == made && slices.Equal(before, l.from) {
 		copy(link.gain, l.last.gain)
 		copy(link.predicted, l.last.predicted)
+		link.share = l.last.share
 	} else {
 		l.last, l.made = nil, made
-		if l.Push(link.predicted, l.spread, before, t); !(l.factor(link.predicted) > leastShare) {
+		l.Push(link.predicted, l.spread, before, t)
+		if link.share = l.factor(link.predicted); !(link.share > leastShare) {
 			return false
 		}
 		simd.SolveLower(l.spread, l.multipliers, l.N, l.Stride, l.Stride)
@@ -101,7 +105,7 @@ func (l *Linker) finish(link *Link) Belief {
 	l.last, link.fast = nil, false
 	copy(link.gain, c.tails)
 	copy(link.offset, c.mean[l.N:][:l.N])
-	link.noise, link.vague = l.trackedRows(link.noise[:0], &c.finite), l.trackedRows(link.vague[:0], &c.vague)
+	link.noise, link.vague = l.trackedRows(l.trackedRows(link.noise[:0], &c.idle), &c.finite), l.trackedRows(link.vague[:0], &c.vague)
 	return c.before
 }
 

@@ -60,8 +60,10 @@ func (m *Smoother) Back(link *Link, prev Belief) bool {
 		}
 		simd.Product(m.product, nil, m.change, link.gain, n+1, n, stride, stride)
 		simd.ProductTransposed(earlier.Cov, prev, link.gain, m.product, n, n, stride, stride)
+		// The digits that the gain lacks and those that the subtraction loses add up.
+		least := leastShare / min(link.share, 0.01)
 		for at := 0; at < cells; at += stride + 1 {
-			if !(earlier.Cov[at] > 100*leastShare*prev[at]) {
+			if !(earlier.Cov[at] > least*prev[at]) {
 				return false
 			}
 		}

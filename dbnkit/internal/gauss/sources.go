@@ -35,10 +35,11 @@ func (r *rows) remove(i int) {
 	r.cells = r.cells[:last]
 }
 
-// prune removes the rows that are 0 in their first columns.
-func (r *rows) prune(columns int) {
+// prune moves the rows that are 0 in their first columns to another matrix.
+func (r *rows) prune(columns int, to *rows) {
 	for i := r.count() - 1; i >= 0; i-- {
 		if isZero(r.at(i)[:columns]) {
+			to.cells = append(to.cells, r.at(i)...)
 			r.remove(i)
 		}
 	}
@@ -60,30 +61,31 @@ func (r *rows) clearColumn(column int) {
 
 // sources is a Gaussian as a sum of independent sources, a row each.
 type sources struct {
-	finite, vague      rows
+	finite, vague rows
+	// idle holds the finite sources that no longer affect the state.
+	idle               rows
 	pivot, axis, along []float64
 }
 
 func (s *sources) reset(columns int) {
 	width := simd.Pad(columns)
-	s.finite, s.vague = rows{s.finite.cells[:0], width}, rows{s.vague.cells[:0], width}
+	s.finite, s.vague, s.idle = rows{s.finite.cells[:0], width}, rows{s.vague.cells[:0], width}, rows{s.idle.cells[:0], width}
 	s.pivot, s.along = simd.Resize(s.pivot, width), simd.Resize(s.along, width)
 }
 
-// isolate changes to sources of which only one affects a column, removes that
-// one, and returns it with its kind. If the column's sd is at most tiny, it
-// becomes 0 and the row is nil.
-func (s *sources) isolate(column int, tiny float64) ([]float64, float64) {
-	if s.isolateVague(column) {
-		// A vague source absorbs whatever finite ones add to its column.
-		s.axis = s.axis[:0]
-		for i := range s.finite.count() {
-			s.axis = append(s.axis, -s.finite.at(i)[column]/s.pivot[column])
-		}
-		s.addOuter(s.pivot)
-		s.finite.clearColumn(column)
-		return s.pivot, vagueRow
+// absorb follows isolateVague: the vague source takes over whatever finite ones add to its column.
+func (s *sources) absorb(column int) {
+	s.axis = s.axis[:0]
+	for i := range s.finite.count() {
+		s.axis = append(s.axis, -s.finite.at(i)[column]/s.pivot[column])
 	}
+	s.addOuter(s.pivot)
+	s.finite.clearColumn(column)
+}
+
+// isolateFinite changes to sources of which only one affects a column, and moves
+// that one to pivot. If the column's sd is at most tiny, it becomes 0 instead.
+func (s *sources) isolateFinite(column int, tiny float64) (found bool) {
 	// Reflecting onto the largest row keeps the digits of much smaller ones.
 	largest, size, squares := 0, 0.0, 0.0
 	s.axis = s.axis[:0]
@@ -97,7 +99,7 @@ func (s *sources) isolate(column int, tiny float64) ([]float64, float64) {
 	norm := math.Sqrt(squares)
 	if norm <= max(tiny, 1e-150) {
 		s.finite.clearColumn(column)
-		return nil, finiteRow
+		return false
 	}
 	norm = math.Copysign(norm, s.axis[largest])
 	s.axis[largest] += norm
@@ -111,7 +113,7 @@ func (s *sources) isolate(column int, tiny float64) ([]float64, float64) {
 	s.pivot[column] = -norm
 	s.finite.remove(largest)
 	s.finite.clearColumn(column)
-	return s.pivot, finiteRow
+	return true
 }
 
 // addOuter adds a multiple of row, taken from axis, to each finite source.

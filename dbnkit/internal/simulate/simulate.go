@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
@@ -56,6 +57,9 @@ type sampler struct {
 func (s *sampler) drawSlice(step, slice int) error {
 	for _, node := range s.Net.Order(slice) {
 		f, series := &s.Net.Families[s.Net.FamilyAt(node, slice)], &s.Data.Series[node]
+		if _, diffuse := f.CPD.(*cpd.Diffuse); diffuse {
+			continue // it starts at 0
+		}
 		s.regressors = s.Data.Regressors(s.regressors[:0], s.Net, f, step)
 		y := s.scratch[:1]
 		if dim := len(f.Shape.Columns); dim > 0 {

@@ -15,6 +15,8 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
+var errUnsettled = errors.New("the data leaves part of a diffuse start unknown, so any path would be arbitrary; Smooth shows which part")
+
 // checkPaths refuses to decode a hidden node whose most probable value is not its mean.
 func (l *layout) checkPaths() error {
 	for _, node := range l.bystanders {
@@ -33,15 +35,19 @@ type scribe struct {
 }
 
 // prepare follows the assembly of a step.
-func (s *scribe) prepare(nodes []int) {
+func (s *scribe) prepare(nodes []int) error {
 	if s.gaps == nil {
 		s.gaps = make([]gaps, len(nodes))
 	}
 	for i, node := range nodes {
-		if s.places[node].role == sensor {
-			s.gaps[i].of(s.assembler, &s.terms[node])
+		if s.places[node].role != sensor {
+			continue
+		}
+		if s.gaps[i].of(s.assembler, &s.terms[node]); s.terms[node].linearizer == nil && floats.HasNaN(s.gaps[i].values) {
+			return &evidence.StepError{Step: s.step, Err: errUnsettled}
 		}
 	}
+	return nil
 }
 
 // write draws what the state leaves open, or without rng takes its most probable value.
@@ -97,7 +103,7 @@ func (s *sampler) sample(whole span, first, end int) error {
 		if ok {
 			return nil
 		}
-		return &evidence.StepError{Step: step, Err: errors.New("the data leaves part of a diffuse start unknown, so there is no distribution to draw from")}
+		return &evidence.StepError{Step: step, Err: errUnsettled}
 	}
 	_, err := s.rewind(nil, whole, walker{
 		careful: true,
@@ -106,7 +112,9 @@ func (s *sampler) sample(whole span, first, end int) error {
 			if err := s.goTo(step, whole.start, prev); err != nil {
 				return err
 			}
-			s.prepare(s.sheets[0].out.Nodes)
+			if err := s.prepare(s.sheets[0].out.Nodes); err != nil {
+				return err
+			}
 			states := paths.States(next)
 			for d := first; d < end; d++ {
 				s.write(&s.sheets[d], states[(d-first)*s.Stride:], s.rngs[d])
@@ -133,7 +141,11 @@ func (l *layout) newDecoder(lane *lane, out *engine.Output) *decoder {
 func (d *decoder) decode(whole span) (logProb float64, err error) {
 	d.density.begin(d.layout, whole)
 	_, err = d.rewind(nil, whole, walker{begin: d.startSmoother, visit: func(step int, link *gauss.Link, next, prev gauss.Belief) (err error) {
-		d.now = append(d.now[:0], d.smoother.Posterior(next).Mean...)
+		posterior := d.smoother.Posterior(next)
+		d.now = append(d.now[:0], posterior.Mean...)
+		if len(posterior.Vague) > 0 {
+			return &evidence.StepError{Step: step, Err: errUnsettled}
+		}
 		before := d.origin
 		if link != nil {
 			err = d.back(step, whole.start, link, next, prev)
@@ -148,7 +160,9 @@ func (d *decoder) decode(whole span) (logProb float64, err error) {
 		if err != nil {
 			return err
 		}
-		d.prepare(d.out.Nodes)
+		if err := d.prepare(d.out.Nodes); err != nil {
+			return err
+		}
 		d.write(&d.sheet, d.now, nil)
 		own, err := d.density.of(d.assembler, d.crowd, d.now, before)
 		logProb += own
