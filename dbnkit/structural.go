@@ -106,7 +106,7 @@ func ConstantVelocity(columns []string, v Variances) (*Model, error) {
 	if v.Acceleration == 0 {
 		strength = strength.Fix()
 	}
-	motion := Terms{Var: slices.Concat(slices.Repeat([]Term{"0"}, n), slices.Repeat([]Term{Term(strength.Name)}, n))}
+	motion := Terms{Var: slices.Concat(slices.Repeat([]Term{"0"}, n), slices.Repeat([]Term{strength.Name}, n))}
 	reading := Normal{Mean: make([]float64, n), Var: slices.Repeat([]float64{v.Noise}, n)}
 	for range states {
 		motion.Weights = append(motion.Weights, slices.Repeat([]Term{"0"}, 2*n))

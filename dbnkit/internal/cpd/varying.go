@@ -78,7 +78,7 @@ func varyingMentions(s spec.CPD) (mentions []Mention, err error) {
 		return nil, fmt.Errorf("a %s distribution needs \"terms\"", s.Kind)
 	}
 	for _, e := range entriesOf(s.Terms) {
-		f, err := formula.Parse(string(e.text))
+		f, err := formula.Parse(e.text)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", e, err)
 		}
@@ -141,7 +141,7 @@ func compileVarying(s spec.CPD, shape Shape) (CPD, error) {
 	}
 	names := Formula{Shape: shape, formulaCode: &formulaCode{}}
 	for _, e := range code.entries {
-		names.declared.Passed = []string{string(e.text)}
+		names.declared.Passed = []string{e.text}
 		bound, err := names.bind(slots)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", e, errors.Unwrap(err))

@@ -32,21 +32,51 @@ type Terms struct {
 	Cov     [][]Term `json:"cov,omitempty"`
 }
 
-// Term is a formula, such as "0.5" or "2*dt". A file may give a plain number.
-type Term string
+// Term is a formula, such as "0.5" or "2*dt". It is no type of its own, because
+// a notebook's interpreter cannot make one of those from a literal.
+type Term = string
 
 // Number returns the term that is exactly x.
-func Number(x float64) Term { return Term(strconv.FormatFloat(x, 'g', -1, 64)) }
+func Number(x float64) Term { return strconv.FormatFloat(x, 'g', -1, 64) }
 
-// UnmarshalJSON accepts a number or a string.
-func (t *Term) UnmarshalJSON(text []byte) error {
-	if text[0] == '"' {
-		return json.Unmarshal(text, (*string)(t))
+// UnmarshalJSON accepts a number or a string for each entry.
+func (t *Terms) UnmarshalJSON(text []byte) error {
+	var file struct {
+		Mean    termList   `json:"mean"`
+		Weights []termList `json:"weights"`
+		Var     termList   `json:"var"`
+		Cov     []termList `json:"cov"`
 	}
-	var number json.Number
-	if json.Unmarshal(text, &number) != nil {
-		return fmt.Errorf("terms: %.40s is neither a number nor a formula", text)
+	if err := decodeStrictly(text, &file); err != nil {
+		return err
 	}
-	*t = Term(number)
+	rows := func(lists []termList) (matrix [][]Term) {
+		for _, list := range lists {
+			matrix = append(matrix, list)
+		}
+		return matrix
+	}
+	*t = Terms{file.Mean, rows(file.Weights), file.Var, rows(file.Cov)}
+	return nil
+}
+
+type termList []Term
+
+func (list *termList) UnmarshalJSON(text []byte) error {
+	var entries []json.RawMessage
+	if json.Unmarshal(text, &entries) != nil {
+		return fmt.Errorf("terms: %.40s is not a list", text)
+	}
+	for _, entry := range entries {
+		var term Term
+		var number json.Number
+		if json.Unmarshal(entry, &term) != nil {
+			if json.Unmarshal(entry, &number) != nil {
+				return fmt.Errorf("terms: %.40s is neither a number nor a formula", entry)
+			}
+			term = number.String()
+		}
+		*list = append(*list, term)
+	}
 	return nil
 }
