@@ -32,18 +32,19 @@ func (s *Session) show(values ...any) {
 // display renders values. It emits every output but the last, which it returns.
 func (s *Session) display(values []any, types []xreflect.Type) (last Data, err error) {
 	var outputs []Data
-	for _, value := range values {
+	plain := true
+	for i, value := range values {
 		rich, err := render.Value(value)
 		if err != nil {
 			return Data{}, err
 		}
-		if rich == nil && value != nil {
-			outputs = nil
-			break
+		plain = plain && rich == nil
+		if rich == nil && value != nil && len(values) > 1 {
+			rich = []Data{clip(s.fallback(values[i:i+1], types[i:i+1]))}
 		}
 		outputs = append(outputs, rich...)
 	}
-	if outputs == nil {
+	if plain {
 		return clip(s.fallback(values, types)), nil
 	}
 	for _, output := range outputs[:len(outputs)-1] {

@@ -17,7 +17,8 @@ func TestFramesRender(t *testing.T) {
 f := dataframe.New(series.New([]float64{0.25, 4e-7}, series.Float, "p"))
 var held any = f
 func load() (dataframe.DataFrame, error) { return f, nil }`)
-	for _, code := range []string{"f", "&f", "held", "load()", "Show(f)", "Show(load())", "Display(f)", `f.Col("p")`} {
+	for _, code := range []string{"f", "&f", "held", "load()", "Show(f)", "Show(load())", "Display(f)", `f.Col("p")`,
+		"(func() (dataframe.DataFrame, int) { return f, 1 })()", "[]dataframe.DataFrame{f}", "struct{ Own dataframe.DataFrame }{f}"} {
 		wantAll(t, s.run(code).form("text/html"), "<table", "<td>0.2500</td>", "<td>4.00e-07</td>")
 	}
 	for _, code := range []string{`f.Select("typo")`, `Show(f.Select("typo"))`} {
@@ -82,7 +83,7 @@ func TestModelsAndResultsRender(t *testing.T) {
 		t.Error("a label became markup")
 	}
 	wantAll(t, s.run(`dbnkit.GaussianHMM(2, []string{"x"})`).form("text/html"), "a gaussian, blank until Fit")
-	wantAll(t, s.run("dbnkit.Fit(m, days, dbnkit.MaxIter(3), dbnkit.Tol(0))").form("text/html"), "3 iterations", "<th>loglik</th>")
+	wantAll(t, s.run("dbnkit.Fit(m, days, dbnkit.MaxIter(3), dbnkit.Tol(0))").form("text/html"), "3 iterations", "<th>value</th>")
 	wantAll(t, s.run(`import "strings"
 twoDays, err := dbnkit.ParseCSV(strings.NewReader("umbrella\nyes\nyes\n"))
 dbnkit.Filter(m, twoDays)`).form("text/html"), "<td>0.8182</td>", "<td>0.8834</td>")

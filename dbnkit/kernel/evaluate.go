@@ -54,7 +54,7 @@ func (s *Session) evaluate(source string) (values []any, types []xreflect.Type, 
 	for i := range steps {
 		if err := catch(func() error { return s.compile(&steps[i]) }); err != nil {
 			s.restoreScope(steps[0].before)
-			return nil, nil, err
+			return nil, nil, explainLiteral(err)
 		}
 	}
 	for _, step := range steps {
@@ -68,7 +68,7 @@ func (s *Session) evaluate(source string) (values []any, types []xreflect.Type, 
 		if err != nil {
 			s.restoreScope(step.before)
 			if !errors.As(err, &lineError{}) {
-				err = lineError{s.line(step.nodes[0].Pos()), err}
+				err = lineError{s.line(step.nodes[0].Pos()), explainLiteral(err)}
 			}
 			return nil, nil, err
 		}
@@ -77,6 +77,14 @@ func (s *Session) evaluate(source string) (values []any, types []xreflect.Type, 
 		values, types = values[:n-1], types[:n-1] // a nil error is no news
 	}
 	return values, types, nil
+}
+
+// explainLiteral rewords the interpreter's failure to give a string or bool literal a type from a linked package.
+func explainLiteral(err error) error {
+	if _, name, found := strings.Cut(err.Error(), "value of type reflect.Value cannot be converted to type "); found {
+		return fmt.Errorf("the interpreter cannot make a %s from a literal: put it in a variable x, and write %[1]s(x)", name)
+	}
+	return err
 }
 
 func (s *Session) line(pos token.Pos) int { return s.ir.Comp.Fileset.Position(pos).Line }

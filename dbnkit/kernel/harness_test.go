@@ -43,14 +43,16 @@ var buildCommand = sync.OnceValue(func() error {
 		return err
 	}
 	cmd := exec.Command("go", "build", "-o", binDir, "../cmd/dbnkit")
-	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0")
+	cmd.Env = withoutCgo()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	return nil
 })
 
-func must(t *testing.T, err error) {
+func withoutCgo() []string { return append(os.Environ(), "CGO_ENABLED=0") }
+
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -59,12 +61,12 @@ func must(t *testing.T, err error) {
 
 // session drives a real kernel, as Jupyter does.
 type session struct {
-	*testing.T
+	testing.TB
 	ctx    context.Context
 	kernel *jupyter.Kernel
 }
 
-func newSession(t *testing.T) session {
+func newSession(t testing.TB) session {
 	t.Helper()
 	must(t, buildKernel())
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute) // a hung kernel fails the test
@@ -80,12 +82,12 @@ type outputs []notebook.Output
 // watch runs a cell, and calls seen for each output as it arrives.
 func (s session) watch(code string, seen func(notebook.Output)) (all outputs) {
 	s.Helper()
-	must(s.T, s.kernel.Execute(s.ctx, code, func(message jupyter.Message) {
+	must(s.TB, s.kernel.Execute(s.ctx, code, func(message jupyter.Message) {
 		if message.Type == "status" || message.Type == "execute_input" {
 			return
 		}
 		output := notebook.Output{Type: message.Type}
-		must(s.T, json.Unmarshal(message.Content, &output))
+		must(s.TB, json.Unmarshal(message.Content, &output))
 		all = append(all, output)
 		seen(output)
 	}))

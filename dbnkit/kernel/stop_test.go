@@ -12,7 +12,7 @@ import (
 // interrupt presses the stop button once, at the cell's first output.
 func (s session) interrupt(code string) outputs {
 	s.Helper()
-	press := sync.OnceFunc(func() { must(s.T, s.kernel.Interrupt()) })
+	press := sync.OnceFunc(func() { must(s.TB, s.kernel.Interrupt()) })
 	all := s.watch(code, func(notebook.Output) { press() })
 	if all.failure() != "interrupted" {
 		s.Errorf("%s\nended with %q", code, all.failure())

@@ -4,7 +4,7 @@
 // gophernotes is package main and cannot be imported. Build therefore hands
 // the Go command an overlay: a package that exists on no disk, made of
 // gophernotes' files from the module cache, the hook in kernel/gophernotes,
-// and tables of the linked packages' names. The tables are generated at every
+// and tables of the linked packages' names and comments. The tables are generated at every
 // build, so they always match the code and the target platform.
 package kernelbuild
 
@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const (
@@ -79,16 +80,20 @@ func (m Module) sources(ctx context.Context, with []string) (map[string][]byte, 
 	if files["tables.go"], err = m.tables(ctx, append(linked.Imports, with...)); err != nil {
 		return nil, err
 	}
+	if files["help.go"], err = m.help(ctx, slices.Concat(documented, with)); err != nil {
+		return nil, err
+	}
 	files["kernel.go"], err = patch(files["kernel.go"])
 	return files, err
 }
 
-// patch sends three calls in gophernotes' kernel.go to the hook.
+// patch sends four calls in gophernotes' kernel.go to the hook.
 func patch(source []byte) ([]byte, error) {
 	for _, call := range []struct{ from, to string }{
 		{"kernel.initRenderers()", "kernel.openSession()"},
 		{"doEval(ir, outerr, code)", "kernel.runCell(outerr, code)"},
 		{"handleCompleteRequest(ir, receipt)", "replyWithCompletions(ir, receipt)"},
+		{`log.Println("Unhandled shell message: ", receipt.Msg.Header.MsgType)`, "replyToOthers(ir, receipt)"},
 	} {
 		if n := bytes.Count(source, []byte(call.from)); n != 1 {
 			return nil, fmt.Errorf("gophernotes' kernel.go calls %s %d times, not once: the kernel needs gophernotes v0.7.5", call.from, n)
@@ -123,10 +128,18 @@ type listing struct {
 }
 
 func (m Module) list(ctx context.Context, path string) (listing, error) {
-	var pkg listing
-	out, err := m.Go(ctx, "list", hookTag, "-json=Dir,ImportPath,Module,GoFiles,Imports", path)
+	packages, err := m.listAll(ctx, path)
 	if err != nil {
-		return pkg, err
+		return listing{}, err
 	}
-	return pkg, json.Unmarshal(out, &pkg)
+	return packages[0], nil
+}
+
+func (m Module) listAll(ctx context.Context, paths ...string) (packages []listing, err error) {
+	out, err := m.Go(ctx, "list", append([]string{hookTag, "-json=Dir,ImportPath,Module,GoFiles,Imports"}, paths...)...)
+	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
+		packages = append(packages, listing{})
+		err = decoder.Decode(&packages[len(packages)-1])
+	}
+	return packages, err
 }

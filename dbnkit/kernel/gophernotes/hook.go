@@ -6,6 +6,7 @@ package main
 
 import (
 	"go/build"
+	"log"
 
 	"github.com/cosmos72/gomacro/fast"
 	"github.com/cosmos72/gomacro/xreflect"
@@ -36,8 +37,30 @@ func (kernel *Kernel) runCell(streams OutErr, code string) ([]any, []xreflect.Ty
 }
 
 func replyWithCompletions(ir *fast.Interp, receipt msgReceipt) error {
+	code, cursor := codeAndCursor(receipt)
+	return receipt.Reply("complete_reply", dbnkernel.Complete(ir, code, cursor))
+}
+
+// replyToOthers answers the requests that gophernotes ignores.
+func replyToOthers(ir *fast.Interp, receipt msgReceipt) {
+	var err error
+	switch receipt.Msg.Header.MsgType {
+	case "inspect_request":
+		code, cursor := codeAndCursor(receipt)
+		err = receipt.Reply("inspect_reply", dbnkernel.Inspect(ir, help, code, cursor))
+	case "history_request":
+		err = receipt.Reply("history_reply", map[string]any{"status": "ok", "history": []any{}})
+	case "comm_info_request":
+		err = receipt.Reply("comm_info_reply", map[string]any{"status": "ok", "comms": struct{}{}})
+	}
+	if err != nil {
+		log.Println(err)
+	}
+}
+
+func codeAndCursor(receipt msgReceipt) (string, int) {
 	request, _ := receipt.Msg.Content.(map[string]any)
 	code, _ := request["code"].(string)
 	cursor, _ := request["cursor_pos"].(float64)
-	return receipt.Reply("complete_reply", dbnkernel.Complete(ir, code, int(cursor)))
+	return code, int(cursor)
 }

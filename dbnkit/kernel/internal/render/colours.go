@@ -4,22 +4,17 @@ import (
 	"cmp"
 	"image"
 	"image/color"
+	"iter"
 	"maps"
 	"slices"
 )
 
 // reduceColours redraws an opaque picture in at most 256 colours, which makes
 // its PNG about a third of the size. The commonest colours stay exact.
-func reduceColours(picture image.Image) *image.Paletted {
-	bounds := picture.Bounds()
-	pixels := make([]color.RGBA, 0, bounds.Dx()*bounds.Dy())
+func reduceColours(picture *image.RGBA) *image.Paletted {
 	counts := map[color.RGBA]int{}
-	for y := bounds.Min.Y; y < bounds.Max.Y; y++ {
-		for x := bounds.Min.X; x < bounds.Max.X; x++ {
-			pixel := color.RGBAModel.Convert(picture.At(x, y)).(color.RGBA)
-			pixels = append(pixels, pixel)
-			counts[pixel]++
-		}
+	for colour, length := range runs(picture) {
+		counts[colour] += length
 	}
 	colours := slices.SortedFunc(maps.Keys(counts), func(a, b color.RGBA) int {
 		return cmp.Or(counts[b]-counts[a], cmp.Compare(a.R, b.R), cmp.Compare(a.G, b.G), cmp.Compare(a.B, b.B))
@@ -32,11 +27,32 @@ func reduceColours(picture image.Image) *image.Paletted {
 	for _, colour := range colours {
 		index[colour] = uint8(palette.Index(colour))
 	}
-	reduced := image.NewPaletted(bounds, palette)
-	for i, pixel := range pixels {
-		reduced.Pix[i] = index[pixel]
+	reduced := image.NewPaletted(picture.Bounds(), palette)
+	rest := reduced.Pix
+	for colour, length := range runs(picture) {
+		entry := index[colour]
+		for i := range rest[:length] {
+			rest[i] = entry
+		}
+		rest = rest[length:]
 	}
 	return reduced
+}
+
+// runs yields each stretch of equal pixels with its length. A plot is mostly long ones.
+func runs(picture *image.RGBA) iter.Seq2[color.RGBA, int] {
+	return func(yield func(color.RGBA, int) bool) {
+		for rest := picture.Pix; len(rest) > 0; {
+			first, end := [4]byte(rest), 4
+			for end < len(rest) && [4]byte(rest[end:]) == first {
+				end += 4
+			}
+			if !yield(color.RGBA{first[0], first[1], first[2], first[3]}, end/4) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
 }
 
 // cover returns a palette that comes within tolerance of every colour, or nil if it would need over 256.

@@ -2,71 +2,77 @@ package render
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit"
+	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 	"github.com/dbnkit/dbn/plots"
 )
 
 const (
-	maxNodes      = 12 // whose tables are shown
+	maxNodes      = 12 // whose distributions are shown
 	maxGraphNodes = 60 // a larger graph is a tangle, metres long
 )
 
-// model shows the two-slice graph, then each node with its distributions.
-func model(m *dbnkit.Model) ([]Data, error) {
-	var outputs []Data
+// model shows the two-slice graph, the named parameters, and each node with its distributions.
+func model(m *dbnkit.Model) (page, error) {
 	nodes := m.Nodes()
-	if len(nodes) <= maxGraphNodes {
-		graph, err := plots.Graph(m)
-		if err != nil {
-			return nil, err
-		}
-		width, height := plots.GraphSize(m)
-		if outputs, err = picture(graph, width, height); err != nil {
-			return nil, err
-		}
+	if len(nodes) == 0 {
+		return nil, fmt.Errorf("cannot show this model: %v", m)
 	}
-	var tables page
+	parts, err := graph(m)
+	if err != nil {
+		return nil, err
+	}
+	// Params lists every number, which is slow for a large table; only formulas can name a parameter.
+	if slices.ContainsFunc(nodes, usesFormulas) {
+		parts = append(parts, namedParameters(m)...)
+	}
 	for _, node := range nodes[:min(len(nodes), maxNodes)] {
 		for i, cpd := range node.Initial {
-			frame, err := m.InitialTable(node.Name, i)
-			tables = append(tables, distribution(fmt.Sprintf("%s at step %d", node.Name, i+1), cpd, frame, err)...)
+			numbers := func(name string) (dataframe.DataFrame, error) { return m.InitialTable(name, i) }
+			parts = append(parts, distribution(fmt.Sprintf("%s at step %d", node.Name, i+1), node, cpd, numbers)...)
 		}
-		frame, err := m.Table(node.Name)
-		tables = append(tables, distribution(node.Name, node.CPD, frame, err)...)
+		parts = append(parts, distribution(node.Name, node, node.CPD, m.Table)...)
 	}
 	if rest := len(nodes) - maxNodes; rest > 0 {
-		tables = append(tables, paragraph(fmt.Sprintf("… and %s; the method Table shows any of them", count(rest, "more node"))))
+		parts = append(parts, paragraph(fmt.Sprintf("… and %s; the method Table shows any of them", count(rest, "more node"))))
 	}
-	return append(outputs, tables.outputs()...), nil
+	return parts, nil
 }
 
-// distribution shows one table under its title, or why there is none.
-func distribution(title string, cpd dbnkit.CPD, frame dataframe.DataFrame, err error) page {
-	if len(cpd.Parents) > 0 {
-		title += " given " + strings.Join(cpd.Parents, ", ")
+// graph draws the model, or gives its size if it is too large for that.
+func graph(m *dbnkit.Model) (page, error) {
+	if n := len(m.Nodes()); n > maxGraphNodes {
+		return page{paragraph(fmt.Sprintf("a model of %s and %s; plots.Graph draws it", count(n, "node"), count(len(m.Arcs()), "arc")))}, nil
 	}
-	switch {
-	case cpd.Blank():
-		return page{paragraph(fmt.Sprintf("%s: a %s, blank until Fit", title, cpd.Kind))}
-	case err != nil:
-		return page{heading(title), paragraph(err.Error())}
+	drawn, err := plots.Graph(m)
+	if err != nil {
+		return nil, err
 	}
-	return page{heading(title), frameTable(frame)}
+	width, height := plots.GraphSize(m)
+	return picture(drawn, width, height)
 }
 
-// fitResult says how the fit ended, and shows its trace.
-func fitResult(fit dbnkit.FitResult) ([]Data, error) {
-	if fit.Err != nil {
-		return nil, fmt.Errorf("the fit holds an error: %w", fit.Err)
+func usesFormulas(node dbnkit.Node) bool {
+	return slices.ContainsFunc(append([]dbnkit.CPD{node.CPD}, node.Initial...), func(cpd dbnkit.CPD) bool {
+		return cpd.Kind == spec.Formula || cpd.Kind == spec.Custom || cpd.Terms != nil
+	})
+}
+
+// namedParameters shows the rows of Params that belong to no node, which come first.
+func namedParameters(m *dbnkit.Model) page {
+	params := m.Params()
+	named := slices.IndexFunc(params.Col("node").Records(), func(node string) bool { return node != "" })
+	if named < 0 {
+		named = params.Nrow()
 	}
-	summary, notes, _ := strings.Cut(fit.String(), "\n")
-	parts := page{heading(summary)}
-	for note := range strings.Lines(notes) {
-		parts = append(parts, paragraph(strings.TrimSpace(note)))
+	if named == 0 {
+		return nil
 	}
-	return append(parts, frameTable(fit.Trace)).outputs(), nil
+	values := frameTable(params.Select([]string{"parameter", "value"}))
+	values.rows = named
+	return page{values.part()}
 }

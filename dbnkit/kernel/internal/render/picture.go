@@ -2,12 +2,12 @@ package render
 
 import (
 	"bytes"
+	"image"
 	"image/color"
 	"image/png"
 	"strings"
 	"unicode"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -29,27 +29,37 @@ const (
 // picture draws on white, which reads on a dark theme too. It prefers PNG,
 // because JupyterLab hides the SVG of a notebook that it does not trust yet.
 // Letters that the font lacks need SVG, whose text the browser draws.
-func picture(d drawing, width, height vg.Length) ([]Data, error) {
+func picture(d drawing, width, height vg.Length) (page, error) {
 	width, height = width+2*margin, height+2*margin
-	svg, err := drawSVG(d, width, height)
-	if err != nil {
-		return nil, err
-	}
-	if strings.ContainsFunc(svg, lacksGlyph) {
-		return []Data{{Data: map[string]any{"image/svg+xml": svg, "text/plain": plotText}}}, nil
-	}
-	canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(screenDPI*density))
+	canvas := &proofreader{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(screenDPI*density))}
 	drawOnWhite(d, draw.New(canvas))
+	if canvas.lackedGlyph {
+		svg, err := drawSVG(d, width, height)
+		return page{{picture: &Data{Data: map[string]any{"image/svg+xml": svg, "text/plain": plotText}}}}, err
+	}
 	var file bytes.Buffer
-	encoder := png.Encoder{CompressionLevel: png.BestCompression}
-	if err := encoder.Encode(&file, reduceColours(canvas.Image())); err != nil {
+	if err := png.Encode(&file, reduceColours(canvas.Image().(*image.RGBA))); err != nil {
 		return nil, err
 	}
 	size := canvas.Image().Bounds().Size().Div(density)
-	return []Data{{
+	return page{{picture: &Data{
 		Data:     map[string]any{"image/png": file.Bytes(), "text/plain": plotText},
 		Metadata: map[string]any{"image/png": map[string]any{"width": size.X, "height": size.Y}},
-	}}, nil
+	}}}, nil
+}
+
+// proofreader is a canvas that notices letters which their font lacks.
+type proofreader struct {
+	*vgimg.Canvas
+	lackedGlyph bool
+}
+
+func (c *proofreader) FillString(face font.Face, at vg.Point, text string) {
+	c.lackedGlyph = c.lackedGlyph || strings.ContainsFunc(text, func(r rune) bool {
+		glyph, _ := face.Face.GlyphIndex(nil, r)
+		return r > unicode.MaxASCII && glyph == 0
+	})
+	c.Canvas.FillString(face, at, text)
 }
 
 func drawOnWhite(d drawing, canvas draw.Canvas) {
@@ -70,12 +80,4 @@ func drawSVG(d drawing, width, height vg.Length) (string, error) {
 		}
 		return r
 	}, file.String()), err
-}
-
-func lacksGlyph(r rune) bool {
-	if r <= unicode.MaxASCII {
-		return false
-	}
-	glyph, _ := font.DefaultCache.Lookup(plot.DefaultFont, 1).Face.GlyphIndex(nil, r)
-	return glyph == 0
 }

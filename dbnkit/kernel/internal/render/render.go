@@ -1,4 +1,4 @@
-// Package render turns frames, matrices, models, fit results and plots into notebook outputs.
+// Package render turns frames, matrices, models and plots, and whatever holds them, into notebook outputs.
 package render
 
 import (
@@ -29,32 +29,65 @@ func Value(value any) (outputs []Data, err error) {
 			outputs, err = nil, fmt.Errorf("cannot show this %T: %v", value, cause)
 		}
 	}()
-	if pointer := reflect.ValueOf(value); pointer.Kind() == reflect.Pointer && pointer.IsNil() {
+	parts, err := show(value)
+	if err != nil {
+		return nil, err
+	}
+	return parts.outputs(), nil
+}
+
+// show returns no page for a value that is best printed as text.
+func show(value any) (page, error) {
+	held := reflect.ValueOf(value)
+	if held.Kind() == reflect.Pointer && held.IsNil() {
 		return nil, nil
 	}
 	switch value := value.(type) {
 	case *dataframe.DataFrame:
-		return Value(*value)
+		return show(*value)
 	case dataframe.DataFrame:
 		if value.Err != nil {
 			return nil, fmt.Errorf("the frame holds an error: %w", value.Err)
 		}
-		return page{frameTable(value)}.outputs(), nil
+		return page{frameTable(value).part()}, nil
 	case series.Series:
 		if value.Err != nil {
 			return nil, fmt.Errorf("the series holds an error: %w", value.Err)
 		}
-		return page{seriesTable(value)}.outputs(), nil
+		return page{seriesTable(value).part()}, nil
 	case mat.Matrix:
-		return page{matrixTable(value)}.outputs(), nil
+		return page{matrixTable(value).part()}, nil
 	case *dbnkit.Model:
 		return model(value)
 	case *dbnkit.FitResult:
 		return fitResult(*value)
 	case dbnkit.FitResult:
 		return fitResult(value)
+	case *dbnkit.Stream:
+		return stream(value), nil
 	case drawing:
 		return picture(value, plots.Width, plots.Height)
 	}
-	return nil, nil
+	return holder(held)
+}
+
+// fitResult says how the fit ended and what it estimated. The trace is for plots.Trace.
+func fitResult(fit dbnkit.FitResult) (page, error) {
+	if fit.Err != nil {
+		return nil, fmt.Errorf("the fit holds an error: %w", fit.Err)
+	}
+	parts := append(summary(fit.String()), filledColumns(fit.Params).part())
+	if fit.Restarts.Nrow() > 1 {
+		parts = append(parts, heading("Restarts"), frameTable(fit.Restarts).part())
+	}
+	return parts, nil
+}
+
+// stream adds the current belief, where the stream has one.
+func stream(s *dbnkit.Stream) page {
+	parts := summary(s.String())
+	if belief, err := s.Belief(); err == nil && belief.Nrow() > 0 {
+		parts = append(parts, frameTable(belief).part())
+	}
+	return parts
 }

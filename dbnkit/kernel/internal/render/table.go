@@ -33,21 +33,41 @@ type table struct {
 	cell func(row, column int) any
 }
 
-func frameTable(frame dataframe.DataFrame) part {
-	return table{frame.Nrow(), frame.Names(), func(row, column int) any { return frame.Elem(row, column).Val() }}.part()
+func frameTable(frame dataframe.DataFrame) table {
+	return table{frame.Nrow(), frame.Names(), func(row, column int) any { return frame.Elem(row, column).Val() }}
 }
 
-func seriesTable(s series.Series) part {
-	return table{s.Len(), []string{s.Name}, func(row, _ int) any { return s.Val(row) }}.part()
+// filledColumns is frameTable without the columns that have only empty text.
+func filledColumns(frame dataframe.DataFrame) table {
+	var kept []int
+	var names []string
+	for column, name := range frame.Names() {
+		for row := range frame.Nrow() {
+			if frame.Elem(row, column).Val() != "" {
+				kept, names = append(kept, column), append(names, name)
+				break
+			}
+		}
+	}
+	return table{frame.Nrow(), names, func(row, column int) any { return frame.Elem(row, kept[column]).Val() }}
 }
 
-func matrixTable(m mat.Matrix) part {
+func seriesTable(s series.Series) table {
+	return table{s.Len(), []string{s.Name}, func(row, _ int) any { return s.Val(row) }}
+}
+
+func matrixTable(m mat.Matrix) table {
 	rows, columns := m.Dims()
 	names := make([]string, columns)
 	for i := range names {
 		names[i] = strconv.Itoa(i)
 	}
-	return table{rows, names, func(row, column int) any { return m.At(row, column) }}.part()
+	return table{rows, names, func(row, column int) any { return m.At(row, column) }}
+}
+
+// rowsTable shows cells that are at hand.
+func rowsTable(names []string, rows [][]any) table {
+	return table{len(rows), names, func(row, column int) any { return rows[row][column] }}
 }
 
 // column is the text of a shown column: its name, then its cells.
@@ -62,10 +82,10 @@ func (t table) part() part {
 	for _, c := range shown(len(t.names), maxColumns, endColumns) {
 		columns = append(columns, t.column(c, rows))
 	}
-	result := part{tableHTML(columns, len(rows)), tableText(columns, len(rows))}
+	result := part{html: tableHTML(columns, len(rows)), text: tableText(columns, len(rows))}
 	if t.rows == 0 || t.rows > maxRows || len(t.names) > maxColumns {
 		size := paragraph(count(t.rows, "row") + " × " + count(len(t.names), "column"))
-		result = part{result.html + "\n" + size.html, result.text + "\n" + size.text}
+		result = part{html: result.html + "\n" + size.html, text: result.text + "\n" + size.text}
 	}
 	return result
 }
