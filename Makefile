@@ -4,12 +4,18 @@ export CGO_ENABLED = 0
 EXE := $(shell go env GOEXE)
 DBNKIT := bin/dbnkit$(EXE)
 KERNEL := bin/dbnkit-kernel$(EXE)
+CHECKSUMS := bin/checksums
 NOTEBOOKS := $(wildcard notebooks/*.ipynb)
 REPORTS := $(NOTEBOOKS:notebooks/%.ipynb=reports/%.html)
 TARGETS := $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
 NO_JUPYTER := JupyterLab is not on the PATH: get it with "pip install jupyterlab"
 
-.PHONY: all build test test-install test-lab kernel lab dist notebooks generate bench clean always
+# A plain `make` runs the notebooks side by side.
+ifeq ($(MAKECMDGOALS),)
+MAKEFLAGS += --jobs=3
+endif
+
+.PHONY: all build test test-reports test-install test-lab kernel lab dist notebooks generate bench clean always
 
 # The command, the kernel, and an HTML report of every notebook.
 all: build $(REPORTS)
@@ -23,19 +29,31 @@ $(DBNKIT): always
 $(KERNEL): $(DBNKIT) always
 	$(DBNKIT) kernel build -o $@
 
-reports/%.html: notebooks/%.ipynb build
+# Go touches a program that it leaves as it was. This file changes only when one does.
+$(CHECKSUMS): $(DBNKIT) $(KERNEL)
+	@cksum $^ | cmp -s - $@ || cksum $^ >$@
+
+reports/%.html: notebooks/%.ipynb $(CHECKSUMS)
 	$(DBNKIT) run --kernel $(KERNEL) $< -o $@
 
 test:
 	go test ./...
+
+# Runs each notebook again, on one core. Its report must not change by a byte.
+test-reports: $(REPORTS)
+	for name in $(basename $(notdir $(REPORTS))); do \
+		GOMAXPROCS=1 $(DBNKIT) run --kernel $(KERNEL) notebooks/$$name.ipynb -o bin/again/$$name.html && \
+		cmp reports/$$name.html bin/again/$$name.html || exit; \
+	done
 
 # Tries every way to install, outside the checkout. Needs git and tar.
 test-install:
 	go test -C dbnkit/endtoend -count=1 -timeout=30m ./install
 
 # Drives JupyterLab in a browser. Needs jupyter-lab and Chromium on the PATH.
+# LABTEST="-screenshots /some/dir" also photographs each notebook in both themes.
 test-lab: build
-	go test -C dbnkit/endtoend -count=1 ./lab
+	go test -C dbnkit/endtoend -count=1 ./lab $(LABTEST)
 
 # Registers the kernel with Jupyter as "dbnkit". WITH="PACKAGE@VERSION ./DIR" links more packages.
 kernel: build
