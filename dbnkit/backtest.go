@@ -7,12 +7,8 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/learn"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 	"github.com/dbnkit/dbn/dbnkit/internal/stepping"
 )
@@ -99,26 +95,6 @@ func (c *call) checkRefit(options []Option) error {
 		}
 	}
 	return needNumbers(c.net)
-}
-
-// observeToFit is observe for a model that may take its states from the data.
-func (c *call) observeToFit(obs dataframe.DataFrame) error {
-	input, err := view(obs, "the data")
-	if err == nil {
-		c.net, err = bind.ListStates(c.net, input)
-	}
-	if err != nil {
-		return err
-	}
-	return c.observe(obs, 0)
-}
-
-// fitOn fits a network to parts of the data.
-func (c *call) fitOn(net *model.Network, spans ...evidence.Span) (learn.Result, error) {
-	settings := c.fit
-	settings.Engine = c.engine
-	fitted, err := learn.Fit(engine.Job{Verb: engine.Fit, Net: net, Data: c.data.Cut(net, spans...), Task: c.task.Quiet(), Settings: c.Settings}, settings)
-	return fitted, evidence.Uncut(err, spans...)
 }
 
 // origins returns each sequence's steps from which forecasts are made.

@@ -5,18 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/go-gota/gota/dataframe"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/learn"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/result"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
@@ -54,11 +52,14 @@ func FitClassifier(m *Model, obs dataframe.DataFrame, column string, options ...
 		if err != nil {
 			return err
 		}
-		if c.net, err = bind.ListStates(c.net, input); err != nil {
+		if err := cmp.Or(c.refuse(options, "StandardErrors"), c.listStates(obs)); err != nil {
 			return err
 		}
-		k.ByRow = c.time.Sequence == "" && input.Find("sequence") == nil
-		if k.ByRow && c.net.MaxLag > 0 {
+		sequence, _, err := timeline.Keys(input, c.time)
+		if err != nil {
+			return err
+		}
+		if k.ByRow = sequence == nil; k.ByRow && c.net.MaxLag > 0 {
 			return errors.New("the model spans several steps, and the data has no sequence column to tell the cases apart; name it with Sequence (--sequence)")
 		}
 		if err := c.observeCases(obs, k); err != nil {
@@ -75,7 +76,7 @@ func FitClassifier(m *Model, obs dataframe.DataFrame, column string, options ...
 			if err != nil {
 				return fmt.Errorf("class %q: %w", labels[i], c.place(err))
 			}
-			k.Classes[i] = Class{labels[i], float64(len(members[i])) / float64(c.data.Sequences()), &Model{fitted.Net}, traceOf(fitted)}
+			k.Classes[i] = Class{labels[i], float64(len(members[i])) / float64(c.data.Sequences()), &Model{fitted.Net}, result.Trace(fitted.Run).Gota()}
 			return c.task.Advance(1)
 		})
 	})
@@ -102,12 +103,8 @@ func (c *call) observeCases(obs dataframe.DataFrame, k *Classifier) (err error) 
 	if c.time.Sequence != "" || c.time.Time != "" || c.time.Gaps != "" {
 		return errors.New("each row is a case of its own, so options Sequence, Time and Gaps mean nothing")
 	}
-	if c.input.Rows() == 0 {
-		return errors.New("the data has no rows")
-	}
-	c.line = &timeline.Timeline{Bounds: make([]int, c.input.Rows()+1)}
-	for row := range c.line.Bounds {
-		c.line.Bounds[row] = row
+	if c.line, err = timeline.EachRow(c.input); err != nil {
+		return err
 	}
 	binding, err := bind.Match(c.net, c.input, c.columns)
 	if err == nil {
@@ -141,13 +138,22 @@ func (c *call) classes(name string) (labels []string, members [][]evidence.Span,
 		if err != nil {
 			return nil, nil, err
 		}
-		class, known := index[strings.TrimSpace(column.Text(row))]
+		class, known := index[classAt(column, row)]
 		if !known {
 			return nil, nil, column.Fault(row, "the class is missing")
 		}
 		members[class] = append(members[class], c.data.Span(sequence))
 	}
 	return labels, members, nil
+}
+
+// classAt returns a cell's label, or "" if it is missing.
+func classAt(column *frame.Column, row int) string {
+	text := strings.TrimSpace(column.Text(row))
+	if !frame.CouldBeLabel(text) || column.Strings == nil && frame.IsMissing(text) {
+		return ""
+	}
+	return text
 }
 
 // classRow returns a row that has the sequence's class, if any has. The others may be empty.
@@ -158,8 +164,8 @@ func (c *call) classRow(column *frame.Column, sequence int) (int, error) {
 		if row < 0 {
 			continue
 		}
-		switch text := strings.TrimSpace(column.Text(row)); {
-		case text == class || frame.IsMissing(text):
+		switch text := classAt(column, row); {
+		case text == class || text == "":
 		case class == "":
 			found, class = row, text
 		default:
@@ -186,95 +192,6 @@ func (k *Classifier) check() error {
 	return nil
 }
 
-// Classify returns a row for each case: its sequence, its true class if obs has
-// that column, "predicted", and the probability of each class as "column=label".
-func (k *Classifier) Classify(obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	var cases frame.Frame
-	err := begin("Classify", forData, options, func(c *call) error {
-		if err := k.check(); err != nil {
-			return err
-		}
-		c.task.Stage(c.name, len(k.Classes))
-		logPosteriors := make([][]float64, len(k.Classes))
-		for i, class := range k.Classes {
-			// Classes that were fitted together read the data alike.
-			previous := c.net
-			if c.net = class.Model.net; i == 0 || !reflect.DeepEqual(previous.Variables, c.net.Variables) {
-				if err := c.observeCases(obs, k); err != nil {
-					return err
-				}
-			}
-			logliks, err := c.scoreCases(0, c.data.Sequences())
-			if err = cmp.Or(err, c.task.Advance(1)); err != nil {
-				return fmt.Errorf("class %q: %w", class.Label, c.place(err))
-			}
-			floats.AddConst(math.Log(class.Prior), logliks)
-			logPosteriors[i] = logliks
-		}
-		var err error
-		cases, err = c.verdicts(k, logPosteriors)
-		return err
-	})
-	return deliver(cases, err)
-}
-
-// scoreCases scores some sequences, and finds by halving those that are impossible.
-func (c *call) scoreCases(first, end int) ([]float64, error) {
-	spans := make([]evidence.Span, end-first)
-	for i := range spans {
-		spans[i] = c.data.Span(first + i)
-	}
-	logliks, err := c.scoreOn(c.net, spans...)
-	if !errors.Is(err, evidence.ErrImpossible) {
-		return logliks, err
-	}
-	if len(spans) == 1 {
-		return []float64{math.Inf(-1)}, nil
-	}
-	if logliks, err = c.scoreCases(first, (first+end)/2); err != nil {
-		return nil, err
-	}
-	rest, err := c.scoreCases((first+end)/2, end)
-	return append(logliks, rest...), err
-}
-
-func (c *call) verdicts(k *Classifier, logPosteriors [][]float64) (frame.Frame, error) {
-	n, truth := c.data.Sequences(), c.input.Find(k.Column)
-	verdicts := frame.Frame{frame.NewStrings("predicted", n)}
-	for _, class := range k.Classes {
-		verdicts = append(verdicts, frame.NewFloats(k.Column+"="+class.Label, n))
-	}
-	rows, logs := make([]int, n), make([]float64, len(k.Classes))
-	for sequence := range n {
-		for i := range logs {
-			logs[i] = logPosteriors[i][sequence]
-		}
-		total := floats.LogSumExp(logs)
-		if math.IsInf(total, -1) {
-			return nil, &evidence.StepError{Step: c.line.Bounds[sequence], Err: fmt.Errorf("the case is %w under every class", evidence.ErrImpossible)}
-		}
-		verdicts[0].Strings[sequence].Value = k.Classes[floats.MaxIdx(logs)].Label
-		for i, l := range logs {
-			verdicts[1+i].Floats[sequence].Value = math.Exp(l - total)
-		}
-		var err error
-		if rows[sequence] = c.line.FirstRow(sequence); truth != nil {
-			if rows[sequence], err = c.classRow(truth, sequence); err != nil {
-				return nil, err
-			}
-		}
-	}
-	var keys frame.Frame
-	for _, column := range slices.Compact([]*frame.Column{c.line.Sequence, truth}) {
-		if column != nil && column.Name == "predicted" {
-			return nil, errors.New(`the result would have two columns named "predicted"; rename the data's column`)
-		} else if column != nil {
-			keys = append(keys, column.Take(rows))
-		}
-	}
-	return append(keys, verdicts...), nil
-}
-
 // String lists the classes.
 func (k *Classifier) String() string {
 	if err := k.check(); err != nil {
@@ -285,12 +202,4 @@ func (k *Classifier) String() string {
 		classes = append(classes, fmt.Sprintf("%s (prior %.3g)", class.Label, class.Prior))
 	}
 	return fmt.Sprintf("a classifier of %q into %s", k.Column, strings.Join(classes, ", "))
-}
-
-func traceOf(fitted learn.Result) dataframe.DataFrame {
-	iterations := make([]int, len(fitted.Logliks))
-	for i := range iterations {
-		iterations[i] = i
-	}
-	return frame.Frame{frame.Ints("iteration", iterations), frame.Floats("loglik", fitted.Logliks), frame.Floats("objective", fitted.Objectives)}.Gota()
 }

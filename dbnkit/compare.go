@@ -45,6 +45,9 @@ func Folds(k int) Option {
 func Compare(candidates []Candidate, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	var table frame.Frame
 	err := begin("Compare", forData|forFit|forChoice, options, func(c *call) error {
+		if err := c.refuse(options, "StandardErrors"); err != nil {
+			return err
+		}
 		if len(candidates) == 0 {
 			return errors.New("there are no candidates")
 		}
@@ -182,7 +185,7 @@ func (c *call) scoreOn(net *model.Network, spans ...evidence.Span) ([]float64, e
 	if len(spans) == 0 {
 		return nil, nil
 	}
-	opened, err := plan.Open(&engine.Job{Verb: engine.Score, Net: net, Data: c.data.Cut(net, spans...), Task: c.task.Quiet(), Settings: c.Settings}, c.engine)
+	opened, err := plan.Open(c.jobOn(engine.Score, net, spans), c.engine)
 	if err != nil {
 		return nil, evidence.Uncut(err, spans...)
 	}

@@ -8,7 +8,9 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 )
 
@@ -64,14 +66,31 @@ func Fit(m *Model, obs dataframe.DataFrame, options ...Option) (FitResult, error
 }
 
 func (c *call) fitFrame(obs dataframe.DataFrame) (learn.Result, error) {
-	err := c.listStates(obs)
-	if err == nil {
-		err = c.observe(obs, 0)
-	}
-	if err != nil {
+	if err := c.observeToFit(obs); err != nil {
 		return learn.Result{}, err
 	}
 	return learn.Fit(*c.job(engine.Fit), c.fit)
+}
+
+// observeToFit is observe for a model that may take its states from the data.
+func (c *call) observeToFit(obs dataframe.DataFrame) error {
+	if err := c.listStates(obs); err != nil {
+		return err
+	}
+	return c.observe(obs, 0)
+}
+
+// fitOn fits a network to parts of the data, for a call that reports no standard errors.
+func (c *call) fitOn(net *model.Network, spans ...evidence.Span) (learn.Result, error) {
+	settings := c.fit
+	settings.Engine, settings.Errors = c.engine, new(false)
+	fitted, err := learn.Fit(*c.jobOn(engine.Fit, net, spans), settings)
+	return fitted, evidence.Uncut(err, spans...)
+}
+
+// jobOn is a job on parts of the data, each as a sequence, that shows no progress.
+func (c *call) jobOn(verb engine.Verb, net *model.Network, spans []evidence.Span) *engine.Job {
+	return &engine.Job{Verb: verb, Net: net, Data: c.data.Cut(net, spans...), Task: c.task.Quiet(), Settings: c.Settings}
 }
 
 // listStates gives the nodes that were declared without states those in obs.

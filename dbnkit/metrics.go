@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/go-gota/gota/dataframe"
 	"gonum.org/v1/gonum/floats"
@@ -101,7 +100,7 @@ func readVerdicts(f frame.Frame, truth string) (labels []string, actual, guessed
 			return nil, nil, nil, err
 		}
 		for row := range f.Rows() {
-			if both.Strings[i*f.Rows()+row].Value = strings.TrimSpace(column.Text(row)); i > 0 && frame.IsMissing(both.Text(f.Rows()+row)) {
+			if both.Strings[i*f.Rows()+row].Value = classAt(column, row); i > 0 && both.Text(f.Rows()+row) == "" {
 				return nil, nil, nil, column.Fault(row, "the prediction is missing")
 			}
 		}

@@ -116,3 +116,13 @@ func settle(call string, kind callKind, options []Option) (*settings, error) {
 	}
 	return s, nil
 }
+
+// refuse is for options that suit a trait of the call, but not the call itself.
+func (c *call) refuse(options []Option, names ...string) error {
+	for _, o := range options {
+		if slices.Contains(names, o.name) {
+			return fmt.Errorf("option %s means nothing to %s", o.name, c.name)
+		}
+	}
+	return nil
+}

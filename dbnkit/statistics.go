@@ -95,7 +95,7 @@ func (s *Statistics) Merge(others ...*Statistics) (*Statistics, error) {
 			sum.Summary, err = sum.Merged(other.saved.Summary)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", "Merge", err)
+			return nil, fmt.Errorf("Merge: %w", err)
 		}
 	}
 	return &Statistics{sum}, nil

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/structure"
+	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
 
 const (
@@ -129,16 +128,6 @@ func (c *call) arcFrame(arcs [][2]int) frame.Frame {
 	return f
 }
 
-// refuse is for options that suit a trait of the call, but not the call itself.
-func (c *call) refuse(options []Option, names ...string) error {
-	for _, o := range options {
-		if slices.Contains(names, o.name) {
-			return fmt.Errorf("option %s means nothing to %s", o.name, c.name)
-		}
-	}
-	return nil
-}
-
 // tabulate reads obs as a network without arcs.
 func (c *call) tabulate(obs dataframe.DataFrame, options []Option) (*structure.Table, structure.Settings, error) {
 	rules, lag := c.learning.structure, *cmp.Or(c.learning.maxLag, new(1))
@@ -174,45 +163,15 @@ func (c *call) columnsAsNodes(obs dataframe.DataFrame) (*model.Network, error) {
 			return nil, err
 		}
 	}
-	aside := append([]string{cmp.Or(c.time.Sequence, "sequence"), cmp.Or(c.time.Time, "t")}, c.columns.Ignore...)
+	keys := c.time
+	keys.Taken = func(name string) bool { return name == "T" || slices.Contains(c.nodes, name) }
+	sequence, time, err := timeline.Keys(input, keys)
+	if err != nil {
+		return nil, err
+	}
+	aside := append([]string{nameOf(sequence), nameOf(time)}, c.columns.Ignore...)
 	columns := slices.DeleteFunc(slices.Clone(input), func(column frame.Column) bool {
 		return slices.Contains(aside, column.Name) || c.nodes != nil && !slices.Contains(c.nodes, column.Name)
 	})
 	return structure.Nodes(columns, c.learning.numeric, c.learning.categorical)
-}
-
-// arcRules resolves Forbid and then Require, which overrules a "*" but not the same arc by name.
-func (c *call) arcRules(maxLag int) ([][]structure.Rule, error) {
-	nodes := c.net.Variables
-	rules := make([][]structure.Rule, len(nodes))
-	for child := range rules {
-		rules[child] = make([]structure.Rule, len(nodes)*(maxLag+1))
-	}
-	var parents, anyAtLag []string
-	for f := range rules[0] {
-		parent := c.net.ParentName(model.Parent{Variable: f % len(nodes), Lag: f / len(nodes)})
-		parents, anyAtLag = append(parents, parent), append(anyAtLag, "*"+strings.TrimPrefix(parent, nodes[f%len(nodes)].Name))
-	}
-	for i, arc := range slices.Concat(c.learning.forbidden, c.learning.required) {
-		name, rule := "Forbid", structure.Forbidden
-		if i >= len(c.learning.forbidden) {
-			name, rule = "Require", structure.Required
-		}
-		switch {
-		case !slices.Contains(parents, arc[0]) && !slices.Contains(anyAtLag, arc[0]):
-			return nil, fmt.Errorf("option %s: %q is no node within MaxLag, %d %s", name, arc[0], maxLag, phrase.Choices(arc[0], "parents", parents))
-		case arc[1] != "*" && !slices.Contains(parents[:len(nodes)], arc[1]):
-			return nil, fmt.Errorf("option %s: unknown child %q %s", name, arc[1], phrase.Choices(arc[1], "nodes", parents[:len(nodes)]))
-		case rule == structure.Required && slices.Contains(c.learning.forbidden, arc):
-			return nil, fmt.Errorf("the arc from %q to %q is both required and forbidden", arc[0], arc[1])
-		}
-		for child := range rules {
-			for f := range parents {
-				if (arc[1] == "*" || arc[1] == parents[child]) && (arc[0] == parents[f] || arc[0] == anyAtLag[f]) && (f != child || arc[0] == arc[1]) {
-					rules[child][f] = rule
-				}
-			}
-		}
-	}
-	return rules, nil
 }
