@@ -102,9 +102,6 @@ func renderFence(w util.BufWriter, source []byte, node ast.Node, entering bool) 
 		return ast.WalkContinue, nil
 	}
 	fence := node.(*ast.FencedCodeBlock)
-	code, err := highlight(string(fence.Lines().Value(source)), string(fence.Language(source)))
-	if err == nil {
-		_, err = w.WriteString(string(code))
-	}
+	_, err := w.WriteString(string(highlight(string(fence.Lines().Value(source)), string(fence.Language(source)))))
 	return ast.WalkContinue, err
 }

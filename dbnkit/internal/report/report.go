@@ -59,11 +59,7 @@ func cellBlocks(cell notebook.Cell, prose markdown) ([]block, error) {
 	case cell.Type != "code":
 		return []block{{"output", preformatted(source)}}, nil
 	}
-	code, err := highlight(source, "go")
-	if err != nil {
-		return nil, err
-	}
-	blocks := []block{{"code", code}}
+	blocks := []block{{"code", highlight(source, "go")}}
 	for _, output := range cell.Outputs {
 		rendered, err := outputBlock(output, prose)
 		if err != nil {

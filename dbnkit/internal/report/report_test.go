@@ -2,8 +2,10 @@ package report
 
 import (
 	"encoding/json"
+	"html"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -33,7 +35,7 @@ func TestMarkdown(t *testing.T) {
 		"text":                    "<title>untitled</title>",
 		"# Rain & sun":            "<title>Rain &amp; sun</title>",
 		"| a |\n|---|\n| 1 |":     "<td>1</td>",
-		"```go\nfunc f() {}\n```": `<span class="kd">func</span>`,
+		"```go\nfunc f() {}\n```": `<span class="keyword">func</span>`,
 		"![](a%20b.png)":          `src="data:image/png;base64,YWJj"`,
 		"![](attachment:x.png)":   `src="data:image/png;base64,AAAA"`,
 		"$5 and *then* $6":        "$5 and <em>then</em> $6",
@@ -93,6 +95,15 @@ func TestFormulasGiveTheSameBytes(t *testing.T) {
 	for range 20 {
 		if page := render(t, "", cell); page != first || !strings.Contains(page, "<mtable") {
 			t.Fatalf("got\n%s\nthen\n%s", first, page)
+		}
+	}
+}
+
+func TestHighlightingKeepsTheSource(t *testing.T) {
+	tags := regexp.MustCompile(`<[^>]*>`)
+	for _, source := range []string{"x := f(1e3, '<') // <b>\n/* two\nlines */ y", "%go111module on\n$ls #", "`open\nraw", "\"open\nfor", "/* open", "\ufeff雨 := \xff 0x"} {
+		if got := html.UnescapeString(tags.ReplaceAllString(string(highlight(source, "go")), "")); got != "\n"+source {
+			t.Errorf("%q became %q", source, got)
 		}
 	}
 }
