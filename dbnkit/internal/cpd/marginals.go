@@ -29,6 +29,13 @@ func Marginals(dst []float64, distribution CPD, shape Shape, batch Batch, weight
 				if weight == 0 {
 					continue
 				}
+				// A large sparse table costs only what it holds.
+				if table, ok := d.(*Table); ok && batch.Soft == nil {
+					for entry := table.Starts[c]; entry < table.Starts[c+1]; entry++ {
+						row[table.State[entry]] += weight * table.Prob[entry]
+					}
+					continue
+				}
 				d.Probs(probs, c, x)
 				if soft := batch.SoftRow(step, states); soft != nil {
 					floats.Mul(probs, soft)

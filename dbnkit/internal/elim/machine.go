@@ -184,6 +184,8 @@ func (m *Machine) choose(terms [][3]int32, x, y []float64, rng *rand.Rand) int {
 // probability can differ by rounding, because their terms are added in another order.
 func Best(scores []float64) int {
 	best := floats.Max(scores)
-	enough := best - 0x1p-49*(1+math.Abs(best))
-	return slices.IndexFunc(scores, func(score float64) bool { return score >= enough })
+	return slices.IndexFunc(scores, func(score float64) bool { return Ties(score, best) })
 }
+
+// Ties reports whether a score is within rounding of the best.
+func Ties(score, best float64) bool { return score >= best-0x1p-49*(1+math.Abs(best)) }

@@ -47,9 +47,6 @@ type Graph struct {
 
 	roles    []Role // of each variable, where no step says otherwise
 	reach    []int  // the largest lag at which each variable is a parent, or -1
-	span     int    // the slices from this one on are alike
-	probes   [][]Var
-	probed   []bool
 	stepwise bool
 	varying  []int     // the nodes whose role depends on the step
 	decoding *decoding // nil unless Decode sums out a parent
@@ -59,27 +56,22 @@ type Graph struct {
 // New returns the graph in which a node has one role at all steps: one that is
 // ever missing and has children is Hidden throughout. All slices past the largest
 // lag are then the same *Slice, except for Decode, which follows its rule on what
-// is summed out. Each probe adds a factor of ones, whose posterior is the joint
-// marginal of its variables.
+// is summed out.
 //
 // The error is an *engine.UnsuitedError if a continuous parent is unknown.
-func New(job *engine.Job, probes ...[]Var) (*Graph, error) {
+func New(job *engine.Job) (*Graph, error) {
 	net := job.Net
-	g := &Graph{Job: job, roles: make([]Role, len(net.Variables)), reach: slices.Repeat([]int{-1}, len(net.Variables)),
-		span: net.MaxLag, probes: probes, probed: make([]bool, len(net.Variables)), cache: new(cache)}
+	g := &Graph{Job: job, roles: make([]Role, len(net.Variables)), reach: slices.Repeat([]int{-1}, len(net.Variables)), cache: new(cache)}
 	for _, f := range net.Families {
 		for _, p := range f.Parents {
 			g.reach[p.Variable] = max(g.reach[p.Variable], p.Lag)
 		}
 	}
-	for _, v := range slices.Concat(probes...) {
-		g.reach[v.Variable], g.span, g.probed[v.Variable] = max(g.reach[v.Variable], v.Lag), max(g.span, v.Lag), true
-	}
 	for node := range net.Nodes() {
+		g.Nodes, g.roles[node] = append(g.Nodes, node), g.lastingRole(node)
 		if err := g.admit(node); err != nil {
 			return nil, err
 		}
-		g.Nodes, g.roles[node] = append(g.Nodes, node), g.lastingRole(node)
 	}
 	if job.Verb != engine.Stream {
 		if f, p, step := g.unknownRegressor(0, job.Data.Steps()); step >= 0 {
@@ -107,7 +99,7 @@ func (g *Graph) admit(node int) error {
 		if _, ok := f.CPD.(cpd.Continuous); !v.Discrete() && !ok {
 			return engine.Unsuited("%s does not give its mean and variance", f.Title)
 		}
-		if cells := float64(f.Shape.Cases) * float64(max(1, len(v.States))); cells > cpd.MaxCells {
+		if cells := float64(f.Shape.Cases) * float64(max(1, len(v.States))); cells > cpd.MaxCells && g.roles[node] == Hidden {
 			return &engine.TooLargeError{Reason: fmt.Sprintf("%s has %.3g cells as a full table, and the limit is %d", f.Title, cells, cpd.MaxCells)}
 		}
 	}
@@ -116,11 +108,9 @@ func (g *Graph) admit(node int) error {
 
 func (g *Graph) lastingRole(node int) Role {
 	switch v := &g.Net.Variables[node]; {
-	case g.probed[node]:
-		return Hidden
 	case !v.Discrete(), g.Verb != engine.Stream && g.Data.Series[node].Complete && g.Data.Series[node].States != nil:
 		return Known
-	case g.reach[node] < 0 && (v.Observed || g.Verb != engine.Decode):
+	case g.reach[node] < 0 && (v.Observed || g.Verb != engine.Decode) && g.Verb != engine.List:
 		return Leaf
 	}
 	return Hidden
@@ -172,7 +162,7 @@ func (g *Graph) Stepwise() *Graph {
 }
 
 func (g *Graph) sometimesKnown(node int) bool {
-	return g.roles[node] == Hidden && !g.probed[node] && g.mayHaveStates(node)
+	return g.roles[node] == Hidden && g.mayHaveStates(node)
 }
 
 func (g *Graph) mayHaveStates(node int) bool {
@@ -219,42 +209,6 @@ func (g *Graph) Role(node, step int) Role {
 	return g.roles[node]
 }
 
-// Parts splits the graph into graphs that share no unknown variable, so that each
-// can be answered alone. The nodes that touch no unknown form one part.
-func (g *Graph) Parts() []*Graph {
-	groups := newGroups(len(g.Net.Variables))
-	touches := make([]bool, len(g.Net.Variables))
-	for _, f := range g.Net.Families {
-		for _, p := range f.Discrete {
-			if g.roles[p.Variable] == Hidden {
-				groups.join(f.Node, p.Variable)
-				touches[f.Node] = true
-			}
-		}
-	}
-	var parts []*Graph
-	partOf := map[int]*Graph{}
-	for _, node := range g.Nodes {
-		group := -1
-		if touches[node] || g.roles[node] == Hidden {
-			group = groups.find(node)
-		}
-		if partOf[group] == nil {
-			part := *g
-			part.Nodes, part.cache = nil, new(cache)
-			partOf[group], parts = &part, append(parts, &part)
-		}
-		partOf[group].Nodes = append(partOf[group].Nodes, node)
-	}
-	if len(parts) == 1 || g.probes != nil {
-		return []*Graph{g}
-	}
-	for _, part := range parts {
-		part.findVarying()
-	}
-	return parts
-}
-
 // Has reports whether the graph has a node's factors.
 func (g *Graph) Has(node int) bool {
 	_, found := slices.BinarySearch(g.Nodes, node)
@@ -268,23 +222,3 @@ func (g *Graph) Memoryless() bool {
 
 // Size returns the number of a variable's states.
 func (g *Graph) Size(v Var) int { return len(g.Net.Variables[v.Variable].States) }
-
-// groups is a union-find forest.
-type groups []int32
-
-func newGroups(n int) groups {
-	g := make(groups, n)
-	for i := range g {
-		g[i] = int32(i)
-	}
-	return g
-}
-
-func (g groups) find(i int) int {
-	for ; int(g[i]) != i; i = int(g[i]) {
-		g[i] = g[g[i]]
-	}
-	return i
-}
-
-func (g groups) join(i, j int) { g[g.find(i)] = int32(g.find(j)) }

@@ -22,8 +22,6 @@ const (
 	Evidence
 	// Witness is the likelihood of a Known or Leaf node's evidence, over its unknown parents.
 	Witness
-	// Probe is all ones. Its Node is the number of the probe.
-	Probe
 )
 
 // Factor is a table over unknown variables, the last changing fastest.
@@ -88,7 +86,7 @@ func (g *Graph) At(step, position int) *Slice {
 	c := g.cache
 	c.Lock()
 	defer c.Unlock()
-	c.key = binary.AppendUvarint(c.key[:0], uint64(min(position, g.span)))
+	c.key = binary.AppendUvarint(c.key[:0], uint64(min(position, g.Net.MaxLag)))
 	for _, node := range g.varying {
 		for lag := range min(position, max(0, g.reach[node])) + 1 {
 			c.key = append(c.key, byte(g.Role(node, step-lag)))
@@ -117,11 +115,11 @@ func (g *Graph) Runs(first, end int, visit func(s *Slice, first, end int) error)
 	for step, sequence := first, evidence.SequenceOf(g.Data.Bounds, first); step < end; {
 		position, next := step-g.Data.Bounds[sequence], step+1
 		var s *Slice
-		if at := min(position, g.span); g.Steady() {
+		if at := min(position, g.Net.MaxLag); g.Steady() {
 			if early = append(early, make([]*Slice, max(0, at+1-len(early)))...); early[at] == nil {
 				early[at] = g.At(step, position)
 			}
-			if s = early[at]; at == g.span {
+			if s = early[at]; at == g.Net.MaxLag {
 				next = min(end, g.Data.Bounds[sequence+1])
 			}
 		} else {
@@ -148,13 +146,6 @@ func (g *Graph) newSlice(step, position int) *Slice {
 	for _, node := range g.Net.Order(position) {
 		if g.Has(node) {
 			g.addNode(s, node, step, position)
-		}
-	}
-	for i, scope := range g.probes {
-		if !slices.ContainsFunc(scope, func(v Var) bool { return v.Lag > position }) {
-			f := g.newFactor(Probe, i, -1, scope)
-			f.Constant = ones(f.Cells)
-			s.Factors = append(s.Factors, f)
 		}
 	}
 	if position > 0 {

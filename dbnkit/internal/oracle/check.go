@@ -122,8 +122,54 @@ func (c Case) answers(e engine.Engine, verb engine.Verb) (got, want []float64, e
 		return append(got, given...), append(best, best...), nil
 	case engine.Fit:
 		stats, loglik, err := e.Expect()
+		for i := range stats {
+			if f := &c.Net.Families[i]; f.Carried {
+				stats[i] = f.CPD.NewStats() // learning never reads these
+			}
+		}
 		return append(Flatten(stats), loglik), append(Flatten(c.Expect()), floats.Sum(c.Score())), err
 	}
 	got, err = e.Score()
 	return got, c.Score(), err
+}
+
+// Posterior returns the probability of each path of a case of one sequence, by its Key.
+func (c Case) Posterior() map[string]float64 {
+	probs, loglik := map[string]float64{}, c.Score()[0]
+	c.Each(func(w World, logProb float64) { probs[c.Key(w.State)] = math.Exp(logProb - loglik) })
+	return probs
+}
+
+// Key names a path by the states of the discrete nodes, by step and then by node.
+func (c Case) Key(state func(node, step int) int) string {
+	var states []byte
+	for step := range c.Data.Steps() {
+		for node, v := range c.Net.Nodes() {
+			if v.Discrete() {
+				states = append(states, byte(state(node, step)))
+			}
+		}
+	}
+	return string(states)
+}
+
+// CheckDraws returns an error if a sampler draws a path too often for its probability, or too seldom.
+func (c Case) CheckDraws(sampler engine.PathSampler, draws int, want map[string]float64) error {
+	outs, tables, got := make([]*engine.Output, draws), make([]Table, draws), map[string]float64{}
+	for i := range outs {
+		outs[i], tables[i] = c.Output(true)
+	}
+	if err := sampler.SamplePaths(outs); err != nil {
+		return err
+	}
+	n := float64(draws)
+	for _, table := range tables {
+		got[c.Key(func(node, step int) int { return int(table[node][step][0]) })] += 1 / n
+	}
+	for path, share := range got {
+		if p := want[path]; p == 0 || math.Abs(share-p) > 4.5*math.Sqrt(max(0, p*(1-p))/n)+2/n {
+			return fmt.Errorf("a path of probability %v was drawn %v of the time", p, share)
+		}
+	}
+	return nil
 }

@@ -3,7 +3,6 @@
 package oracle
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -29,17 +28,8 @@ type Shape struct {
 	Positive bool
 	// Extreme spreads probabilities and densities over hundreds of orders of magnitude.
 	Extreme bool
-}
-
-// Case is a network with evidence that it allows.
-type Case struct {
-	Net  *model.Network
-	Data *evidence.Data
-}
-
-// Job returns a job on the case.
-func (c Case) Job(verb engine.Verb) *engine.Job {
-	return &engine.Job{Verb: verb, Net: c.Net, Data: c.Data, Task: task.Start(context.Background(), string(verb), false)}
+	// Denormal makes some probabilities and likelihoods smaller than the least normal number.
+	Denormal bool
 }
 
 type maker struct {
@@ -124,6 +114,9 @@ func (m *maker) parents(before, reach int, static bool) (names []string, cases, 
 }
 
 func (m *maker) weight() float64 {
+	if m.Denormal && m.chance(0.25) {
+		return math.Exp(-709 - 30*m.Float64())
+	}
 	if m.Extreme && m.chance(0.4) {
 		return math.Exp(-600 * m.Float64())
 	}
@@ -222,35 +215,4 @@ func (c Case) shorten(limit float64) Case {
 		short.Append(c, first, end)
 	}
 	return short
-}
-
-// Append adds the steps of another case from first to end, as a new sequence.
-func (c Case) Append(from Case, first, end int) {
-	for i, v := range c.Net.Variables {
-		source, series := &from.Data.Series[i], &c.Data.Series[i]
-		if series.Complete = source.Complete; source.States != nil {
-			series.States = append(series.States, source.States[first:end]...)
-		}
-		if source.Soft != nil {
-			series.Soft = append(series.Soft, source.Soft[first*len(v.States):end*len(v.States)]...)
-		}
-		if source.Values != nil {
-			series.Values = append(series.Values, source.Values[first*len(v.Columns):end*len(v.Columns)]...)
-		}
-	}
-	c.Data.Bounds = append(c.Data.Bounds, c.Data.Steps()+end-first)
-}
-
-// Steps returns the case whose one sequence is the steps from first to end.
-func (c Case) Steps(first, end int) Case {
-	cut := Case{c.Net, &evidence.Data{Bounds: []int{0}, Series: make([]evidence.Series, len(c.Data.Series))}}
-	cut.Append(c, first, end)
-	return cut
-}
-
-func (c Case) state(node, step int) int32 {
-	if states := c.Data.Series[node].States; states != nil {
-		return states[step]
-	}
-	return -1
 }

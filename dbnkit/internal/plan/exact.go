@@ -1,7 +1,31 @@
 package plan
 
-import "github.com/dbnkit/dbn/dbnkit/internal/engine/junction"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine/direct"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine/junction"
+)
 
 var exactDiscrete = []provider{
 	{name: "interface", open: junction.Open, exact: true},
+	{name: "direct", open: direct.Open, exact: true, lists: true},
+}
+
+// Messages opens the forward and backward variables, which engine "interface" has.
+func Messages(job *engine.Job, name string) (*junction.Messages, error) {
+	own := exactDiscrete[0]
+	switch {
+	case name != Auto && name != own.name:
+		return nil, fmt.Errorf("engine %q does not give forward and backward variables; engine %q does", name, own.name)
+	case needsJeffrey(job):
+		return nil, errors.New("there are no forward and backward variables under Jeffrey's rule")
+	}
+	if err := cmp.Or(own.checkSettings(job), settleStatic(job)); err != nil {
+		return nil, err
+	}
+	return junction.OpenMessages(job)
 }

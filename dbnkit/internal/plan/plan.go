@@ -12,6 +12,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine/chain"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine/jeffrey"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
 )
@@ -29,7 +30,9 @@ type provider struct {
 	// byName keeps Auto from taking the engine.
 	byName bool
 	// The settings that mean something to the engine. particles includes resampling.
-	particles, clusters, sweeps, jeffrey bool
+	particles, clusters, sweeps bool
+	// lists marks a PathLister, which is known before it is opened.
+	lists bool
 }
 
 // providers is in the order that Auto tries them.
@@ -78,7 +81,7 @@ func Choose(job *engine.Job, name string) (Choice, error) {
 func chooseFirst(job *engine.Job) (Choice, error) {
 	var tooLarge, idleSetting error
 	for _, p := range providers {
-		if p.byName && !(p.jeffrey && needsJeffrey(job)) || tooLarge != nil && !p.exact {
+		if p.byName || tooLarge != nil && !p.exact {
 			continue
 		}
 		choice, err := p.try(job)
@@ -118,20 +121,36 @@ func needsJeffrey(job *engine.Job) bool {
 }
 
 func (p provider) try(job *engine.Job) (Choice, error) {
-	if needsJeffrey(job) && !p.jeffrey {
-		return Choice{}, engine.Unsuited("it does not apply Jeffrey's rule")
+	var opened engine.Engine
+	var err error
+	switch {
+	case job.Verb == engine.List && !p.lists:
+		err = engine.Unsuited("it does not list paths")
+	case !needsJeffrey(job):
+		opened, err = p.openForVerb(job)
+	case p.exact:
+		opened, err = jeffrey.Open(job, p.openForVerb)
+	default:
+		err = engine.Unsuited("it does not apply Jeffrey's rule")
 	}
-	opened, err := p.open(job)
 	if err != nil {
 		return Choice{}, err
 	}
+	return Choice{opened, p.name, p.exact}, nil
+}
+
+func (p provider) openForVerb(job *engine.Job) (engine.Engine, error) {
+	opened, err := p.open(job)
+	if err != nil {
+		return nil, err
+	}
 	if _, ok := opened.(engine.PathSampler); !ok && job.Verb == engine.Sample {
-		return Choice{}, engine.Unsuited("it does not draw paths")
+		return nil, engine.Unsuited("it does not draw paths")
 	}
 	if _, ok := opened.(engine.Stepper); !ok && job.Verb == engine.Stream {
-		return Choice{}, engine.Unsuited("it does not go step by step")
+		return nil, engine.Unsuited("it does not go step by step")
 	}
-	return Choice{opened, p.name, p.exact}, nil
+	return opened, nil
 }
 
 func (p provider) checkSettings(job *engine.Job) error {

@@ -38,8 +38,21 @@ func Open(job *engine.Job) (engine.Engine, error) {
 			return nil, err
 		}
 	}
+	if err := c.admitGaps(); err != nil {
+		return nil, err
+	}
 	c.findWitnesses()
 	return c, nil
+}
+
+// admitGaps refuses a state whose missing values must be summed out, since a chain treats them all as hidden.
+func (c *chain) admitGaps() error {
+	v := &c.Net.Variables[c.state]
+	childless := !slices.ContainsFunc(c.Net.Families, func(f model.Family) bool { return f.Discrete != nil })
+	if (c.Verb == engine.Decode && v.Observed || c.Verb == engine.Fit && childless) && !c.Data.Series[c.state].Complete {
+		return engine.Unsuited("the missing values of node %q are to be summed out", v.Name)
+	}
+	return nil
 }
 
 func (c *chain) findWitnesses() {

@@ -17,7 +17,6 @@ import (
 type request struct {
 	out      *engine.Output
 	stats    model.Stats
-	probe    func(probe, first, end int, rows []float64, stride int)
 	logliks  []float64 // takes each step's
 	smoothed bool
 	max      bool // for the best path
@@ -52,7 +51,7 @@ func (w *walker) wantsOf(s *stage) (want wants) {
 		}
 	}
 	for i, index := range s.active {
-		if f := s.Factors[index]; w.stats != nil && w.Learns(f) || w.probe != nil && f.Kind == factor.Probe || slices.Contains(want.factors, index) {
+		if f := s.Factors[index]; w.stats != nil && w.Learns(f) || slices.Contains(want.factors, index) {
 			want.posteriors = append(want.posteriors, i)
 		}
 	}
@@ -207,8 +206,6 @@ func (r *request) deliver(reader *factor.Reader, f *factor.Factor, reported, fir
 	switch {
 	case r.stats != nil:
 		return reader.Accumulate(r.stats, f, first, end, rows)
-	case f.Kind == factor.Probe:
-		r.probe(f.Node, first, end, rows, f.Stride)
 	case reported >= 0:
 		reader.Report(r.out, reported, f, first, end, rows)
 	}

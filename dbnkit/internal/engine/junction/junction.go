@@ -19,7 +19,6 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/factor"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
 // network answers each independent part of a job's graph in turn.
@@ -43,8 +42,8 @@ type choices struct {
 	tapeWidth, windowSteps                   int
 }
 
-func open(job *engine.Job, forced choices, probes ...[]factor.Var) (*network, error) {
-	g, err := factor.New(job, probes...)
+func open(job *engine.Job, forced choices) (*network, error) {
+	g, err := factor.New(job)
 	if err != nil {
 		return nil, err
 	}
@@ -134,21 +133,14 @@ func (n *network) Decode(out *engine.Output) ([]float64, error) {
 }
 
 func (n *network) SamplePaths(draws []*engine.Output) error {
-	if bytes := 4 * float64(len(draws)) * float64(n.Data.Steps()) * float64(len(n.Nodes)); bytes > engine.MaxBytes {
-		return engine.TooLarge(bytes, "%d paths of all nodes are drawn at once", len(draws))
-	}
-	paths := make([]factor.Path, len(draws))
-	for i := range paths {
-		paths[i] = n.NewPath()
+	paths, err := n.NewPaths(len(draws))
+	if err != nil {
+		return err
 	}
 	if err := n.each(func(p *part) error { return p.traceAll(paths, make([]float64, n.Data.Sequences()), false) }); err != nil {
 		return err
 	}
-	return task.Parallel(len(draws), func(i int) error {
-		// Negative pieces are apart from those of the paths.
-		n.WritePath(draws[i], paths[i], task.Random(n.Seed, -1-i))
-		return n.Task.Advance(0)
-	})
+	return n.WriteDraws(draws, paths)
 }
 
 // Explain implements engine.Explainer.

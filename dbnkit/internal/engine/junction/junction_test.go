@@ -2,7 +2,6 @@ package junction
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"testing"
 
@@ -102,35 +101,11 @@ func TestStreamsEqualTheBatch(t *testing.T) {
 }
 
 func TestPathsAreDrawnFromThePosterior(t *testing.T) {
-	const draws = 1500
 	for seed := range 30 {
 		c := oracle.Random(seed, oracle.Shape{Extreme: seed%4 == 3, Paths: 40})
 		c = c.Steps(0, c.Data.Bounds[1])
-		key := func(state func(node, step int) int) string {
-			var states []byte
-			for node, v := range c.Net.Nodes() {
-				for step := 0; v.Discrete() && step < c.Data.Steps(); step++ {
-					states = append(states, byte(state(node, step)))
-				}
-			}
-			return string(states)
-		}
-		want, got, loglik := map[string]float64{}, map[string]float64{}, c.Score()[0]
-		c.Each(func(w oracle.World, logProb float64) { want[key(w.State)] = math.Exp(logProb - loglik) })
-		outs, tables := make([]*engine.Output, draws), make([]oracle.Table, draws)
-		for i := range outs {
-			outs[i], tables[i] = c.Output(true)
-		}
-		if err := must(open(c.Job(engine.Sample), choices{tapeWidth: 2})).SamplePaths(outs); err != nil {
+		if err := c.CheckDraws(must(open(c.Job(engine.Sample), choices{tapeWidth: 2})), 1500, c.Posterior()); err != nil {
 			t.Fatal(seed, err)
-		}
-		for _, table := range tables {
-			got[key(func(node, step int) int { return int(table[node][step][0]) })] += 1.0 / draws
-		}
-		for path, share := range got {
-			if p := want[path]; p == 0 || math.Abs(share-p) > 4.5*math.Sqrt(max(0, p*(1-p))/draws)+2.0/draws {
-				t.Fatalf("seed %d: a path of probability %v was drawn %v of the time", seed, p, share)
-			}
 		}
 	}
 }
@@ -138,21 +113,11 @@ func TestPathsAreDrawnFromThePosterior(t *testing.T) {
 func TestImpossibleEvidenceNamesItsFirstStep(t *testing.T) {
 	found := 0
 	for seed := range 400 {
-		c := oracle.Random(seed, shapeOf(4*seed))
-		c = c.Steps(0, c.Data.Bounds[1])
-		for node, series := range c.Data.Series {
-			if step := seed % c.Data.Steps(); series.States != nil && series.States[step] >= 0 {
-				series.States[step] = (series.States[step] + 1) % int32(len(c.Net.Variables[node].States))
-			}
-		}
-		if !math.IsInf(c.Score()[0], -1) {
+		c, first := oracle.Random(seed, shapeOf(4*seed)).Spoil(seed)
+		if first < 0 {
 			continue
 		}
 		found++
-		first := 0
-		for !math.IsInf(c.Steps(0, first+1).Score()[0], -1) {
-			first++
-		}
 		for name, way := range ways {
 			for _, verb := range []engine.Verb{engine.Score, engine.Filter, engine.Smooth, engine.Decode, engine.Fit} {
 				var fault *evidence.StepError

@@ -1,0 +1,66 @@
+package junction
+
+// The messages before a sequence's first step, for sums and for maxima.
+var opening, openingScore = uniform(1, false), uniform(1, true)
+
+func (p *part) filterAll(r *request, logliks []float64) error {
+	return p.eachSequence(r, func(w *walker, sequence, first, end int) error {
+		wanted := first
+		if r.out != nil && r.out.Tail > 0 {
+			wanted = end - r.out.Tail
+		}
+		_, loglik, err := w.filter(opening, first, wanted, end)
+		logliks[sequence] += loglik
+		return err
+	})
+}
+
+// filter goes forwards from step first to end, and harvests from step wanted on.
+// The message that it returns lasts until its next call.
+func (w *walker) filter(from *message, first, wanted, end int) (*message, float64, error) {
+	if w.out == nil && w.stats == nil {
+		wanted = end
+	}
+	loglik := 0.0
+	for step := first; step < end; step++ {
+		var silence *message
+		if step >= wanted {
+			s, err := w.reserve(step, forwards)
+			if err != nil {
+				return nil, 0, err
+			}
+			if len(s.posteriors) > 0 {
+				silence = w.silence(s.out)
+			}
+		}
+		next := w.other(from)
+		growth, err := w.pass(forwards, step, from, silence, next)
+		if err == nil && step >= wanted {
+			err = w.takeMarginals(step, next, nil)
+		}
+		if err != nil {
+			return nil, 0, err
+		}
+		if from, loglik, w.done = next, loglik+growth, w.done+1; w.logliks != nil {
+			w.logliks[step] += growth
+		}
+	}
+	return from, loglik, nil
+}
+
+// other returns the one of the walker's two messages that is not m.
+func (w *walker) other(m *message) *message {
+	if m == &w.messages[0] {
+		return &w.messages[1]
+	}
+	return &w.messages[0]
+}
+
+// silence returns the backward message of no evidence.
+func (w *walker) silence(cells int) *message {
+	if w.ones == nil || cap(w.ones.values) < cells {
+		w.ones = uniform(cells, false)
+	}
+	w.ones.values, w.ones.total = w.ones.values[:cells], float64(cells)
+	return w.ones
+}
