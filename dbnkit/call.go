@@ -139,8 +139,11 @@ func (c *call) readFuture() (err error) {
 	if c.future != nil {
 		future, err = view(*c.future, "option Future")
 	}
+	if err == nil {
+		future, err = c.readInterventions(future)
+	}
 	if err == nil && c.line.Ahead > 0 {
-		err = bind.ReadFuture(c.net, c.data, c.line, future)
+		err = bind.ReadFuture(c.net, c.data, c.line, future, c.columns)
 	}
 	return err
 }

@@ -61,7 +61,7 @@ var explainedVerbs = map[string]engine.Verb{
 // where it is missing. A call that no engine would take is no error here; bad data is.
 func Explain(m *Model, obs dataframe.DataFrame, options ...Option) (Explanation, error) {
 	var e Explanation
-	err := begin("Explain", forData|forExplain, options, func(c *call) error {
+	err := begin("Explain", forData|forExplain|forQuery|forDo, options, func(c *call) error {
 		if !m.valid() {
 			return errNoModel
 		}
@@ -70,6 +70,9 @@ func Explain(m *Model, obs dataframe.DataFrame, options ...Option) (Explanation,
 			if err := needNumbers(c.net); err != nil {
 				return err
 			}
+		}
+		if _, err := c.enlarge(nil); err != nil {
+			return err
 		}
 		if err := c.observe(obs, 0); err != nil {
 			return err

@@ -45,13 +45,14 @@ const (
 	forQuery
 	forExplain
 	forDo
+	forModel // asks about the model alone
 	forStructure
 	forChoice
 	forStream
 	forFile
 	forOnline
 
-	forRunning = forData | forSimulate
+	forRunning = forData | forSimulate | forModel
 	forAll     = ^callKind(0)
 )
 

@@ -14,7 +14,7 @@ import (
 // has a row for each row of obs, laid out as by [Decode], after a "draw" column
 // that counts from 1. With [Nodes] it also draws the missing values of observed nodes.
 func SamplePaths(m *Model, obs dataframe.DataFrame, draws int, options ...Option) (dataframe.DataFrame, error) {
-	return answer("SamplePaths", forData|forNodes, m, options, func(c *call) (frame.Frame, error) {
+	return answer("SamplePaths", forData|forNodes|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, nodes, err := c.prepare(obs, 0, engine.Sample)
 		if err != nil {
 			return nil, err
@@ -22,18 +22,35 @@ func SamplePaths(m *Model, obs dataframe.DataFrame, draws int, options ...Option
 		if most := result.MaxCells / c.line.Steps(); draws < 1 || draws > most {
 			return nil, fmt.Errorf("the number of draws must be from 1 to %d for this data, not %d", most, draws)
 		}
-		sampler, ok := opened.(engine.PathSampler)
-		if !ok {
-			return nil, fmt.Errorf("engine %q draws no paths; engine \"particle\" does", c.engine)
-		}
 		once := result.Observed(c.line, c.input.Rows())
 		builder, out, err := result.Values(once.Repeated("draw", draws), c.net, nodes)
 		if err == nil {
-			err = sampler.SamplePaths(once.Share(out, draws))
+			err = opened.(engine.PathSampler).SamplePaths(once.Share(out, draws))
 		}
 		if err != nil {
 			return nil, err
 		}
 		return builder.Finish()
-	})
+	}))
+}
+
+// JointPosterior returns a row for each path of the hidden nodes, or of those in
+// [Nodes], that has a positive posterior probability: the sequence if obs has such a
+// column, the labels "x[1]", "x[2]" and so on by step, and "prob". The last label
+// changes fastest. Engine "direct" enumerates the paths, so sequences must be short.
+func JointPosterior(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
+	return answer("JointPosterior", forData|forNodes|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
+		opened, nodes, err := c.prepare(obs, 0, engine.List)
+		if err != nil {
+			return nil, err
+		}
+		list, err := result.NewPathList(c.line, c.net, nodes)
+		if err == nil {
+			err = opened.(engine.PathLister).ListPaths(nodes, list.Add)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return list.Finish()
+	}))
 }

@@ -19,20 +19,20 @@ import (
 // and "x.sd" for each column of a continuous one. [Quantiles], [Expression] and
 // [Covariances] add more.
 func Filter(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Filter", forData|forMarginals|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
+	return answer("Filter", forData|forMarginals|forRows|forNodes|forQuery|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		return c.marginals(obs, 0, engine.Filter, engine.Engine.Filter)
-	})
+	}))
 }
 
 // Smooth returns P(X_t | Y_1:T), laid out as by [Filter]. With [Lag](k) it
 // returns P(X_t | Y_1:t+k).
 func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Smooth", forData|forMarginals|forRows|forNodes|forStream, m, options, func(c *call) (frame.Frame, error) {
+	return answer("Smooth", forData|forMarginals|forRows|forNodes|forStream|forQuery|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		if c.summaries.lag != nil {
 			return c.smoothLagged(obs)
 		}
 		return c.marginals(obs, 0, engine.Smooth, engine.Engine.Smooth)
-	})
+	}))
 }
 
 // Predict returns the distribution of every node, observed ones too, at each of
@@ -40,12 +40,12 @@ func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 // [Filter], with a "horizon" column. Time continues an even spacing, and is
 // otherwise empty. A model with inputs needs [Future].
 func Predict(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Predict", forData|forMarginals|forNodes|forFuture, m, options, func(c *call) (frame.Frame, error) {
+	return answer("Predict", forData|forMarginals|forNodes|forFuture|forQuery|forDo, m, options, queried(true, func(c *call) (frame.Frame, error) {
 		if err := checkSteps(steps); err != nil {
 			return nil, err
 		}
 		return c.marginals(obs, steps, engine.Filter, engine.Engine.Filter)
-	})
+	}))
 }
 
 func checkSteps(steps int) error {
@@ -114,7 +114,7 @@ func (c *call) finish(builder *result.Builder, others ...frame.Column) (frame.Fr
 // values of observed nodes without children are summed out. Ties take the first
 // declared state.
 func Decode(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Decode", forData|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
+	return answer("Decode", forData|forRows|forNodes|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, nodes, err := c.prepare(obs, 0, engine.Decode)
 		if err != nil {
 			return nil, err
@@ -128,13 +128,13 @@ func Decode(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 			return nil, err
 		}
 		return c.finish(builder, builder.BySequence("logprob", logProbs))
-	})
+	}))
 }
 
 // Score returns a row for each sequence, in order of first appearance: its id if
 // obs has a sequence column, "steps" and "loglik".
 func Score(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Score", forData, m, options, func(c *call) (frame.Frame, error) {
+	return answer("Score", forData|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, _, err := c.prepare(obs, 0, engine.Score)
 		if err != nil {
 			return nil, err
@@ -144,14 +144,14 @@ func Score(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Data
 			return nil, err
 		}
 		return result.Scores(c.line, logliks), nil
-	})
+	}))
 }
 
 // Simulate draws a sequence of the given number of steps, or several with
 // [Sequences]. The frame has every node, hidden ones included, and the inputs,
 // which come from [Future].
 func Simulate(m *Model, steps int, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Simulate", forSimulate|forNodes|forFuture, m, options, func(c *call) (frame.Frame, error) {
+	return answer("Simulate", forSimulate|forNodes|forFuture|forDo, m, options, queried(true, func(c *call) (frame.Frame, error) {
 		nodes, err := c.reported(true)
 		if err == nil {
 			err = checkSteps(steps)
@@ -179,5 +179,5 @@ func Simulate(m *Model, steps int, options ...Option) (dataframe.DataFrame, erro
 			return nil, err
 		}
 		return builder.Finish()
-	})
+	}))
 }

@@ -215,6 +215,11 @@ func (r *Builder) Finish(others ...frame.Column) (frame.Frame, error) {
 	for _, d := range r.diagnostics {
 		all = append(all, r.ByStep(d.name, d.values))
 	}
+	return Distinct(all)
+}
+
+// Distinct returns a result, unless two of its columns have one name.
+func Distinct(all frame.Frame) (frame.Frame, error) {
 	seen := make(map[string]bool, len(all))
 	for i := range all {
 		if seen[all[i].Name] {

@@ -15,11 +15,15 @@ import (
 // stretch is the number of steps between looks at the task.
 const stretch = 4096
 
-// Run fills the job's data, which holds only inputs, with a draw of every node,
+// Run fills the job's data, which holds only inputs and the switches of interventions,
+// with a draw of every other node,
 // and writes the nodes as Decode does.
 func Run(job *engine.Job, out *engine.Output) error {
-	data := job.Data
+	data, given := job.Data, make([]bool, len(job.Net.Variables))
 	for node, v := range job.Net.Nodes() {
+		if given[node] = data.Series[node].Complete; given[node] {
+			continue
+		}
 		if data.Series[node].Complete = true; v.Discrete() {
 			data.Series[node].States = make([]int32, data.Steps())
 		} else {
@@ -27,7 +31,7 @@ func Run(job *engine.Job, out *engine.Output) error {
 		}
 	}
 	return task.Ranges(data.Sequences(), max(1, stretch*data.Sequences()/data.Steps()), func(from, to int) error {
-		s := sampler{Job: job, scratch: make([]float64, min(stretch, data.Steps()))}
+		s := sampler{Job: job, given: given, scratch: make([]float64, min(stretch, data.Steps()))}
 		for sequence := from; sequence < to; sequence++ {
 			s.rng = task.Random(job.Seed, sequence)
 			start, stop := data.Bounds[sequence], data.Bounds[sequence+1]
@@ -50,12 +54,16 @@ func Run(job *engine.Job, out *engine.Output) error {
 
 type sampler struct {
 	*engine.Job
+	given               []bool
 	rng                 *rand.Rand
 	regressors, scratch []float64
 }
 
 func (s *sampler) drawSlice(step, slice int) error {
 	for _, node := range s.Net.Order(slice) {
+		if s.given[node] {
+			continue
+		}
 		f, series := &s.Net.Families[s.Net.FamilyAt(node, slice)], &s.Data.Series[node]
 		if _, diffuse := f.CPD.(*cpd.Diffuse); diffuse {
 			continue // it starts at 0
