@@ -37,7 +37,7 @@ func TestValuesWithoutNoiseDoNotRunOutUnnoticed(t *testing.T) {
 	wide, y := normal("0", "1000"), sensor("y", normal("x + level", "1"))
 	obs := readings(linear, 400, "y")
 	for _, level := range []dbnkit.Node{
-		static(dbnkit.Scalar("level").Follows(wide)),
+		dbnkit.Scalar("level").Once().Follows(wide),
 		state("level", wide, exactly("level[t-1] + 0.001")),
 		state("level", wide, normal("level[t-1]", "0")),
 		state("level", wide, dbnkit.Gaussian([]dbnkit.Normal{{Mean: []float64{0}, Weights: [][]float64{{1}}, Var: []float64{0}}}, "level[t-1]")),
@@ -47,7 +47,7 @@ func TestValuesWithoutNoiseDoNotRunOutUnnoticed(t *testing.T) {
 	}
 	// These come to one value by right.
 	for _, level := range []dbnkit.Node{
-		static(dbnkit.Scalar("level").Follows(dbnkit.Formula("poisson", dbnkit.Args{"rate": "1"}))),
+		dbnkit.Scalar("level").Once().Follows(dbnkit.Formula("poisson", dbnkit.Args{"rate": "1"})),
 		state("level", normal("0", "1"), exactly("0.001*level[t-1]")),
 		state("level", normal("0", "1"), exactly("max(0, level[t-1] + x - 3)")),
 	} {
@@ -95,4 +95,27 @@ func TestAnyNumberOfParticlesWorks(t *testing.T) {
 	}
 	_, err := dbnkit.Filter(linear, obs, byParticles, dbnkit.Particles(1))
 	failsWith(t, err, "collapsed")
+}
+
+func TestParticlesWithoutWeightSurviveASavedStream(t *testing.T) {
+	m := build(drift, sensor("y", dbnkit.Formula("uniform", dbnkit.Args{"min": "x - 2", "max": "x + 2"})))
+	path := t.TempDir() + "/stream"
+	stream, err := dbnkit.NewStream(m, byParticles)
+	dbnkit.Check(errors.Join(err, stream.Absorb(rowsOf("y", "1")), stream.Save(path)))
+	stream, err = dbnkit.LoadStream(path, m)
+	dbnkit.Check(err)
+	agree(t, "Push", dbnkit.Must(stream.Push(rowsOf("y", "0"))), dbnkit.Must(dbnkit.Filter(m, rowsOf("y", "1", "0"), byParticles)).Subset(1), 0)
+}
+
+func TestParticlesWithoutWeightAreNoFault(t *testing.T) {
+	// The first reading rules out every negative x, where the second has no distribution.
+	m := build(dbnkit.Scalar("x").Once().Follows(normal("1", "1")), dbnkit.Inputs("late"),
+		sensor("y", dbnkit.Formula("uniform", dbnkit.Args{"min": "0", "max": "max(x, 1e-9)"})), sensor("z", normal("0", "if(late, sqrt(x), 1)")))
+	for _, run := range []verb{dbnkit.Filter, dbnkit.Smooth} {
+		for _, last := range []string{"0.5,1,1", "NA,NA,1"} {
+			obs, options := rowsOf("y,z,late", "0.5,0,0", last), []dbnkit.Option{byParticles, dbnkit.Nodes("x", "z")}
+			want := dbnkit.Must(run(m, obs, append(options, dbnkit.ResampleBelow(1))...))
+			agree(t, last, dbnkit.Must(run(m, obs, append(options, dbnkit.ResampleBelow(0))...)), want.Drop("ess"), 0.05)
+		}
+	}
 }

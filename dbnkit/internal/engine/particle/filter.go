@@ -39,6 +39,7 @@ type filter struct {
 	source            *points.Source
 	normalised, spare []float64
 	reporter          points.Reporter
+	back              *paths // working space of the way back
 }
 
 // block is a run of particles that is moved and weighed at once. Its bounds
@@ -161,7 +162,7 @@ func (f *filter) gather() (gain float64, err error) {
 	for _, b := range f.blocks {
 		top = max(top, b.offset)
 	}
-	if top < simd.Never/1e10 {
+	if top < impossible {
 		var names []string
 		for _, node := range f.plan.witnesses {
 			names = append(names, f.Net.Variables[node].Name)

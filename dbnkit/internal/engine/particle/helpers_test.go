@@ -39,11 +39,6 @@ func state(name string, start, next dbnkit.CPD) dbnkit.Node {
 
 func sensor(name string, d dbnkit.CPD) dbnkit.Node { return dbnkit.Scalar(name).Observe().Follows(d) }
 
-func static(node dbnkit.Node) dbnkit.Node {
-	node.Static = true
-	return node
-}
-
 var (
 	drift      = state("x", normal("0", "1"), normal("0.9*x[t-1]", "0.5"))
 	linear     = build(drift, sensor("y", normal("x", "1")))

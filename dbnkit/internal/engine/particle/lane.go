@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/points"
@@ -71,7 +73,11 @@ func (l *lane) move(index int, b *block) error {
 	l.view, l.gains = stretch(l.view[:0], l.values, b), simd.Resize(l.gains, len(logs))
 	for i := range l.plan.moves {
 		m := &l.plan.moves[i]
-		if err := l.apply(m, len(logs)); err != nil {
+		err := l.apply(m, len(logs))
+		if err != nil && bury(l.view, logs) {
+			err = l.apply(m, len(logs))
+		}
+		if err != nil {
 			return err
 		}
 		if m.weigh || len(m.families) > 1 {
@@ -88,6 +94,26 @@ func (l *lane) move(index int, b *block) error {
 	}
 	return nil
 }
+
+// bury gives the particles that the evidence has ruled out the values of another, and
+// reports whether there were any. The model need not be defined where they were.
+func bury(columns [][]float64, logs []float64) (found bool) {
+	alive := floats.MaxIdx(logs)
+	for i, log := range logs {
+		if log > impossible || i == alive {
+			continue
+		}
+		for _, column := range columns {
+			if many(column) {
+				column[i], found = column[alive], true
+			}
+		}
+	}
+	return found
+}
+
+// impossible is above every log weight that stands for 0.
+const impossible = simd.Never / 1e10
 
 // apply draws what a move draws, and leaves the log of its weight in gains.
 func (l *lane) apply(m *move, n int) (err error) {
@@ -124,6 +150,7 @@ func (l *lane) enumerate(m *move, k *points.Kernel, at *cpd.Points) error {
 	own, soft := l.of(l.view, k.Node, 0), l.soft(k.Node)
 	states := own[0]
 	own[0] = l.state[:]
+	defer func() { own[0] = states }()
 	for s, logs := range l.byState {
 		if l.state[0] = float64(s); soft != nil {
 			simd.Fill(l.more, math.Log(soft[s]))
@@ -142,7 +169,6 @@ func (l *lane) enumerate(m *move, k *points.Kernel, at *cpd.Points) error {
 			simd.Add(logs, logs, l.more)
 		}
 	}
-	own[0] = states
 	k.Choose(states, l.gains, l.byState, l.random)
 	return nil
 }

@@ -46,7 +46,7 @@ func TestLinearModelsMatchKalman(t *testing.T) {
 		"second order":  {build(state("x", normal("0", "1"), normal("0.5*x[t-1] + 0.3*x[t-2]", "0.7")), sensor("y", normal("x", "1"))), y},
 		"deterministic": {build(drift, dbnkit.Scalar("d").Follows(exactly("1 - x")), sensor("y", normal("d", "1"))), y},
 		"integrated":    {build(drift, state("sum", normal("0", "1"), exactly("0.5*sum[t-1] + x[t-1]")), sensor("y", normal("sum", "2"))), y},
-		"static":        {build(drift, static(dbnkit.Scalar("bias").Follows(normal("0", "1"))), sensor("y", normal("x + bias", "1"))), y},
+		"static":        {build(drift, dbnkit.Scalar("bias").Once().Follows(normal("0", "1")), sensor("y", normal("x + bias", "1"))), y},
 		"sharp sensor":  {build(drift, sensor("y", normal("x", "1e-6"))), y},
 		"sensor's past": {build(drift, state("y", normal("x", "1"), normal("x + 0.5*y[t-1]", "1")).Observe()), y},
 		"large offset":  {build(state("x", normal("1e9", "1"), normal("x[t-1]", "0.5")), sensor("y", normal("x", "1"))), y},
@@ -80,7 +80,7 @@ func TestEveryResamplingRuleGivesKalmansLikelihood(t *testing.T) {
 }
 
 func TestASwitchingModelMatchesAMixtureOfKalmans(t *testing.T) {
-	mode := static(dbnkit.Discrete("mode", "slow", "fast").Follows(dbnkit.Table([][]float64{{0.3, 0.7}})))
+	mode := dbnkit.Discrete("mode", "slow", "fast").Once().Follows(dbnkit.Table([][]float64{{0.3, 0.7}}))
 	withNoise := func(sd string, more ...dbnkit.Part) *dbnkit.Model {
 		return build(append(more, state("x", normal("0", "1"), normal("x[t-1]", sd)), sensor("y", normal("x", "1")))...)
 	}
@@ -100,7 +100,7 @@ func TestASwitchingModelMatchesAMixtureOfKalmans(t *testing.T) {
 }
 
 func TestAGammaRateWithCountsMatchesItsConjugateAnswer(t *testing.T) {
-	m := build(static(dbnkit.Scalar("rate").Follows(dbnkit.Formula("gamma", dbnkit.Args{"shape": "2", "rate": "1"}))), sensor("n", dbnkit.Formula("poisson", dbnkit.Args{"rate": "rate"})))
+	m := build(dbnkit.Scalar("rate").Once().Follows(dbnkit.Formula("gamma", dbnkit.Args{"shape": "2", "rate": "1"})), sensor("n", dbnkit.Formula("poisson", dbnkit.Args{"rate": "rate"})))
 	got, want := dbnkit.Must(dbnkit.Filter(m, rowsOf("n", "3", "5", "2"), byParticles, dbnkit.Quantiles(0.1))), distuv.Gamma{Alpha: 12, Beta: 4}
 	for name, x := range map[string]float64{"rate.mean": want.Mean(), "rate.sd": want.StdDev(), "rate.q10": want.Quantile(0.1)} {
 		if value := got.Col(name).Float()[2]; math.Abs(value-x) > 0.04 {

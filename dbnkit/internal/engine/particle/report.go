@@ -33,7 +33,11 @@ func (f *filter) isAngle(node int) bool {
 
 func (f *filter) report(out *engine.Output) error {
 	if len(f.watched) == 0 {
-		return f.summarise(out, f.step, f.slice-1, f.values, f.normalise())
+		err := f.summarise(out, f.step, f.slice-1, f.values, f.normalise())
+		if err != nil && bury(f.values, f.logs) {
+			err = f.summarise(out, f.step, f.slice-1, f.values, f.normalised)
+		}
+		return err
 	}
 	watched := 0
 	for i, node := range out.Nodes {
