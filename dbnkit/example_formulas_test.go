@@ -26,7 +26,7 @@ func ExampleFormula() {
 	sizes, err := dbnkit.Smooth(m, catches, dbnkit.Engine("particle"), dbnkit.Particles(50000), dbnkit.Seed(1))
 	dbnkit.Check(err)
 	fmt.Printf("%v %.0f\n", sizes.Names(), sizes.Col("size.mean").Float())
-	// Output: [t size.mean size.sd ess] [20 29 56 64]
+	// Output: [t size.mean size.sd ess] [19 28 54 62]
 }
 
 func ExampleFormula_poissonChain() {

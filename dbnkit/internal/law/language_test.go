@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -156,10 +157,16 @@ func TestGoFunctionsNeverOverlapAndMatchTheirFormulas(t *testing.T) {
 		return must(dbnkit.NewModel(dbnkit.Scalar("x").Starts(d("0", "1")).Follows(d("0.9*x[t-1]", "0.5")), dbnkit.Scalar("y").Observe().Follows(d("x", "1"))))
 	}
 	obs := rowsOf("sequence,y", "a,1", "a,0.2", "a,-1", "b,0.5", "b,1")
-	got, want := dbnkit.Must(dbnkit.Smooth(with(custom), obs, dbnkit.Particles(6000))), dbnkit.Must(dbnkit.Smooth(with(normal), obs))
-	for i, mean := range want.Col("x.mean").Float() {
-		near(t, "the mean", got.Col("x.mean").Float()[i], mean, 0.05)
+	var callers sync.WaitGroup
+	for range 3 {
+		callers.Go(func() {
+			got := dbnkit.Must(dbnkit.Smooth(with(custom), obs, dbnkit.Engine("particle"), dbnkit.Particles(6000)))
+			for i, mean := range dbnkit.Must(dbnkit.Smooth(with(normal), obs)).Col("x.mean").Float() {
+				near(t, "the mean", got.Col("x.mean").Float()[i], mean, 0.05)
+			}
+		})
 	}
+	callers.Wait()
 	if overlaps > 0 {
 		t.Errorf("%d calls overlapped", overlaps)
 	}

@@ -30,7 +30,7 @@ const (
 
 type particles struct {
 	*engine.Job
-	n int
+	n, cores int
 	// first is each variable's first column, depth the largest lag at which it is read, and width its columns.
 	first, depth, width []int
 	columns             int
@@ -54,7 +54,7 @@ func Open(job *engine.Job) (engine.Engine, error) {
 		return nil, engine.Unsuited("%v", errNoExpect)
 	}
 	count := len(job.Net.Variables)
-	p := &particles{Job: job, n: cmp.Or(job.Particles, defaultParticles), depth: make([]int, count), leaf: make([]bool, count)}
+	p := &particles{Job: job, n: cmp.Or(job.Particles, defaultParticles), cores: runtime.GOMAXPROCS(0), depth: make([]int, count), leaf: make([]bool, count)}
 	for node := range job.Net.Nodes() {
 		p.leaf[node] = true
 	}
@@ -67,6 +67,8 @@ func Open(job *engine.Job) (engine.Engine, error) {
 		}
 		if d := cpd.AsFormula(f.CPD); d != nil && d.Law == nil {
 			p.leaf[f.Node] = false // its moments are unknown
+			// Go functions take turns anyway, and a notebook can interrupt them only on its own goroutine.
+			p.cores = 1
 		}
 	}
 	for i, v := range job.Net.Variables {
@@ -90,7 +92,7 @@ func (p *particles) of(columns [][]float64, variable, lag int) [][]float64 {
 
 // eachSequence shares the sequences among the cores, or else the particles.
 func (p *particles) eachSequence(work func(f *filter, first, end int) error) error {
-	sequences, cores := p.Data.Sequences(), runtime.GOMAXPROCS(0)
+	sequences, cores := p.Data.Sequences(), p.cores
 	shares := max(1, min(sequences, cores, maxCells/(p.n*(p.columns+4))))
 	return task.Parallel(shares, func(i int) error {
 		f := p.newFilter(cores / shares)
@@ -146,7 +148,7 @@ func (p *particles) Expect() (model.Stats, float64, error) {
 
 func (p *particles) resume(from engine.State) (*filter, error) {
 	if p.stream == nil {
-		p.stream = p.newFilter(runtime.GOMAXPROCS(0))
+		p.stream = p.newFilter(p.cores)
 	}
 	p.stream.start(0)
 	return p.stream, p.stream.restore(from)
