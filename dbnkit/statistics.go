@@ -117,6 +117,11 @@ func (s *Statistics) Rows() int {
 	return s.saved.Rows
 }
 
+// String says how much data the statistics sum up.
+func (s *Statistics) String() string {
+	return fmt.Sprintf("statistics of %d rows; log-likelihood %.8g", s.Rows(), s.Loglik())
+}
+
 // MarshalJSON implements json.Marshaler.
 func (s *Statistics) MarshalJSON() ([]byte, error) {
 	if !s.valid() {

@@ -91,6 +91,18 @@ dbnkit.Filter(m, twoDays)`).form("text/html"), "<td>0.8182</td>", "<td>0.8834</t
 plots.Posterior(dbnkit.Must(dbnkit.Smooth(m, days)))`).form("image/png"))
 }
 
+func TestShowAndTheLastExpressionTakeACallWhole(t *testing.T) {
+	s := newSession(t)
+	s.run(umbrellaCell + "\nobs := days")
+	shown := s.run(`
+Show(dbnkit.Filter(m, obs))
+dbnkit.Smooth(m, obs)
+`)
+	if tables := strings.Count(shown.form("text/html"), "<table"); tables != 2 {
+		t.Errorf("%d tables were shown", tables)
+	}
+}
+
 func TestFailedResultsShowTheirCause(t *testing.T) {
 	s := newSession(t)
 	s.run(umbrellaCell + `

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +17,7 @@ const maxCells = 100_000
 
 // distribution shows a node's cpd under a title: as it was written if that is
 // shorter, and otherwise as the frame that numbers returns for the node.
-func distribution(title string, node dbnkit.Node, cpd dbnkit.CPD, numbers func(node string) (dataframe.DataFrame, error)) page {
+func distribution(title string, nodes []dbnkit.Node, node dbnkit.Node, cpd dbnkit.CPD, numbers func(node string) (dataframe.DataFrame, error)) page {
 	if len(cpd.Parents) > 0 {
 		title += " given " + strings.Join(cpd.Parents, ", ")
 	}
@@ -31,10 +30,15 @@ func distribution(title string, node dbnkit.Node, cpd dbnkit.CPD, numbers func(n
 		return page{heading(title), code(formula(cpd))}
 	case cpd.Kind == spec.Custom:
 		return page{heading(title), code("Go functions of (" + strings.Join(cpd.Passed, ", ") + ")")}
-	case cpd.Kind == spec.Continuous:
-		return page{heading(title + ", per unit of time"), termsTable(node, *cpd.Terms).part()}
 	case cpd.Terms != nil:
-		return page{heading(title), termsTable(node, *cpd.Terms).part()}
+		if cpd.Kind == spec.Continuous {
+			title += ", change per unit of time"
+		}
+		t := cpd.Terms
+		return page{heading(title), normalTable(columnsOf(node), regressors(nodes, cpd.Parents), t.Mean, t.Weights, t.Var, t.Cov).part()}
+	case cpd.Kind == spec.Gaussian && len(cpd.Cases) == 1:
+		n := cpd.Cases[0]
+		return page{heading(title), normalTable(columnsOf(node), regressors(nodes, cpd.Parents), n.Mean, n.Weights, n.Var, n.Cov).part()}
 	case cpd.Kind == spec.NoisyOR:
 		return page{heading(title + ": a noisy-OR for " + cpd.Effect), causesTable(cpd).part()}
 	case cpd.Kind == spec.Table && max(len(cpd.Probs), len(cpd.Entries))*len(node.States) > maxCells:
@@ -67,37 +71,6 @@ func formula(cpd dbnkit.CPD) string {
 		args = append(args, name+" = "+cpd.Args[name])
 	}
 	return cpd.Dist + "(" + strings.Join(args, ", ") + ")"
-}
-
-// termsTable has a row for each column of the node.
-func termsTable(node dbnkit.Node, terms dbnkit.Terms) table {
-	labels := node.Columns
-	if labels == nil {
-		labels = []string{node.Name}
-	}
-	names, rows := []string{""}, make([][]any, len(labels))
-	for i, label := range labels {
-		rows[i] = []any{label}
-	}
-	add := func(name string, term func(row int) dbnkit.Term) {
-		names = append(names, name)
-		for i := range rows {
-			rows[i] = append(rows[i], cmp.Or(term(i), "0"))
-		}
-	}
-	if len(terms.Mean) > 0 {
-		add("mean", func(row int) dbnkit.Term { return terms.Mean[row] })
-	}
-	for j := 0; len(terms.Weights) > 0 && j < len(terms.Weights[0]); j++ {
-		add(fmt.Sprint("weight ", j+1), func(row int) dbnkit.Term { return terms.Weights[row][j] })
-	}
-	if len(terms.Var) > 0 {
-		add("var", func(row int) dbnkit.Term { return terms.Var[row] })
-	}
-	for j := range terms.Cov {
-		add("cov "+labels[j], func(row int) dbnkit.Term { return terms.Cov[row][j] })
-	}
-	return rowsTable(names, rows)
 }
 
 func causesTable(cpd dbnkit.CPD) table {

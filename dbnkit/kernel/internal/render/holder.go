@@ -12,26 +12,26 @@ import (
 	"github.com/dbnkit/dbn/dbnkit"
 )
 
-// maxItems is how many frames, models or plots of a slice are shown.
+// maxItems is how many frames, models or plots of a slice or map are shown.
 const maxItems = 12
 
 var (
-	libraryPath = reflect.TypeFor[dbnkit.Model]().PkgPath()
-	richTypes   = []reflect.Type{reflect.TypeFor[dataframe.DataFrame](), reflect.TypeFor[*dbnkit.Model](), reflect.TypeFor[*plot.Plot](), reflect.TypeFor[dbnkit.FitResult]()}
+	libraryPaths = []string{reflect.TypeFor[dbnkit.Model]().PkgPath(), reflect.TypeFor[dbnkit.Node]().PkgPath()}
+	richTypes    = []reflect.Type{reflect.TypeFor[dataframe.DataFrame](), reflect.TypeFor[*dbnkit.Model](), reflect.TypeFor[*plot.Plot](), reflect.TypeFor[dbnkit.FitResult]()}
 )
 
-// holder shows structs and slices by their shape, so that a new result type needs no code here.
+// holder shows structs, slices and maps by their shape, so that a new result type needs no code here.
 func holder(value reflect.Value) (page, error) {
 	switch target := reflect.Indirect(value); {
 	case !target.IsValid():
 		return nil, nil
 	case isRecord(target.Type()):
 		return record(value)
-	case target.Kind() != reflect.Slice || target.Len() == 0:
+	case target.Kind() != reflect.Slice && target.Kind() != reflect.Map || target.Len() == 0:
 		return nil, nil
-	case isRich(target.Type().Elem()):
+	case isRich(target.Type().Elem()) || target.Type().Elem() == reflect.TypeFor[dbnkit.Part]():
 		return items(target)
-	case isRecord(target.Type().Elem()):
+	case target.Kind() == reflect.Slice && isRecord(target.Type().Elem()):
 		return records(target), nil
 	}
 	return nil, nil
@@ -39,9 +39,11 @@ func holder(value reflect.Value) (page, error) {
 
 func isRich(t reflect.Type) bool { return slices.Contains(richTypes, t) }
 
+func isLibrary(t reflect.Type) bool { return slices.Contains(libraryPaths, t.PkgPath()) }
+
 // isRecord reports whether t is one of dbnkit's structs, or one that holds a frame, model or plot.
 func isRecord(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && (strings.HasPrefix(t.PkgPath(), libraryPath) ||
+	return t.Kind() == reflect.Struct && (isLibrary(t) ||
 		slices.ContainsFunc(exportedFields(t), func(field reflect.StructField) bool { return isRich(field.Type) }))
 }
 
@@ -67,8 +69,8 @@ func record(value reflect.Value) (page, error) {
 		case *dbnkit.Model:
 			parts, err = graph(content)
 		default:
-			// A pointer may lead back here.
-			if held.Kind() != reflect.Pointer && held.Kind() != reflect.Interface || isRich(field.Type) {
+			// In a notebook's own struct, a reference may lead back here.
+			if isRich(field.Type) || isLibrary(target.Type()) {
 				parts, err = show(content)
 			}
 		}
@@ -134,17 +136,31 @@ func brief(value reflect.Value) any {
 	return fmt.Sprint(value)
 }
 
-// items shows the first elements of a slice in full, each under its index.
+// items shows the first elements of a slice or map in full, each under its index or key.
 func items(list reflect.Value) (page, error) {
-	var all page
-	for i := range min(list.Len(), maxItems) {
-		parts, err := show(list.Index(i).Interface())
-		if err != nil {
-			return nil, fmt.Errorf("element %d: %w", i, err)
-		}
-		all = append(append(all, heading(fmt.Sprintf("[%d]", i))), parts...)
+	type item struct {
+		key   string
+		value reflect.Value
 	}
-	if rest := list.Len() - maxItems; rest > 0 {
+	var listed []item
+	for key, value := range list.Seq2() {
+		listed = append(listed, item{fmt.Sprintf("[%v]", key), value})
+	}
+	if list.Kind() == reflect.Map {
+		slices.SortFunc(listed, func(a, b item) int { return strings.Compare(a.key, b.key) })
+	}
+	var all page
+	for _, item := range listed[:min(len(listed), maxItems)] {
+		parts, err := show(item.value.Interface())
+		if err != nil {
+			return nil, fmt.Errorf("element %s: %w", item.key, err)
+		}
+		if parts == nil {
+			parts = page{paragraph(oneLine(fmt.Sprint(item.value)))}
+		}
+		all = append(append(all, heading(item.key)), parts...)
+	}
+	if rest := len(listed) - maxItems; rest > 0 {
 		all = append(all, paragraph(fmt.Sprintf("… and %d more", rest)))
 	}
 	return all, nil

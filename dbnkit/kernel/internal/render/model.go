@@ -33,9 +33,9 @@ func model(m *dbnkit.Model) (page, error) {
 	for _, node := range nodes[:min(len(nodes), maxNodes)] {
 		for i, cpd := range node.Initial {
 			numbers := func(name string) (dataframe.DataFrame, error) { return m.InitialTable(name, i) }
-			parts = append(parts, distribution(fmt.Sprintf("%s at step %d", node.Name, i+1), node, cpd, numbers)...)
+			parts = append(parts, distribution(fmt.Sprintf("%s at step %d", node.Name, i+1), nodes, node, cpd, numbers)...)
 		}
-		parts = append(parts, distribution(node.Name, node, node.CPD, m.Table)...)
+		parts = append(parts, distribution(node.Name, nodes, node, node.CPD, m.Table)...)
 	}
 	if rest := len(nodes) - maxNodes; rest > 0 {
 		parts = append(parts, paragraph(fmt.Sprintf("… and %s; the method Table shows any of them", count(rest, "more node"))))

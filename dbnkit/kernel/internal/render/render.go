@@ -59,6 +59,8 @@ func show(value any) (page, error) {
 		return page{matrixTable(value).part()}, nil
 	case *dbnkit.Model:
 		return model(value)
+	case dbnkit.Model:
+		return model(&value)
 	case *dbnkit.FitResult:
 		return fitResult(*value)
 	case dbnkit.FitResult:

@@ -49,11 +49,11 @@ func TestEveryKindOfDistribution(t *testing.T) {
 	for want, node := range map[string]dbnkit.Node{
 		"normal(mean = gain*level, sd = 2)": x.Follows(dbnkit.Formula("normal", dbnkit.Args{"mean": "gain*level", "sd": "2"})),
 		"Go functions of (gain)":            x.Follows(dbnkit.Custom(draw, "gain")),
-		"weight 1 var x 2*gain 1":           x.Follows(dbnkit.Linear(dbnkit.Terms{Weights: [][]dbnkit.Term{{"2*gain"}}, Var: []dbnkit.Term{"1"}}, "level")),
-		"per unit of time weight 1 cov x":   x.Starts(dbnkit.Diffuse()).Follows(dbnkit.ContinuousTime(dbnkit.Terms{Weights: [][]dbnkit.Term{{"-gain"}}, Cov: [][]dbnkit.Term{{"1"}}}, "x[t-1]")),
+		"× level var x 2*gain 1":            x.Follows(dbnkit.Linear(dbnkit.Terms{Weights: [][]dbnkit.Term{{"2*gain"}}, Var: []dbnkit.Term{"1"}}, "level")),
+		"per unit of time × x[t-1] cov x":   x.Starts(dbnkit.Diffuse()).Follows(dbnkit.ContinuousTime(dbnkit.Terms{Weights: [][]dbnkit.Term{{"-gain"}}, Cov: [][]dbnkit.Term{{"1"}}}, "x[t-1]")),
 	} {
 		m := must(dbnkit.NewModel(level, node, dbnkit.Parameter("gain", 1.5)))
-		wantText(t, m, plotText, "parameter value gain 1.5", "level at step 1: diffuse", "2.5", want)
+		wantText(t, m, plotText, "parameter value gain 1.5", "level at step 1: diffuse", "mean × level[t-1] var level 0 1 2.5", want)
 	}
 	normal := dbnkit.Normal{Weight: 0.5, Mean: []float64{7.5}, Var: []float64{1}}
 	for want, node := range map[string]dbnkit.Node{
@@ -101,6 +101,9 @@ func TestResults(t *testing.T) {
 	wantText(t, fit.Model.Arcs(), "From To Lag")
 	wantText(t, []dataframe.DataFrame{data, data}, "[1] class y", "60 rows")
 
+	wantText(t, map[string]*dbnkit.Model{"b": fit.Model, "a": nil}, "[a] ", "[b] "+plotText)
+	wantText(t, must(dbnkit.Explain(fit.Model, data)), "chain (exact", "Engines engine")
+
 	stream := must(dbnkit.NewStream(fit.Model))
 	wantText(t, stream, "0 rows")
 	dbnkit.Check(stream.Absorb(data))
@@ -117,6 +120,7 @@ func TestResults(t *testing.T) {
 func TestStructsShowByTheirShape(t *testing.T) {
 	wantText(t, dbnkit.Discrete("rain", "yes", hostile).Follows(dbnkit.Table([][]float64{{0.5, 0.5}})), "Name rain States [yes "+hostile+"]", "Probs [[0.5 0.5]]")
 	wantText(t, dbnkit.Parameter("phi", 0.9).Below(1), "Max 1")
+	wantText(t, []dbnkit.Part{dbnkit.Inputs("u"), dbnkit.Scalar("x").Follows(dbnkit.Linear(dbnkit.Terms{Var: []string{"u*u"}}))}, "[0] [u]", "Var [u*u]")
 	wantText(t, dbnkit.Seed(1), "a dbnkit.Option")
 
 	type own struct {

@@ -17,7 +17,8 @@ import (
 const (
 	maxRows, endRows       = 20, 5
 	maxColumns, endColumns = 20, 8
-	maxCellLength          = 80
+	maxCellLength          = 200
+	maxUnbrokenLength      = 40 // longer text wraps
 )
 
 const (
@@ -159,7 +160,9 @@ func tableHTML(columns []column, rows int) string {
 		cells := ""
 		for _, column := range columns {
 			style := ""
-			if column.words {
+			if utf8.RuneCountInString(column.texts[row]) > maxUnbrokenLength && column.words {
+				style = ` style="text-align:left;white-space:normal;min-width:20em"`
+			} else if column.words {
 				style = ` style="text-align:left"`
 			}
 			cells += fmt.Sprintf("<%s%s>%s</%[1]s>", tag, style, html.EscapeString(column.texts[row]))
