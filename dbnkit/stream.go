@@ -248,6 +248,15 @@ func (s *Stream) forget(id string) error {
 	return nil
 }
 
+// Engine names the stream's engine. It was chosen before any row was seen, so it
+// may not be the one that [Explain] names for a whole frame.
+func (s *Stream) Engine() (name string, exact bool) {
+	if s == nil || s.window == nil {
+		return "", false
+	}
+	return s.window.Name, s.window.Exact
+}
+
 // String says how far the stream has come.
 func (s *Stream) String() (text string) {
 	if err := s.do("String", func() error {

@@ -42,7 +42,7 @@ func (s *Stream) revisit(c *call, trails []*timeline.Trail, steps int) (frame.Fr
 	layout := result.Observed(c.line, c.line.Row(c.line.Steps()-1)+1).Counting(func(i int) int { return max(0, trails[i].Steps-steps) })
 	builder, out, err := c.beliefs(layout, nodes)
 	for i := 0; i < len(trails) && err == nil; i++ {
-		err = s.window.Revisit(&s.Sequences[i].Track, spans.Span(i), out)
+		err = s.window.Revisit(&s.Sequences[i].Track, spans.Span(i), steps > 1, out)
 	}
 	if err != nil {
 		return nil, err

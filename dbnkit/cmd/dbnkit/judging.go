@@ -15,7 +15,7 @@ func judgingCommands() []*cobra.Command {
 	var steps int
 	lags := 10
 	return []*cobra.Command{
-		newCheckCommand(),
+		newCheckCommand(), newExplainCommand(),
 		command{
 			use: "compare DATA MODEL...", short: "Fit several models, and compare them by AIC, BIC and held-out likelihood",
 			examples: []string{"compare river.csv two-states.json three-states.json --folds 3"},
@@ -94,6 +94,34 @@ func newCheckCommand() *cobra.Command {
 		}
 		return j.printText(text, nil)
 	})
+}
+
+func newExplainCommand() *cobra.Command {
+	var all bool
+	return command{
+		use: "explain MODEL DATA", short: "Say which engine would run, why, and in how much memory",
+		examples: []string{"explain plant.json log.csv --for decode", "explain plant.json log.csv --all"},
+		flags: []flag{option(text, "for", "the `command` to explain: filter, smooth (default), decode, predict, score, fit or paths", explained),
+			value(boolean, "all", "print every engine's verdict, as CSV", &all)},
+		sections: onData(),
+	}.running(func(j *job) error {
+		m, obs, err := j.modelAndData()
+		if err != nil {
+			return err
+		}
+		explanation, err := dbnkit.Explain(m, obs, j.options()...)
+		if all {
+			return j.print(explanation.Engines, err)
+		}
+		return j.printText([]byte(explanation.String()), err)
+	})
+}
+
+func explained(command string) dbnkit.Option {
+	if command == "paths" {
+		command = "SamplePaths"
+	}
+	return dbnkit.For(command)
 }
 
 // scoreAnyModel scores a blank model with the values that a fit would start from.

@@ -13,7 +13,7 @@ func newModelCommand() *cobra.Command {
 		column                    string
 		states, components, order = 2, 2, 1
 		period                    int
-		v                         = dbnkit.Variances{Level: 1, Acceleration: 1, Noise: 1}
+		v                         = dbnkit.Variances{Level: 1, Noise: 1}
 	)
 	variance := func(name, of string, into *float64) flag {
 		return value(number, name, "`variance` of "+of+", from which a fit starts; 0 stays 0", into)
@@ -25,7 +25,7 @@ func newModelCommand() *cobra.Command {
 	covarianceFlag := option(text, "covariance", "`form`: diagonal (default), full, spherical or tied", dbnkit.Covariance)
 	noiseFlag := variance("noise", "a reading", &v.Noise)
 	levelFlags := []flag{value(text, "column", "the observed `column`", &column).required(), noiseFlag, variance("level", "the level's steps", &v.Level)}
-	slope, season := 0.01, 0.1
+	slope, season, acceleration := 0.01, 0.1, 1.0
 
 	maker := func(name, short, example string, flags []flag, build func(options []dbnkit.Option) (*dbnkit.Model, error)) *cobra.Command {
 		return command{use: name, short: short, examples: []string{"model " + name + " " + example + " -o start.json"}, flags: flags}.
@@ -56,8 +56,10 @@ func newModelCommand() *cobra.Command {
 				return dbnkit.Seasonal(column, period, v)
 			}),
 		maker("constant-velocity", "A body whose position is read with noise, at any times", "--columns east,north",
-			[]flag{columnsFlag, noiseFlag, variance("acceleration", "the velocity's change in a unit of time", &v.Acceleration)},
-			func([]dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.ConstantVelocity(columns, v) }),
+			[]flag{columnsFlag, noiseFlag, variance("acceleration", "the velocity's change in a unit of time", &acceleration)},
+			func([]dbnkit.Option) (*dbnkit.Model, error) {
+				return dbnkit.ConstantVelocity(columns, dbnkit.Variances{Acceleration: acceleration, Noise: v.Noise})
+			}),
 		maker("var", "A vector autoregression", "--columns gdp,prices --order 2", []flag{columnsFlag, value(integer, "order", "number of lags", &order)},
 			func([]dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.VAR(columns, order) }),
 	)

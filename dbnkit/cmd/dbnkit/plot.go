@@ -21,10 +21,13 @@ func plotFlag[T any](k kind[T], name, usage string, build func(T) plots.Option) 
 }
 
 var (
-	plotNodeFlag    = plotFlag(text, "node", "the `node` to draw (default: the first)", plots.Node)
-	plotStatesFlag  = plotFlag(list, "states", "the `states` to draw, in order", spread(plots.States))
-	plotColumnsFlag = plotFlag(list, "columns", "the numeric `columns` to draw as lines (default: all)", spread(plots.Columns))
-	logYFlag        = action(boolean, "log-y", "make the vertical axis logarithmic", func(j *job, on bool) {
+	plotSequenceFlag = plotFlag(text, "sequence", "the `column` that tells sequences apart", plots.Sequence)
+	plotTimeFlag     = plotFlag(text, "time", "the `column` for the horizontal axis", plots.Time)
+	plotOnlyFlag     = plotFlag(list, "only", "draw just these `sequences`", spread(plots.Only))
+	plotNodeFlag     = plotFlag(text, "node", "the `node` to draw (default: the first)", plots.Node)
+	plotStatesFlag   = plotFlag(list, "states", "the `states` to draw, in order", spread(plots.States))
+	plotColumnsFlag  = plotFlag(list, "columns", "the numeric `columns` to draw as lines (default: all)", spread(plots.Columns))
+	logYFlag         = action(boolean, "log-y", "make the vertical axis logarithmic", func(j *job, on bool) {
 		if on {
 			j.drawing = append(j.drawing, plots.LogY())
 		}
@@ -33,21 +36,24 @@ var (
 
 // plotter makes the subcommands of plot, and holds the flags that they share.
 type plotter struct {
-	width, height float64 // in inches
-	data          string  // the file that strips come from
-	observations  []string
-	truth         string
+	width, height                 float64 // in inches
+	data                          string  // the file that strips come from
+	observations, truth, readings []string
 }
 
 // overTime adds the flags of a plot whose horizontal axis is time.
 func (p *plotter) overTime(own ...flag) []flag {
-	return append(own,
+	return p.ofRows(append(own,
 		value(list, "observations", "`columns` to show as strips above the plot", &p.observations),
-		value(text, "truth", "`column` of true states to show as a strip", &p.truth),
-		value(text, "data", "CSV `file` that has those columns (default: the last file given)", &p.data),
-		plotFlag(text, "sequence", "the `column` that tells sequences apart", plots.Sequence),
-		plotFlag(text, "time", "the `column` for the horizontal axis", plots.Time),
-		plotFlag(list, "only", "draw just these `sequences`", spread(plots.Only)))
+		plotTimeFlag)...)
+}
+
+// ofRows adds the flags of a plot of a result with a row for each step.
+func (p *plotter) ofRows(own ...flag) []flag {
+	return append(own,
+		value(list, "truth", "`columns` of true states or values to show", &p.truth),
+		value(text, "data", "CSV `file` that has the columns to show (default: the last file given)", &p.data),
+		plotSequenceFlag, plotOnlyFlag)
 }
 
 func (p *plotter) command(use, short, example string, flags []flag, sections []section, draw func(*job) (*plot.Plot, error)) *cobra.Command {
@@ -102,12 +108,14 @@ func (p *plotter) ofTables(use, short, example string, flags []flag, draw func(*
 				return nil, err
 			}
 		}
-		if len(p.observations) > 0 {
-			j.drawing = append(j.drawing, plots.Observations(read[len(read)-1], p.observations[0], p.observations[1:]...))
+		show := func(columns []string, build func(dataframe.DataFrame, string, ...string) plots.Option) {
+			if len(columns) > 0 {
+				j.drawing = append(j.drawing, build(read[len(read)-1], columns[0], columns[1:]...))
+			}
 		}
-		if p.truth != "" {
-			j.drawing = append(j.drawing, plots.Truth(read[len(read)-1], p.truth))
-		}
+		show(p.observations, plots.Observations)
+		show(p.truth, plots.Truth)
+		show(p.readings, plots.Readings)
 		return draw(j, read[:len(j.args)])
 	})
 }
@@ -132,15 +140,27 @@ func (p *plotter) ofModel(use, short, example string, flags []flag, draw func(*j
 
 func newPlotCommand() *cobra.Command {
 	p := &plotter{}
-	var node, class string
+	var node, class, x, y string
+	readingsFlag := value(list, "readings", "`columns` to show as dots", &p.readings)
+	levelsFlag := plotFlag(numbers, "levels", "the `probabilities` inside the bands, such as 0.5,0.95", spread(plots.Levels))
 	predicted := "predicted"
 	return grouping("plot", "Draw a result or a model as PNG, SVG or PDF",
 		p.ofTables("probabilities RESULT", "A discrete node's probabilities over time", "smoothed.csv --data days.csv --observations umbrella -o rain.png",
 			p.overTime(plotNodeFlag, plotStatesFlag, logYFlag), one(plots.Probabilities)),
 		p.ofTables("posterior RESULT", "A discrete node's probabilities as a heat map", "smoothed.csv -o rain.png",
 			p.overTime(plotNodeFlag, plotStatesFlag), one(plots.Posterior)),
-		p.ofTables("filter-vs-smooth FILTERED SMOOTHED", "Filtered probabilities against smoothed ones", "filtered.csv smoothed.csv -o rain.svg",
-			p.overTime(plotNodeFlag, plotStatesFlag, logYFlag), two(plots.FilterVsSmooth)),
+		p.ofTables("filter-vs-smooth FILTERED SMOOTHED", "A node's filtered beliefs against its smoothed ones", "filtered.csv smoothed.csv -o rain.svg",
+			p.overTime(plotNodeFlag, plotStatesFlag, levelsFlag, readingsFlag, logYFlag), two(plots.FilterVsSmooth)),
+		p.ofTables("trajectory RESULT", "A continuous node's mean over time, in bands", "smoothed.csv --data river.csv --readings flow -o level.png",
+			p.overTime(plotNodeFlag, levelsFlag, readingsFlag, logYFlag), one(plots.Trajectory)),
+		p.ofTables("forecast PAST PREDICTED", "A result of predict as a fan, after its past", "river.csv predicted.csv --node flow -o forecast.png",
+			[]flag{plotNodeFlag, levelsFlag, logYFlag, plotSequenceFlag, plotTimeFlag, plotOnlyFlag}, two(plots.Forecast)),
+		p.ofTables("track RESULT --x COLUMN --y COLUMN", "Two continuous columns as a path in the plane, with ellipses", "smoothed.csv --x x --y y -o track.png",
+			p.ofRows(value(text, "x", "the horizontal `column`", &x).required(), value(text, "y", "the vertical `column`", &y).required(),
+				plotFlag(integer, "ellipses", "number of ellipses, which need a result with --covariances", plots.Ellipses), levelsFlag, readingsFlag),
+			func(j *job, t tables) (*plot.Plot, error) { return plots.Track(t[0], x, y, j.drawing...) }),
+		p.ofTables("residuals INNOVATIONS", "A result of innovations over time", "innovations.csv -o residuals.png",
+			p.overTime(plotColumnsFlag, levelsFlag), one(plots.Residuals)),
 		p.ofTables("path DECODED DATA", "A result of decode over its data", "decoded.csv days.csv -o path.png",
 			p.overTime(plotNodeFlag, plotStatesFlag, plotColumnsFlag, logYFlag), two(plots.Path)),
 		p.ofTables("lines DATA", "Columns of any table against time", "river.csv --columns flow -o flow.png",

@@ -81,6 +81,10 @@ func scoringStream(j *job, m *dbnkit.Model, head dataframe.DataFrame) *dbnkit.St
 	if err != nil {
 		return nil
 	}
+	plan, err := dbnkit.Explain(m, head, append(j.options(), dbnkit.For("score"))...)
+	if name, exact := stream.Engine(); err != nil || name != plan.Engine && (!exact || !plan.Exact) {
+		return nil
+	}
 	return stream
 }
 

@@ -112,12 +112,13 @@ func readAsTable(lines []line, separator byte, headerFirst bool) reading {
 	if slices.ContainsFunc(later, func(l line) bool { return l.filled > 1 }) {
 		filled = max(filled, 2)
 	}
+	fullest := slices.MaxFunc(later, func(a, b line) int { return a.filled - b.filled }).filled
 	for i, l := range lines[:min(len(lines), titleLines)] {
 		named := l.filled
 		if l.cells[0] == "" && len(l.cells) > 1 && l.cells[1] != "" {
 			named++ // an index column has no name
 		}
-		if !headerFirst && (named < filled || len(l.cells) > width && l.cells[width] != "" || i > 0 && !couldBeHeader(lines[i:])) {
+		if !headerFirst && (named < filled || len(l.cells) < min(width, fullest) || len(l.cells) > width && l.cells[width] != "" || i > 0 && !couldBeHeader(lines[i:])) {
 			continue
 		}
 		r := reading{separator: separator, lines: lines[i:]}

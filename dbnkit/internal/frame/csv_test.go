@@ -79,6 +79,7 @@ var tables = []struct {
 	{"numeric names", "0,1\n5,6\n", Dialect{}, "0:int[5] 1:int[6]"},
 	{"sparse rows", "a,b,c\nx,,\n,y,\n,,z\n", Dialect{}, "a:string[x||] b:string[|y|] c:string[||z]"},
 	{"title with a comma", "Report, January\na;b\n1,5;2\n", Dialect{}, "a:float[1.5] b:int[2]"},
+	{"title above sparse rows", "Pump 4, January\na,b,c\n1,2,\n3,,4\n5,,6\n7,8,9\n", Dialect{}, "a:int[1|3|5|7] b:int[2|||8] c:int[|4|6|9]"},
 	{"wide title", "Report, January, 2024\na,b\n1,2\n3,4\n", Dialect{}, "a:int[1|3] b:int[2|4]"},
 	{"key and value lines", "Source:,lab\nDay:,3\n\na,b,c\n1,2,3\n4,5,6\n", Dialect{}, "a:int[1|4] b:int[2|5] c:int[3|6]"},
 	{"header line", "x,y\n\na,b\n1,2\n", Dialect{HeaderLine: 3}, "a:int[1] b:int[2]"},

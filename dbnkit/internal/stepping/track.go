@@ -101,8 +101,9 @@ func (w *Window) Predict(t *Track, data *evidence.Data, span evidence.Span, out 
 	return withinSpan(shifted(err, span.First-loaded.First), span)
 }
 
-// Revisit writes to a span of out the beliefs about as many of a track's last steps, given all its evidence.
-func (w *Window) Revisit(t *Track, span evidence.Span, out *engine.Output) error {
+// Revisit writes to a span of out the beliefs about as many of a track's last steps, given all
+// its evidence. Only the very last can do without smoothing.
+func (w *Window) Revisit(t *Track, span evidence.Span, smooth bool, out *engine.Output) error {
 	steps, from := span.End-span.First, t.Saved[0]
 	for _, saved := range t.Saved {
 		if saved.Steps <= t.present().Steps-steps {
@@ -112,7 +113,7 @@ func (w *Window) Revisit(t *Track, span evidence.Span, out *engine.Output) error
 	again := last(t.Past, t.present().Steps-from.Steps)
 	loaded, err := w.Load(t.Past, evidence.Span{End: again.First}, t.Past, again, false)
 	route := Route{Out: out, Wanted: last(w.Data, steps), Shift: span.End - loaded.End}
-	if err == nil && steps == 1 {
+	if err == nil && !smooth {
 		_, err = w.Advance(from.State, loaded, route)
 	} else if err == nil {
 		err = w.Smooth(from.State, loaded, route)

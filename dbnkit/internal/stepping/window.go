@@ -25,6 +25,7 @@ var ErrNoStream = errors.New("no engine takes this row by row")
 type Window struct {
 	*engine.Job
 	Name    string // of the engine
+	Exact   bool
 	stepper engine.Stepper
 	// relay is what the engine writes to, and route is where that goes.
 	relay       engine.Output
@@ -53,7 +54,7 @@ func Open(job engine.Job, name string) (*Window, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoStream, err)
 	}
-	w := &Window{Job: &job, Name: opened.Name, stepper: opened.Engine.(engine.Stepper), diagnostics: map[string][]float64{}}
+	w := &Window{Job: &job, Name: opened.Name, Exact: opened.Exact, stepper: opened.Engine.(engine.Stepper), diagnostics: map[string][]float64{}}
 	w.static = slices.ContainsFunc(job.Net.Variables, func(v model.Variable) bool { return v.Static })
 	w.relay = engine.Output{Write: w.write, Diagnostic: w.diagnostic}
 	w.describe = func(i, step int, b *engine.Belief) {

@@ -64,12 +64,25 @@ type specimen struct {
 }
 
 func zoo(t *testing.T) []specimen {
+	coupled := build(t, rain,
+		dbnkit.Discrete("flood", "yes", "no").Starts(binary([]float64{0.1})).Follows(binary([]float64{0.9, 0.6, 0.3, 0.05}, "flood[t-1]", "rain[t-1]")),
+		dbnkit.Discrete("alarm", "yes", "no").Observe().Starts(binary([]float64{0.2})).Follows(binary([]float64{0.9, 0.7, 0.4, 0.1}, "flood", "alarm[t-2]")))
+	level := dbnkit.Scalar("level").Starts(gaussian(normal(0, 4))).Follows(gaussian(normal(0, 0.3, 0.9), "level[t-1]"))
+	drifting := build(t, level, dbnkit.Inputs("u"), dbnkit.Scalar("y").Observe().Follows(gaussian(normal(0, 1, 1, 2), "level", "u")))
+	curved := build(t, level, dbnkit.Scalar("y").Observe().Follows(dbnkit.Formula("normal", dbnkit.Args{"mean": "level + sin(level)/2", "sd": "1"})))
+	particles := options{dbnkit.Engine("particle"), dbnkit.Particles(500)}
 	return []specimen{
 		{name: "umbrella", model: umbrella(t), sequences: 3},
 		{name: "chain with an input", model: build(t, rain, dbnkit.Inputs("u"),
 			dbnkit.Scalar("y").Observe().Follows(dbnkit.Gaussian([]dbnkit.Normal{normal(0, 1, 1), normal(3, 2, -1)}, "rain", "u"))),
 			options: options{dbnkit.Nodes("rain", "y"), dbnkit.Quantiles(0.1), dbnkit.Expression("e", "exp(y/4)")}, sequences: 2},
-		//ZOO
+		{name: "interface", model: coupled, sequences: 2, rounding: 1e-12},
+		{name: "bk", model: coupled, options: options{dbnkit.Engine("bk")}, engine: options{dbnkit.Engine("bk")}, sequences: 2, rounding: 1e-12},
+		{name: "kalman", model: drifting, options: options{dbnkit.Quantiles(0.9)}, sequences: 2, rounding: 1e-12},
+		{name: "autoregression with gaps", model: build(t,
+			dbnkit.Scalar("y").Observe().Starts(gaussian(normal(0, 1))).Follows(gaussian(normal(1, 2, 0.5), "y[t-1]"))), sequences: 2, rounding: 1e-12},
+		{name: "ukf", model: curved, options: options{dbnkit.Engine("ukf")}, engine: options{dbnkit.Engine("ukf")}, sequences: 2, rounding: 1e-12},
+		{name: "particle", model: curved, options: particles, engine: particles, sequences: 1, sampled: true},
 	}
 }
 
