@@ -110,6 +110,16 @@ func TestManyFilesAndShardsEqualOneFit(t *testing.T) {
 	d.refuses("fit umbrella.json days.csv - -o many.json", "ordinary file")
 }
 
+func TestOnlineFit(t *testing.T) {
+	d := newDesk(t)
+	log := d.run("simulate pump.json --steps 500 --nodes alarm,heat")
+	learner, err := dbnkit.NewLearner(d.model("pump.json"), dbnkit.BatchRows(100))
+	dbnkit.Check(err)
+	d.same("the trace", d.pipe(log, "fit pump.json - --online --batch-rows 100 -o m.json"), d.csv(learner.Push(parse(log))))
+	m, err := learner.Model()
+	d.same("the model", d.run("params m.json"), d.csv(m.Params(), err))
+}
+
 func TestStructureThenFit(t *testing.T) {
 	d := newDesk(t)
 	d.run("simulate umbrella.json --steps 2000 -o both.csv")

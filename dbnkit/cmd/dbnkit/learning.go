@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -20,7 +21,7 @@ func learningCommands() []*cobra.Command {
 }
 
 func newFitCommand() *cobra.Command {
-	show := "trace"
+	show, online := "trace", false
 	return replacing(command{
 		use: "fit MODEL DATA... -o FITTED", short: "Learn the parameters, save the model and print the trace",
 		long: `It starts from the numbers in MODEL, and from the data where MODEL has none.
@@ -30,8 +31,17 @@ Of several DATA files it holds one at a time on each core. Each has whole sequen
 		saves: "the fitted model",
 		flags: []flag{choice("show", "the `table` to print", &show, "trace", "params", "restarts"),
 			option(boolean, "standard-errors", "add the column se to the params (default: after a direct search of few parameters)", dbnkit.StandardErrors)},
-		sections: onData(fitSection),
+		sections: onData(fitSection, section{"Online learning", []flag{
+			value(boolean, "online", "read one DATA file once, in constant memory, and update as its rows come", &online),
+			option(integer, "batch-rows", "`rows` to gather for each update (default 250)", dbnkit.BatchRows),
+			option(integer, "memory", "follow drift: a row's weight falls by a factor of e over this many later `rows`", dbnkit.Memory),
+		}}),
 	}.running(func(j *job) error {
+		if err := checkModelOutput(j.output); err != nil {
+			return err
+		} else if online {
+			return fitOnline(j)
+		}
 		fitted, err := fit(j)
 		if err := j.saveModel(fitted.Model, err); err != nil {
 			return err
@@ -42,9 +52,6 @@ Of several DATA files it holds one at a time on each core. Each has whole sequen
 }
 
 func fit(j *job) (fitted dbnkit.FitResult, err error) {
-	if err := checkModelOutput(j.output); err != nil {
-		return fitted, err
-	}
 	if len(j.args) == 2 {
 		m, obs, err := j.modelAndData()
 		if err != nil {
@@ -64,6 +71,41 @@ func fit(j *job) (fitted dbnkit.FitResult, err error) {
 		}
 	}
 	return dbnkit.FitShards(m, dbnkit.FileShards(j.args[1:], j.fileOptions()...), j.options()...)
+}
+
+func fitOnline(j *job) error {
+	if len(j.args) > 2 || j.Flags().Changed("show") {
+		return errors.New("--online takes one DATA file, and has only its trace to show")
+	}
+	m, err := j.model(j.args[0])
+	if err != nil {
+		return err
+	}
+	learner, err := dbnkit.NewLearner(m, j.options()...)
+	if err != nil {
+		return err
+	}
+	source, err := j.open(j.args[1])
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	var trace bytes.Buffer
+	table := dbnkit.NewCSVWriter(&trace)
+	err = eachPiece(j, pieces(j, j.args[1], source), rowsAtATime(m), func(rows dataframe.DataFrame) error {
+		updates, err := learner.Push(rows)
+		if err != nil {
+			return errors.Unwrap(err)
+		}
+		return table.Write(updates)
+	})
+	if err == nil {
+		err = j.saveModel(learner.Model())
+	}
+	if err == nil && !j.printsResult() {
+		_, err = trace.WriteTo(j.OutOrStdout())
+	}
+	return err
 }
 
 // checkModelOutput refuses, before the work is done, a file that could not keep a learned model.

@@ -3,14 +3,12 @@ package main
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/spf13/cobra"
 
 	"github.com/dbnkit/dbn/dbnkit"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
 // A table past either size is scored as a stream. A smaller one is read whole,
@@ -50,7 +48,11 @@ func score(j *job, m *dbnkit.Model) (scores dataframe.DataFrame, err error) {
 	text := io.MultiReader(&seen, source)
 	if head != nil {
 		if stream := scoringStream(j, m, *head); stream != nil {
-			return scorePieces(j, stream, pieces(j, path, text), rowsAtATime(m))
+			absorb := func(rows dataframe.DataFrame) error { return errors.Unwrap(stream.Absorb(rows)) }
+			if err := eachPiece(j, pieces(j, path, text), rowsAtATime(m), absorb); err != nil {
+				return scores, err
+			}
+			return stream.Score()
 		}
 	}
 	obs, err := unlessCancelled(j.Context(), func() (dataframe.DataFrame, error) { return dbnkit.ParseCSV(text, j.fileOptions()...) })
@@ -86,32 +88,4 @@ func scoringStream(j *job, m *dbnkit.Model, head dataframe.DataFrame) *dbnkit.St
 		return nil
 	}
 	return stream
-}
-
-func scorePieces(j *job, stream *dbnkit.Stream, arrivals <-chan piece, most int) (scores dataframe.DataFrame, err error) {
-	progress := task.Start(j.Context(), "Score", j.showProgress)
-	defer progress.Finish()
-	for rows := 0; ; {
-		var next piece
-		select {
-		case next = <-arrivals:
-		case <-j.Context().Done():
-			return scores, j.Context().Err()
-		}
-		if next.err == io.EOF {
-			return stream.Score()
-		} else if next.err != nil {
-			return scores, next.err
-		}
-		for first := 0; first < next.rows.Nrow(); first += most {
-			if err := stream.Absorb(rowRange(next.rows, first, min(first+most, next.rows.Nrow()))); err != nil {
-				return scores, errors.Unwrap(err)
-			}
-		}
-		rows += next.rows.Nrow()
-		progress.Stage(fmt.Sprintf("Score: %d rows", rows), 0)
-		if err := progress.Advance(0); err != nil {
-			return scores, err
-		}
-	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dbnkit/dbn/dbnkit"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 )
 
 // streaming is filter --stream.
@@ -92,6 +91,7 @@ func (s *streaming) open(m *dbnkit.Model, options []dbnkit.Option) (*dbnkit.Stre
 
 func (s *streaming) answer(j *job, stream *dbnkit.Stream, arrivals <-chan piece, most int, w io.Writer) error {
 	table := dbnkit.NewCSVWriter(w)
+	answer := func(rows dataframe.DataFrame) error { return answerRows(stream, rows, table) }
 	var saveDue <-chan time.Time
 	for {
 		select {
@@ -105,13 +105,8 @@ func (s *streaming) answer(j *job, stream *dbnkit.Stream, arrivals <-chan piece,
 		case next := <-arrivals:
 			if next.err == io.EOF {
 				return nil
-			} else if next.err != nil {
-				return next.err
-			}
-			for first := 0; first < next.rows.Nrow() && j.Context().Err() == nil; first += most {
-				if err := answerRows(stream, rowRange(next.rows, first, min(first+most, next.rows.Nrow())), table); err != nil {
-					return err
-				}
+			} else if err := next.inParts(j, most, answer); err != nil {
+				return err
 			}
 			if saveDue == nil && s.saveEvery > 0 {
 				saveDue = time.After(s.saveEvery)
@@ -132,50 +127,4 @@ func answerRows(stream *dbnkit.Stream, rows dataframe.DataFrame, table *dbnkit.C
 		return err
 	}
 	return answerRows(stream, rowRange(rows, rows.Nrow()/2, rows.Nrow()), table)
-}
-
-// rowsAtATime bounds the memory of a result, whose rows may be far wider than the data's.
-func rowsAtATime(m *dbnkit.Model) int {
-	const cells = 1 << 18
-	width := 0
-	for _, node := range m.Nodes() {
-		width += max(2, len(node.States), 2*len(node.Columns))
-	}
-	return max(1, cells/width)
-}
-
-// rowRange shares the frame's cells, which Gota's Subset would copy.
-func rowRange(df dataframe.DataFrame, first, end int) dataframe.DataFrame {
-	columns, err := frame.View(df)
-	if err != nil {
-		return dataframe.DataFrame{Err: err}
-	}
-	for i := range columns {
-		columns[i] = columns[i].Slice(first, end)
-	}
-	return columns.Gota()
-}
-
-// piece is some rows of a table, or the error that ends it: io.EOF if all went well.
-type piece struct {
-	rows dataframe.DataFrame
-	err  error
-}
-
-// pieces reads the next piece while the last is worked on.
-func pieces(j *job, path string, source io.Reader) <-chan piece {
-	arrivals, reader, ended := make(chan piece), dbnkit.NewCSVReader(source, j.fileOptions()...), j.Context().Done()
-	go func() {
-		for next := (piece{}); next.err == nil; {
-			if next.rows, next.err = reader.Next(); next.err != io.EOF {
-				next.err = inFile(path, next.err)
-			}
-			select {
-			case arrivals <- next:
-			case <-ended:
-				return
-			}
-		}
-	}()
-	return arrivals
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,7 +18,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
 
-var startsAsBIF = regexp.MustCompile(`^(?s:\s|//[^\n]*|/\*.*?\*/)*(network|variable)\b`)
+var startsAsBIF = regexp.MustCompile(`^(?s:\s|//[^\r\n]*|/\*.*?\*/)*(network|variable)\b`)
 
 // Parse reads a model in the format that its first characters show.
 func Parse(text []byte) (spec.Model, error) {
@@ -28,7 +29,7 @@ func Parse(text []byte) (spec.Model, error) {
 	case bytes.HasPrefix(start, []byte("<")):
 		return parseXDSL(text)
 	case startsAsBIF.Match(start[:min(len(start), 1<<16)]):
-		return parseBIF(string(text))
+		return parseBIF(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	}
 	return spec.Parse(text)
 }

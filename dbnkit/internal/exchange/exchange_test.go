@@ -114,6 +114,11 @@ func TestBIFSyntax(t *testing.T) {
 	if want := "weight true x [x[t-1] weight] [[1e-300 1]] [[0.6 0.4] [0.6 0.4] [0.1 0.9] [0.6 0.4]]\n"; got != want {
 		t.Errorf("got %s", got)
 	}
+	for _, lineEnd := range []string{"\r", "\r\n"} {
+		if got := export(t, parse(t, strings.ReplaceAll("// a remark\n"+smallBIF, "\n", lineEnd)), "json"); got != export(t, parse(t, smallBIF), "json") {
+			t.Errorf("with %q at the ends of lines: %s", lineEnd, got)
+		}
+	}
 	refuses(t, smallBIF, [][3]string{
 		{"x_1", "y", "not dynamic"},
 		{"{a, b}", "{a, c}", "their states differ"},

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/go-gota/gota/series"
 )
 
@@ -139,6 +141,7 @@ func overPowerOfTen(mantissa uint64, k int) float64 {
 // parseWritten reads a number with the given decimal mark, and perhaps with its
 // thousands set apart by the other mark, a no-break space or an apostrophe.
 func parseWritten(text string, mark byte, thousands bool) (float64, bool) {
+	text = width.Narrow.String(text) // as Chinese and Japanese keyboards type digits
 	if rest, ok := strings.CutPrefix(text, "−"); ok {
 		text = "-" + rest
 	}
