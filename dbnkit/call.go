@@ -13,6 +13,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/result"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
@@ -112,7 +113,7 @@ func (c *call) observe(obs dataframe.DataFrame, ahead int) (err error) {
 	}
 	c.time.Used, c.time.Taken, c.time.Irregular = binding.Used, binding.Taken, c.net.DT >= 0
 	if c.line, err = timeline.New(c.input, c.time); err == nil && ahead > 0 {
-		c.line, err = c.line.Extend(ahead)
+		err = c.extend(ahead)
 	}
 	if err != nil {
 		return err
@@ -121,6 +122,18 @@ func (c *call) observe(obs dataframe.DataFrame, ahead int) (err error) {
 		return err
 	}
 	return c.readInputs()
+}
+
+// extend puts new steps after each sequence.
+func (c *call) extend(steps int) error {
+	nodes, err := c.reported(true)
+	if err == nil {
+		err = result.CheckForecast(c.net, nodes, c.line.Sequences(), steps)
+	}
+	if err == nil {
+		c.line, err = c.line.Extend(steps)
+	}
+	return err
 }
 
 // readInputs adds the inputs of any new steps, and checks that none is lacking.

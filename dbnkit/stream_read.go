@@ -59,6 +59,9 @@ func (s *Stream) Predict(steps int, options ...Option) (dataframe.DataFrame, err
 			err = checkSteps(steps)
 		}
 		if err == nil {
+			err = result.CheckForecast(c.net, nodes, len(trails), steps)
+		}
+		if err == nil {
 			rules := s.call.time
 			rules.Settled = s.Settled
 			c.line, err = timeline.Onward(trails, s.TimeColumn != "", rules, steps)

@@ -82,6 +82,17 @@ func (c command) calling(run verb) *cobra.Command {
 	return c.printing(func(j *job) (dataframe.DataFrame, error) { return j.call(run) })
 }
 
+// ofModel makes a command that prints a function's result on MODEL alone.
+func (c command) ofModel(run func(*dbnkit.Model, ...dbnkit.Option) (dataframe.DataFrame, error)) *cobra.Command {
+	return c.printing(func(j *job) (dataframe.DataFrame, error) {
+		m, err := j.model(j.args[0])
+		if err != nil {
+			return dataframe.DataFrame{}, err
+		}
+		return run(m, j.options()...)
+	})
+}
+
 // with turns a function that takes one more argument into a verb.
 func with[T any](argument *T, run func(*dbnkit.Model, dataframe.DataFrame, T, ...dbnkit.Option) (dataframe.DataFrame, error)) verb {
 	return func(m *dbnkit.Model, obs dataframe.DataFrame, options ...dbnkit.Option) (dataframe.DataFrame, error) {

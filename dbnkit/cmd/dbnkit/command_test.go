@@ -30,6 +30,7 @@ func TestCommandsPrintWhatTheLibraryReturns(t *testing.T) {
 	u, days := d.model("umbrella.json"), parse(d.read("days.csv"))
 	l, river := d.model("level.json"), parse(d.read("river.csv"))
 	d.write("odd.csv", "when,carried\n1,Y\n2,yes\n5,no\n")
+	d.write("seeded.csv", "umbrella,seeded\nyes,\nno,yes\n")
 	fitted, err := dbnkit.Fit(u, days, dbnkit.MaxIter(3), dbnkit.Tol(0), dbnkit.Pseudocount(1))
 	for line, want := range map[string]string{
 		"simulate umbrella.json --steps 3 --sequences 2 --seed 5": d.csv(dbnkit.Simulate(u, 3, dbnkit.Sequences(2), dbnkit.Seed(5))),
@@ -38,6 +39,11 @@ func TestCommandsPrintWhatTheLibraryReturns(t *testing.T) {
 		"decode umbrella.json days.csv":                           d.csv(dbnkit.Decode(u, days)),
 		"score umbrella.json days.csv --engine interface":         d.csv(dbnkit.Score(u, days, dbnkit.Engine("interface"))),
 		"paths umbrella.json days.csv --draws 3 --seed 2":         d.csv(dbnkit.SamplePaths(u, days, 3, dbnkit.Seed(2))),
+		"joint umbrella.json days.csv":                            d.csv(dbnkit.JointPosterior(u, days)),
+		"forward-backward umbrella.json days.csv":                 d.csv(dbnkit.ForwardBackward(u, days)),
+		"stationary umbrella.json --entropy --moments":            d.csv(dbnkit.Stationary(u, dbnkit.Entropy(), dbnkit.Moments())),
+		"smooth umbrella.json days.csv --joint rain[t-1],rain":    d.csv(dbnkit.Smooth(u, days, dbnkit.Joint("rain[t-1]", "rain"))),
+		"score umbrella.json seeded.csv --do rain=seeded":         d.csv(dbnkit.Score(u, parse(d.read("seeded.csv")), dbnkit.Do("rain", "seeded"))),
 		"anomalies level.json river.csv":                          d.csv(dbnkit.Anomalies(l, river)),
 		"impute level.json river.csv":                             d.csv(dbnkit.Impute(l, river)),
 		"innovations level.json river.csv":                        d.csv(dbnkit.Innovations(l, river)),

@@ -24,6 +24,18 @@ var (
 		toggle("covariances", "add the covariance of each pair of columns", dbnkit.Covariances),
 	}}
 
+	doFlag = pairs("do", "node=column", "=", "set the node by intervention where the column is filled", dbnkit.Do)
+
+	querySection = section{"Summaries of discrete nodes", []flag{
+		toggle("entropy", "add each node's entropy, in bits", dbnkit.Entropy),
+		toggle("moments", "add each node's mean and sd, taking its states as numbers", dbnkit.Moments),
+		action(repeated, "joint", "add the joint distribution of some `nodes`, such as 'x[t-1],x'; may be repeated", func(j *job, lists []string) {
+			for _, nodes := range lists {
+				j.given = append(j.given, dbnkit.Joint(strings.Split(nodes, ",")...))
+			}
+		}),
+	}}
+
 	fitSection = section{"Fitting", []flag{
 		option(integer, "max-iter", "most M-steps (default 500)", dbnkit.MaxIter),
 		option(number, "tol", "stop when the objective gains less than this a row; 0 never stops early (default 1e-6)", dbnkit.Tol),

@@ -29,13 +29,13 @@ With --stream it answers each line as it arrives, in memory that does not grow w
 the rows, and DATA defaults to standard input.`,
 		examples: []string{"filter umbrella.json days.csv", "filter umbrella.json --stream --save monday.state < monday.csv",
 			"filter umbrella.json tuesday.csv --resume monday.state --save tuesday.state"},
-		flags: []flag{nodesFlag, keepFlag},
+		flags: []flag{nodesFlag, keepFlag, doFlag},
 		sections: onData(section{"Streaming", []flag{
 			value(boolean, "stream", "answer each line as it arrives", &s.on),
 			value(text, "resume", "go on from the state in this `file`; implies --stream", &s.resume),
 			value(text, "save", "write the state to this `file` when the input ends, or on Ctrl-C; implies --stream", &s.save),
 			value((*pflag.FlagSet).DurationP, "save-every", "also save while running, once this `time` has passed, such as 30s", &s.saveEvery),
-		}}, summarySection),
+		}}, querySection, summarySection),
 	}.running(func(j *job) error {
 		switch {
 		case s.saveEvery != 0 && (s.save == "" || !j.printsResult()):

@@ -48,6 +48,9 @@ func Compile(m spec.Model) (*Network, error) {
 		return nil, err
 	}
 	c.Variables = slices.Grow(c.Variables, 1) // dt may join while pointers are held
+	if err := c.checkBlanks(m.Nodes); err != nil {
+		return nil, err
+	}
 	for i, node := range m.Nodes {
 		if err := c.connect(i, node); err != nil {
 			return nil, err

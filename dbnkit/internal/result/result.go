@@ -154,8 +154,20 @@ func (r *Builder) Summarise(plan *summary.Plan, out *engine.Output) error {
 	return nil
 }
 
+// CheckForecast refuses a forecast that would be too large, before its steps are laid out.
+func CheckForecast(net *model.Network, nodes []int, sequences, steps int) error {
+	columns := 0
+	for _, node := range nodes {
+		columns += len(net.Variables[node].States) + 2*len(net.Variables[node].Columns)
+	}
+	if err := checkSize(steps, columns); err != nil {
+		return err
+	}
+	return checkSize(sequences*steps, columns)
+}
+
 func checkSize(rows, columns int) error {
-	if rows*columns > MaxCells {
+	if float64(rows)*float64(columns) > MaxCells {
 		return fmt.Errorf("the result would have %d rows of %d columns, and the limit is %d cells; report fewer nodes, or split the data", rows, columns, MaxCells)
 	}
 	return nil

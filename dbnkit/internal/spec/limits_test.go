@@ -54,7 +54,7 @@ func TestLimitsAreRefusedBeforeAllocating(t *testing.T) {
 		"table":         {declare(a, b, blank("x", 1000, "a", "b")), "134217728"},
 		"many tables":   {declare(append(tables, a, b)...), "134217728"},
 		"covariances":   {declare(a, dbnkit.Vector("x", names("c", 1000)...).Follows(dbnkit.Gaussian(nil, "a").WithCovariance("full"))), "134217728"},
-		"components":    {declare(dbnkit.Scalar("x").Follows(dbnkit.Mixture(nil).WithComponents(1 << 30))), "components"},
+		"components":    {declare(dbnkit.Scalar("x").Follows(dbnkit.Mixture(nil).WithComponents(1 << 30))), "134217728"},
 		"HMM":           {func() error { return made(dbnkit.GaussianHMM(1<<30, []string{"y"})) }, "states"},
 		"period":        {func() error { return made(dbnkit.Seasonal("y", 1<<30, dbnkit.Variances{Noise: 1})) }, "period"},
 		"order":         {func() error { return made(dbnkit.VAR([]string{"y"}, 1<<30)) }, "order"},
