@@ -45,6 +45,7 @@ func TestResults(t *testing.T) {
 func TestErrorsCannotPassUnseen(t *testing.T) {
 	s := newSession(t)
 	s.run(failingFunctions)
+	s.run("x, err := good()") // for the cases that only assign, in whatever order they come
 	for code, want := range map[string]string{
 		"bad()":                  "line 1: it broke",
 		"save()\n1":              "line 1: it broke",

@@ -37,11 +37,14 @@ type Session struct {
 	// type has changed. So there are two: this one holds whichever is out of scope.
 	otherDisplay *fast.Bind
 	publish      func(Data) error
+	// Each collection of garbage must mark the interpreter's tables. This block, which
+	// is never touched and so takes no memory, makes collections rarer while the data is small.
+	ballast []byte
 }
 
 // NewSession prepares the interpreter ir and takes over the interrupt signal.
 func NewSession(ir *fast.Interp, fallback Fallback) *Session {
-	s := &Session{ir: ir, fallback: fallback, stop: newStopButton(ir), console: &console{}}
+	s := &Session{ir: ir, fallback: fallback, stop: newStopButton(ir), console: &console{}, ballast: make([]byte, 16<<20)}
 	task.SetHost(task.Host{Context: s.stop.context, Progress: true})
 	s.stop.governSleep(imports.Packages["time"])
 	exitWithParent()
