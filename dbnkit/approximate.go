@@ -4,7 +4,7 @@ import "slices"
 
 const maxSweeps = 1_000_000
 
-// Clusters names the nodes that engines "bk", "meanfield" and "gibbs" keep together.
+// Clusters names the nodes that engines "bk", "loopy", "meanfield" and "gibbs" keep together.
 // Within a cluster nothing is approximated, so larger ones are more accurate and cost
 // more. A node that is not named is alone, and with no arguments every node is.
 func Clusters(clusters ...[]string) Option {

@@ -47,9 +47,9 @@ func TestDiscreteErrors(t *testing.T) {
 		model  *dbnkit.Model
 		bounds []float64
 	}{
-		{"weak ring", ring(10, 0.25, 0.8), []float64{1, 1, 1, 1}},
-		{"strong ring", ring(10, 1, 0.8), []float64{1, 1, 1, 1}},
-		{"factorial", factorial(10), []float64{1, 1, 1, 1}},
+		{"weak ring", ring(10, 0.25, 0.8), []float64{0.0015, 0.003, 0.003, 0.0015}},
+		{"strong ring", ring(10, 1, 0.8), []float64{0.01, 0.02, 0.03, 0.005}},
+		{"factorial", factorial(10), []float64{0.02, 0.05, 0.1, 0.008}},
 	}
 	for _, c := range cases {
 		obs := observe(c.model, 200)
@@ -65,8 +65,8 @@ func TestDiscreteErrors(t *testing.T) {
 			if got, err := dbnkit.Score(c.model, obs, dbnkit.Engine(name)); err == nil {
 				line += fmt.Sprintf(", Score %+.2g of %.0f", got.Col("loglik").Float()[0]-loglik, loglik)
 			}
-			if t.Log(line); !(rms <= c.bounds[i]) {
-				t.Errorf("the error is past %g", c.bounds[i])
+			if t.Log(line); !(rms <= c.bounds[i]) || got.Col("converged").Min() < 1 {
+				t.Errorf("it did not converge to within %g", c.bounds[i])
 			}
 		}
 	}

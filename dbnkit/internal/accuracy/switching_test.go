@@ -42,9 +42,9 @@ func TestSwitchingErrors(t *testing.T) {
 		model  *dbnkit.Model
 		bounds []float64
 	}{
-		{"volatile", volatile(), []float64{1, 1}},
-		{"manoeuvring", manoeuvring(), []float64{1, 1}},
-		{"drifting", switching(0.9, 1, normal(-0.5, 0.05, 1), normal(0.5, 0.05, 1)), []float64{1, 1}},
+		{"volatile", volatile(), []float64{0.004, 0.02}},
+		{"manoeuvring", manoeuvring(), []float64{0.06, 0.03}},
+		{"drifting", switching(0.9, 1, normal(-0.5, 0.05, 1), normal(0.5, 0.05, 1)), []float64{0.02, 0.02}},
 	}
 	for _, c := range cases {
 		obs := observe(c.model, 11, dbnkit.Sequences(20))
@@ -90,7 +90,6 @@ func TestLongSmoothingIsCalibrated(t *testing.T) {
 				squares, variances = squares+(x-means[i])*(x-means[i]), variances+sds[i]*sds[i]
 				misses, doubts = misses+(truth[i]-modes[i])*(truth[i]-modes[i]), doubts+modes[i]*(1-modes[i])
 			}
-			t.Logf("%s: %.4g %.4g   %.4g %.4g", title, squares, variances, misses, doubts)
 			if !(math.Abs(math.Log(squares/variances)) < 0.4 && math.Abs(math.Log(misses/doubts)) < 0.4) {
 				t.Errorf("%s: squared errors are %.3g times the variance for x, and %.3g times for the mode", title, squares/variances, misses/doubts)
 			}
@@ -100,28 +99,28 @@ func TestLongSmoothingIsCalibrated(t *testing.T) {
 
 func TestFitRecoversASwitchingModel(t *testing.T) {
 	truth := switching(0.95, 0.2, normal(1, 0.1, 0.8), normal(-1, 2, 0.4))
-	obs := observe(truth, 100, dbnkit.Sequences(20))
+	obs := observe(truth, 1000, dbnkit.Sequences(2))
 	start := switching(0.8, 0.5, normal(0.3, 0.4, 0.6), normal(-0.3, 1, 0.6))
 	// Without this, any change of x's scale and origin would fit as well.
 	nodes := start.Nodes()
-	nodes[2].CPD.Fixed = []string{"mean", "weight"}
+	nodes[2].CPD.Fixed = []string{"mean", "weights"}
+	// Two sequences say little about a start.
+	nodes[0].Initial[0].Fixed, nodes[1].Initial[0].Fixed = []string{"all"}, []string{"all"}
 	start = must(dbnkit.NewModel(nodes[0], nodes[1], nodes[2]))
-	for _, options := range [][]dbnkit.Option{nil, {dbnkit.Particles(24), dbnkit.MaxIter(40)}} {
+	for _, options := range [][]dbnkit.Option{nil, {dbnkit.Particles(12), dbnkit.MaxIter(25)}} {
 		fit := must(dbnkit.Fit(start, obs, options...))
-		t.Log(fit.Stop, fit.Trace.Nrow(), fit.Loglik)
 		near(t, "parameters", values(fit.Model), values(truth), 0.15)
 	}
 }
 
 func TestFitStartsABlankSwitchingModel(t *testing.T) {
 	truth := switching(0.95, 0.2, normal(1, 0.1, 0.8), normal(-1, 2, 0.4))
-	obs := observe(truth, 1000)
+	obs := observe(truth, 500)
 	blank := must(dbnkit.NewModel(
 		dbnkit.Discrete("mode", "0", "1").Starts(dbnkit.Table(nil)).Follows(dbnkit.Table(nil, "mode[t-1]")),
 		dbnkit.Scalar("x").Starts(gaussian("")).Follows(gaussian("mode x[t-1]")),
 		dbnkit.Scalar("y").Observe().Follows(gaussian("x"))))
-	fit := must(dbnkit.Fit(blank, obs))
-	t.Log(fit.Stop, fit.Trace.Nrow(), fit.Loglik)
+	fit := must(dbnkit.Fit(blank, obs, dbnkit.MaxIter(40)))
 	if want := must(dbnkit.Score(truth, obs)).Col("loglik").Float()[0]; fit.Loglik < want {
 		t.Errorf("the fit reaches %v, and the truth %v", fit.Loglik, want)
 	}
@@ -164,7 +163,9 @@ func TestAnAutoregressiveHMMBridgesItsGaps(t *testing.T) {
 	whole := observe(m, 200)
 	near(t, "no gaps", must(dbnkit.Smooth(m, whole, dbnkit.Engine("imm"))).Col("mode=1").Float(), must(dbnkit.Smooth(m, whole)).Col("mode=1").Float(), 1e-9)
 	gapped := csv("y\n0.3\n1.1\nNA\n2.9\n-1\nNA\nNA\n0.4\n1.5\n")
-	near(t, "gaps", must(dbnkit.Smooth(m, gapped)).Col("mode=1").Float(), must(dbnkit.Smooth(m, gapped, everyPath)).Col("mode=1").Float(), 0.05)
+	if rms, _ := gaps(must(dbnkit.Smooth(m, gapped)), must(dbnkit.Smooth(m, gapped, everyPath)), "=1"); !(rms < 0.05) {
+		t.Errorf("across gaps, imm is off by %.3g", rms)
+	}
 }
 
 func TestAnExactRepeatProvesAStuckSensor(t *testing.T) {

@@ -94,7 +94,7 @@ func TestLoopyIsExactWithoutLoops(t *testing.T) {
 	for seed := range 300 {
 		if c := oracle.Random(seed, shapes[2*(seed%2)]); isForest(c) {
 			forests++
-			if err := c.Check(OpenLoopy, 1e-6, engine.Smooth, engine.Fit); err != nil {
+			if err := c.Check(apart(OpenLoopy), 1e-6, engine.Smooth, engine.Fit); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
 		}
@@ -141,7 +141,7 @@ func TestMeanFieldBoundRisesAndHolds(t *testing.T) {
 func TestEveryEngineGivesDistributions(t *testing.T) {
 	for seed := range 200 {
 		c := oracle.Random(seed, shapes[seed%2])
-		for i, open := range []opener{OpenBK, apart(OpenBK), OpenLoopy, OpenMeanField, OpenGibbs} {
+		for i, open := range []opener{OpenBK, apart(OpenBK), OpenLoopy, apart(OpenLoopy), OpenMeanField, OpenGibbs} {
 			job := c.Job(engine.Smooth)
 			job.Sweeps = 25
 			out, got := c.Output(false)
@@ -163,7 +163,7 @@ func TestStreamEqualsBatch(t *testing.T) {
 	for seed := range 150 {
 		c := oracle.Random(seed, shapes[2*(seed%2)])
 		c = c.Steps(0, c.Data.Bounds[1])
-		for i, open := range []opener{OpenBK, apart(OpenBK), OpenLoopy} {
+		for i, open := range []opener{OpenBK, apart(OpenBK), OpenLoopy, apart(OpenLoopy)} {
 			batch, want := c.Output(false)
 			if err := must(open(c.Job(engine.Filter))).Filter(batch); err != nil {
 				t.Fatal(err)
@@ -176,7 +176,7 @@ func TestStreamEqualsBatch(t *testing.T) {
 				states = append(states, must(stepper.Advance(last(states), step, step+1, out)))
 			}
 			loglik := must(must(open(c.Job(engine.Score))).Score())
-			if gap := oracle.Gap(append(got.Flat(), floats.Sum(out.Logliks)), append(want.Flat(), loglik...)); gap > []float64{1e-12, 1e-12, 1e-5}[i] {
+			if gap := oracle.Gap(append(got.Flat(), floats.Sum(out.Logliks)), append(want.Flat(), loglik...)); gap > []float64{1e-12, 1e-12, 1e-5, 1e-5}[i] {
 				t.Fatalf("seed %d, engine %d: off by %.3g", seed, i, gap)
 			}
 			if slices.ContainsFunc(last(states), func(x float64) bool { return math.IsInf(x, 0) || math.IsNaN(x) }) {

@@ -93,6 +93,7 @@ func newChains(job *engine.Job, verbs ...engine.Verb) (*chains, error) {
 		return nil, err
 	}
 	if job.Clusters == nil {
+		c.partition.tie(c.Net)
 		c.joinStatic()
 	}
 	blockOf := map[int]*block{}

@@ -28,7 +28,7 @@ func OpenBK(job *engine.Job) (engine.Engine, error) {
 	if job.Clusters == nil {
 		clusters.grow(job.Net)
 	}
-	e, err := newStepwise(b, func(v factor.Var) factor.Var { return factor.Var{Variable: clusters[v.Variable]} }, newElimination)
+	e, err := newStepwise(b, clusters.of, newElimination)
 	if errors.Is(err, errLargeStep) && len(job.Clusters) == 0 {
 		e, err = newStepwise(b, func(v factor.Var) factor.Var { return v }, newElimination)
 	}
@@ -69,6 +69,8 @@ func givenClusters(job *engine.Job) (partition, error) {
 	return p, nil
 }
 
+func (p partition) of(v factor.Var) factor.Var { return factor.Var{Variable: p[v.Variable]} }
+
 func (p partition) join(a, b int) {
 	kept, gone := min(p[a], p[b]), max(p[a], p[b])
 	for node := gone; node < len(p) && kept != gone; node++ {
@@ -78,18 +80,15 @@ func (p partition) join(a, b int) {
 	}
 }
 
-// grow joins the hidden nodes that share the most families, while a cluster's table
-// stays small. It looks at the graph alone, so that the clusters are the same for any
-// data and throughout a fit.
+// grow joins the hidden nodes that share the most families. It looks at the graph
+// alone, so that the clusters are the same for any data and throughout a fit.
 func (p partition) grow(net *model.Network) {
-	const mostCells = 16
-	cells, shared := slices.Repeat([]float64{1}, len(p)), map[[2]int]int{}
+	shared := map[[2]int]float64{}
 	for _, v := range net.Nodes() {
 		f := &net.Families[last(v.Families)]
 		var members []int
 		for _, parent := range append(slices.Clone(f.Discrete), model.Parent{Variable: f.Node}) {
-			if member := &net.Variables[parent.Variable]; member.Discrete() && !member.Observed {
-				cells[parent.Variable] = max(cells[parent.Variable], math.Pow(float64(len(member.States)), float64(parent.Lag)))
+			if hiddenState(net, parent.Variable) {
 				members = append(members, parent.Variable)
 			}
 		}
@@ -101,10 +100,29 @@ func (p partition) grow(net *model.Network) {
 			}
 		}
 	}
-	for _, pair := range slices.SortedFunc(maps.Keys(shared), func(a, b [2]int) int { return cmp.Or(shared[b]-shared[a], a[1]-b[1], a[0]-b[0]) }) {
-		if a, b := p[pair[0]], p[pair[1]]; a != b && cells[a]*cells[b] <= max(mostCells, cells[a], cells[b]) {
-			p.join(a, b)
-			cells[p[a]] = cells[a] * cells[b]
+	p.joinWhileSmall(net, shared)
+}
+
+// joinWhileSmall joins pairs of nodes, those of the highest rank first, unless a cluster's table would grow past its limit.
+func (p partition) joinWhileSmall(net *model.Network, ranks map[[2]int]float64) (joined bool) {
+	const mostCells = 16
+	depths, cells := slices.Repeat([]int{1}, len(p)), slices.Repeat([]float64{1}, len(p))
+	for _, v := range net.Nodes() {
+		for _, parent := range net.Families[last(v.Families)].Discrete {
+			depths[parent.Variable] = max(depths[parent.Variable], parent.Lag)
 		}
 	}
+	for node, depth := range depths {
+		if hiddenState(net, node) {
+			cells[p[node]] *= math.Pow(float64(len(net.Variables[node].States)), float64(depth))
+		}
+	}
+	order := func(a, b [2]int) int { return cmp.Or(cmp.Compare(ranks[b], ranks[a]), a[1]-b[1], a[0]-b[0]) }
+	for _, pair := range slices.SortedFunc(maps.Keys(ranks), order) {
+		if a, b := p[pair[0]], p[pair[1]]; a != b && cells[a]*cells[b] <= mostCells {
+			p.join(a, b)
+			cells[p[a]], joined = cells[a]*cells[b], true
+		}
+	}
+	return joined
 }

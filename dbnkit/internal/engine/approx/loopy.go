@@ -1,6 +1,7 @@
 package approx
 
 import (
+	"errors"
 	"math"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
@@ -9,12 +10,28 @@ import (
 
 // OpenLoopy returns belief propagation on the unrolled network. Its filter passes
 // messages within each step until they settle, and never back to an earlier one.
+//
+// Nodes that are tightly coupled share their messages instead, which takes solving each step exactly.
 func OpenLoopy(job *engine.Job) (engine.Engine, error) {
 	b, err := newBase(job, stepwiseVerbs...)
 	if err != nil {
 		return nil, err
 	}
-	return newLoopy(b)
+	clusters, err := givenClusters(job)
+	if err != nil {
+		return nil, err
+	}
+	if len(job.Clusters) == 0 && (job.Clusters != nil || !clusters.tie(job.Net)) {
+		return newLoopy(b)
+	}
+	e, err := newStepwise(b, clusters.of, newElimination)
+	if errors.Is(err, errLargeStep) && job.Clusters == nil {
+		return newLoopy(b)
+	} else if err != nil {
+		return nil, err
+	}
+	e.method = "belief propagation between steps, each solved exactly, with one message for each cluster of tightly coupled nodes"
+	return e, nil
 }
 
 func newLoopy(b base) (*stepwise, error) {

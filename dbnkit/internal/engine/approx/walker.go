@@ -158,12 +158,13 @@ func (w *walker) smooth(message []float64, start, first, end int, report converg
 	w.pasts, w.futures, w.memories = zeroed(w.pasts, (steps+1)*w.width), zeroed(w.futures, (steps+1)*w.width), zeroed(w.memories, steps*w.memory)
 	copy(w.pasts, message)
 	passes := 0
-	for change := 1.0; passes < 2 || passes/2 < w.sweeps && change >= tolerance/2; passes++ {
+	// Damped passes move less than the last one will, so they must fall well under the tolerance, both ways.
+	for change, before := 1.0, 1.0; passes < 2 || passes/2 < w.sweeps && max(change, before) >= tolerance/4; passes++ {
 		o, err := w.pass(start, first, end, passes%2 == 1, effort{damped: passes >= 2*patience})
 		if err != nil {
 			return 0, err
 		}
-		change = o.change
+		change, before = o.change, change
 	}
 	o, err := w.pass(start, first, end, false, effort{sum: true})
 	report.set(first, end, o.change < tolerance, (passes+1)/2)

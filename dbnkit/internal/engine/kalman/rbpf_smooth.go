@@ -10,6 +10,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/gauss"
 	"github.com/dbnkit/dbn/dbnkit/internal/resample"
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
@@ -32,6 +33,8 @@ type weaver struct {
 	particles int
 	lane      *lane
 	threads   []thread
+	paths     []int32
+	states    []float64
 	rng       *rand.Rand
 	links     []gauss.Link
 	rooter    gauss.Rooter
@@ -41,15 +44,16 @@ type weaver struct {
 }
 
 func newWeaver(b *bank, particles int) *weaver {
-	// The bank counts the steps for the progress line, so the lane must not.
 	quiet, job := *b.layout, *b.Job
-	quiet.Job, job.Task = &job, job.Task.Quiet()
+	quiet.Job = &job
 	return &weaver{bank: b, particles: particles, lane: quiet.newLane(), links: b.NewLinks(2), point: b.NewNormal(), used: make([]bool, b.combinations)}
 }
 
 // weave fills threads with the given number of independent draws. With 0 it fills
 // them with weighted paths, which are all there are if nothing was pruned.
 func (w *weaver) weave(from *generation, s span, draws, piece int) (loglik float64, err error) {
+	// The bank counts the steps for the progress line, so the lane must not.
+	w.lane.Task = w.Task.Quiet()
 	exhaustive := false
 	return w.rewind(from, s, func(step int, now, before *generation) error {
 		if step == s.end-1 {
@@ -94,10 +98,11 @@ func (w *weaver) begin(last *generation, s span, draws int, exhaustive bool) {
 		w.rng.Shuffle(len(ends), func(i, j int) { ends[i], ends[j] = ends[j], ends[i] })
 	}
 	steps := s.end - s.start
-	paths, states := make([]int32, len(ends)*steps), make([]float64, len(ends)*w.Stride)
+	w.paths, w.states = slices.Grow(w.paths[:0], len(ends)*steps), simd.Resize(w.states, len(ends)*w.Stride)
 	w.threads = w.threads[:0]
 	for i, end := range ends {
-		t := thread{path: paths[i*steps:][:steps], at: int(end), weight: 1 / float64(len(ends)), state: states[i*w.Stride:][:w.Stride]}
+		clear(w.paths[i*steps : (i+1)*steps])
+		t := thread{path: w.paths[i*steps : (i+1)*steps], at: int(end), weight: 1 / float64(len(ends)), state: w.states[i*w.Stride:][:w.Stride]}
 		if w.sample(t.state, w.smoother.Filtered(last.belief(t.at))); exhaustive {
 			t.weight = weights[end]
 		}
@@ -148,7 +153,7 @@ func (w *weaver) rechoose(before *generation, target int) error {
 
 // distinct weaves weighted paths, and merges those that are the same.
 func (w *weaver) distinct(from *generation, s span) (loglik float64, err error) {
-	if loglik, err = w.weave(from, s, 0, 0); err != nil {
+	if loglik, err = w.weave(from, s, 0, s.start); err != nil {
 		return 0, err
 	}
 	order := func(a, b thread) int { return cmp.Or(a.at-b.at, slices.Compare(a.path, b.path)) }

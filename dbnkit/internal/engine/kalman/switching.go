@@ -24,6 +24,7 @@ type switching struct {
 	// What lasts between the calls of a stream.
 	stream   *bank
 	reporter *reporter
+	window   hindsight
 }
 
 // raoBlackwellised is the switching engine whose hypotheses are particles.
@@ -219,8 +220,11 @@ func (e *switching) Advance(from engine.State, first, end int, out *engine.Outpu
 // SmoothFrom implements engine.WindowSmoother.
 func (e *switching) SmoothFrom(from engine.State, first, end int, out *engine.Output) error {
 	g, err := e.resume(from, out)
+	if e.window == nil {
+		e.window = e.hindsight(e.stream)
+	}
 	if err == nil {
-		err = e.hindsight(e.stream).smoothTo(e.reporter, g, window(from, first, end))
+		err = e.window.smoothTo(e.reporter, g, window(from, first, end))
 	}
 	e.reporter.flush()
 	return err
