@@ -16,6 +16,11 @@ type likelihoods struct {
 func (l *likelihoods) normalize(stride int, withWeights bool) {
 	l.offsets = simd.Resize(l.offsets, len(l.logs)/stride)
 	simd.ShiftRows(l.logs, l.offsets, stride)
+	for t, offset := range l.offsets {
+		if offset <= impossibleBelow { // the shift would make every state possible
+			simd.Fill(l.logs[t*stride:][:stride], simd.Never)
+		}
+	}
 	if withWeights {
 		l.weights = simd.Resize(l.weights, len(l.logs))
 		simd.Exp(l.weights, l.logs)
