@@ -32,7 +32,10 @@ func init() {
 	add("kalman-large-52", "Smooth", 3, large, func(s *stateSpace) { s.states, s.sensors, s.steps = 52, 10, 2000 })
 	add("kalman-large-complete", "Smooth", 3, large, func(s *stateSpace) { s.missing = 0 })
 	add("kalman-noiseless", "Smooth", 0, small, func(s *stateSpace) { s.noiseless = true })
-	add("kalman-em", "Fit", 0, stateSpace{states: 8, sensors: 4, steps: 10000}, nil)
+	learned := stateSpace{states: 8, sensors: 4, steps: 10000}
+	add("kalman-em", "Fit", 5, learned, nil)
+	add("kalman-em-3", "Fit", 5, learned, func(s *stateSpace) { s.states, s.sensors = 3, 2 })
+	add("kalman-em-20", "Fit", 5, learned, func(s *stateSpace) { s.states, s.sensors, s.steps = 20, 9, 4000 })
 	add("kalman-tiny", "Smooth", 0, small, func(s *stateSpace) { s.steps = 5 })
 }
 

@@ -45,6 +45,15 @@ type cloud struct {
 
 // summarise writes the mean, the sd and the quantiles of e under the belief.
 func (c *cloud) summarise(dst []float64, e *expression, b *engine.Belief, levels []float64) error {
+	for _, column := range e.columns {
+		if b.Covs != nil && marginalOf(b, column).unbounded() {
+			for i := range dst[:2+len(levels)] {
+				dst[i] = math.NaN()
+			}
+			dst[1] = math.Inf(1)
+			return nil
+		}
+	}
 	first := marginalOf(b, e.columns[0])
 	for len(c.slots) < len(e.columns) {
 		c.slots = append(c.slots, nil)

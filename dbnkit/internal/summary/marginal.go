@@ -58,10 +58,23 @@ func (m marginal) cdf(x float64) (p float64) {
 	return p
 }
 
+// unbounded reports an infinite variance, which is what remains of a diffuse start.
+func (m marginal) unbounded() bool {
+	for k := 0; m.CDF == nil && k < len(m.Weights); k++ {
+		if _, sd := m.part(k); math.IsInf(sd, 1) {
+			return true
+		}
+	}
+	return false
+}
+
 // Transform returns the probability integral transform of x under a column of
 // the belief. Where x has a mass of its own, as a count has, uniform spreads it out.
 func Transform(b *engine.Belief, column int, x, uniform float64) float64 {
 	m := marginalOf(b, column)
+	if m.unbounded() {
+		return math.NaN()
+	}
 	p := m.cdf(x)
 	if x == math.Trunc(x) {
 		p -= uniform * (p - m.cdf(math.Nextafter(x, math.Inf(-1))))

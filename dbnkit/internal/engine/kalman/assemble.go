@@ -1,7 +1,11 @@
 package kalman
 
 import (
+	"errors"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
@@ -171,6 +175,10 @@ func (a *assembler) evaluate(t *term, now, before []float64) (changed bool, err 
 		for at := j; column < 0 && at < len(weights); at += len(t.columns) {
 			weights[at] = 0
 		}
+	}
+	if t.curved && a.method == extended && !(math.Abs(floats.Sum(weights)) <= math.MaxFloat64) {
+		t.fresh = true
+		return false, a.fault(t, errors.New(`its mean has no finite derivative at the current estimate; start elsewhere, or use engine "ukf"`))
 	}
 	if changed = !slices.Equal(weights, t.weights); changed {
 		copy(t.weights, weights)

@@ -1,0 +1,187 @@
+package kalman_test
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dbnkit/dbn/dbnkit"
+)
+
+var approximations = []string{"ekf", "ukf"}
+
+func normal(mean, sd string) dbnkit.CPD {
+	return dbnkit.Formula("normal", dbnkit.Args{"mean": mean, "sd": sd})
+}
+
+func TestApproximationsAreExactOnLinearModels(t *testing.T) {
+	// A bend too small to matter sends the model down the path for curved ones.
+	build := func(bend string) *dbnkit.Model {
+		plus := func(x string) string { return strings.ReplaceAll(bend, "X", x) }
+		return sound(dbnkit.NewModel(
+			dbnkit.Scalar("a").Starts(normal("1", "2")).Follows(normal("0.5*a[t-1] + 0.2*a[t-2] - 0.3*b[t-1]"+plus("a[t-1]"), "0.7")),
+			dbnkit.Scalar("b").Starts(normal("-1", "1")).Follows(normal("0.8*b[t-1] + 0.4*a"+plus("a"), "0.3")),
+			dbnkit.Scalar("y").Observe().Follows(normal("a - b + 2"+plus("b"), "0.5")),
+			dbnkit.Scalar("z").Observe().Follows(normal("b[t-1]", "0.9")).Starts(normal("0", "1"))))
+	}
+	linear, bent := build(""), build(" + 1e-200*sin(X)")
+	if _, err := dbnkit.Score(bent, table("y", []float64{1}, "z", []float64{1}), exactly); err == nil {
+		t.Fatal("the bent model counts as linear")
+	}
+	obs := table("y", []float64{2.5, nan, 1, 3, nan, 0.2, 4}, "z", []float64{0.1, -1, nan, 0.4, nan, 1, 2})
+	all := dbnkit.Nodes("a", "b", "y", "z")
+	for _, name := range approximations {
+		for _, m := range []*dbnkit.Model{linear, bent} {
+			by := dbnkit.Engine(name)
+			wantSameFrames(t, sound(dbnkit.Filter(m, obs, by, all, dbnkit.Covariances())), sound(dbnkit.Filter(linear, obs, exactly, all, dbnkit.Covariances())))
+			wantSameFrames(t, sound(dbnkit.Smooth(m, obs, by, all, dbnkit.Covariances())), sound(dbnkit.Smooth(linear, obs, exactly, all, dbnkit.Covariances())))
+			wantSameFrames(t, sound(dbnkit.Predict(m, obs, 3, by)), sound(dbnkit.Predict(linear, obs, 3, exactly)))
+			wantSameFrames(t, sound(dbnkit.Score(m, obs, by)), sound(dbnkit.Score(linear, obs, exactly)))
+		}
+	}
+}
+
+// transform gives the mean and covariance of f(x), and the covariance of x with f(x).
+type transform func(f func(y, x []float64), mean *mat.VecDense, cov *mat.Dense) (*mat.VecDense, *mat.Dense, *mat.Dense)
+
+func product(factors ...mat.Matrix) *mat.Dense {
+	var m mat.Dense
+	m.Product(factors...)
+	return &m
+}
+
+func byJacobian(f func(y, x []float64), mean *mat.VecDense, cov *mat.Dense) (*mat.VecDense, *mat.Dense, *mat.Dense) {
+	jacobian, y := mat.NewDense(2, 2, nil), make([]float64, 2)
+	fd.Jacobian(jacobian, f, mean.RawVector().Data, &fd.JacobianSettings{Formula: fd.Central})
+	f(y, mean.RawVector().Data)
+	return mat.NewVecDense(2, y), product(jacobian, cov, jacobian.T()), product(cov, jacobian.T())
+}
+
+// bySigmaPoints is Julier and Uhlmann's transform in two dimensions, with κ = 1.
+func bySigmaPoints(f func(y, x []float64), mean *mat.VecDense, cov *mat.Dense) (*mat.VecDense, *mat.Dense, *mat.Dense) {
+	a := math.Sqrt(3 * cov.At(0, 0))
+	b := 3 * cov.At(0, 1) / a
+	c := math.Sqrt(3*cov.At(1, 1) - b*b)
+	offsets, results := mat.NewDense(5, 2, []float64{0, 0, a, b, -a, -b, 0, c, 0, -c}), mat.NewDense(5, 2, nil)
+	weights := []float64{1.0 / 3, 1.0 / 6, 1.0 / 6, 1.0 / 6, 1.0 / 6}
+	for i := range weights {
+		f(results.RawRowView(i), []float64{mean.AtVec(0) + offsets.At(i, 0), mean.AtVec(1) + offsets.At(i, 1)})
+	}
+	var centre mat.VecDense
+	centre.MulVec(results.T(), mat.NewVecDense(5, weights))
+	results.Apply(func(_, j int, y float64) float64 { return y - centre.AtVec(j) }, results)
+	return &centre, product(results.T(), mat.NewDiagDense(5, weights), results), product(offsets.T(), mat.NewDiagDense(5, weights), results)
+}
+
+// correct moves a Gaussian by what is learned of another that it is correlated with.
+func correct(mean *mat.VecDense, cov, cross *mat.Dense, expected *mat.VecDense, spread *mat.Dense, found *mat.VecDense, left *mat.Dense) (*mat.VecDense, *mat.Dense) {
+	var gain, change, newCov mat.Dense
+	var surprise, newMean mat.VecDense
+	dbnkit.Check(gain.Solve(spread, cross.T()))
+	surprise.SubVec(found, expected)
+	newMean.MulVec(gain.T(), &surprise)
+	newMean.AddVec(&newMean, mean)
+	change.Sub(left, spread)
+	newCov.Add(cov, product(gain.T(), &change, &gain))
+	return &newMean, &newCov
+}
+
+func TestApproximationsMatchTheTextbookOnAPendulum(t *testing.T) {
+	const steps = 25
+	m := sound(dbnkit.NewModel(
+		dbnkit.Scalar("a").Starts(normal("1", "0.5")).Follows(normal("a[t-1] + 0.2*w[t-1]", "0.1")),
+		dbnkit.Scalar("w").Starts(normal("0", "0.5")).Follows(normal("w[t-1] - 0.6*sin(a[t-1])", "0.2")),
+		dbnkit.Scalar("y").Observe().Follows(normal("sin(a)", "0.3")),
+		dbnkit.Scalar("z").Observe().Follows(normal("w*cos(a)", "0.4"))))
+	move := func(y, x []float64) { y[0], y[1] = x[0]+0.2*x[1], x[1]-0.6*math.Sin(x[0]) }
+	sense := func(y, x []float64) { y[0], y[1] = math.Sin(x[0]), x[1]*math.Cos(x[0]) }
+	obs := sound(dbnkit.Simulate(m, steps, dbnkit.Nodes("y", "z")))
+	for name, through := range map[string]transform{"ekf": byJacobian, "ukf": bySigmaPoints} {
+		filtered, smoothed := sound(dbnkit.Filter(m, obs, dbnkit.Engine(name))), sound(dbnkit.Smooth(m, obs, dbnkit.Engine(name)))
+		mean, cov := mat.NewVecDense(2, []float64{1, 0}), mat.NewDense(2, 2, []float64{0.25, 0, 0, 0.25})
+		var back []func(*mat.VecDense, *mat.Dense) (*mat.VecDense, *mat.Dense)
+		var means []*mat.VecDense
+		var covs []*mat.Dense
+		for step := range steps {
+			expected, spread, cross := through(sense, mean, cov)
+			spread.Add(spread, mat.NewDiagDense(2, []float64{0.09, 0.16}))
+			now, nowCov := correct(mean, cov, cross, expected, spread, mat.NewVecDense(2, []float64{cell(obs, step, "y"), cell(obs, step, "z")}), mat.NewDense(2, 2, nil))
+			next, nextCov, link := through(move, now, nowCov)
+			nextCov.Add(nextCov, mat.NewDiagDense(2, []float64{0.01, 0.04}))
+			mean, cov, means, covs = next, nextCov, append(means, now), append(covs, nowCov)
+			back = append(back, func(later *mat.VecDense, laterCov *mat.Dense) (*mat.VecDense, *mat.Dense) {
+				return correct(now, nowCov, link, next, nextCov, later, laterCov)
+			})
+		}
+		for step := steps - 1; step >= 0; step-- {
+			mean, cov = back[step](mean, cov)
+			for i, column := range []string{"a", "w"} {
+				what := fmt.Sprint(name, ", step ", step, ", ", column)
+				wantNear(t, what+": filtered mean", cell(filtered, step, column+".mean"), means[step].AtVec(i), 1e-8)
+				wantNear(t, what+": filtered sd", cell(filtered, step, column+".sd"), math.Sqrt(covs[step].At(i, i)), 1e-8)
+				wantNear(t, what+": smoothed mean", cell(smoothed, step, column+".mean"), mean.AtVec(i), 1e-8)
+				wantNear(t, what+": smoothed sd", cell(smoothed, step, column+".sd"), math.Sqrt(cov.At(i, i)), 1e-8)
+			}
+		}
+	}
+}
+
+// Turning the whole scene by half a turn moves it onto the cut at ±π, and must change nothing else.
+func TestAnglesWrap(t *testing.T) {
+	angle := func(mean string) dbnkit.CPD {
+		return dbnkit.Formula("vonmises", dbnkit.Args{"mean": mean, "kappa": "50"})
+	}
+	bearings := func(x string) *dbnkit.Model {
+		return sound(dbnkit.NewModel(
+			dbnkit.Scalar("x").Starts(normal(x, "1")).Follows(normal("x[t-1]", "0.1")),
+			dbnkit.Scalar("y").Starts(normal("0", "1")).Follows(normal("y[t-1]", "0.4")),
+			dbnkit.Scalar("seen").Observe().Follows(angle("atan2(y, x)"))))
+	}
+	headings := func(start string) *dbnkit.Model {
+		return sound(dbnkit.NewModel(
+			dbnkit.Scalar("y").Starts(angle(start)).Follows(angle("y[t-1]")),
+			dbnkit.Scalar("seen").Observe().Follows(angle("y"))))
+	}
+	near := []float64{0.1, -0.2, 0.15, nan, -0.1, 0.3, -0.3}
+	far := make([]float64, len(near))
+	for i, x := range near {
+		far[i] = math.Remainder(x+math.Pi, 2*math.Pi)
+	}
+	for _, name := range approximations {
+		by := dbnkit.Engine(name)
+		for scene, pair := range map[string][2]*dbnkit.Model{"bearing": {bearings("10"), bearings("-10")}, "heading": {headings("0"), headings(fmt.Sprint(math.Pi))}} {
+			want, got := sound(dbnkit.Smooth(pair[0], table("seen", near), by)), sound(dbnkit.Smooth(pair[1], table("seen", far), by))
+			for row := range near {
+				mean := -cell(want, row, "y.mean")
+				if scene == "heading" {
+					mean = math.Remainder(math.Pi-mean, 2*math.Pi)
+				}
+				wantNear(t, name+", "+scene+": mean", cell(got, row, "y.mean"), mean, tolerance)
+				wantNear(t, name+", "+scene+": sd", cell(got, row, "y.sd"), cell(want, row, "y.sd"), tolerance)
+			}
+			wantSameFrames(t, sound(dbnkit.Score(pair[1], table("seen", far), by)), sound(dbnkit.Score(pair[0], table("seen", near), by)))
+		}
+	}
+}
+
+func TestApproximationsRefuseByName(t *testing.T) {
+	walk := dbnkit.Scalar("h").Starts(normal("0", "1")).Follows(normal("0.9*h[t-1]", "0.3"))
+	obs, seen := table("y", []float64{1, 0}), dbnkit.Scalar("y").Observe()
+	for _, name := range approximations {
+		for want, parts := range map[string][]dbnkit.Part{
+			`"h" enters node "y" only through its variance`: {walk, seen.Follows(normal("0", "exp(h/2)"))},
+			`node "h", initial is diffuse`:                  {dbnkit.Scalar("h").Starts(dbnkit.Diffuse()).Follows(normal("h[t-1]", "1")), seen.Follows(normal("sin(h)", "1"))},
+			`node "s" is a discrete parent`:                 {dbnkit.Discrete("s", "a", "b").Follows(dbnkit.Table([][]float64{{0.5, 0.5}})), walk, seen.Follows(normal("pick(s, h, -h)", "1"))},
+			`row 1: node "y"`:                               {walk, seen.Follows(normal("sqrt(h)", "1"))},
+		} {
+			_, err := dbnkit.Filter(sound(dbnkit.NewModel(parts...)), obs, dbnkit.Engine(name))
+			wantError(t, err, want)
+		}
+		_, err := dbnkit.Decode(sound(dbnkit.NewModel(walk, seen.Follows(normal("sin(h)", "1")))), obs, dbnkit.Engine(name))
+		wantError(t, err, "no whole paths")
+	}
+}
