@@ -16,15 +16,33 @@ func (d *Data) Span(sequence int) Span { return Span{d.Bounds[sequence], d.Bound
 
 // Cut returns a copy of the spans, each as a sequence.
 func (d *Data) Cut(net *model.Network, spans ...Span) *Data {
-	cut, bounds := &Data{}, []int{0}
-	cut.Reset(net)
+	cut := &Data{Bounds: make([]int, 1, len(spans)+1), Series: make([]Series, len(d.Series))}
+	var runs []Span // of spans that adjoin
 	for _, span := range spans {
-		cut.Append(net, d, span)
-		bounds = append(bounds, cut.Steps())
+		if cut.Bounds = append(cut.Bounds, cut.Steps()+span.End-span.First); len(runs) > 0 && runs[len(runs)-1].End == span.First {
+			runs[len(runs)-1].End = span.End
+		} else {
+			runs = append(runs, span)
+		}
 	}
-	cut.Bounds = bounds
+	for i, s := range d.Series {
+		v := &net.Variables[i]
+		cut.Series[i] = Series{gather(s.States, runs, cut.Steps(), 1), gather(s.Soft, runs, cut.Steps(), len(v.States)),
+			gather(s.Values, runs, cut.Steps(), len(v.Columns)), s.Complete}
+	}
 	cut.MarkComplete()
 	return cut
+}
+
+func gather[T any](from []T, spans []Span, steps, width int) []T {
+	if from == nil {
+		return nil
+	}
+	to := make([]T, 0, steps*width)
+	for _, span := range spans {
+		to = append(to, from[span.First*width:span.End*width]...)
+	}
+	return to
 }
 
 // MarkComplete finds the series that have no gap, though they came from data with some.

@@ -3,6 +3,7 @@ package learn
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -31,6 +32,10 @@ func closedForm(d cpd.CPD) bool {
 		return true
 	}
 	return false
+}
+
+func allClosedForm(net *model.Network) bool {
+	return !slices.ContainsFunc(net.Families, func(f model.Family) bool { return !closedForm(f.CPD) })
 }
 
 // count is the E-step of complete data, whatever the graph.

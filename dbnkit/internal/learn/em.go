@@ -60,7 +60,7 @@ func (c *climb) evaluate(net *model.Network, last bool, warm *engine.Engine) (mo
 
 // onePass reports whether the first M-step is the answer.
 func (c *climb) onePass() bool {
-	return c.way.engine == "" && !slices.ContainsFunc(c.problem.Net.Families, func(f model.Family) bool { return !closedForm(f.CPD) })
+	return c.way.engine == "" && allClosedForm(c.problem.Net)
 }
 
 // logLikelihood scores next on the complete data that gave stats under net.

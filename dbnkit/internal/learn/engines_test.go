@@ -53,7 +53,7 @@ func TestOnlineEMServesRandomNetworks(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		// It starts from the truth, and has seen the data that it is scored on.
-		if after := must(learn.Expect(job, settings)); !(after.Loglik > before.Loglik-5-0.02*float64(after.Rows)) {
+		if after := must(learn.Expect(job, settings)); !(after.Loglik >= before.Loglik-5-0.02*float64(after.Rows)) {
 			t.Errorf("seed %d: the log-likelihood of %d rows goes from %v to %v", seed, after.Rows, before.Loglik, after.Loglik)
 		}
 	}
@@ -89,5 +89,33 @@ func TestApproximateEStepsNearTheExactFit(t *testing.T) {
 				t.Error(got)
 			}
 		})
+	}
+}
+
+// The Kalman filter gives the exact answer for the model that the particles serve.
+func TestAParticleFitNearsTheExactOne(t *testing.T) {
+	obs, start := observed(hiddenAR(0.9, 0.5, 1), 150), hiddenAR(0.5, 1, 2)
+	got := fit(start, obs, dbnkit.Engine("particle"), dbnkit.Particles(400))
+	if near(t, "the exact log-likelihood", loglik(got.Model, obs), fit(start, obs).Loglik, 0.5); got.Stop != dbnkit.Converged {
+		t.Error(got)
+	}
+}
+
+func TestASwitchingModelIsRecoveredFromABlank(t *testing.T) {
+	with := func(mode dbnkit.Node, motion dbnkit.CPD, noise float64) *dbnkit.Model {
+		return build(mode, dbnkit.Scalar("x").Starts(gaussian(normal(0, 1)).Fix()).Follows(motion),
+			dbnkit.Scalar("y").Observe().Follows(gaussian(normal(0, noise, 1), "x").Fix("mean", "weights")))
+	}
+	truth := with(sticky("s", 0.95, 0.95), dbnkit.Gaussian([]dbnkit.Normal{normal(0, 0.05, 0.9), normal(0, 4, 0.5)}, "s", "x[t-1]"), 0.1)
+	obs := observed(truth, 1000)
+	got := fit(with(blankChain("s"), dbnkit.Gaussian(nil, "s", "x[t-1]"), 0.5), obs)
+	calm, estimates := "a", values(got.Model)
+	if estimates["x var(x) | s=b"] < estimates["x var(x) | s=a"] {
+		calm = "b"
+	}
+	near(t, "the calm mode's weight", estimates["x weight(x, x[t-1]) | s="+calm], 0.9, 0.04)
+	near(t, "the sensor's variance", estimates["y var(y)"], 0.1, 0.04)
+	if got.Loglik < loglik(truth, obs) {
+		t.Errorf("%v, and the truth has %v", got, loglik(truth, obs))
 	}
 }

@@ -100,10 +100,50 @@ func (s *starter) shown(node int, children []int) points {
 		part := s.unexplained[child]
 		if regressors, ok := s.regressors(f); ok && s.net.Variables[node].Discrete() && f.Shape.States == nil {
 			part = regimes(part, regressors)
+		} else if v := &s.net.Variables[node]; v.Discrete() && v.Lag > 0 && f.Shape.States == nil && s.restart%2 == 0 && part.onlySpreadPersists() {
+			part = part.localSpreads()
 		}
 		parts, ahead = append(parts, part), append(ahead, lagOf(f, node))
 	}
 	return beside(parts, ahead)
+}
+
+// onlySpreadPersists reports whether neighbouring steps are alike in the size of
+// their standardised values but hardly in their level, as returns are. Clusters of
+// the values would then be bands that every regime crosses.
+func (p points) onlySpreadPersists() bool {
+	const lags, sampled, clearly = 5, 1 << 16, 4
+	values := p.values[:min(len(p.values), sampled)]
+	sizes := points{make([]float64, len(values)/p.dim*p.dim), p.dim}
+	for i := range sizes.values {
+		sizes.values[i] = math.Abs(values[i])
+	}
+	sizes.standardised()
+	var level, spread, pairs float64
+	for lag := 1; lag <= min(lags, sizes.len()-1); lag++ {
+		shift := lag * p.dim
+		n := len(sizes.values) - shift
+		level += math.Abs(floats.Dot(values[:n], values[shift:][:n]))
+		spread, pairs = spread+floats.Dot(sizes.values[:n], sizes.values[shift:]), pairs+float64(n)
+	}
+	return spread > 2*level && spread > clearly*math.Sqrt(pairs)
+}
+
+// localSpreads returns the log of the mean size of each column near each step.
+func (p points) localSpreads() points {
+	const reach = 10
+	sizes, kernel := newPoints(p.len(), p.dim), make([]float64, 2*reach+1)
+	for i, x := range p.values {
+		sizes.values[i] = math.Abs(x)
+	}
+	for i := range kernel {
+		kernel[i] = float64(1+min(i, 2*reach-i)) / ((reach + 1) * (reach + 1))
+	}
+	spreads := sizes.blurred(kernel)
+	for i, x := range spreads.values {
+		spreads.values[i] = math.Log(x + 0.01)
+	}
+	return spreads.standardised()
 }
 
 // regressors returns a family's standardised regressors, if it has some and all have values.

@@ -41,6 +41,11 @@ func TestAnUnvisitedRowKeepsItsValues(t *testing.T) {
 	}
 }
 
+func TestABlankRowThatCompleteDataNeverVisitsIsUniform(t *testing.T) {
+	m := build(dbnkit.Discrete("x", "a", "b").Observe().Follows(dbnkit.Table(nil)), dbnkit.Discrete("y", "u", "v").Observe().Follows(dbnkit.Table(nil, "x")))
+	near(t, "p(u | b)", values(fit(m, csv("x,y\na,u\na,u\na,v\n")).Model)["y p(u) | x=b"], 0.5, 1e-15)
+}
+
 func TestDegenerateDataMeetsAFloorThatIsReported(t *testing.T) {
 	y := observed(twoRegimes(normal(0, 1), normal(4, 1)), 60).Col("y")
 	with := func(f func(int, float64) float64) dataframe.DataFrame {

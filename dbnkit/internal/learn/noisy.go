@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/free"
@@ -12,13 +13,17 @@ import (
 // surveyNoisy maximises a Monte Carlo likelihood. Each row of the trace is a
 // quadratic's top, scored with the fit's own seed, and the last is the answer.
 func (c *climb) surveyNoisy() error {
-	const loud, mostSteps = 2, 60
+	const loud, mostSteps, fewParticles = 2, 60, 1000
 	space := free.Over(c.Run.Net, c.groups, c.priors)
 	if len(space.Start) > mostDifferenced {
 		return fmt.Errorf("%d free parameters are too many for a Monte Carlo likelihood; the limit is %d", len(space.Start), mostDifferenced)
 	}
 	rng := task.Random(c.Seed, -1-c.restart)
-	surveyor := search.Surveyor{F: c.objective(space, c.progress, rng.Uint64()>>1), X: space.Start, Rng: rng}
+	// Far from the top, the slopes stand out from the noise of fewer particles.
+	quick, seed := *c.problem, rng.Uint64()>>1
+	quick.Particles = min(fewParticles, cmp.Or(c.Particles, fewParticles))
+	full := c.objective(space, c.progress, seed+1<<32)
+	surveyor := search.Surveyor{F: quick.objective(space, c.progress, seed), X: space.Start, Rng: rng}
 	for settled := len(space.Start) == 0; !settled; {
 		if c.Stop = IterationLimit; len(c.Objectives) > c.MaxIter {
 			return nil
@@ -30,6 +35,9 @@ func (c *climb) surveyNoisy() error {
 		done, err := surveyor.Step()
 		if err != nil {
 			return err
+		}
+		if surveyor.Near() || surveyor.Noise > 5*loud || len(c.Objectives) > mostSteps/3 {
+			surveyor.F = full
 		}
 		net, err := space.At(surveyor.X)
 		if err != nil {

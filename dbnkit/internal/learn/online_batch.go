@@ -141,7 +141,7 @@ func (o *Online) expectGroup(net *model.Network, data *evidence.Data, group []*s
 	job, chosen := o.job(engine.Fit, served, data, o.Task.Quiet()), plan.Choice{}
 	job.Seed += uint64(o.seen)
 	if o.countable(served, data) {
-		b.counted = !slices.ContainsFunc(net.Families, func(f model.Family) bool { return !closedForm(f.CPD) })
+		b.counted = allClosedForm(net)
 		b.Stats, b.Loglik, err = count(job)
 	} else if chosen, err = plan.Choose(job, o.Engine); err == nil {
 		b.Stats, b.Loglik, err = chosen.Expect()

@@ -33,7 +33,7 @@ func unsuited(err error) bool {
 
 // survey is the first pass: it counts the rows, routes each shard, and keeps a sample.
 func (p *problem) survey() error {
-	const sampledSteps = 1 << 16
+	const sampledSteps, sampledToCount = 1 << 16, 1 << 12
 	p.routes = make([]route, p.shards.Count)
 	samples, rows := make([]*evidence.Data, p.shards.Count), make([]int, p.shards.Count)
 	p.Task.Stage("Fit: reading", p.shards.Count)
@@ -42,7 +42,11 @@ func (p *problem) survey() error {
 			return err
 		}
 		if samples[i], rows[i] = data, data.Steps(); p.shards.Count > 1 || p.routes[i].engine == "" {
-			samples[i] = thinned(p.Net, data, max(256, sampledSteps/p.shards.Count))
+			most := sampledSteps
+			if p.routes[i].engine == "" && allClosedForm(p.Net) { // the start hardly matters
+				most = sampledToCount
+			}
+			samples[i] = thinned(p.Net, data, max(256, most/p.shards.Count))
 		}
 		if p.shards.Count == 1 {
 			return nil // a fit that is cancelled at once still has its start to return
@@ -169,6 +173,7 @@ func (p *problem) scoreShard(job *engine.Job, r route) (float64, error) {
 		_, loglik, err := count(job)
 		return loglik, err
 	}
+	job.Rough = r.noisy // a poor start has few effective particles, and the search reports the noise at its end
 	opened, err := plan.Open(job, r.engine)
 	if err != nil {
 		return 0, err

@@ -97,3 +97,15 @@ func TestPartlyLabelledStatesKeepTheirNames(t *testing.T) {
 	blank := build(blankChain("s"), dbnkit.Scalar("y").Observe().Follows(dbnkit.Gaussian(nil, "s")))
 	sameNumbers(t, fit(blank, obs.Mutate(labels), dbnkit.Labels("s")).Model, truth, 0.05)
 }
+
+func TestRegimesOfVarianceAloneAreFoundFromOneStart(t *testing.T) {
+	truth := build(dbnkit.Discrete("s", "a", "b", "c").Starts(dbnkit.Table(rows{{0.4, 0.3, 0.3}})).
+		Follows(dbnkit.Table(rows{{0.98, 0.02, 0}, {0.01, 0.98, 0.01}, {0, 0.02, 0.98}}, "s[t-1]")),
+		dbnkit.Scalar("y").Observe().Follows(dbnkit.Gaussian([]dbnkit.Normal{normal(0, 1), normal(0, 3), normal(0, 9)}, "s")))
+	for seed := range 8 {
+		obs := observed(truth, 3000, dbnkit.Seed(seed))
+		if got := fit(must(dbnkit.GaussianHMM(3, []string{"y"})), obs); got.Loglik < loglik(truth, obs) {
+			t.Errorf("seed %d: %v, and the truth has %v", seed, got, loglik(truth, obs))
+		}
+	}
+}

@@ -22,12 +22,14 @@ type starter struct {
 	rough   *evidence.Data
 	restart int
 	rng     *rand.Rand
+	// guessed is false if the data is complete.
+	guessed bool
 	// unexplained has, for some children, what the parents guessed so far leave of their features.
 	unexplained map[int]points
 }
 
 func (p *problem) guess(restart int) *starter {
-	s := &starter{net: p.Net, rough: p.sample, restart: restart, rng: task.Random(p.Seed, restart), unexplained: map[int]points{}}
+	s := &starter{net: p.Net, rough: p.sample, guessed: p.overall().engine != "", restart: restart, rng: task.Random(p.Seed, restart), unexplained: map[int]points{}}
 	if p.Net.FirstBlank() != nil {
 		s.guess()
 	}
@@ -165,7 +167,8 @@ func (s *starter) stats(family int) (cpd.Stats, error) {
 }
 
 // countLoosely counts the examples, then spreads random weight over each row:
-// guesses are only guesses, and equal rows would stay equal under EM.
+// guesses are only guesses, and equal rows would stay equal under EM. With
+// complete data the weight is even, so a row that is never visited ends uniform.
 func (s *starter) countLoosely(counts []float64, table *cpd.Table, states []int32, steps, cases []int) {
 	for i, step := range steps {
 		counts[table.Entry(cases[i], states[step])]++
@@ -173,7 +176,11 @@ func (s *starter) countLoosely(counts []float64, table *cpd.Table, states []int3
 	for row := range slices.Chunk(counts, len(table.States)) {
 		spread := (1 + floats.Sum(row)/4) / float64(len(row))
 		for i := range row {
-			row[i] += spread * (0.5 + s.rng.Float64())
+			if s.guessed {
+				row[i] += spread * (0.5 + s.rng.Float64())
+			} else {
+				row[i] += spread
+			}
 		}
 	}
 }

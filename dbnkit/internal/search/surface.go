@@ -26,6 +26,9 @@ type Surveyor struct {
 	calm   int         // steps in a row that gained no more than noise would
 }
 
+// Near reports whether the last step gained no more than noise would.
+func (s *Surveyor) Near() bool { return s.calm > 0 }
+
 // target is the curvature that stands out from the noise.
 func (s *Surveyor) target() float64 { return 1.5 * max(0.5, s.Noise) }
 
