@@ -14,6 +14,9 @@ type Belief struct {
 	Covs    []float64 // parts×columns×columns; nil for points
 	// CDF, if set, is exact where the parts only match means and covariances.
 	CDF func(column int, x float64) float64
+	// Dense, if set, means that the points are the few nodes of a quadrature, and
+	// returns many for a function that is not smooth.
+	Dense func() *Belief
 }
 
 // Mix sets b to the belief about a node with regressors x and evidence y, given

@@ -1,5 +1,10 @@
 package plan
 
-import "github.com/dbnkit/dbn/dbnkit/internal/engine/kalman"
+import (
+	"github.com/dbnkit/dbn/dbnkit/internal/engine/grid"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine/kalman"
+)
+
+var quadrature = []provider{{name: "grid", open: grid.Open}}
 
 var approximateGaussian = []provider{{name: "ukf", open: kalman.OpenUnscented}, {name: "ekf", open: kalman.OpenExtended}}

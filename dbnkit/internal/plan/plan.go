@@ -37,7 +37,7 @@ type provider struct {
 
 // providers is in the order that Auto tries them.
 var providers = slices.Concat([]provider{{name: "chain", open: chain.Open, exact: true}},
-	exactGaussian, exactDiscrete, hybrid, sampling, approximateGaussian, approximateDiscrete)
+	exactGaussian, exactDiscrete, hybrid, quadrature, sampling, approximateGaussian, approximateDiscrete)
 
 // Choice is an opened engine.
 type Choice struct {

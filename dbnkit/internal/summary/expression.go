@@ -69,8 +69,12 @@ func (c *cloud) summarise(dst []float64, e *expression, b *engine.Belief, levels
 	if err == nil && len(e.columns) == 1 && len(levels) > 0 && (b.Covs != nil || b.CDF != nil) {
 		monotone = c.direction(e)
 	}
-	if err == nil && integrated && (monotone == 0 && len(levels) > 0 || !c.converged()) {
+	if err == nil && integrated && (monotone == 0 && len(levels) > 0 || !c.converged(fewPoints)) {
 		c.integrate(first, manyPoints)
+		err = c.evaluate(e)
+	}
+	if err == nil && b.Dense != nil && (monotone == 0 && len(levels) > 0 || !c.converged(len(b.Weights))) {
+		c.scatter(b.Dense(), e.columns)
 		err = c.evaluate(e)
 	}
 	if err != nil {
@@ -133,13 +137,13 @@ func (c *cloud) integrate(m marginal, n int) {
 	}
 }
 
-// converged reports whether the odd and the even points of the grids agree on the mean.
-func (c *cloud) converged() bool {
+// converged reports whether the odd and the even points of grids of n points agree on the mean.
+func (c *cloud) converged(n int) bool {
 	var difference, size float64
 	mean := floats.Dot(c.values, c.weights)
 	for i, value := range c.values {
 		term := c.weights[i] * (value - mean)
-		difference, size = difference+term*float64(1-i%fewPoints%2*2), size+math.Abs(term)
+		difference, size = difference+term*float64(1-i%n%2*2), size+math.Abs(term)
 	}
 	return math.Abs(difference) <= 1e-6*size+1e-14*math.Abs(mean)
 }
