@@ -51,6 +51,10 @@ func TestWorkingInANewNotebook(t *testing.T) {
 	lab.execute("(m, days)")
 	lab.shows(".jp-OutputArea-output th", "^rain=yes$")
 
+	t.Log("labels stay text")
+	lab.execute(`dbnkit.Discrete("price", "$5 to $9", "<i>high</i>")`)
+	lab.shows(".jp-OutputArea-output td", `^\[\$5 to \$9 <i>high<\/i>\]$`)
+
 	t.Log("watch a long fit, stop it and carry on")
 	lab.execute("dbnkit.Fit(m, days, dbnkit.MaxIter(1 << 30), dbnkit.Tol(0))")
 	lab.page.MustEval(`() => window.lines = new Set()`)
@@ -60,6 +64,8 @@ func TestWorkingInANewNotebook(t *testing.T) {
 	lab.shows(standardError, "interrupted")
 	lab.execute("dbnkit.Must(dbnkit.Filter(m, days)).Nrow() + 7")
 	lab.shows(".jp-OutputArea-output", "^1000007")
+
+	lab.until(`!document.querySelector(".jp-OutputArea-output :is(mjx-container, i)")`) // by now MathJax has seen the labels
 
 	t.Log("restart")
 	lab.restart()
