@@ -142,6 +142,8 @@ func (l lab) photograph(theme, path string) {
 	l.page.MustEval(`theme => jupyterapp.commands.execute("apputils:change-theme", {theme})`, "JupyterLab "+theme)
 	l.until(`document.body.dataset.jpThemeName == "JupyterLab ` + theme + `" && !document.querySelector("#jupyterlab-splash")`)
 	length := l.page.MustEval(`() => ` + notebookPanel + `.content.viewportNode.scrollHeight`).Int()
-	l.page.MustSetViewport(width, length+200, 1, false).MustWaitIdle().MustScreenshot(path)
+	l.page.MustSetViewport(width, length+200, 1, false).MustWaitIdle()
+	l.page.MustEval(`() => ` + notebookPanel + `.content.outerNode.scrollTo(0, 0)`)
+	l.page.MustWaitIdle().MustScreenshot(path)
 	l.page.MustSetViewport(width, height, 1, false)
 }
