@@ -45,7 +45,7 @@ func Moments() Option {
 func queried(withObserved bool, body func(*call) (frame.Frame, error)) func(*call) (frame.Frame, error) {
 	return func(c *call) (frame.Frame, error) {
 		q, net := &c.queries, c.net
-		if !q.entropy && !q.moments && q.joints == nil && q.interventions == nil {
+		if !q.addColumns() && q.interventions == nil {
 			return body(c)
 		}
 		nodes, err := c.reported(withObserved)
@@ -57,8 +57,8 @@ func queried(withObserved bool, body func(*call) (frame.Frame, error)) func(*cal
 			return nil, err
 		}
 		nodes = slices.DeleteFunc(nodes, func(node int) bool { return !net.Variables[node].Discrete() })
-		if len(nodes) == 0 && (q.moments || q.entropy && joints == nil) {
-			return nil, errors.New("options Entropy and Moments are for discrete nodes, and no reported node is one; choose one with Nodes")
+		if err := q.needDiscrete(nodes); err != nil {
+			return nil, err
 		}
 		answered, err := body(c)
 		if err != nil {
@@ -66,6 +66,15 @@ func queried(withObserved bool, body func(*call) (frame.Frame, error)) func(*cal
 		}
 		return q.complete(answered, net, nodes, joints)
 	}
+}
+
+func (q *queries) addColumns() bool { return q.entropy || q.moments || q.joints != nil }
+
+func (q *queries) needDiscrete(reported []int) error {
+	if len(reported) == 0 && (q.moments || q.entropy && q.joints == nil) {
+		return errors.New("options Entropy and Moments are for discrete nodes, and no reported node is one; choose one with Nodes")
+	}
+	return nil
 }
 
 // enlarge gives the call the network that has its joint nodes and switches, and has it report those that the user sees.

@@ -14,7 +14,9 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/query"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 	"github.com/dbnkit/dbn/dbnkit/internal/stepping"
 	"github.com/dbnkit/dbn/dbnkit/internal/summary"
@@ -33,12 +35,15 @@ var ErrNoStream = stepping.ErrNoStream
 //
 // A push that fails changes nothing. Goroutines may share a stream.
 type Stream struct {
-	lock    sync.Mutex
-	call    *call // the model and the options
-	window  *stepping.Window
-	nodes   []int
-	summary *summary.Plan
-	keep    int // how many of each sequence's last steps can be revisited
+	lock   sync.Mutex
+	call   *call // the model and the options
+	window *stepping.Window
+	// declared is the model's own network. The call's may have more, for joints and interventions.
+	declared *model.Network
+	joints   []query.Joint
+	report   streamReport
+	summary  *summary.Plan
+	keep     int // how many of each sequence's last steps can be revisited
 	streamState
 	byID map[string]*streamSequence
 	// binding points into columns, where each push puts its own.
@@ -65,12 +70,15 @@ type streamSequence struct {
 // NewStream starts a stream. It takes the options of [Filter], and [Lag].
 func NewStream(m *Model, options ...Option) (*Stream, error) {
 	s := &Stream{byID: map[string]*streamSequence{}}
-	err := perform("NewStream", forData|forMarginals|forRows|forNodes|forStream, m, options, func(c *call) (err error) {
+	err := perform("NewStream", forData|forMarginals|forRows|forNodes|forStream|forQuery|forDo, m, options, func(c *call) (err error) {
 		s.call, s.keep, s.Settled = c, 1+*cmp.Or(c.summaries.lag, new(0)), c.time.Settled
-		if s.nodes, err = c.reported(false); err != nil {
+		if err := s.answerQueries(); err != nil {
 			return err
 		}
-		if s.summary, err = summary.New(c.summaries.Request, c.net, s.nodes); err != nil {
+		if s.report, err = s.reporting(c.nodes, false); err != nil {
+			return err
+		}
+		if s.summary, err = summary.New(c.summaries.Request, c.net, s.report.nodes); err != nil {
 			return err
 		}
 		if s.window, err = stepping.Open(engine.Job{Net: c.net, Task: c.task, Settings: c.Settings}, c.engine); err != nil || s.keep == 1 {
@@ -106,7 +114,7 @@ func (s *Stream) Push(obs dataframe.DataFrame) (dataframe.DataFrame, error) {
 	err := s.do("Push", func() error {
 		input, err := view(obs, "the data")
 		if err == nil {
-			beliefs, err = s.push(input, true)
+			beliefs, err = s.push(input, s.call.columns.Keep)
 		}
 		return err
 	})
@@ -117,10 +125,14 @@ func (s *Stream) Push(obs dataframe.DataFrame) (dataframe.DataFrame, error) {
 func (s *Stream) Absorb(obs dataframe.DataFrame) error {
 	return s.do("Absorb", func() error {
 		input, err := view(obs, "the data")
-		if err == nil {
-			_, err = s.push(input, false)
+		if err != nil {
+			return err
 		}
-		return err
+		piece, data, err := s.read(input)
+		if err != nil {
+			return err
+		}
+		return s.advance(piece, data, nil, func() error { return nil })
 	})
 }
 
@@ -155,6 +167,9 @@ func (s *Stream) read(input frame.Frame) (piece *timeline.Piece, data *evidence.
 	if data, err = s.binding.Read(&piece.Timeline); err == nil && c.net.DT >= 0 {
 		data.Series[c.net.DT].Values = piece.DT
 	}
+	if err == nil && c.queries.interventions != nil {
+		_, err = (&call{settings: c.settings, net: c.net, input: s.columns, line: &piece.Timeline, data: data}).readInterventions(nil)
+	}
 	return piece, data, err
 }
 
@@ -165,29 +180,25 @@ func nameOf(column *frame.Column) string {
 	return column.Name
 }
 
-func (s *Stream) push(input frame.Frame, report bool) (beliefs frame.Frame, err error) {
+func (s *Stream) push(input frame.Frame, keep []string) (beliefs frame.Frame, err error) {
 	piece, data, err := s.read(input)
 	if err != nil {
 		return nil, err
 	}
-	if !report {
-		return nil, s.advance(piece, data, nil, func() error { return nil })
-	}
 	layout := result.Observed(&piece.Timeline, input.Rows()).Counting(func(sequence int) int { return piece.Before[sequence].Steps })
-	builder, out, err := result.Marginals(layout, s.call.net, s.nodes)
+	builder, out, err := result.Marginals(layout, s.call.net, s.report.nodes)
 	if err == nil {
 		err = builder.Summarise(s.summary, out)
 	}
 	if err == nil {
 		err = s.advance(piece, data, out, func() (err error) {
-			beliefs, err = builder.Finish()
+			if beliefs, err = builder.Finish(); err == nil {
+				beliefs, err = s.complete(s.report, result.Keep(beliefs, s.columns, &piece.Timeline, keep))
+			}
 			return err
 		})
 	}
-	if err != nil {
-		return nil, err
-	}
-	return result.Keep(beliefs, s.columns, &piece.Timeline, s.call.columns.Keep), nil
+	return beliefs, err
 }
 
 // advance filters a piece, and takes it in only if that and finish succeed.

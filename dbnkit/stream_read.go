@@ -33,33 +33,30 @@ func (s *Stream) Smooth(options ...Option) (dataframe.DataFrame, error) {
 }
 
 func (s *Stream) revisit(c *call, trails []*timeline.Trail, steps int) (frame.Frame, error) {
-	nodes, err := c.reported(false)
+	report, err := s.reporting(c.nodes, false)
 	if err != nil {
 		return nil, err
 	}
 	c.line = timeline.Recall(trails, s.TimeColumn != "", steps)
 	spans := &evidence.Data{Bounds: c.line.Bounds}
 	layout := result.Observed(c.line, c.line.Row(c.line.Steps()-1)+1).Counting(func(i int) int { return max(0, trails[i].Steps-steps) })
-	builder, out, err := c.beliefs(layout, nodes)
+	builder, out, err := c.beliefs(layout, report.nodes)
 	for i := 0; i < len(trails) && err == nil; i++ {
 		err = s.window.Revisit(&s.Sequences[i].Track, spans.Span(i), steps > 1, out)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return builder.Finish()
+	return s.finish(report, builder, err)
 }
 
 // Predict is [Predict] after the rows so far, and leaves the stream as it is. It
 // takes [Future], and the options of [Stream.Belief].
 func (s *Stream) Predict(steps int, options ...Option) (dataframe.DataFrame, error) {
 	return s.answer("Predict", forMarginals|forNodes|forFuture, options, func(c *call, trails []*timeline.Trail) (frame.Frame, error) {
-		nodes, err := c.reported(true)
+		report, err := s.reporting(c.nodes, true)
 		if err == nil {
 			err = checkSteps(steps)
 		}
 		if err == nil {
-			err = result.CheckForecast(c.net, nodes, len(trails), steps)
+			err = result.CheckForecast(c.net, report.nodes, len(trails), steps)
 		}
 		if err == nil {
 			rules := s.call.time
@@ -70,19 +67,29 @@ func (s *Stream) Predict(steps int, options ...Option) (dataframe.DataFrame, err
 			return nil, err
 		}
 		c.data = &evidence.Data{Bounds: c.line.Bounds, Series: make([]evidence.Series, len(c.net.Variables))}
+		for _, intervention := range c.queries.interventions { // those of the past are in the state already
+			c.input = append(c.input, frame.NewStrings(intervention.column, c.line.Steps()))
+		}
 		if err := c.readFuture(); err != nil {
 			return nil, err
 		}
-		builder, out, err := c.beliefs(result.Ahead(c.line).Counting(func(i int) int { return trails[i].Steps - 1 }), nodes)
+		builder, out, err := c.beliefs(result.Ahead(c.line).Counting(func(i int) int { return trails[i].Steps - 1 }), report.nodes)
 		for i := 0; i < len(trails) && err == nil; i++ {
 			end := c.line.Bounds[i+1]
 			err = s.window.Predict(&s.Sequences[i].Track, c.data, evidence.Span{First: end - steps, End: end}, out)
 		}
-		if err != nil {
-			return nil, err
-		}
-		return builder.Finish()
+		return s.finish(report, builder, err)
 	})
+}
+
+func (s *Stream) finish(report streamReport, builder *result.Builder, err error) (beliefs frame.Frame, _ error) {
+	if err == nil {
+		beliefs, err = builder.Finish()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.complete(report, beliefs)
 }
 
 // Score is [Score] on the rows so far.
@@ -114,7 +121,7 @@ func (s *Stream) answer(name string, kind callKind, options []Option, body func(
 		if len(s.Sequences) == 0 {
 			return errors.New("the stream has no rows yet")
 		}
-		if c.columns = s.call.columns; c.nodes == nil {
+		if c.columns, c.queries = s.call.columns, s.call.queries; c.nodes == nil {
 			c.nodes = s.call.nodes
 		}
 		if c.summaries.Empty() {

@@ -28,6 +28,11 @@ func (s *Stream) PushRow(row Row) (map[string]float64, error) {
 		if err := s.rows.fill(row); err != nil {
 			return fmt.Errorf("row %d: %w", s.Rows+1, err)
 		}
+		if s.call.queries.addColumns() {
+			beliefs, err := s.push(s.rows.input, nil)
+			belief = s.numbersOf(beliefs)
+			return err
+		}
 		piece, data, err := s.read(s.rows.input)
 		if err != nil {
 			return err
@@ -50,6 +55,19 @@ func (s *Stream) PushRow(row Row) (map[string]float64, error) {
 	return belief, err
 }
 
+// numbersOf returns the cells of a result of one row, without its sequence and time.
+func (s *Stream) numbersOf(beliefs frame.Frame) (numbers map[string]float64) {
+	if beliefs != nil {
+		numbers = map[string]float64{}
+	}
+	for _, column := range beliefs {
+		if column.Floats != nil && column.Name != s.SequenceColumn && column.Name != s.TimeColumn {
+			numbers[column.Name] = column.Floats[0].Value
+		}
+	}
+	return numbers
+}
+
 // rowBuffer is a frame of one row and a result for it, which each PushRow rewrites.
 type rowBuffer struct {
 	input   frame.Frame
@@ -67,7 +85,7 @@ type rowCell struct {
 
 func (s *Stream) prepareRow(piece *timeline.Piece) error {
 	layout := result.Layout{Line: &piece.Timeline, Rows: 1, RowOf: piece.Rows, Keys: func() frame.Frame { return nil }}
-	builder, out, err := result.Marginals(layout, s.call.net, s.nodes)
+	builder, out, err := result.Marginals(layout, s.call.net, s.report.nodes)
 	if err == nil {
 		err = builder.Summarise(s.summary, out)
 	}

@@ -93,7 +93,7 @@ func (s *streaming) answer(j *job, stream *dbnkit.Stream, arrivals <-chan piece,
 	table := dbnkit.NewCSVWriter(w)
 	answer := func(rows dataframe.DataFrame) error { return answerRows(stream, rows, table) }
 	var saveDue <-chan time.Time
-	for {
+	for started := s.resume != ""; ; started = true {
 		select {
 		case <-j.Context().Done():
 			return j.Context().Err()
@@ -103,7 +103,9 @@ func (s *streaming) answer(j *job, stream *dbnkit.Stream, arrivals <-chan piece,
 			}
 			saveDue = nil
 		case next := <-arrivals:
-			if next.err == io.EOF {
+			if next.err == io.EOF && !started {
+				return errors.New("the data has no rows")
+			} else if next.err == io.EOF {
 				return nil
 			} else if err := next.inParts(j, most, answer); err != nil {
 				return err

@@ -29,6 +29,9 @@ func TestStreamResumes(t *testing.T) {
 	}
 	_, rest, _ := strings.Cut(d.pipe("umbrella\nno\nyes\nyes\n", "filter umbrella.json - --resume state --save state"), "\n")
 	d.same("the two runs", first+rest, d.run("filter umbrella.json days.csv"))
+	d.write("none.csv", "umbrella\n")
+	d.same("a day without rows", d.run("filter umbrella.json none.csv --resume state"), "")
+	d.refuses("filter umbrella.json none.csv --stream", "no rows")
 	d.refuses("filter pump.json days.csv --resume state", "another model")
 	d.refuses("filter umbrella.json days.csv --resume lost", "lost")
 	d.refuses("filter umbrella.json days.csv --save days.csv", "would replace")
@@ -91,18 +94,17 @@ func TestLargeTableIsScoredAsAWholeOneIs(t *testing.T) {
 
 func BenchmarkMillionRows(b *testing.B) {
 	d := newDesk(b)
-	d.run("simulate umbrella.json --steps 1000000 --nodes umbrella -o long.csv")
-	var fleet strings.Builder
-	fleet.WriteString("sequence,t,umbrella\n")
-	for row := range 1_000_000 {
-		fmt.Fprintf(&fleet, "%d,%d,%s\n", row%10_000, row/10_000, []string{"yes", "no"}[row%7%2])
-	}
-	d.write("fleet.csv", fleet.String())
-	for _, file := range []string{"long.csv", "fleet.csv"} {
+	for _, machines := range []int{1, 10, 10_000} {
+		var log strings.Builder
+		log.WriteString("sequence,t,alarm,heat\n")
+		for row := range 1_000_000 {
+			fmt.Fprintf(&log, "%d,%d,%s,%.1f\n", row%machines, row/machines, []string{"off", "on"}[row%7/6], 22+3*math.Sin(float64(row)))
+		}
+		d.write("log.csv", log.String())
 		for _, verb := range []string{"filter", "filter --stream", "score"} {
-			b.Run(file+" "+verb, func(b *testing.B) {
+			b.Run(fmt.Sprintf("%d machines/%s", machines, verb), func(b *testing.B) {
 				for b.Loop() {
-					dbnkit.Check(execute(b.Context(), nil, io.Discard, verb+" umbrella.json "+file))
+					dbnkit.Check(execute(b.Context(), nil, io.Discard, verb+" pump.json log.csv"))
 				}
 			})
 		}

@@ -35,7 +35,11 @@ func (e *lineError) Unwrap() error { return e.err }
 // cut divides text into blocks, and returns the number of lines. Unless it minds
 // the quotes, a block may end inside one, which reading that block will show.
 func (r *Reader) cut(text string, mindQuotes bool) (blocks []block, lines int, err error) {
-	for size := blockBytes; text != ""; {
+	size := blockBytes
+	if len(text) > blockBytes && len(text) <= 2*chunkBytes {
+		size /= 16 // the first block is read twice
+	}
+	for text != "" {
 		end := len(text)
 		if size < end && mindQuotes {
 			end = lastBreak(text[:size], r.separator)

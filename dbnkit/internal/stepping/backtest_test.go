@@ -13,6 +13,9 @@ import (
 
 func TestBacktestEqualsPredictingFromEachPrefix(t *testing.T) {
 	for _, c := range zoo(t) {
+		if c.queries {
+			continue
+		}
 		t.Run(c.name, func(t *testing.T) {
 			const steps, horizon = 8, 3
 			obs := c.data(steps)

@@ -171,6 +171,17 @@ func TestElapsedTimeSpansPushes(t *testing.T) {
 	same(t, "Score", must(stream.Score()), must(dbnkit.Score(m, table(t, lines...))), 1e-12)
 }
 
+func TestInterventionsAndLaggedJointsSpanPushes(t *testing.T) {
+	obs, given := table(t, "umbrella,seeded", "yes,", "no,yes", ",", "no,no"), options{dbnkit.Do("rain", "seeded"), dbnkit.Joint("rain[t-1]", "rain")}
+	stream, want := open(t, umbrella(t), given...), must(dbnkit.Filter(umbrella(t), obs, given...))
+	for row := range obs.Nrow() {
+		same(t, "Push", must(stream.Push(rows(obs, row, row+1))), rows(want, row, row+1), 1e-12)
+	}
+	same(t, "left alone", must(stream.Predict(2)), must(dbnkit.Predict(umbrella(t), obs, 2, given...)), 1e-12)
+	future := dbnkit.Future(table(t, "seeded", "yes"))
+	same(t, "Predict", must(stream.Predict(1, future)), must(dbnkit.Predict(umbrella(t), obs, 1, append(given, future)...)), 1e-12)
+}
+
 func TestLoadRefusesWhatDoesNotFit(t *testing.T) {
 	m, path := umbrella(t), filepath.Join(t.TempDir(), "stream")
 	stream := open(t, m)

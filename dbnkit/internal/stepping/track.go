@@ -38,7 +38,7 @@ func (w *Window) Push(t Track, data *evidence.Data, span evidence.Span, keep int
 	if t.Past == nil {
 		t.Saved, t.Past = []Checkpoint{{}}, &evidence.Data{Bounds: []int{0, 0}}
 	}
-	loaded, err := w.follow(&t, data, span, false)
+	loaded, err := w.follow(&t, data, span)
 	shift, cut := span.First-loaded.First, max(loaded.First, loaded.End-keep)
 	for _, part := range []evidence.Span{{First: loaded.First, End: cut}, {First: cut, End: loaded.End}} {
 		if err != nil || part.First == part.End {
@@ -84,17 +84,17 @@ func withinSpan(err error, span evidence.Span) error {
 }
 
 // follow loads a span of the data after the track's past.
-func (w *Window) follow(t *Track, data *evidence.Data, span evidence.Span, blind bool) (evidence.Span, error) {
-	loaded, err := w.Load(t.Past, last(t.Past, w.Net.MaxLag), data, span, blind)
+func (w *Window) follow(t *Track, data *evidence.Data, span evidence.Span) (evidence.Span, error) {
+	loaded, err := w.Load(t.Past, last(t.Past, w.Net.MaxLag), data, span, false)
 	if err == nil && len(w.Net.Nodes()) < len(w.Net.Variables) {
 		err = bind.CheckInputsFrom(w.Net, w.Data, loaded.First)
 	}
 	return loaded, err
 }
 
-// Predict writes to a span of out the forecasts after a track, with the inputs in that span of the data.
+// Predict writes to a span of out the forecasts after a track, with the inputs and interventions in that span of the data.
 func (w *Window) Predict(t *Track, data *evidence.Data, span evidence.Span, out *engine.Output) error {
-	loaded, err := w.follow(t, data, span, true)
+	loaded, err := w.follow(t, data, span)
 	if err == nil {
 		_, err = w.Advance(t.present().State, loaded, Route{Out: out, Wanted: loaded, Shift: span.First - loaded.First})
 	}

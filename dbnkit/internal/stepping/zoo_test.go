@@ -59,6 +59,7 @@ type specimen struct {
 	options   options
 	engine    options // those of the options that Score takes
 	sequences int
+	queries   bool // which Backtest does not take
 	sampled   bool
 	rounding  float64 // by which a stream may differ from the batch
 }
@@ -77,6 +78,7 @@ func zoo(t *testing.T) []specimen {
 			dbnkit.Scalar("y").Observe().Follows(dbnkit.Gaussian([]dbnkit.Normal{normal(0, 1, 1), normal(3, 2, -1)}, "rain", "u"))),
 			options: options{dbnkit.Nodes("rain", "y"), dbnkit.Quantiles(0.1), dbnkit.Expression("e", "exp(y/4)")}, sequences: 2},
 		{name: "interface", model: coupled, sequences: 2, rounding: 1e-12},
+		{name: "queries", model: coupled, options: options{dbnkit.Entropy(), dbnkit.Moments(), dbnkit.Joint("rain", "flood")}, sequences: 2, rounding: 1e-12, queries: true},
 		{name: "bk", model: coupled, options: options{dbnkit.Engine("bk")}, engine: options{dbnkit.Engine("bk")}, sequences: 2, rounding: 1e-12},
 		{name: "kalman", model: drifting, options: options{dbnkit.Quantiles(0.9)}, sequences: 2, rounding: 1e-12},
 		{name: "autoregression with gaps", model: build(t,
