@@ -58,6 +58,7 @@ type Machine struct {
 	*Program
 	scalars   []float64
 	registers []register
+	varying   []int // the steps that read a slot of many values
 }
 
 // register is a block of one step's values.
@@ -101,19 +102,16 @@ func (m *Machine) Over(dst, slots [][]float64, n int) {
 	if n == 0 {
 		return
 	}
-	varying := m.settle(slots, min(n, block))
+	m.settle(slots, min(n, block))
 	for i, output := range m.outputs {
 		if !m.registers[output].varying {
 			simd.Fill(dst[i][:min(n, len(dst[i]))], m.scalars[output])
 		}
 	}
-	for first := 0; varying && first < n; first += block {
+	for first := 0; len(m.varying) > 0 && first < n; first += block {
 		size := min(block, n-first)
-		for i := range m.steps {
+		for _, i := range m.varying {
 			s, r := &m.steps[i], &m.registers[i]
-			if !r.varying {
-				continue
-			}
 			if s.f == nil {
 				r.values = slots[s.slot][first:][:size]
 				continue
@@ -141,10 +139,11 @@ var branch = functions["if"]
 func (m *Machine) Varies(i int) bool { return m.registers[m.outputs[i]].varying }
 
 // settle computes the steps that do not vary, and readies the registers of the others.
-func (m *Machine) settle(slots [][]float64, size int) (varying bool) {
+func (m *Machine) settle(slots [][]float64, size int) {
 	if m.registers == nil {
 		m.registers = make([]register, len(m.steps))
 	}
+	m.varying = m.varying[:0]
 	for i := range m.steps {
 		s, r := &m.steps[i], &m.registers[i]
 		switch {
@@ -163,9 +162,10 @@ func (m *Machine) settle(slots [][]float64, size int) (varying bool) {
 		default:
 			m.scalars[i] = math.Float64frombits(s.bits)
 		}
-		varying = varying || r.varying
+		if r.varying {
+			m.varying = append(m.varying, i)
+		}
 	}
-	return varying
 }
 
 // spread repeats a value that does not vary, unless the last call left it there.
