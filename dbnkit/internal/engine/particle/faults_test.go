@@ -40,6 +40,7 @@ func TestValuesWithoutNoiseDoNotRunOutUnnoticed(t *testing.T) {
 		dbnkit.Scalar("level").Once().Follows(wide),
 		state("level", wide, exactly("level[t-1] + 0.001")),
 		state("level", wide, normal("level[t-1]", "0")),
+		state("level", wide, dbnkit.Linear(dbnkit.Terms{Weights: [][]string{{"1"}}, Var: []string{"0*dt"}}, "level[t-1]")),
 		state("level", wide, dbnkit.Gaussian([]dbnkit.Normal{{Mean: []float64{0}, Weights: [][]float64{{1}}, Var: []float64{0}}}, "level[t-1]")),
 	} {
 		_, err := dbnkit.Filter(build(drift, level, y), obs, byParticles)

@@ -19,8 +19,12 @@ func (p *particles) frozen() []bool {
 		if start := cpd.AsFormula(p.Net.Families[v.Families[0]].CPD); v.Observed || start != nil && start.Law != nil && start.Law.Support == law.Counts {
 			continue
 		}
-		for j := range v.Columns {
-			sources[p.first[node]+j], marks[p.first[node]+j] = p.sources(&p.Net.Families[v.Families[len(v.Families)-1]], j)
+		f := &p.Net.Families[v.Families[len(v.Families)-1]]
+		noisy, reads := dependence(f)
+		for j := range noisy {
+			column := p.first[node] + j
+			sources[column] = p.hiddenAmong(f, reads[j*len(f.Shape.Regressors):])
+			marks[column] = !noisy[j] && len(sources[column]) > 0
 		}
 	}
 	for changed := true; changed; {
@@ -34,31 +38,53 @@ func (p *particles) frozen() []bool {
 	return marks
 }
 
-// sources returns the hidden columns that a family's column j reads, if it adds no noise to them.
-func (p *particles) sources(f *model.Family, j int) (columns []int, noiseless bool) {
-	reads, regressors := func(int) bool { return true }, len(f.Shape.Regressors)
-	if g, ok := f.CPD.(*cpd.Gaussian); ok {
-		noiseless = !slices.ContainsFunc(g.Normals, func(n cpd.Normal) bool { return n.Covariance(j, j) != 0 })
-		reads = func(i int) bool {
-			return slices.ContainsFunc(g.Normals, func(n cpd.Normal) bool { return n.Weights[j*regressors+i] != 0 })
+// dependence says which columns of a family add noise, and which regressors each reads
+// (columns×regressors). It returns nothing for a family that always adds noise.
+func dependence(f *model.Family) (noisy, reads []bool) {
+	dim, regressors := len(f.Shape.Columns), len(f.Shape.Regressors)
+	if d := cpd.AsFormula(f.CPD); d != nil {
+		noiseless := d.Law == law.Deterministic
+		if d.Law == law.Normal {
+			unknown := slices.Repeat([]*formula.Expr{formula.Slot(0)}, regressors+len(f.Discrete))
+			sd, constant := d.Arguments(unknown[:regressors], unknown[regressors:])[1].Constant()
+			noiseless = constant && sd == 0
 		}
-	} else if d := cpd.AsFormula(f.CPD); d != nil && d.Law == law.Normal {
-		unknown := slices.Repeat([]*formula.Expr{formula.Slot(0)}, regressors+len(f.Discrete))
-		sd, constant := d.Arguments(unknown[:regressors], unknown[regressors:])[1].Constant()
-		noiseless = constant && sd == 0
-	} else {
-		noiseless = d != nil && d.Law == law.Deterministic
+		return []bool{!noiseless}, slices.Repeat([]bool{true}, regressors)
 	}
-	i := 0
+	d, ok := f.CPD.(cpd.Linearizable)
+	if !ok {
+		return nil, nil
+	}
+	// Entries may be formulas. One that is 0 at this value is taken to be 0 at all.
+	const ordinary = 0.7548776662
+	x, mean, weights, cov := slices.Repeat([]float64{ordinary}, regressors), make([]float64, dim), make([]float64, dim*regressors), make([]float64, dim*dim)
+	noisy, reads = make([]bool, dim), make([]bool, len(weights))
+	linearizer := d.NewLinearizer()
+	for c := 0; c < f.Shape.Cases && slices.Contains(noisy, false); c++ {
+		if linearizer.Linearize(mean, weights, cov, c, x) != nil {
+			return nil, nil
+		}
+		for j := range noisy {
+			noisy[j] = noisy[j] || cov[j*dim+j] != 0
+		}
+		for i, weight := range weights {
+			reads[i] = reads[i] || weight != 0
+		}
+	}
+	return noisy, reads
+}
+
+// hiddenAmong returns the columns of the marked regressors that are hidden.
+func (p *particles) hiddenAmong(f *model.Family, marked []bool) (columns []int) {
 	for _, parent := range f.Continuous {
 		for k := range p.width[parent.Variable] {
-			if v := &p.Net.Variables[parent.Variable]; noiseless && !v.Input && !v.Observed && reads(i) {
+			if v := &p.Net.Variables[parent.Variable]; marked[k] && !v.Input && !v.Observed {
 				columns = append(columns, p.first[parent.Variable]+k)
 			}
-			i++
 		}
+		marked = marked[p.width[parent.Variable]:]
 	}
-	return columns, noiseless && len(columns) > 0
+	return columns
 }
 
 // checkThinning fails if resampling has left a frozen column too few values. A

@@ -19,6 +19,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/resample"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
@@ -80,6 +81,20 @@ func Open(job *engine.Job) (engine.Engine, error) {
 	}
 	p.isFrozen = p.frozen()
 	return p, nil
+}
+
+// Explain implements engine.Explainer.
+func (p *particles) Explain() (string, float64) {
+	method, cells := fmt.Sprintf("%d particles with %s resampling", p.n, cmp.Or(p.Resampling, resample.Systematic)), p.n*(p.columns+4)
+	if p.Verb == engine.Smooth || p.Verb == engine.Sample {
+		longest := 1
+		for sequence := range p.Data.Sequences() {
+			longest = max(longest, p.Data.Bounds[sequence+1]-p.Data.Bounds[sequence])
+		}
+		_, kept := p.checkpoints(longest)
+		method, cells = method+", then backward simulation", cells+kept
+	}
+	return method, 8 * float64(cells)
 }
 
 // Noisy says that the log-likelihood is a random estimate.

@@ -45,12 +45,19 @@ func (p *particles) wanted(reported []int) []bool {
 	return marks
 }
 
+// checkpoints returns the steps from one saved state to the next, and the numbers held in all.
+func (p *particles) checkpoints(steps int) (span, total int) {
+	const keptCells = 1 << 21
+	cells := p.n * (p.columns + 2)
+	span = min(steps, max(keptCells/cells, int(math.Sqrt(float64(steps)))))
+	return span, cells * (span + steps/span)
+}
+
 // walkBack draws count paths, and visits each step from the last to the first.
 func (f *filter) walkBack(first, end, count int, reported []int, visit func(p *paths, step int) error) error {
-	const keptCells = 1 << 21
-	steps, cells := end-first, f.n*(f.columns+2)
-	span := min(steps, max(keptCells/cells, int(math.Sqrt(float64(steps)))))
-	if total := cells * (span + steps/span); total > 2*maxCells {
+	steps := end - first
+	span, total := f.checkpoints(steps)
+	if total > 2*maxCells {
 		return fmt.Errorf("smoothing %d steps with %d particles needs %.1f GiB, and the limit is 4; use fewer Particles", steps, f.n, float64(total)/(1<<27))
 	}
 	f.watched = f.watched[:0]
