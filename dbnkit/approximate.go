@@ -7,6 +7,7 @@ const maxSweeps = 1_000_000
 // Clusters names the nodes that engines "bk", "loopy", "meanfield" and "gibbs" keep together.
 // Within a cluster nothing is approximated, so larger ones are more accurate and cost
 // more. A node that is not named is alone, and with no arguments every node is.
+// Without this option, each engine forms small clusters of its own.
 func Clusters(clusters ...[]string) Option {
 	return option("Clusters", forData, func(s *settings) {
 		s.Clusters = append(append([][]string{}, s.Clusters...), clusters...)

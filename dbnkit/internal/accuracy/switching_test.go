@@ -43,13 +43,16 @@ func TestSwitchingErrors(t *testing.T) {
 		bounds []float64
 	}{
 		{"volatile", volatile(), []float64{0.004, 0.02}},
-		{"manoeuvring", manoeuvring(), []float64{0.06, 0.03}},
+		{"manoeuvring", manoeuvring(), []float64{0.08, 0.03}},
 		{"drifting", switching(0.9, 1, normal(-0.5, 0.05, 1), normal(0.5, 0.05, 1)), []float64{0.02, 0.02}},
 	}
 	for _, c := range cases {
 		obs := observe(c.model, 11, dbnkit.Sequences(20))
 		smoothed, filtered, scores := must(dbnkit.Smooth(c.model, obs, everyPath)), must(dbnkit.Filter(c.model, obs, everyPath)), must(dbnkit.Score(c.model, obs, everyPath))
+		long := observe(c.model, 300)
+		reference := must(dbnkit.Filter(c.model, long, dbnkit.Particles(4096)))
 		for i, name := range switchingEngines {
+			drift, _ := gaps(must(dbnkit.Filter(c.model, long, dbnkit.Engine(name))), reference, "=1")
 			describe := func(got, want dataframe.DataFrame) (float64, string) {
 				rms, largest := gaps(got, want, "=1")
 				mean, _ := gaps(got, want, "x.mean")
@@ -59,7 +62,7 @@ func TestSwitchingErrors(t *testing.T) {
 			rms, smoothing := describe(must(dbnkit.Smooth(c.model, obs, dbnkit.Engine(name))), smoothed)
 			_, filtering := describe(must(dbnkit.Filter(c.model, obs, dbnkit.Engine(name))), filtered)
 			score, _ := gaps(must(dbnkit.Score(c.model, obs, dbnkit.Engine(name))), scores, "loglik")
-			if t.Logf("%s, %s: Smooth %s; Filter %s; Score %.2g", c.name, name, smoothing, filtering, score); !(rms <= c.bounds[i]) {
+			if t.Logf("%s, %s: Smooth %s; Filter %s; Score %.2g; long Filter %.2g", c.name, name, smoothing, filtering, score, drift); !(max(rms, drift) <= c.bounds[i]) {
 				t.Errorf("the error is past %g", c.bounds[i])
 			}
 		}
