@@ -70,3 +70,10 @@ func TestExplainGivesTheMethod(t *testing.T) {
 		t.Errorf("got %v, %v; want %q", plan, err, want)
 	}
 }
+
+func TestVolatilityMatchesQuadrature(t *testing.T) {
+	obs := readings(volatility, 20, "y")
+	for title, run := range map[string]verb{"Filter": dbnkit.Filter, "Smooth": dbnkit.Smooth, "Predict": predict, "Score": dbnkit.Score} {
+		agree(t, title, dbnkit.Must(run(volatility, obs, byParticles, dbnkit.Particles(30_000))), dbnkit.Must(run(volatility, obs, dbnkit.Engine("grid"))), 0.05)
+	}
+}
