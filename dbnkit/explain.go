@@ -44,12 +44,15 @@ func (e Explanation) String() string {
 }
 
 // For names the call that [Explain] is about: "Filter", "Smooth" (the default),
-// "Decode", "Predict", "Score", "Fit" or "SamplePaths", in either case.
+// "Decode", "Predict" (of ten steps), "Score", "Fit" or "SamplePaths", in either case.
 func For(verb string) Option {
 	verb = strings.ToLower(verb)
 	return option("For", forExplain, func(s *settings) { s.queries.verb = verb }).
 		among(verb, "filter", "smooth", "decode", "predict", "score", "fit", "samplepaths")
 }
+
+// explainedHorizon is the number of steps that Explain assumes of Predict.
+const explainedHorizon = 10
 
 var explainedVerbs = map[string]engine.Verb{
 	"": engine.Smooth, "filter": engine.Filter, "smooth": engine.Smooth, "decode": engine.Decode,
@@ -78,7 +81,7 @@ func Explain(m *Model, obs dataframe.DataFrame, options ...Option) (Explanation,
 			return err
 		}
 		if c.queries.verb == "predict" {
-			c.data = c.data.Extended(c.net, c.net.MaxLag+1)
+			c.data = c.data.Extended(c.net, explainedHorizon)
 		}
 		report, err := plan.Explain(c.job(explainedVerbs[c.queries.verb]), c.engine)
 		e = Explanation{report.Name, report.Exact, report.Note, report.Bytes, verdictFrame(report.All)}

@@ -75,6 +75,9 @@ func TestExplainFollowsTheDataAndTheVerb(t *testing.T) {
 			t.Errorf("%s: got %v, %v", test.verb, plan, err)
 		}
 	}
+	if _, err := Smooth(m, gapped, Lag(1)); err != nil {
+		t.Error(err)
+	}
 	_, err := Explain(m, whole, Engine("nonesuch"))
 	expectError(t, err, "unknown engine")
 }

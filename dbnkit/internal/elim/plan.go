@@ -110,7 +110,7 @@ func eliminate(problem Problem, score func(*planner, int) float64) *Plan {
 			return p.Plan
 		}
 	}
-	if p.root = p.combine(p.living(), -1); p.Summed == nil {
+	if p.root = p.combine(p.living(), -1); p.Summed == nil && p.Widest < 4096*MaxCells {
 		for p.rotate(p.root) {
 		}
 	}

@@ -47,6 +47,7 @@ type Graph struct {
 
 	roles    []Role // of each variable, where no step says otherwise
 	reach    []int  // the largest lag at which each variable is a parent, or -1
+	recalled []bool // whether a declared family has the variable as a lagged parent
 	stepwise bool
 	varying  []int     // the nodes whose role depends on the step
 	decoding *decoding // nil unless Decode sums out a parent
@@ -61,10 +62,12 @@ type Graph struct {
 // The error is an *engine.UnsuitedError if a continuous parent is unknown.
 func New(job *engine.Job) (*Graph, error) {
 	net := job.Net
-	g := &Graph{Job: job, roles: make([]Role, len(net.Variables)), reach: slices.Repeat([]int{-1}, len(net.Variables)), cache: new(cache)}
+	g := &Graph{Job: job, roles: make([]Role, len(net.Variables)), reach: slices.Repeat([]int{-1}, len(net.Variables)),
+		recalled: make([]bool, len(net.Variables)), cache: new(cache)}
 	for _, f := range net.Families {
 		for _, p := range f.Parents {
 			g.reach[p.Variable] = max(g.reach[p.Variable], p.Lag)
+			g.recalled[p.Variable] = g.recalled[p.Variable] || p.Lag > 0 && !f.Carried
 		}
 	}
 	for node := range net.Nodes() {
@@ -75,7 +78,7 @@ func New(job *engine.Job) (*Graph, error) {
 	}
 	if job.Verb != engine.Stream {
 		if f, p, step := g.unknownRegressor(0, job.Data.Steps()); step >= 0 {
-			return nil, engine.Unsuited("%s depends on %q, which is continuous and not known at every step", f.Title, net.Variables[p.Variable].Name)
+			return nil, engine.Unsuited("%s depends on %q, which is continuous and not known at every step", f.Title, net.ParentName(p))
 		}
 	}
 	if job.Verb == engine.Decode {

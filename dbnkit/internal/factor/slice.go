@@ -12,41 +12,6 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
-// Kind says where a factor's numbers come from.
-type Kind uint8
-
-const (
-	// Conditional is an unknown node's distribution. The node is last in the scope.
-	Conditional Kind = iota
-	// Evidence is the hard or soft evidence on an unknown node, which is its scope.
-	Evidence
-	// Witness is the likelihood of a Known or Leaf node's evidence, over its unknown parents.
-	Witness
-)
-
-// Factor is a table over unknown variables, the last changing fastest.
-type Factor struct {
-	Kind         Kind
-	Node, Family int
-	Scope        []Var
-	Sizes        []int
-	// Cells is the size of the table, and Stride that of a row for each step:
-	// simd.Pad(Cells), or 1 if the scope is empty.
-	Cells, Stride int
-	// Constant returns the table itself, not its logs, if it is the same at every
-	// step. Otherwise it is nil, and a Reader gives the logs.
-	Constant func() []float64
-
-	known []knownParent
-	cases func() []int32 // what each combination of the unknown parents adds to the case
-}
-
-// knownParent is a discrete parent with its weight in the number of a case.
-type knownParent struct {
-	Var
-	weight int32
-}
-
 // Slice is the part of the graph that one step adds.
 type Slice struct {
 	// Factors come in the order of their nodes, parents first.
@@ -70,6 +35,27 @@ func (s *Slice) Own(node int) int {
 		return i
 	}
 	return -1
+}
+
+// WithoutCopies returns the slice without its Copy factors, for an engine that takes
+// each such node and its past as one variable. Own is -1 for those nodes, which are all in Out.
+func (s *Slice) WithoutCopies() *Slice {
+	if !slices.ContainsFunc(s.Factors, func(f *Factor) bool { return f.Copy }) {
+		return s
+	}
+	rest := Slice{In: s.In, Out: s.Out, own: make(map[int]int, len(s.own))}
+	for _, f := range s.Factors {
+		if f.Copy {
+			continue
+		}
+		if f.Kind != Evidence {
+			rest.own[f.Node] = len(rest.Factors)
+		}
+		if rest.Factors = append(rest.Factors, f); f.Kind == Conditional {
+			rest.Unknown = append(rest.Unknown, f.Node)
+		}
+	}
+	return &rest
 }
 
 // MaxSlices is the number of distinct slices that a graph remembers.
@@ -212,6 +198,7 @@ func (g *Graph) addNode(s *Slice, node, step, position int) {
 	}
 	f := g.newFactor(kind, node, index, scope)
 	f.known, f.cases = known, sync.OnceValue(func() []int32 { return Offsets(f.Sizes[:len(weights)], weights) })
+	f.Copy = family.Carried && len(scope) == 2 && !g.recalled[node] && g.decoding == nil
 	s.own[node], s.Factors = len(s.Factors), append(s.Factors, f)
 	silent := g.Verb != engine.Stream && g.Data.Series[node].Empty()
 	switch {
@@ -236,48 +223,4 @@ func (g *Graph) newFactor(kind Kind, node, family int, scope []Var) *Factor {
 		f.Stride = simd.Pad(f.Cells)
 	}
 	return f
-}
-
-func ones(n int) func() []float64 {
-	return sync.OnceValue(func() []float64 { return slices.Repeat([]float64{1}, n) })
-}
-
-// Offsets lists Σ weight·state for each combination of states, the last changing fastest.
-func Offsets(sizes []int, weights []int32) []int32 {
-	list := []int32{0}
-	for i, size := range slices.Backward(sizes) {
-		block := len(list)
-		list = slices.Grow(list, block*(size-1))
-		for state := 1; state < size; state++ {
-			for _, offset := range list[:block] {
-				list = append(list, offset+int32(state)*weights[i])
-			}
-		}
-	}
-	return list
-}
-
-func (f *Factor) fillProbs(table []float64, d cpd.Discrete, base int32, regressors []float64) {
-	states := f.Sizes[len(f.Sizes)-1]
-	for i, c := range f.cases() {
-		d.Probs(table[i*states:][:states], int(base+c), regressors)
-	}
-}
-
-// Marginal sets dst to the sum of a table over all but one of the factor's variables.
-func (f *Factor) Marginal(dst, table []float64, axis int) {
-	inner := 1
-	for _, size := range f.Sizes[axis+1:] {
-		inner *= size
-	}
-	dst = dst[:f.Sizes[axis]]
-	clear(dst)
-	for table = table[:f.Cells]; len(table) > 0; {
-		for state := range dst {
-			for _, p := range table[:inner] {
-				dst[state] += p
-			}
-			table = table[inner:]
-		}
-	}
 }

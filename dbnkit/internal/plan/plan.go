@@ -73,13 +73,14 @@ func Choose(job *engine.Job, name string) (Choice, error) {
 	}
 	choice, err := providers[i].try(job)
 	if isUnsuited(err) || isTooLarge(err) {
-		return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", name, err, alternatives(job))
+		return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", name, err, alternatives(job, name))
 	}
 	return choice, err
 }
 
 func chooseFirst(job *engine.Job) (Choice, error) {
 	var tooLarge, idleSetting error
+	var refusers []string
 	for _, p := range providers {
 		if p.byName || tooLarge != nil && !p.exact {
 			continue
@@ -88,10 +89,11 @@ func chooseFirst(job *engine.Job) (Choice, error) {
 		if isTooLarge(err) && tooLarge == nil {
 			tooLarge = fmt.Errorf("exact inference is too large for engine %q: %w", p.name, err)
 			if !p.exact {
-				return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", p.name, err, alternatives(job))
+				return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", p.name, err, alternatives(job, refusers...))
 			}
 		}
 		if isUnsuited(err) || isTooLarge(err) {
+			refusers = append(refusers, p.name)
 			continue
 		}
 		if err != nil {
@@ -108,7 +110,7 @@ func chooseFirst(job *engine.Job) (Choice, error) {
 	}
 	switch {
 	case tooLarge != nil:
-		return Choice{}, fmt.Errorf("%w; %s", tooLarge, alternatives(job))
+		return Choice{}, fmt.Errorf("%w; %s", tooLarge, alternatives(job, refusers...))
 	case idleSetting != nil:
 		return Choice{}, idleSetting
 	}

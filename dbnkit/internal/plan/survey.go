@@ -100,12 +100,15 @@ func noEngine(job *engine.Job) error {
 	return engine.Unsuited("no engine serves this call (%s)", objections(verdicts))
 }
 
-// alternatives names the engines that can serve a job.
-func alternatives(job *engine.Job) string {
+// alternatives names the engines that can serve a job, without asking again those that refused it.
+func alternatives(job *engine.Job, refusers ...string) string {
 	able := map[bool][]string{}
-	for _, v := range survey(job) {
-		if v.Serves {
-			able[v.Exact] = append(able[v.Exact], v.Name)
+	for _, p := range providers {
+		if slices.Contains(refusers, p.name) {
+			continue
+		}
+		if _, err := p.try(job); err == nil {
+			able[p.exact] = append(able[p.exact], p.name)
 		}
 	}
 	var parts []string

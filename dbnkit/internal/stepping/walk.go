@@ -87,6 +87,10 @@ func (w *walker) advance(steps evidence.Span) error {
 
 // SmoothLagged writes each step's marginals given the evidence up to lag steps later.
 func SmoothLagged(job engine.Job, name string, lag int, out *engine.Output) error {
+	// An exact stream takes continuous parents to be known, and here the gaps are in view.
+	if whole, err := plan.Choose(&job, name); err == nil && !whole.Exact {
+		name = whole.Name
+	}
 	var legs []Leg
 	for sequence := range job.Data.Sequences() {
 		whole := job.Data.Span(sequence)

@@ -104,7 +104,7 @@ func (c *chain) admit(f *model.Family) error {
 		case parent.Discrete() && p.Lag > 0:
 			return engine.Unsuited("%s depends on %q", f.Title, c.Net.ParentName(p))
 		case !parent.Discrete() && !c.known(p.Variable):
-			return engine.Unsuited("%s depends on %q, which is continuous and not known at every step", f.Title, parent.Name)
+			return engine.Unsuited("%s depends on %q, which is continuous and not known at every step", f.Title, c.Net.ParentName(p))
 		}
 	}
 	return nil

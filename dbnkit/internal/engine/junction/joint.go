@@ -49,6 +49,9 @@ func newJoint(p *part) *joint {
 			return nil
 		}
 	}
+	if slices.ContainsFunc(j.next.Factors, func(f *factor.Factor) bool { return f.Copy && float64(f.Cells) > p.cost }) && !p.forced.joint {
+		return nil // even reading that table would cost more
+	}
 	entries := size
 	for _, slice := range []*factor.Slice{j.opening, j.next} {
 		least := 1.0

@@ -11,6 +11,7 @@ package junction
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -168,6 +169,9 @@ func (n *network) Explain() (method string, bytes float64) {
 func count(n float64) string {
 	if n < 1e9 {
 		return fmt.Sprintf("%.0f", n)
+	}
+	if math.IsInf(n, 1) {
+		return "over 1e308"
 	}
 	return fmt.Sprintf("%.3g", n)
 }

@@ -67,6 +67,13 @@ var errDearer = errors.New("the other plan is cheaper")
 // survey plans every slice of the data, unless that and a pass cost more than budget.
 func survey(g *factor.Graph, forced choices, budget float64) (*part, error) {
 	p := &part{Graph: g, forced: forced, task: g.Task.Quiet()}
+	if g.Steady() && p.longest() > g.Net.MaxLag {
+		// The first steps would also be refused, but would understate the size.
+		p.frontier = g.LeastFrontier()
+		if p.message = p.size(p.frontier); p.checkSize() != nil {
+			return p, p.checkSize()
+		}
+	}
 	var planning float64
 	visit := func(slice *factor.Slice, first, end int) error {
 		s, known := p.stages[slice]
@@ -150,12 +157,15 @@ func (p *part) bytes() float64 {
 	if p.Verb == engine.Score || p.Verb == engine.Filter || p.Verb == engine.Stream || p.Memoryless() {
 		return 8 * cells
 	}
-	longest := 0
-	for i, end := range p.Data.Bounds[1:] {
-		longest = max(longest, end-p.Data.Bounds[i])
-	}
-	width, steps := float64(p.tapeWidth()), float64(longest+1)
+	width, steps := float64(p.tapeWidth()), float64(p.longest()+1)
 	return 8 * 2 * (cells + p.message*min(steps/2+1, width*math.Ceil(math.Log(steps)/math.Log(width))))
+}
+
+func (p *part) longest() (steps int) {
+	for i, end := range p.Data.Bounds[1:] {
+		steps = max(steps, end-p.Data.Bounds[i])
+	}
+	return steps
 }
 
 // tapeWidth is the number of messages that a tape keeps at each level.

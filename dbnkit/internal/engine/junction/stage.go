@@ -25,6 +25,7 @@ type stage struct {
 }
 
 func newStage(g *factor.Graph, slice *factor.Slice) *stage {
+	slice = slice.WithoutCopies()
 	s := &stage{Slice: slice, variables: slices.Clone(slice.In), in: 1, out: 1, programs: map[string]*elim.Program{}}
 	for _, node := range slice.Unknown {
 		s.variables = append(s.variables, factor.Var{Variable: node})
@@ -72,7 +73,10 @@ func newStage(g *factor.Graph, slice *factor.Slice) *stage {
 func (s *stage) numbers(scope []factor.Var) []int {
 	numbers := make([]int, len(scope))
 	for i, v := range scope {
-		numbers[i], _ = slices.BinarySearchFunc(s.variables, v, factor.Compare)
+		var found bool
+		if numbers[i], found = slices.BinarySearchFunc(s.variables, v, factor.Compare); !found {
+			numbers[i]-- // a static node is its own past, which comes just before
+		}
 	}
 	return numbers
 }

@@ -75,8 +75,8 @@ func (w *walker) stationOf(slice *factor.Slice, step int) (*station, error) {
 		}
 	}
 	for _, i := range s.active {
-		if s.constants = append(s.constants, nil); slice.Factors[i].Constant != nil {
-			s.constants[len(s.constants)-1] = slice.Factors[i].Constant()
+		if s.constants = append(s.constants, nil); s.Factors[i].Constant != nil {
+			s.constants[len(s.constants)-1] = s.Factors[i].Constant()
 		}
 	}
 	s.wants, w.stations[slice] = w.wantsOf(s.stage), s

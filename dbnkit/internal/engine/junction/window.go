@@ -58,7 +58,7 @@ func (w *walker) load(win *window, first, end int) error {
 			win.runOf = append(win.runOf, int32(len(win.runs)))
 		}
 		win.runs = append(win.runs, run{s, from, to, len(win.places)})
-		for _, f := range slice.Factors {
+		for _, f := range s.Factors {
 			if err := w.loadFactor(win, f, from, to); err != nil {
 				return err
 			}
