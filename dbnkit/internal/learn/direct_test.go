@@ -1,6 +1,7 @@
 package learn_test
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/dbnkit/dbn/datasets"
 	"github.com/dbnkit/dbn/dbnkit"
 )
 
@@ -102,5 +104,20 @@ func TestRestartsAreReportedAndSeeded(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	if !maps.Equal(values(many.Model), values(fit(wave(1), obs, dbnkit.Restarts(24)).Model)) {
 		t.Error("one core gives another fit")
+	}
+}
+
+// Durbin and Koopman (2012) give 15099 and 1469.1 for the Nile.
+func TestAFitFindsTheTopFromStartsOfAnyScale(t *testing.T) {
+	for _, unit := range []float64{1e-8, 1, 1e8} {
+		nile := mapped(datasets.Nile(), "volume", func(_ int, x float64) float64 { return x * unit })
+		for _, level := range []float64{1e-12, 1e-3, 1, 1e6, 1e15} {
+			for _, noise := range []float64{1e-12, 10, 1e9} {
+				got := values(fit(must(dbnkit.LocalLevel("volume", dbnkit.Variances{Level: level, Noise: noise})), nile).Model)
+				from := fmt.Sprintf(" in units of %g from %g and %g", unit, level, noise)
+				near(t, "the noise"+from, got["volume var(volume)"]/unit/unit, 15099, 15)
+				near(t, "the level's variance"+from, got["level var(level)"]/unit/unit, 1469.1, 5)
+			}
+		}
 	}
 }

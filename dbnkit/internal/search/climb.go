@@ -36,7 +36,42 @@ func Maximize(f Func, x []float64) (Point, error) {
 
 // Climb measures the coordinates' scales afresh and takes up to the given number
 // of steps. It returns the best point that it met, also with an error.
-func (c *Climber) Climb(from Point, steps int) (best Point, err error) {
+func (c *Climber) Climb(from Point, steps int) (Point, error) {
+	best, err := c.follow(from, steps)
+	if err != nil || best.Value > from.Value+10*c.Negligible {
+		return best, err
+	}
+	return c.leap(best)
+}
+
+// leap looks across the plateaus that have no slope to follow, such as that of
+// the log of a variance which is far too small to matter.
+func (c *Climber) leap(from Point) (Point, error) {
+	const mostPlateaus = 40
+	var open []int
+	for i, g := range c.gauges {
+		if g.lopsided && len(open) < mostPlateaus {
+			open = append(open, i)
+		}
+	}
+	best := from
+	for _, share := range []float64{0.3, 0.55, 0.7, 0.8, 0.9, 1, 1.1, 1.2} {
+		step := func(i int) float64 { return share * c.gauges[i].scale }
+		values, err := c.F.around(from.X, open, step)
+		if err != nil {
+			return best, err
+		}
+		for k, value := range values {
+			if i := open[k/2]; value > best.Value+c.Negligible {
+				best = Point{slices.Clone(from.X), value}
+				best.X[i] += float64(1-k%2*2) * step(i)
+			}
+		}
+	}
+	return best, nil
+}
+
+func (c *Climber) follow(from Point, steps int) (best Point, err error) {
 	const mostTrials = 25 // of a line search
 	if len(c.gauges) != len(from.X) {
 		c.gauges = make([]gauge, len(from.X))

@@ -2,6 +2,7 @@ package structure
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -68,8 +69,16 @@ func (s *searcher) improve(child int, parents []int, barred []bool) (better []in
 			better, best = fewer, s.rate(child, fewer)
 		}
 	}
+	if more := s.grow(child, parents, barred); more != nil && s.rate(child, more) > best+s.least() {
+		better, best = more, s.rate(child, more)
+	}
+	return better, best - now
+}
+
+// grow returns the best parents with one more, even if they lose, or nil if none can be added.
+func (s *searcher) grow(child int, parents []int, barred []bool) []int {
 	if len(parents) >= s.MaxParents {
-		return better, best - now
+		return nil
 	}
 	grown, known := s.grown[child][key(parents)]
 	if !known {
@@ -77,23 +86,32 @@ func (s *searcher) improve(child int, parents []int, barred []bool) (better []in
 		floats.AddConst(-s.toll(s.Criterion, with(parents, child)), grown)
 		s.grown[child][key(parents)] = grown
 	}
+	chosen, best := -1, math.Inf(-1)
 	for f, score := range grown {
 		if score > best+s.least() && (f >= s.nodes || !barred[f]) {
-			better, best = with(parents, f), score
+			chosen, best = f, score
 		}
 	}
-	if better != nil {
-		s.scores[child][key(better)] = best
+	if chosen < 0 {
+		return nil
 	}
-	return better, best - now
+	more := with(parents, chosen)
+	s.scores[child][key(more)] = best
+	return more
 }
 
-// choose improves a node's parents until nothing gains.
+// choose improves a node's parents until nothing gains. At a peak it looks two
+// additions ahead, for parents that mask each other and pay only as a pair.
 func (s *searcher) choose(child int, parents []int, barred []bool) []int {
 	for {
 		better, _ := s.improve(child, parents, barred)
 		if better == nil {
-			return parents
+			if better = s.grow(child, parents, barred); better != nil {
+				better = s.grow(child, better, barred)
+			}
+			if better == nil || s.rate(child, better) <= s.rate(child, parents)+s.least() {
+				return parents
+			}
 		}
 		parents = better
 	}

@@ -92,6 +92,19 @@ func TestRecoversTwentyNodes(t *testing.T) {
 	}
 }
 
+func TestParentsThatMaskEachOtherAreFound(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	var a, b, y []float64
+	for range 1000 {
+		shared, own := rng.NormFloat64(), 0.05*rng.NormFloat64()
+		a, b, y = append(a, shared+own), append(b, shared-own), append(y, 10*own+rng.NormFloat64())
+	}
+	obs := dataframe.New(series.New(a, series.Float, "a"), series.New(b, series.Float, "b"), series.New(y, series.Float, "y"))
+	if found := learn(t, obs, dbnkit.MaxLag(0), dbnkit.Forbid("y", "*")); found.Arcs.Nrow() != 3 {
+		t.Error(found)
+	}
+}
+
 func TestScoresByHand(t *testing.T) {
 	a, b := strings.Split("xxxxxxxxyyyyyyyy", ""), strings.Split("uuuuuuuvvvvvvvvv", "")
 	obs := dataframe.New(series.New(a, series.String, "a"), series.New(b, series.String, "b"))
