@@ -99,7 +99,7 @@ func ExampleLearnStructure() {
 	fit, err := dbnkit.Fit(found.Model, weather, dbnkit.Time("date"))
 	dbnkit.Check(err)
 	fmt.Println(found.Arcs.Select([]string{"from", "to", "lag"}).Records()[1:], fit.Stop)
-	// Output: X
+	// Output: [[temp_max temp_max 1] [temp_min temp_max 1] [temp_max temp_min 0] [temp_min temp_min 1]] converged
 }
 
 func ExampleCompare() {
@@ -125,7 +125,7 @@ func ExampleFitClassifier() {
 	metrics, err := dbnkit.Evaluate(verdicts, "speaker")
 	dbnkit.Check(err)
 	fmt.Println(metrics)
-	// Output: X
+	// Output: accuracy 96.76% on 370 cases
 }
 
 func ExampleAnomalies() {
@@ -142,5 +142,5 @@ func ExampleImpute() {
 	readings := dataframe.LoadRecords([][]string{{"vibration"}, {"5.2"}, {"NaN"}, {"4.9"}})
 	filled := dbnkit.Must(dbnkit.Impute(m, readings))
 	fmt.Printf("%.2f ± %.2f\n", filled.Col("vibration").Float(), filled.Col("vibration.sd").Float())
-	// Output: X
+	// Output: [5.20 4.98 4.90] ± [0.00 1.05 0.00]
 }
