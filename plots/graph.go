@@ -65,6 +65,12 @@ func networkOf(m *dbnkit.Model) (network, error) {
 		vertices = append(vertices, v)
 	}
 	arcs := m.Arcs()
+	for _, arc := range arcs {
+		// The clock, as dt, is an input that no model declares.
+		if !slices.ContainsFunc(vertices, func(v vertex) bool { return v.name == arc.From }) {
+			vertices = append(vertices, vertex{arc.From, input, true})
+		}
+	}
 	vertices = parentsFirst(vertices, arcs)
 	row := make(map[string]int, len(vertices))
 	for i, v := range vertices {

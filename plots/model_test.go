@@ -130,3 +130,11 @@ func TestResultsOfTheVerbsNeedNoOptions(t *testing.T) {
 	}
 	wantWords(t, outcome(Trace(fit.Trace)).ok(t), "iteration", "log-likelihood")
 }
+
+func TestGraphShowsElapsedTimeAsAnInput(t *testing.T) {
+	m, err := dbnkit.ConstantVelocity([]string{"east"}, dbnkit.Variances{Acceleration: 1, Noise: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantWords(t, outcome(Graph(m)).ok(t), "dt", "input", "state")
+}

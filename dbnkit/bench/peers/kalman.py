@@ -52,3 +52,29 @@ def statsmodels_Fit(d):
         return trace + [model.loglike()]
 
     return statsmodels, fit, lambda trace: trace
+
+
+def statsmodels_seasonal(d):
+    from statsmodels.tsa.statespace.structural import UnobservedComponents
+
+    model = UnobservedComponents(d.y, "lltrend", seasonal=d.period, use_exact_diffuse=True)
+    model.update(d.variances)
+    model.ssm.set_smoother_output(ks.SMOOTHER_STATE | ks.SMOOTHER_STATE_COV)
+    return statsmodels, model.ssm.smooth, lambda r: r.smoothed_state[0]
+
+
+def statsmodels_tracking(d):
+    """Constant velocity in the plane, with each step's matrices made from its elapsed time."""
+
+    def smooth():
+        dt = np.append(np.diff(d.t), 1)
+        one, zero = np.ones_like(dt), np.zeros_like(dt)
+        model = ks.KalmanSmoother(2, 4, smoother_output=ks.SMOOTHER_STATE | ks.SMOOTHER_STATE_COV)
+        model.bind(np.array(d.readings.T, order="C"))
+        model["selection"], model["design"], model["obs_cov"] = np.eye(4), np.eye(2, 4), np.eye(2)
+        for name, block in (("transition", [[one, dt], [zero, one]]), ("state_cov", [[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])):
+            model[name] = np.kron(np.array(block), np.eye(2)[..., None])
+        model.initialize_diffuse()
+        return model.smooth()
+
+    return statsmodels, smooth, lambda r: r.smoothed_state[0]

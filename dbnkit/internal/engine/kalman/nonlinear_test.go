@@ -3,6 +3,7 @@ package kalman_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -183,5 +184,23 @@ func TestApproximationsRefuseByName(t *testing.T) {
 		}
 		_, err := dbnkit.Decode(sound(dbnkit.NewModel(walk, seen.Follows(normal("sin(h)", "1")))), obs, dbnkit.Engine(name))
 		wantError(t, err, "no whole paths")
+	}
+}
+
+func TestApproximationsLearn(t *testing.T) {
+	build := func(pull, noise float64) *dbnkit.Model {
+		return sound(dbnkit.NewModel(dbnkit.Parameter("pull", pull),
+			dbnkit.Scalar("x").Starts(normal("0", "1")).Follows(normal("x[t-1] - pull*sin(x[t-1])", "0.3")),
+			dbnkit.Scalar("y").Observe().Follows(dbnkit.Gaussian([]dbnkit.Normal{{Mean: []float64{0}, Weights: [][]float64{{1}}, Var: []float64{noise}}}, "x").Fix("mean", "weights"))))
+	}
+	obs := sound(dbnkit.Simulate(build(0.4, 0.05), 1500, dbnkit.Nodes("y")))
+	for _, name := range approximations {
+		fit := sound(dbnkit.Fit(build(0.1, 1), obs, dbnkit.Engine(name)))
+		for what, truth := range map[string]float64{"pull": 0.4, "var(y)": 0.05} {
+			row := slices.Index(fit.Params.Col("parameter").Records(), what)
+			if got, se := cell(fit.Params, row, "value"), cell(fit.Params, row, "se"); !(math.Abs(got-truth) < 3*se && se < truth/5) {
+				t.Errorf("%s: %s is %v ± %v, want %v", name, what, got, se, truth)
+			}
+		}
 	}
 }
