@@ -103,7 +103,7 @@ func TestParticlesWithoutWeightSurviveASavedStream(t *testing.T) {
 	path := t.TempDir() + "/stream"
 	stream, err := dbnkit.NewStream(m, byParticles)
 	dbnkit.Check(errors.Join(err, stream.Absorb(rowsOf("y", "1")), stream.Save(path)))
-	stream, err = dbnkit.LoadStream(path, m)
+	stream, err = dbnkit.LoadStream(path, m, byParticles)
 	dbnkit.Check(err)
 	agree(t, "Push", dbnkit.Must(stream.Push(rowsOf("y", "0"))), dbnkit.Must(dbnkit.Filter(m, rowsOf("y", "1", "0"), byParticles)).Subset(1), 0)
 }

@@ -171,7 +171,7 @@ func TestAStreamEqualsTheBatch(t *testing.T) {
 		dbnkit.Check(err)
 		agree(t, "Push", got, want.Subset(rows), 0)
 		dbnkit.Check(stream.Save(path))
-		stream, err = dbnkit.LoadStream(path, volatility)
+		stream, err = dbnkit.LoadStream(path, volatility, byParticles)
 	}
 	dbnkit.Check(err)
 }
