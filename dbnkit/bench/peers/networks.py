@@ -109,6 +109,7 @@ def em_pyagrum(d):
     learner.EMsetMaxIter(d.iterations - 1)  # it makes one more M-step than it is told
 
     def tables(network):
-        return np.concatenate([network.cpt(f"{n['name']}_0").toarray().ravel() for n in nodes])
+        names = [f"{n['name']}_0" for n in nodes]
+        return np.concatenate([network.cpt(name).reorganize(start.cpt(name).names).toarray().ravel() for name in names])
 
     return pyagrum, lambda: learner.learnParameters(start), tables

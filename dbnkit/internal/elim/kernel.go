@@ -164,7 +164,7 @@ func (l *layout) cost() float64 {
 	if l.form != simd.Scaled {
 		perRow += 0.5 * terms * vectors
 	}
-	return rows*perRow + 1.5*float64(copied)
+	return rows*perRow + 4*float64(copied)
 }
 
 func (l layout) kernel() *kernel {

@@ -114,6 +114,7 @@ func eliminate(problem Problem, score func(*planner, int) float64) *Plan {
 		for p.rotate(p.root) {
 		}
 	}
+	p.walk(p.root, p.skipCopies)
 	p.tables[p.root].scope, p.tables[p.root].size = problem.Output, p.size(problem.Output)
 	p.Widest = 0
 	p.walk(p.root, func(i int) {
@@ -258,45 +259,6 @@ func (p *planner) fill(v int) float64 {
 		}
 	}
 	return fill + math.Log(p.size(around))/100
-}
-
-// cost estimates the nanoseconds of one product: a start, the arithmetic, and the memory.
-func (p *Plan) cost(result, x, y []int) float64 {
-	terms := p.size(x)
-	for _, v := range y {
-		if !slices.Contains(x, v) {
-			terms *= float64(p.Sizes[v])
-		}
-	}
-	return 20 + 0.1*terms + 0.2*(p.size(result)+p.size(x)+p.size(y))
-}
-
-// rotate turns (a·b)·c into a·(b·c) wherever that is cheaper, which above all
-// joins small tables before they meet a large one. It reports whether it changed anything.
-func (p *Plan) rotate(i int) (changed bool) {
-	if i <= p.one() {
-		return false
-	}
-	t := &p.tables[i]
-	changed = p.rotate(t.x)
-	changed = p.rotate(t.y) || changed
-	for _, pair := range [][2]int{{t.x, t.y}, {t.y, t.x}} {
-		inner, c := &p.tables[pair[0]], p.tables[pair[1]].scope
-		if pair[0] <= p.one() {
-			continue
-		}
-		now := p.cost(t.scope, inner.scope, c) + p.cost(inner.scope, p.tables[inner.x].scope, p.tables[inner.y].scope)
-		for _, operands := range [][2]int{{inner.x, inner.y}, {inner.y, inner.x}} {
-			a, b := p.tables[operands[0]].scope, p.tables[operands[1]].scope
-			joined := slices.DeleteFunc(union(b, c), func(v int) bool { return !slices.Contains(a, v) && !slices.Contains(t.scope, v) })
-			if p.cost(joined, b, c)+p.cost(t.scope, a, joined) < 0.95*now {
-				*inner = table{scope: joined, size: p.size(joined), x: operands[1], y: pair[1]}
-				t.x, t.y = operands[0], pair[0]
-				return true
-			}
-		}
-	}
-	return changed
 }
 
 // union returns the variables of two scopes, sorted.

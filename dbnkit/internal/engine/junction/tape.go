@@ -1,5 +1,7 @@
 package junction
 
+import "github.com/dbnkit/dbn/dbnkit/internal/frame"
+
 // tape runs a message along a sequence, and plays it back in reverse. It keeps
 // every message if they fit its width, and otherwise evenly spaced checkpoints,
 // from which it fills a stretch again when playback reaches it, level by level.
@@ -10,7 +12,8 @@ type tape struct {
 	kind  kind
 	marks []mark
 	spare []*message
-	made  int
+	// made counts its messages, and planned those that the longest recording needs.
+	made, planned int
 }
 
 type mark struct {
@@ -24,18 +27,22 @@ func (t *tape) record(k kind, start *message, from, to int) (*message, float64, 
 	for _, m := range t.marks {
 		t.spare = append(t.spare, m.message)
 	}
+	t.planned = max(t.planned, min(max(to-from, from-to), t.tapeWidth())+2)
 	t.kind, t.marks = k, append(t.marks[:0], mark{from, t.blank()})
 	t.marks[0].set(start)
 	growth, err := t.fill(to)
 	return t.marks[len(t.marks)-1].message, growth, err
 }
 
-// blank returns a message with room for any step's. Small ones are made many at a time.
+// slabCells is enough memory to get huge pages. Faulting in small ones takes longer than a step.
+const slabCells = 1 << 21
+
+// blank returns a message with room for any step's. They are made many at a time.
 func (t *tape) blank() *message {
 	if len(t.spare) == 0 {
 		cells := (int(t.part.message) + 7) &^ 7
-		batch := make([]message, min(max(8, t.made), max(1, 1<<16/max(8, cells))))
-		slab := make([]float64, len(batch)*cells)
+		batch := make([]message, min(max(1, t.planned-t.made, t.made/4), max(1, slabCells/max(8, cells))))
+		slab := frame.Allocate[float64](len(batch) * cells)
 		for i := range batch {
 			batch[i].values, t.spare = slab[i*cells:][:0:cells], append(t.spare, &batch[i])
 		}
