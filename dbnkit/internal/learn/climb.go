@@ -11,7 +11,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
-// climb is a run under way.
+// climb is a run under way. Its Net is the best so far, and hides the problem's declared one.
 type climb struct {
 	*problem
 	Run
@@ -31,7 +31,7 @@ type scored struct {
 func (p *problem) run(s *starter, progress *task.Task) Run {
 	c := &climb{problem: p, way: p.overall(), progress: progress, restart: s.restart}
 	net, err := s.start(p.groups, p.priors)
-	if c.Run.Net, c.Loglik, c.Objective = net, math.NaN(), math.Inf(-1); err == nil {
+	if c.Net, c.Loglik, c.Objective = net, math.NaN(), math.Inf(-1); err == nil {
 		err = c.from(net)
 	}
 	if c.Err = err; cancelled(err) {
@@ -39,7 +39,7 @@ func (p *problem) run(s *starter, progress *task.Task) Run {
 			c.recordBest()
 		}
 	} else if err != nil {
-		c.Run.Net = nil
+		c.Net = nil
 	}
 	return c.Run
 }
@@ -71,7 +71,7 @@ func (c *climb) from(net *model.Network) error {
 	case err != nil || c.Stop != "":
 		return err
 	}
-	return c.search(c.Run.Net)
+	return c.search(c.Net)
 }
 
 var errNoLikelihood = errors.New("the engine gives no likelihood to maximise directly; choose another, or EM with the named parameters fixed")
@@ -94,7 +94,7 @@ func (c *climb) last() float64 { return c.Objectives[len(c.Objectives)-1] }
 
 // keep makes s the run's answer.
 func (c *climb) keep(s scored) {
-	c.Run.Net, c.Loglik, c.Objective, c.notes = s.net, s.loglik, s.objective, s.notes
+	c.Net, c.Loglik, c.Objective, c.notes = s.net, s.loglik, s.objective, s.notes
 }
 
 // consider keeps s unless it is worse than the best so far by more than

@@ -82,7 +82,7 @@ func (c *climb) search(net *model.Network) error {
 				return err
 			}
 		}
-		if err := c.round(climber, free.Over(c.Run.Net, groups, c.priors), steps); err != nil {
+		if err := c.round(climber, free.Over(c.Net, groups, c.priors), steps); err != nil {
 			return err
 		}
 	}
@@ -109,11 +109,11 @@ func (c *climb) improve(s scored) {
 }
 
 func (c *climb) emStep() error {
-	stats, _, err := c.expect(c.Run.Net, c.progress, nil)
+	stats, _, err := c.expect(c.Net, c.progress, nil)
 	if err != nil {
 		return err
 	}
-	net, notes, err := maximize(c.Run.Net, stats, c.updated, c.priors)
+	net, notes, err := maximize(c.Net, stats, c.updated, c.priors)
 	if err != nil {
 		return err
 	}

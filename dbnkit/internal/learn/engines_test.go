@@ -101,6 +101,14 @@ func TestAParticleFitNearsTheExactOne(t *testing.T) {
 	}
 }
 
+func TestAModelThatOnlyTheGridServesIsRecovered(t *testing.T) {
+	counts := func(phi, variance float64) *dbnkit.Model {
+		return build(dbnkit.Scalar("x").Starts(gaussian(normal(0, 1)).Fix()).Follows(gaussian(normal(0, variance, phi), "x[t-1]").Fix("mean")),
+			dbnkit.Scalar("y").Observe().Follows(dbnkit.Formula("poisson", dbnkit.Args{"rate": "exp(1 + x)"})))
+	}
+	withinErrors(t, fit(counts(0.5, 0.5), observed(counts(0.9, 0.1), 400)), counts(0.9, 0.1))
+}
+
 func TestASwitchingModelIsRecoveredFromABlank(t *testing.T) {
 	with := func(mode dbnkit.Node, motion dbnkit.CPD, noise float64) *dbnkit.Model {
 		return build(mode, dbnkit.Scalar("x").Starts(gaussian(normal(0, 1)).Fix()).Follows(motion),

@@ -64,7 +64,7 @@ func TestDegenerateDataMeetsAFloorThatIsReported(t *testing.T) {
 			t.Run(name+" "+form, func(t *testing.T) {
 				r := fit(must(dbnkit.GaussianHMM(c.states, []string{"y", "z"}, dbnkit.Covariance(form))), c.obs)
 				sound(t, r, c.obs)
-				if said := strings.Join(r.Notes, "\n"); slices.Contains(c.binds, form) && !(strings.Contains(said, "floor binds") && strings.Contains(said, "state=s")) {
+				if said := strings.Join(r.Notes, "\n"); slices.Contains(c.binds, form) && (!strings.Contains(said, "floor binds") || !strings.Contains(said, "state=s")) {
 					t.Errorf("the notes are %q", said)
 				}
 				sound(t, fit(must(dbnkit.GMMHMM(c.states, 2, []string{"y", "z"}, dbnkit.Covariance(form))), c.obs, dbnkit.MaxIter(30)), c.obs)

@@ -14,7 +14,7 @@ import (
 // quadratic's top, scored with the fit's own seed, and the last is the answer.
 func (c *climb) surveyNoisy() error {
 	const loud, mostSteps, fewParticles = 2, 60, 1000
-	space := free.Over(c.Run.Net, c.groups, c.priors)
+	space := free.Over(c.Net, c.groups, c.priors)
 	if len(space.Start) > mostDifferenced {
 		return fmt.Errorf("%d free parameters are too many for a Monte Carlo likelihood; the limit is %d", len(space.Start), mostDifferenced)
 	}

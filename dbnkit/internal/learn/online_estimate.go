@@ -100,7 +100,11 @@ func (o *Online) maximizeTally(e estimate, t tally, pseudocount float64, cautiou
 	for i := 0; cautious && i < len(stats); i++ {
 		clearThinCases(e.net.Families[i].CPD, stats[i], weight)
 	}
-	next, _, err := maximize(e.net, stats, o.updated, priorsAt(e.net, e.scales, pseudocount))
+	priors := priorsAt(e.net, e.scales, pseudocount)
+	for i := range priors {
+		priors[i].Pseudocount = pseudocountOf(o.Net, i, pseudocount)
+	}
+	next, _, err := maximize(e.net, stats, o.updated, priors)
 	return next, err
 }
 

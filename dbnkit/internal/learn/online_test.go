@@ -107,6 +107,11 @@ func TestInterleavedSequencesAreLearnedFrom(t *testing.T) {
 	sameNumbers(t, got, truth, 0.03)
 }
 
+func TestOneStreamLeavesOtherStartsLikely(t *testing.T) {
+	got, _ := online(must(dbnkit.GaussianHMM(2, []string{"y"})), observed(twoRegimes(normal(0, 1), normal(6, 1)), 5000), 5000)
+	near(t, "the first state's chance", values(got)["initial state p(s1)"], 0.5, 0.35)
+}
+
 func TestMemoryFollowsADrift(t *testing.T) {
 	m := twoRegimes(normal(0, 1), normal(6, 1))
 	obs := mapped(observed(m, 20_000), "y", func(row int, y float64) float64 { return y + 3*float64(row)/20_000 })

@@ -19,15 +19,11 @@ func priorsOf(net *model.Network, data, rough *evidence.Data, pseudocount float6
 	priors := make([]cpd.Prior, len(net.Families))
 	for node, v := range net.Nodes() {
 		scales := scalesOf(net, data, node)
-		declared := v.Declared()
-		for position, family := range declared {
+		for _, family := range v.Declared() {
 			f := &net.Families[family]
 			priors[family] = priorOf(f, scales, pseudocount)
-			if f.Blank == nil || f.Learning.Shared != "" || position == len(declared)-1 || pseudocount == 0 {
+			if priors[family].Pseudocount = pseudocountOf(net, family, pseudocount); !blankInitial(net, family) || pseudocount == 0 {
 				continue
-			}
-			if _, ok := f.CPD.(*cpd.Table); ok {
-				priors[family].Pseudocount = max(pseudocount, 1/float64(len(v.States)))
 			}
 			for d := range v.Columns {
 				_, sd := columnMoments(rough.Series[node].Values, d, len(v.Columns))
@@ -36,6 +32,20 @@ func priorsOf(net *model.Network, data, rough *evidence.Data, pseudocount float6
 		}
 	}
 	return priors
+}
+
+func blankInitial(net *model.Network, family int) bool {
+	f := &net.Families[family]
+	declared := net.Variables[f.Node].Declared()
+	return f.Blank != nil && f.Learning.Shared == "" && family != declared[len(declared)-1]
+}
+
+// pseudocountOf spreads the imagined sequence of a blank initial table over its states.
+func pseudocountOf(net *model.Network, family int, pseudocount float64) float64 {
+	if table, ok := net.Families[family].CPD.(*cpd.Table); ok && pseudocount > 0 && blankInitial(net, family) {
+		return max(pseudocount, 1/float64(len(table.States)))
+	}
+	return pseudocount
 }
 
 // priorsAt returns the prior of each family, given the scales of each node.

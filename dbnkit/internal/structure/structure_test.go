@@ -129,7 +129,7 @@ func TestScoresByHand(t *testing.T) {
 	obs = must(dbnkit.Simulate(network(t, 1, 2, 0, 1), 200))
 	x, y := obs.Col("x0").Float(), obs.Col("x1").Float()
 	rho := stat.Correlation(x, y, nil)
-	want := -100*math.Log(math.Pow(2*math.Pi*math.E, 2)*stat.PopVariance(x, nil)*stat.PopVariance(y, nil)*(1-rho*rho)) - 5*math.Log(200)/2
+	want := -200*math.Log(2*math.Pi*math.E) - 100*math.Log(stat.PopVariance(x, nil)*stat.PopVariance(y, nil)*(1-rho*rho)) - 5*math.Log(200)/2
 	if got := learn(t, obs, dbnkit.MaxLag(0), dbnkit.Require("x0", "x1"), dbnkit.Criterion("bic")).Score; math.Abs(got-want) > 1e-6 {
 		t.Errorf("Gaussian BIC is %v, want %v", got, want)
 	}
