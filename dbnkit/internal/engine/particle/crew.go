@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
@@ -18,6 +19,8 @@ type crew struct {
 	round, left, helpers atomic.Int64
 	dismissed            atomic.Bool
 	present              sync.WaitGroup
+	aloneUntil           time.Time
+	last                 time.Duration // of the last shared round
 }
 
 type share struct {
@@ -31,6 +34,15 @@ func (c *crew) run(work func(share int) error) error {
 	if len(c.shares) == 1 {
 		return work(0)
 	}
+	start := time.Now()
+	if start.Before(c.aloneUntil) {
+		for i := range c.shares {
+			if err := work(i); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	c.work = work
 	c.left.Store(int64(len(c.shares)))
 	round := c.round.Add(1)
@@ -42,6 +54,12 @@ func (c *crew) run(work func(share int) error) error {
 	for spins := 1; c.left.Load() > 0; spins++ {
 		rest(spins)
 	}
+	// A stall means that the machine is busy, and helpers then cost more than they give.
+	took := time.Since(start)
+	if c.last > 0 && took > 2*time.Millisecond+8*c.last {
+		c.aloneUntil = time.Now().Add(16 * took)
+	}
+	c.last = took
 	for i := range c.shares {
 		if err := c.shares[i].err; err != nil {
 			return err
