@@ -217,6 +217,9 @@ func (c *careful) read(sensor *Sensor, j, column int) (loglik float64, possible 
 		c.mean[sensor.Pins[j]] = y
 		c.finite.clearColumn(sensor.Pins[j])
 	}
+	if c.tracked > 0 {
+		return 0, true // a link has no use for the likelihood
+	}
 	if loglik = -logTwoPi/2 - math.Log(math.Abs(pivot[column])); kind == vagueRow {
 		return loglik, true
 	}

@@ -2,7 +2,6 @@ package gauss
 
 import (
 	"math"
-	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
@@ -99,7 +98,7 @@ func (f *Filter) notePresence(system *System) (same bool) {
 // reports false if the step would lose too many digits.
 func (f *Filter) covariances(next, prev Belief, system *System) bool {
 	cov, before := next[:f.Cells()], prev[:f.Cells()]
-	if f.notePresence(system) && f.settled == (stamp{system, system.version()}) && slices.Equal(before, f.fixed) {
+	if f.notePresence(system) && f.settled == (stamp{system, system.version()}) && simd.Same(before, f.fixed) {
 		copy(cov, before)
 		return true
 	}

@@ -2,7 +2,6 @@ package gauss
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -64,7 +63,7 @@ func (l *Linker) fastLink(link *Link, mean []float64, prev Belief, system *Syste
 	if l.isRoot(prev) || len(t.Vague) > 0 {
 		return false
 	}
-	if made := (stamp{system, t.version}); l.last != nil && l.made == made && slices.Equal(before, l.from) {
+	if made := (stamp{system, t.version}); l.last != nil && l.made == made && simd.Same(before, l.from) {
 		copy(link.gain, l.last.gain)
 		copy(link.predicted, l.last.predicted)
 		link.share = l.last.share

@@ -13,14 +13,21 @@ import (
 type Smoother struct {
 	Space
 	now, later      Normal
-	change, product []float64 // N rows and a row for the mean
+	change, product []float64
 	plain           Normal
+	settled         settled
+}
+
+// settled is a covariance that a fast link reproduces, so that like links can skip their products.
+type settled struct {
+	holds                                 bool // of the last step back
+	cov, filtered, gain, predicted, cross []float64
 }
 
 // NewSmoother returns working space for one goroutine.
 func (s Space) NewSmoother() *Smoother {
 	m := &Smoother{Space: s, now: s.NewNormal(), later: s.NewNormal(), plain: s.NewNormal()}
-	carve(part{&m.change, s.Cells() + s.Stride}, part{&m.product, s.Cells() + s.Stride})
+	carve(part{&m.change, s.Cells()}, part{&m.product, s.Cells()})
 	return m
 }
 
@@ -51,25 +58,19 @@ func (m *Smoother) StartAround(posterior *Normal) {
 // Back moves to the step whose belief is prev. It reports false, and stays, if
 // the link is fast and would lose too many digits; a careful link never does.
 func (m *Smoother) Back(link *Link, prev Belief) bool {
-	n, stride, cells := m.N, m.Stride, m.Cells()
+	n, stride := m.N, m.Stride
 	earlier := &m.later
 	if link.fast {
-		simd.Sub(m.change[:cells], m.now.Cov, link.predicted)
+		if !m.fastCovariance(link, prev[:m.Cells()]) {
+			return false
+		}
 		for j, x := range link.offset {
-			m.change[cells+j] = m.now.Mean[j] + x
+			m.change[j] = m.now.Mean[j] + x
 		}
-		simd.Product(m.product, nil, m.change, link.gain, n+1, n, stride, stride)
-		simd.ProductTransposed(earlier.Cov, prev, link.gain, m.product, n, n, stride, stride)
-		// The digits that the gain lacks and those that the subtraction loses add up.
-		least := leastShare / min(link.share, 0.01)
-		for at := 0; at < cells; at += stride + 1 {
-			if !(earlier.Cov[at] > least*prev[at]) {
-				return false
-			}
-		}
-		copy(earlier.Mean, m.product[cells:])
+		simd.Product(earlier.Mean, nil, m.change, link.gain, 1, n, stride, 0)
 		earlier.Vague = earlier.Vague[:0]
 	} else {
+		m.settled.holds = false
 		simd.Product(m.product, nil, m.now.Cov, link.gain, n, n, stride, stride)
 		simd.ProductTransposed(earlier.Cov, nil, link.noise, link.noise, n, len(link.noise)/stride, stride, stride)
 		simd.ProductTransposed(earlier.Cov, earlier.Cov, link.gain, m.product, n, n, stride, stride)
@@ -80,6 +81,32 @@ func (m *Smoother) Back(link *Link, prev Belief) bool {
 		earlier.Vague = m.carryAll(earlier.Vague, m.now.Vague, link.gain)
 	}
 	m.now, m.later = m.later, m.now
+	return true
+}
+
+// fastCovariance sets the covariance of the step before, whose filtered one is given.
+func (m *Smoother) fastCovariance(link *Link, filtered []float64) bool {
+	n, stride, cov, s := m.N, m.Stride, m.later.Cov, &m.settled
+	if s.holds = s.holds && simd.Same(filtered, s.filtered) && simd.Same(link.gain, s.gain) &&
+		simd.Same(link.predicted, s.predicted) && simd.Same(m.now.Cov, s.cov); s.holds {
+		copy(cov, s.cov)
+		return true
+	}
+	simd.Sub(m.change, m.now.Cov, link.predicted)
+	simd.Product(m.product, nil, m.change, link.gain, n, n, stride, stride)
+	simd.ProductTransposed(cov, filtered, link.gain, m.product, n, n, stride, stride)
+	// The digits that the gain lacks and those that the subtraction loses add up.
+	least := leastShare / min(link.share, 0.01)
+	for at := 0; at < len(cov); at += stride + 1 {
+		if !(cov[at] > least*filtered[at]) {
+			return false
+		}
+	}
+	if m.still(cov, m.now.Cov) {
+		copy(cov, m.now.Cov)
+		*s = settled{holds: true, cov: append(s.cov[:0], cov...), filtered: append(s.filtered[:0], filtered...),
+			gain: append(s.gain[:0], link.gain...), predicted: append(s.predicted[:0], link.predicted...), cross: s.cross[:0]}
+	}
 	return true
 }
 
@@ -117,7 +144,13 @@ func (m *Smoother) Filtered(b Belief) *Normal {
 // with the earlier one. next is nil after StartAround.
 func (m *Smoother) Cross(dst []float64, link *Link, next, prev Belief) {
 	n, stride := m.N, m.Stride
-	simd.Product(dst, nil, m.later.Cov, link.gain, n, n, stride, stride)
+	if s := &m.settled; s.holds && len(s.cross) > 0 {
+		copy(dst, s.cross)
+		return
+	}
+	if simd.Product(dst, nil, m.later.Cov, link.gain, n, n, stride, stride); m.settled.holds {
+		m.settled.cross = append(m.settled.cross, dst[:m.Cells()]...)
+	}
 	if m.isRoot(prev) {
 		simd.Product(m.product, nil, dst, prev, n, n, stride, stride)
 		copy(dst, m.product[:m.Cells()])

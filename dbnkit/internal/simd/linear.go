@@ -1,5 +1,7 @@
 package simd
 
+import "unsafe"
+
 //go:generate go run ./gen -group linear -out linear_amd64.s -stubs linear_amd64.go -pkg simd
 
 // linearKernels is one implementation of the dense linear algebra. Its matrices
@@ -132,4 +134,10 @@ func Mirror(a []float64, n, stride int) {
 			at += stride
 		}
 	}
+}
+
+// Same reports whether two slices hold the same bits. The runtime compares strings a vector at a time.
+func Same(a, b []float64) bool {
+	text := func(x []float64) string { return unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(x))), 8*len(x)) }
+	return text(a) == text(b)
 }

@@ -180,10 +180,10 @@ func (a *assembler) evaluate(t *term, now, before []float64) (changed bool, err 
 		t.fresh = true
 		return false, a.fault(t, errors.New(`its mean has no finite derivative at the current estimate; start elsewhere, or use engine "ukf"`))
 	}
-	if changed = !slices.Equal(weights, t.weights); changed {
+	if changed = !simd.Same(weights, t.weights); changed {
 		copy(t.weights, weights)
 	}
-	if !slices.Equal(cov, t.cov) {
+	if !simd.Same(cov, t.cov) {
 		copy(t.cov, cov)
 		var pivots []int
 		t.root, pivots = a.rooter.Append(t.root[:0], t.dim, t.cov, t.dim, t.dim)

@@ -25,8 +25,7 @@ func (l *lane) rewind(from gauss.Belief, s span, w walker) (total float64, err e
 		l.tape = frame.Allocate[float64](size)
 	}
 	// The pieces are cut from the end, so that the last and longest is filtered only once.
-	checkpoints := []gauss.Belief{from}
-	cuts := []int{s.first}
+	checkpoints, cuts := []gauss.Belief{from}, []int{s.first}
 	for cut := s.first + (s.end-s.first-1)%length + 1; cut < s.end; cut += length {
 		last, _, err := l.filter(checkpoints[len(cuts)-1], span{s.start, cuts[len(cuts)-1], cut}, nil)
 		if err != nil {
@@ -58,56 +57,54 @@ func (l *lane) rewind(from gauss.Belief, s span, w walker) (total float64, err e
 	return total, nil
 }
 
-// walk goes back over the tape, which holds a span. No link leads back from the
-// step stop. Links do not depend on each other, so other cores make the next
-// block of them meanwhile.
-func (l *lane) walk(tape span, stop int, w walker) error {
-	size := max(helpers, blockCells/(2*l.Cells()))
-	shared := l.alone && tape.end-tape.first > size/2
-	if !shared {
-		size = 1
+// walk goes back over the tape, which holds a span. No link leads back from the step stop.
+func (l *lane) walk(tape span, stop int, w walker) (err error) {
+	l.linker.Forget()
+	if size := max(helpers, blockCells/(2*l.Cells())); l.alone && tape.end-tape.first > size/2 {
+		return l.walkWithHelp(tape, stop, size, w)
 	}
-	for i := range l.links {
-		if len(l.links[i]) < size && (shared || i == 0) {
-			l.links[i] = l.NewLinks(size)
+	if l.links[0] == nil {
+		l.links[0] = l.NewLinks(1)
+	}
+	for step, link := tape.end-1, &l.links[0][0]; err == nil && step >= tape.first; step-- {
+		if step > stop {
+			err = l.link(&l.stage, link, tape, step, w.careful)
+		}
+		if err == nil {
+			err = l.visit(w, link, tape, step, stop)
 		}
 	}
-	link := func(s *stage, link *gauss.Link, step int) error {
-		next, prev := l.at(step-tape.first+1), l.at(step-tape.first)
-		err := s.goTo(step, tape.start, prev)
-		if err == nil && w.careful {
-			s.linker.CarefulLink(link, next, prev, &s.System)
-		} else if err == nil {
-			s.linker.Link(link, next, prev, &s.System)
-		}
+	return err
+}
+
+func (l *lane) link(s *stage, link *gauss.Link, tape span, step int, careful bool) error {
+	next, prev := l.at(step-tape.first+1), l.at(step-tape.first)
+	err := s.goTo(step, tape.start, prev)
+	if err == nil && careful {
+		s.linker.CarefulLink(link, next, prev, &s.System)
+	} else if err == nil {
+		s.linker.Link(link, next, prev, &s.System)
+	}
+	return err
+}
+
+func (l *lane) visit(w walker, link *gauss.Link, tape span, step, stop int) error {
+	if step == stop {
+		link = nil
+	}
+	if err := w.visit(step, link, l.at(step-tape.first+1), l.at(step-tape.first)); err != nil {
 		return err
 	}
-	visit := func(link *gauss.Link, step int) error {
-		if step == stop {
-			link = nil
-		}
-		if err := w.visit(step, link, l.at(step-tape.first+1), l.at(step-tape.first)); err != nil {
-			return err
-		}
-		return l.tick(false)
-	}
-	if l.linker.Forget(); !shared {
-		for step := tape.end - 1; step >= tape.first; step-- {
-			var err error
-			if step > stop {
-				err = link(&l.stage, &l.links[0][0], step)
-			}
-			if err == nil {
-				err = visit(&l.links[0][0], step)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	return l.tick(false)
+}
+
+// walkWithHelp has other cores make the next block of links, which do not depend on each other.
+func (l *lane) walkWithHelp(tape span, stop, size int, w walker) error {
 	for len(l.stages) < helpers {
 		l.stages = append(l.stages, l.newStage())
+	}
+	if len(l.links[1]) < size {
+		l.links = [2][]gauss.Link{l.NewLinks(size), l.NewLinks(size)}
 	}
 	// Each round visits the steps from top up, whose links are ready, and links those below.
 	for top := tape.end; top+size > tape.first; top -= size {
@@ -115,7 +112,7 @@ func (l *lane) walk(tape span, stop int, w walker) error {
 		err := task.Parallel(1+helpers, func(piece int) (err error) {
 			if piece == 0 {
 				for step := min(tape.end, top+size) - 1; err == nil && step >= max(top, tape.first); step-- {
-					err = visit(&ready[step-top], step)
+					err = l.visit(w, &ready[step-top], tape, step, stop)
 				}
 				return err
 			}
@@ -124,7 +121,7 @@ func (l *lane) walk(tape span, stop int, w walker) error {
 			s.linker.Forget()
 			for i := (piece - 1) * size / helpers; err == nil && i < piece*size/helpers; i++ {
 				if step := top - size + i; step >= tape.first && step > stop {
-					err = link(s, &coming[i], step)
+					err = l.link(s, &coming[i], tape, step, w.careful)
 				}
 			}
 			return err

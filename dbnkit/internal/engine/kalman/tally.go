@@ -43,6 +43,8 @@ type pending struct {
 	normal  *cpd.Normal
 	moments *cpd.Moments
 	total   float64
+	// The normal's mean, and its weights with a row for each regressor, padded.
+	offset, slopes []float64
 	// The weighted sums of the covariances of the state, the previous one, and both.
 	now, before, cross []float64
 	points, weights    []float64
@@ -89,12 +91,20 @@ func (t *tally) add(weight float64, a *assembler, now, before *gauss.Normal, cro
 				continue
 			}
 			p.total += weight
-			if floats.AddScaled(p.now, weight, now.Cov); p.before != nil {
-				floats.AddScaled(p.before, weight, before.Cov)
-				floats.AddScaled(p.cross, weight, cross)
+			if addWeighted(p.now, weight, now.Cov); p.before != nil {
+				addWeighted(p.before, weight, before.Cov)
+				addWeighted(p.cross, weight, cross)
 			}
 			t.addPoint(p, weight, a, own, now.Mean, before.Mean)
 		}
+	}
+}
+
+func addWeighted(sum []float64, weight float64, term []float64) {
+	if weight == 1 {
+		simd.Add(sum, sum, term)
+	} else {
+		floats.AddScaled(sum, weight, term)
 	}
 }
 
@@ -122,6 +132,9 @@ func (t *tally) pendingOf(a *assembler, own *term) *pending {
 	}
 	if p == nil {
 		p = &pending{rule: own.rule, key: string(t.key), first: -1, normal: &gaussian.Normals[own.c], moments: &t.stats[own.family].Moments[own.c], now: make([]float64, t.Cells())}
+		stride, regressors := simd.Pad(own.dim), len(own.columns)
+		p.offset, p.slopes = appendRow(nil, stride, 0, p.normal.Mean), make([]float64, regressors*stride)
+		gauss.Transpose(p.slopes, stride, p.normal.Weights, regressors, own.dim, regressors)
 		if own.role == sensor {
 			p.of(a, own)
 		} else {
@@ -132,7 +145,7 @@ func (t *tally) pendingOf(a *assembler, own *term) *pending {
 			p.before, p.cross = make([]float64, t.Cells()), make([]float64, t.Cells())
 		}
 		t.byKey[p.key], t.pendings = p, append(t.pendings, p)
-		t.cells += 3*t.Cells() + 2*len(own.cov) + pointsAtOnce*len(p.moments.Mean)
+		t.cells += 3*t.Cells() + 2*len(own.cov) + len(p.slopes) + pointsAtOnce*len(p.moments.Mean)
 	}
 	t.byFamily[own.family] = p
 	return p
@@ -144,10 +157,8 @@ func (t *tally) addPoint(p *pending, weight float64, a *assembler, own *term, no
 	point := p.points[len(p.points)-stride:]
 	x := a.regressors(point[:0], own.rule, now, before)
 	residual := point[len(x):][:own.dim]
-	t.x = simd.Resize(t.x, own.dim)
-	for i, mean := range p.normal.Mean {
-		t.x[i] = mean + floats.Dot(p.normal.Weights[i*len(x):][:len(x)], x)
-	}
+	t.x = simd.Resize(t.x, len(p.offset))
+	simd.Product(t.x, p.offset, x, p.slopes, 1, len(x), len(p.offset), 0)
 	if p.first >= 0 {
 		copy(residual, now[p.first:])
 	} else {
