@@ -3,6 +3,8 @@ package gauss
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
@@ -145,8 +147,21 @@ func (f *Filter) covariances(next, prev Belief, system *System) bool {
 
 // Push sets spread to A·before, and cov to A·before·Aᵀ + Q.
 func (s Space) Push(cov, spread, before []float64, t *Map) {
-	simd.Product(spread, nil, t.Weights, before, s.N, s.N, s.Stride, s.Stride)
-	simd.Product(cov, t.cov, spread, t.transposed, s.N, s.N, s.Stride, s.Stride)
+	if len(t.few) == 0 {
+		simd.Product(spread, nil, t.Weights, before, s.N, s.N, s.Stride, s.Stride)
+		simd.ProductSymmetric(cov, t.cov, spread, t.transposed, s.N, s.N, s.Stride, s.Stride, 1)
+		return
+	}
+	clear(spread[:s.Cells()])
+	for _, w := range t.few {
+		floats.AddScaled(s.row(spread, w.row), w.value, s.row(before, w.column))
+	}
+	copy(cov, t.cov)
+	for _, w := range t.few {
+		for at := 0; at < s.Cells(); at += s.Stride {
+			cov[at+w.row] += w.value * spread[at+w.column]
+		}
+	}
 }
 
 // share returns the least ratio of parts to the variances, or 0 if one is not a number.
@@ -194,7 +209,7 @@ func (f *Filter) update(cov []float64, sensor *Sensor, g *gain) float64 {
 		g.negated[j] = -inverse
 	}
 	simd.ScaleRowsTo(g.pull, g.loading, g.negated, f.Stride)
-	simd.ProductTransposed(cov, cov, g.loading, g.pull, f.N, p, f.Stride, f.Stride)
+	simd.ProductSymmetric(cov, cov, g.loading, g.pull, f.N, p, f.Stride, 1, f.Stride)
 	return shrink
 }
 

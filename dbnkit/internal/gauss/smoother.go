@@ -94,7 +94,7 @@ func (m *Smoother) fastCovariance(link *Link, filtered []float64) bool {
 	}
 	simd.Sub(m.change, m.now.Cov, link.predicted)
 	simd.Product(m.product, nil, m.change, link.gain, n, n, stride, stride)
-	simd.ProductTransposed(cov, filtered, link.gain, m.product, n, n, stride, stride)
+	simd.ProductSymmetric(cov, filtered, link.gain, m.product, n, n, stride, 1, stride)
 	// The digits that the gain lacks and those that the subtraction loses add up.
 	least := leastShare / min(link.share, 0.01)
 	for at := 0; at < len(cov); at += stride + 1 {

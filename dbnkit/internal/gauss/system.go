@@ -17,6 +17,13 @@ type Map struct {
 	// floors holds the noise of each result given those before it.
 	floors, scratch []float64
 	version         int
+	// few lists the weights that are not 0, if they are few, as in a model of long lags.
+	few []weight
+}
+
+type weight struct {
+	row, column int
+	value       float64
 }
 
 // NewMap returns a map to size numbers, which is 0.
@@ -47,6 +54,7 @@ func carve(parts ...part) {
 // Prepare derives what the filter needs from a changed map.
 func (s Space) Prepare(m *Map) {
 	m.version++
+	s.listFew(m)
 	Transpose(m.transposed, m.Stride, m.Weights, s.Stride, m.Size, s.N)
 	simd.ProductTransposed(m.cov, nil, m.Noise, m.Noise, m.Size, len(m.Noise)/m.Stride, m.Stride, m.Stride)
 	copy(m.scratch, m.cov)
@@ -59,6 +67,19 @@ func (s Space) Prepare(m *Map) {
 	}
 	if !sound {
 		clear(m.floors)
+	}
+}
+
+func (s Space) listFew(m *Map) {
+	most := s.N * m.Size / 16
+	m.few = m.few[:0]
+	for at := 0; most >= s.N && at < len(m.Weights); at++ {
+		if x := m.Weights[at]; x != 0 && len(m.few) == most {
+			m.few = m.few[:0]
+			return
+		} else if x != 0 {
+			m.few = append(m.few, weight{at / s.Stride, at % s.Stride, x})
+		}
 	}
 }
 

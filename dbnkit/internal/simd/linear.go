@@ -57,6 +57,25 @@ func productPlain(dst, base, a, b []float64, m, k, n, aRow, aCol int) {
 	}
 }
 
+// ProductSymmetric is Product for an m×m result that is known to be symmetric, where
+// a's cell (i, p) lies at i·aRow + p·aCol. The plain path then does half the work.
+func ProductSymmetric(dst, base, a, b []float64, m, k, n, aRow, aCol int) {
+	if linearFor(n) != nil || m < 8 || k == 0 {
+		product(dst, base, a, b, m, k, n, aRow, aCol)
+		return
+	}
+	if copy(dst[:m*n], base); base == nil {
+		clear(dst[:m*n])
+	}
+	for i := 0; i+1 < m; i += 2 {
+		addTwoCombinations(dst[i*n:], a[i*aRow:], aRow, aCol, b, k, n, i, m)
+	}
+	if last := m - 1; m%2 == 1 {
+		addCombination(dst[last*n:][last:m], a[last*aRow:], aCol, b[last:], k, n)
+	}
+	Mirror(dst, m, n)
+}
+
 // Factor writes a symmetric k×k matrix as L·D·Lᵀ, without pivoting. It leaves D
 // on the diagonal of a, and -Lᵀ above the diagonal of multipliers. On entry,
 // inverses holds 1 for each row, or 0 to factor the matrix without that row and
@@ -92,8 +111,9 @@ func SolveLower(rows, multipliers []float64, k, n, stride int) {
 }
 
 func solveLowerPlain(rows, multipliers []float64, k, n, stride int) {
-	for i := 1; i < k; i++ {
-		addCombination(rows[i*n:][:n], multipliers[i:], stride, rows, i, n)
+	for i := k % 2; i < k; i += 2 {
+		addTwoCombinations(rows[i*n:], multipliers[i:], 1, stride, rows, i, n, 0, n)
+		addCombination(rows[(i+1)*n:][:n], multipliers[i*stride+i+1:], 0, rows[i*n:], 1, n)
 	}
 }
 
@@ -108,8 +128,9 @@ func SolveUpper(rows, multipliers []float64, k, n, stride int) {
 }
 
 func solveUpperPlain(rows, multipliers []float64, k, n, stride int) {
-	for i := k - 2; i >= 0; i-- {
-		addCombination(rows[i*n:][:n], multipliers[i*stride+i+1:], 1, rows[(i+1)*n:], k-1-i, n)
+	for i := k&^1 - 2; i >= 0; i -= 2 {
+		addTwoCombinations(rows[i*n:], multipliers[i*stride+i+2:], stride, 1, rows[(i+2)*n:], k-2-i, n, 0, n)
+		addCombination(rows[i*n:][:n], multipliers[i*stride+i+1:], 0, rows[(i+1)*n:], 1, n)
 	}
 }
 

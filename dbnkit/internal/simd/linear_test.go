@@ -38,6 +38,13 @@ func TestLinearKernelsMatchTheirTwins(t *testing.T) {
 
 			root, matrix, inverses := random(3*k*stride), make([]float64, k*stride), slices.Repeat([]float64{1}, k)
 			ProductTransposed(matrix, nil, root, root, k, 3*k, stride, stride)
+			half, kernels := random(k*stride), [2]*linearKernels{narrowLinear, wideLinear}
+			narrowLinear, wideLinear = nil, nil
+			ProductSymmetric(half, nil, root, root, k, 3*k, stride, 1, stride)
+			narrowLinear, wideLinear = kernels[0], kernels[1]
+			for i := range k {
+				agree("ProductSymmetric", k, half[i*stride:], matrix[i*stride:][:k])
+			}
 			factored, multipliers, twinMultipliers, twinInverses := slices.Clone(matrix), random(k*stride), random(k*stride), slices.Clone(inverses)
 			Factor(factored, multipliers, inverses, k, stride)
 			factorPlain(slices.Clone(matrix), twinMultipliers, twinInverses, k, stride)

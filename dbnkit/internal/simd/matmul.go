@@ -16,8 +16,36 @@ func MatMulTransposed(c, a, b []float64, m, k, n, aStride int) {
 }
 
 func matMulPlain(c, a, b []float64, m, k, n, aRow, aCol int) {
-	for i := range m {
-		addCombination(c[i*n:][:n], a[i*aRow:], aCol, b, k, n)
+	for i := 0; i+1 < m; i += 2 {
+		addTwoCombinations(c[i*n:], a[i*aRow:], aRow, aCol, b, k, n, 0, n)
+	}
+	if last := m - 1; m%2 == 1 {
+		addCombination(c[last*n:][:n], a[last*aRow:], aCol, b, k, n)
+	}
+}
+
+// addTwoCombinations is addCombination for the columns from first to end of two rows
+// of n numbers, whose weights lie aRow apart. Eight weights stay in registers, and
+// the inner loop checks no bounds.
+func addTwoCombinations(c, a []float64, aRow, aStep int, b []float64, k, n, first, end int) {
+	upper := c[first:end]
+	lower, p := c[n+first:][:len(upper)], 0
+	for ; p+4 <= k; p += 4 {
+		x, y, r := a[p*aStep:], a[aRow+p*aStep:], b[p*n+first:]
+		x0, x1, x2, x3, y0, y1, y2, y3 := x[0], x[aStep], x[2*aStep], x[3*aStep], y[0], y[aStep], y[2*aStep], y[3*aStep]
+		r0, r1, r2, r3 := r[:len(upper)], r[n:][:len(upper)], r[2*n:][:len(upper)], r[3*n:][:len(upper)]
+		for j := range upper {
+			b0, b1, b2, b3 := r0[j], r1[j], r2[j], r3[j]
+			upper[j] = upper[j] + x0*b0 + x1*b1 + x2*b2 + x3*b3
+			lower[j] = lower[j] + y0*b0 + y1*b1 + y2*b2 + y3*b3
+		}
+	}
+	for ; p < k; p++ {
+		x, y := a[p*aStep], a[aRow+p*aStep]
+		for j, value := range b[p*n+first:][:len(upper)] {
+			upper[j] += x * value
+			lower[j] += y * value
+		}
 	}
 }
 

@@ -46,6 +46,8 @@ func open(job *engine.Job, how method) (engine.Engine, error) {
 		return nil, engine.Unsuited("node %q is a discrete parent, and a stream may leave it unknown", job.Net.Variables[l.modes[0]].Name)
 	case l.modes != nil:
 		return nil, engine.Unsuited("node %q is a discrete parent that is not known at every step", job.Net.Variables[l.modes[0]].Name)
+	case l.curved && job.Verb == engine.Fit:
+		return nil, engine.Unsuited("it has no E-step for a model that is not linear-Gaussian")
 	case l.curved && (job.Verb == engine.Decode || job.Verb == engine.Sample):
 		return nil, engine.Unsuited("it gives no whole paths of a model that is not linear-Gaussian")
 	}
@@ -148,9 +150,6 @@ func (k *single) Score() ([]float64, error) {
 }
 
 func (k *single) Expect() (model.Stats, float64, error) {
-	if k.curved {
-		return nil, 0, engine.Unsuited("it has no E-step for a model that is not linear-Gaussian")
-	}
 	return k.expect(func(t *tally, alone bool) func(int) (float64, error) {
 		l := k.laneFor(alone)
 		return func(i int) (float64, error) { return l.expect(t, 1, k.sequence(i)) }

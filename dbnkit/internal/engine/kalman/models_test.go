@@ -281,3 +281,43 @@ func TestWhitenessIsLjungAndBox(t *testing.T) {
 		}
 	}
 }
+
+// Large states take other paths: sparse transitions, sensors in groups, and covariances that settle.
+func TestLargeSystemsMatchTheTextbook(t *testing.T) {
+	for _, shape := range []struct {
+		states, sensors, steps int
+		sparse                 bool
+	}{{9, 3, 300, false}, {13, 37, 20, false}, {35, 5, 20, true}} {
+		n, p := shape.states, shape.sensors
+		random := newNetwork(n, 1, traits{})
+		a, h, q, r := scaled(1/math.Sqrt(float64(n)), random.quarters(n, n)), random.quarters(p, n), random.affine(n, 0, false).cov, mat.NewDense(p, p, nil)
+		a.Apply(func(i, j int, x float64) float64 {
+			if shape.sparse && i > 0 && j != i-1 {
+				return 0
+			}
+			return x
+		}, a)
+		for i := range max(n, p) {
+			q.Set(i%n, i%n, q.At(i%n, i%n)+1)
+			r.Set(i%p, i%p, float64(1+i%3))
+		}
+		system := dbnkit.System{Transition: rowsOf(a, 0), Observation: rowsOf(h, 0), ProcessNoise: rowsOf(q, 0), SensorNoise: rowsOf(r, 0), StartCov: rowsOf(q, 0)}
+		for i := range n {
+			system.States = append(system.States, fmt.Sprint("x", i))
+		}
+		for i := range p {
+			system.Sensors = append(system.Sensors, fmt.Sprint("y", i))
+		}
+		m := sound(dbnkit.StateSpace(system))
+		obs := sound(dbnkit.Simulate(m, shape.steps, dbnkit.Nodes("reading")))
+		textbook{system.States, system.Sensors, byMatrix(a), byMatrix(h), q, r}.want(t, m, obs, exactly, mat.NewVecDense(n, nil), q, tolerance)
+	}
+}
+
+func byMatrix(m *mat.Dense) transform {
+	return func(mean *mat.VecDense, cov *mat.Dense) (*mat.VecDense, *mat.Dense, *mat.Dense) {
+		var moved mat.VecDense
+		moved.MulVec(m, mean)
+		return &moved, product(m, cov, m.T()), product(cov, m.T())
+	}
+}

@@ -46,15 +46,6 @@ func TestApproximationsAreExactOnLinearModels(t *testing.T) {
 	}
 }
 
-// transform gives the mean and covariance of f(x), and the covariance of x with f(x).
-type transform func(f func(y, x []float64), mean *mat.VecDense, cov *mat.Dense) (*mat.VecDense, *mat.Dense, *mat.Dense)
-
-func product(factors ...mat.Matrix) *mat.Dense {
-	var m mat.Dense
-	m.Product(factors...)
-	return &m
-}
-
 func byJacobian(f func(y, x []float64), mean *mat.VecDense, cov *mat.Dense) (*mat.VecDense, *mat.Dense, *mat.Dense) {
 	jacobian, y := mat.NewDense(2, 2, nil), make([]float64, 2)
 	fd.Jacobian(jacobian, f, mean.RawVector().Data, &fd.JacobianSettings{Formula: fd.Central})
@@ -78,19 +69,6 @@ func bySigmaPoints(f func(y, x []float64), mean *mat.VecDense, cov *mat.Dense) (
 	return &centre, product(results.T(), mat.NewDiagDense(5, weights), results), product(offsets.T(), mat.NewDiagDense(5, weights), results)
 }
 
-// correct moves a Gaussian by what is learned of another that it is correlated with.
-func correct(mean *mat.VecDense, cov, cross *mat.Dense, expected *mat.VecDense, spread *mat.Dense, found *mat.VecDense, left *mat.Dense) (*mat.VecDense, *mat.Dense) {
-	var gain, change, newCov mat.Dense
-	var surprise, newMean mat.VecDense
-	dbnkit.Check(gain.Solve(spread, cross.T()))
-	surprise.SubVec(found, expected)
-	newMean.MulVec(gain.T(), &surprise)
-	newMean.AddVec(&newMean, mean)
-	change.Sub(left, spread)
-	newCov.Add(cov, product(gain.T(), &change, &gain))
-	return &newMean, &newCov
-}
-
 func TestApproximationsMatchTheTextbookOnAPendulum(t *testing.T) {
 	const steps = 25
 	m := sound(dbnkit.NewModel(
@@ -101,33 +79,15 @@ func TestApproximationsMatchTheTextbookOnAPendulum(t *testing.T) {
 	move := func(y, x []float64) { y[0], y[1] = x[0]+0.2*x[1], x[1]-0.6*math.Sin(x[0]) }
 	sense := func(y, x []float64) { y[0], y[1] = math.Sin(x[0]), x[1]*math.Cos(x[0]) }
 	obs := sound(dbnkit.Simulate(m, steps, dbnkit.Nodes("y", "z")))
-	for name, through := range map[string]transform{"ekf": byJacobian, "ukf": bySigmaPoints} {
-		filtered, smoothed := sound(dbnkit.Filter(m, obs, dbnkit.Engine(name))), sound(dbnkit.Smooth(m, obs, dbnkit.Engine(name)))
-		mean, cov := mat.NewVecDense(2, []float64{1, 0}), mat.NewDense(2, 2, []float64{0.25, 0, 0, 0.25})
-		var back []func(*mat.VecDense, *mat.Dense) (*mat.VecDense, *mat.Dense)
-		var means []*mat.VecDense
-		var covs []*mat.Dense
-		for step := range steps {
-			expected, spread, cross := through(sense, mean, cov)
-			spread.Add(spread, mat.NewDiagDense(2, []float64{0.09, 0.16}))
-			now, nowCov := correct(mean, cov, cross, expected, spread, mat.NewVecDense(2, []float64{cell(obs, step, "y"), cell(obs, step, "z")}), mat.NewDense(2, 2, nil))
-			next, nextCov, link := through(move, now, nowCov)
-			nextCov.Add(nextCov, mat.NewDiagDense(2, []float64{0.01, 0.04}))
-			mean, cov, means, covs = next, nextCov, append(means, now), append(covs, nowCov)
-			back = append(back, func(later *mat.VecDense, laterCov *mat.Dense) (*mat.VecDense, *mat.Dense) {
-				return correct(now, nowCov, link, next, nextCov, later, laterCov)
-			})
-		}
-		for step := steps - 1; step >= 0; step-- {
-			mean, cov = back[step](mean, cov)
-			for i, column := range []string{"a", "w"} {
-				what := fmt.Sprint(name, ", step ", step, ", ", column)
-				wantNear(t, what+": filtered mean", cell(filtered, step, column+".mean"), means[step].AtVec(i), 1e-8)
-				wantNear(t, what+": filtered sd", cell(filtered, step, column+".sd"), math.Sqrt(covs[step].At(i, i)), 1e-8)
-				wantNear(t, what+": smoothed mean", cell(smoothed, step, column+".mean"), mean.AtVec(i), 1e-8)
-				wantNear(t, what+": smoothed sd", cell(smoothed, step, column+".sd"), math.Sqrt(cov.At(i, i)), 1e-8)
+	for name, through := range map[string]func(func(y, x []float64), *mat.VecDense, *mat.Dense) (*mat.VecDense, *mat.Dense, *mat.Dense){"ekf": byJacobian, "ukf": bySigmaPoints} {
+		of := func(f func(y, x []float64)) transform {
+			return func(mean *mat.VecDense, cov *mat.Dense) (*mat.VecDense, *mat.Dense, *mat.Dense) {
+				return through(f, mean, cov)
 			}
 		}
+		book := textbook{[]string{"a", "w"}, []string{"y", "z"}, of(move), of(sense), mat.NewDiagDense(2, []float64{0.01, 0.04}), mat.NewDiagDense(2, []float64{0.09, 0.16})}
+		// The Jacobians are finite differences.
+		book.want(t, m, obs, dbnkit.Engine(name), mat.NewVecDense(2, []float64{1, 0}), mat.NewDense(2, 2, []float64{0.25, 0, 0, 0.25}), 1e-8)
 	}
 }
 
