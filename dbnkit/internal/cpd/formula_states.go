@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/dbnkit/dbn/dbnkit/internal/law"
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 	"github.com/dbnkit/dbn/dbnkit/internal/spec"
@@ -142,7 +140,7 @@ func (e *formulaStatesEvaluator) LogLikelihoods(dst []float64, batch Batch) {
 				continue
 			}
 			simd.Exp(e.probs, e.probs)
-			row[c] = math.Log(floats.Dot(e.probs, soft))
+			row[c] = Soften(e.probs, soft)
 		}
 	}
 }

@@ -38,8 +38,7 @@ func Marginals(dst []float64, distribution CPD, shape Shape, batch Batch, weight
 				}
 				d.Probs(probs, c, x)
 				if soft := batch.SoftRow(step, states); soft != nil {
-					floats.Mul(probs, soft)
-					weight /= floats.Sum(probs)
+					Soften(probs, soft)
 				}
 				floats.AddScaled(row, weight, probs)
 			}

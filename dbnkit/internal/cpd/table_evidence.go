@@ -4,14 +4,16 @@ import (
 	"math"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
 type tableEvaluator struct {
 	*Table
-	stride int
-	logs   func() []float64
-	sums   []float64
+	stride        int
+	logs          func() []float64
+	sums, careful []float64
 }
 
 // NewEvaluator implements CPD.
@@ -74,6 +76,11 @@ func (e *tableEvaluator) LogLikelihoods(dst []float64, batch Batch) {
 			row[c] = e.softLikelihood(c, soft)
 		}
 		simd.Log(row, row)
+		for c, loglik := range row[:e.Cases] {
+			if loglik < logTrustedTotal {
+				_, row[c] = e.soften(c, soft)
+			}
+		}
 	}
 }
 
@@ -111,14 +118,15 @@ func (t *Table) count(counts []float64, state int32, weights []float64) {
 	}
 }
 
-func (t *Table) countSoft(counts, soft, weights []float64) {
-	for c, w := range weights[:t.Cases] {
-		total := t.softLikelihood(c, soft)
-		if total == 0 {
-			continue
-		}
-		for entry := t.Starts[c]; entry < t.Starts[c+1]; entry++ {
-			counts[entry] += w * (t.Prob[entry] * soft[t.State[entry]] / total)
+func (e *tableEvaluator) countSoft(counts, soft, weights []float64) {
+	for c, w := range weights[:e.Cases] {
+		if total := e.softLikelihood(c, soft); total >= trustedTotal {
+			for entry := e.Starts[c]; entry < e.Starts[c+1]; entry++ {
+				counts[entry] += w * (e.Prob[entry] * soft[e.State[entry]] / total)
+			}
+		} else if w > 0 {
+			posterior, _ := e.soften(c, soft)
+			floats.AddScaled(counts[e.Starts[c]:e.Starts[c+1]], w, posterior)
 		}
 	}
 }

@@ -89,7 +89,7 @@ func (w *pathWriter) state(family, step int) int32 {
 	w.regressors, w.scratch = w.Data.Regressors(w.regressors[:0], w.Net, f, step), simd.Resize(w.scratch, len(f.Shape.States))
 	f.CPD.(cpd.Discrete).Probs(w.scratch, w.filled.Case(w.Net, f, step), w.regressors)
 	if soft := (cpd.Batch{Soft: w.Data.Series[f.Node].Soft}).SoftRow(step, len(w.scratch)); soft != nil {
-		floats.Mul(w.scratch, soft)
+		cpd.Soften(w.scratch, soft)
 	}
 	if w.rng == nil {
 		return int32(floats.MaxIdx(w.scratch))

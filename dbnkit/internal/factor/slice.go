@@ -96,7 +96,7 @@ func (g *Graph) At(step, position int) *Slice {
 // slice. A stretch may span sequences, but only if the slice has no In.
 func (g *Graph) Runs(first, end int, visit func(s *Slice, first, end int) error) error {
 	var current *Slice
-	var early []*Slice // of a steady graph, by position
+	early := make([]*Slice, 0, 4) // of a steady graph, by position
 	start := first
 	for step, sequence := first, evidence.SequenceOf(g.Data.Bounds, first); step < end; {
 		position, next := step-g.Data.Bounds[sequence], step+1

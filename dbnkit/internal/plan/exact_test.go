@@ -148,3 +148,15 @@ func TestDirectListsAndDrawsThePosterior(t *testing.T) {
 		}
 	}
 }
+
+// A probability times a soft likelihood can underflow even where neither does.
+func TestDenormalsWithSoftEvidence(t *testing.T) {
+	for seed := 5200; seed < 5300; seed++ {
+		c := oracle.Random(seed, oracle.Shape{Extreme: seed%2 == 0, Denormal: true, Paths: 100, Nodes: 1 + seed%4, Steps: 8})
+		for _, name := range []string{Auto, "interface", "direct"} {
+			if err := c.Check(opener(name), 1e-10); err != nil {
+				t.Errorf("seed %d, %s: %.300v", seed, name, err)
+			}
+		}
+	}
+}

@@ -111,7 +111,7 @@ func (l *lane) applyLabels(dst []float64, first, end int) {
 			row[state] = kept
 		}
 		for state, likelihood := range batch.SoftRow(t, l.size) {
-			row[state] += math.Log(likelihood)
+			row[state] += cpd.LogOf(likelihood)
 		}
 	}
 }

@@ -71,10 +71,10 @@ func (n *network) heaviest() *part {
 func (n *network) each(work func(p *part) error) error {
 	var earliest *evidence.StepError
 	for _, p := range n.parts {
-		var fault *evidence.StepError
-		if err := work(p); err != nil && !errors.As(err, &fault) {
+		err := work(p)
+		if fault, ok := errors.AsType[*evidence.StepError](err); err != nil && !ok {
 			return err
-		} else if err != nil && (earliest == nil || fault.Step < earliest.Step) {
+		} else if ok && (earliest == nil || fault.Step < earliest.Step) {
 			earliest = fault
 		}
 	}

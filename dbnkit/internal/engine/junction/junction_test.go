@@ -23,7 +23,7 @@ func opener(way choices) func(*engine.Job) (engine.Engine, error) {
 }
 
 func shapeOf(seed int) oracle.Shape {
-	return oracle.Shape{Extreme: seed%4 == 3, Paths: 300, Nodes: 2 + seed%5, Steps: 7}
+	return oracle.Shape{Extreme: seed%4 == 3, Denormal: seed%7 == 5, Paths: 300, Nodes: 2 + seed%5, Steps: 7}
 }
 
 func TestEveryWayEqualsEnumeration(t *testing.T) {

@@ -25,10 +25,9 @@ type part struct {
 	message, widest, cells, row float64
 	frontier                    []factor.Var
 
-	mutex    sync.Mutex
-	stages   map[*factor.Slice]*stage
-	stream   *walker
-	streamed []int // the nodes that the stream last reported
+	mutex   sync.Mutex
+	stages  map[*factor.Slice]*stage
+	streams [2]*walker // for calls that report no node, and for the others: fixed-lag smoothing alternates
 }
 
 const (

@@ -3,6 +3,7 @@ package junction
 import (
 	"errors"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
@@ -34,7 +35,7 @@ func (w *walker) smooth(start *message, first, end int) (float64, error) {
 	}
 	silence := w.silence(last.out)
 	const worthTwoCores = 1e5
-	if share := float64(end-first) / float64(w.Data.Steps()); w.stream == w || !w.forced.split && (share < 0.3 || share*w.cost < worthTwoCores) {
+	if share := float64(end-first) / float64(w.Data.Steps()); w.Verb == engine.Stream || !w.forced.split && (share < 0.3 || share*w.cost < worthTwoCores) {
 		_, loglik, err := w.tape.record(forwards, start, first, end)
 		if err != nil {
 			return 0, err

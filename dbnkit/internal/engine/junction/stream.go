@@ -18,6 +18,7 @@ func (n *network) Advance(from engine.State, first, end int, out *engine.Output)
 	if out.Logliks != nil {
 		clear(out.Logliks[first:end])
 	}
+	state = make(engine.State, 0, len(from))
 	err = n.resume(from, first, end, request{out: out, logliks: out.Logliks}, func(w *walker, start *message) error {
 		last, _, err := w.filter(start, first, first, end)
 		if err != nil {
@@ -81,14 +82,12 @@ func (m *message) restore(values []float64, logs bool, total float64) {
 }
 
 func (p *part) streamWalker(r request, first, end int) *walker {
-	if p.stream == nil {
-		p.stream = p.newWalker(new(request), 0, 0)
+	slot := &p.streams[min(1, len(r.out.Nodes))]
+	if *slot == nil || !slices.Equal((*slot).streamed, r.out.Nodes) {
+		*slot = p.newWalker(new(request), 0, 0)
+		(*slot).streamed = slices.Clone(r.out.Nodes)
 	}
-	w := p.stream
-	if !slices.Equal(p.streamed, r.out.Nodes) {
-		p.streamed = slices.Clone(r.out.Nodes)
-		clear(w.stations)
-	}
+	w := *slot
 	*w.request, w.first, w.end = r, first, end
 	w.windows[0].end, w.windows[1].end = 0, 0
 	return w

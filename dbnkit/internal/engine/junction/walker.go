@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/elim"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/factor"
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
@@ -23,6 +24,7 @@ type walker struct {
 	harvest    harvest
 	tape       tape
 	helper     *walker // for the second half of a long sequence
+	streamed   []int   // the nodes that it reports, if it serves a stream
 
 	memory   []float64 // shared by its machines
 	scratch  [3][]float64
@@ -68,7 +70,7 @@ func (w *walker) stationOf(slice *factor.Slice, step int) (*station, error) {
 		clear(w.stations)
 	}
 	s := &station{stage: w.stageOf(slice), leastConstant: 1}
-	if w.stream == w {
+	if w.Verb == engine.Stream {
 		trial := part{Graph: w.Graph}
 		if err := trial.admit(s.stage); err != nil {
 			return nil, &evidence.StepError{Step: step, Err: err}
