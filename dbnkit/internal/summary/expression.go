@@ -40,6 +40,7 @@ type cloud struct {
 	weights, values []float64
 	slots           [][]float64
 	points          points
+	knots, refined  []knot
 	machines        map[*expression]*formula.Machine
 }
 
@@ -122,11 +123,7 @@ func (c *cloud) integrate(m marginal, n int) {
 	g := grids()[n]
 	c.weights, c.slots[0] = c.weights[:0], c.slots[0][:0]
 	if m.CDF != nil {
-		for _, z := range g.z {
-			p := min(max(math.Erfc(-z/math.Sqrt2)/2, 1e-12), 1-1e-12)
-			c.slots[0] = append(c.slots[0], m.quantile(p, nil))
-		}
-		c.weights = append(c.weights, g.weights...)
+		c.followCurve(m, g)
 		return
 	}
 	for k, weight := range m.Weights {
