@@ -40,7 +40,7 @@ const slabCells = 1 << 21
 // blank returns a message with room for any step's. They are made many at a time.
 func (t *tape) blank() *message {
 	if len(t.spare) == 0 {
-		cells := (int(t.part.message) + 7) &^ 7
+		cells := (int(t.message) + 7) &^ 7
 		batch := make([]message, min(max(1, t.planned-t.made, t.made/4), max(1, slabCells/max(8, cells))))
 		slab := frame.Allocate[float64](len(batch) * cells)
 		for i := range batch {
