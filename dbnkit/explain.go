@@ -69,10 +69,12 @@ func Explain(m *Model, obs dataframe.DataFrame, options ...Option) (Explanation,
 			return errNoModel
 		}
 		c.net = m.net
-		if c.queries.verb != "fit" {
-			if err := needNumbers(c.net); err != nil {
+		if c.queries.verb == "fit" {
+			if err := c.listStates(obs); err != nil {
 				return err
 			}
+		} else if err := needNumbers(c.net); err != nil {
+			return fmt.Errorf("%w; For(\"Fit\") explains that fit", err)
 		}
 		if _, err := c.enlarge(nil); err != nil {
 			return err

@@ -81,3 +81,14 @@ func TestExplainFollowsTheDataAndTheVerb(t *testing.T) {
 	_, err := Explain(m, whole, Engine("nonesuch"))
 	expectError(t, err, "unknown engine")
 }
+
+func TestExplainTakesABlankModelOnlyForFit(t *testing.T) {
+	m, err := HMM(2, []string{"y"})
+	Check(err)
+	obs := csvFrame("y\nu\nv\n")
+	if plan, err := Explain(m, obs, For("Fit")); err != nil || plan.Engine != "chain" {
+		t.Errorf("got %v, %v", plan, err)
+	}
+	_, err = Explain(m, obs)
+	expectError(t, err, "no parameters yet", `For("Fit")`)
+}
