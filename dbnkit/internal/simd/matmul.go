@@ -29,6 +29,11 @@ func matMulPlain(c, a, b []float64, m, k, n, aRow, aCol int) {
 // the inner loop checks no bounds.
 func addTwoCombinations(c, a []float64, aRow, aStep int, b []float64, k, n, first, end int) {
 	upper := c[first:end]
+	if n <= 8 && k > 0 {
+		addCombination(upper, a, aStep, b[first:], k, n)
+		addCombination(c[n+first:n+end], a[aRow:], aStep, b[first:], k, n)
+		return
+	}
 	lower, p := c[n+first:][:len(upper)], 0
 	for ; p+4 <= k; p += 4 {
 		x, y, r := a[p*aStep:], a[aRow+p*aStep:], b[p*n+first:]

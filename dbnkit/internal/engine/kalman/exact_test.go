@@ -20,6 +20,7 @@ const tolerance = 1e-9
 var families = map[string]traits{
 	"plain": {}, "singular": {singular: true}, "diffuse": {diffuse: true}, "switched": {switched: true}, "driven": {driven: true},
 	"continuous": {continuous: true, driven: true}, "singular and diffuse": {singular: true, diffuse: true},
+	"generic": {singular: true, generic: true}, "generic and diffuse": {singular: true, diffuse: true, generic: true},
 	"all but continuous": {singular: true, diffuse: true, switched: true, driven: true},
 }
 
@@ -82,7 +83,7 @@ func (j *joint) wantStep(t *testing.T, what string, result dataframe.DataFrame, 
 
 func TestMarginalsMatchTheJointGaussian(t *testing.T) {
 	const steps = 6
-	eachNetwork(t, 100, steps, func(t *testing.T, n *network, m *dbnkit.Model) {
+	eachNetwork(t, 70, steps, func(t *testing.T, n *network, m *dbnkit.Model) {
 		j, obs, loglik := n.joint(), n.frame(0, steps), 0.0
 		whole := []dbnkit.Option{exactly, n.everyNode(), dbnkit.Covariances()}
 		filtered, brief := sound(dbnkit.Filter(m, obs, whole...)), sound(dbnkit.Filter(m, obs, exactly))

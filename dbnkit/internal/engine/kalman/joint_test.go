@@ -77,7 +77,13 @@ func (j *joint) addColumn(step, node, d int, a affine, arcs []arc) {
 	}
 	j.means[own].Set(precise(a.mean[d]))
 	for earlier := range d + 1 {
-		j.cell(own, own-d+earlier).Set(precise(a.cov.At(d, earlier)))
+		if v.continuous {
+			j.cell(own, own-d+earlier).Set(precise(a.cov.At(d, earlier)))
+		}
+		// From its root, a singular covariance is exactly so.
+		for source := 0; !v.continuous && source < len(v.columns); source++ {
+			j.addProduct(j.cell(own, own-d+earlier), precise(a.root.At(d, source)), precise(a.root.At(earlier, source)))
+		}
 	}
 	var parents []int
 	var weights []*big.Float

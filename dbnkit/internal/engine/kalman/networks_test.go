@@ -15,13 +15,13 @@ import (
 )
 
 // traits are what a random network may have besides nodes, arcs, lags, an input and gaps.
-type traits struct{ singular, diffuse, switched, driven, continuous bool }
+// Its numbers are multiples of a quarter, which makes ties and exact cancellations, unless generic.
+type traits struct{ singular, diffuse, switched, driven, continuous, generic bool }
 
 // arc is a parent. The node -1 is the input "u".
 type arc struct{ node, lag int }
 
-// affine is N(mean + weights·parents, root·rootᵀ). Its numbers are multiples of a
-// quarter, so what is singular is so exactly.
+// affine is N(mean + weights·parents, root·rootᵀ).
 type affine struct {
 	mean          []float64
 	weights, root *mat.Dense // weights has a last column of zeros, so it is never empty
@@ -50,7 +50,12 @@ type network struct {
 
 func (n *network) quarters(rows, columns int) *mat.Dense {
 	m := mat.NewDense(rows, columns, nil)
-	m.Apply(func(int, int, float64) float64 { return float64(n.IntN(7)-3) / 4 }, m)
+	m.Apply(func(int, int, float64) float64 {
+		if n.generic {
+			return float64(2*n.IntN(2)-1) * (0.25 + n.Float64()/2)
+		}
+		return float64(n.IntN(7)-3) / 4
+	}, m)
 	return m
 }
 
