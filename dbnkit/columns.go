@@ -30,5 +30,5 @@ func Alias(node, spelling, state string) Option {
 // Dates says whether a date such as 01/02/2024 is "day-first" or "month-first".
 // It is needed only if no row settles that.
 func Dates(order string) Option {
-	return option("Dates", forData, func(s *settings) { s.time.Settled.Dates = order }).among(order, timeline.DayFirst, timeline.MonthFirst)
+	return option("Dates", forTimes|forData, func(s *settings) { s.time.Settled.Dates = order }).among(order, timeline.DayFirst, timeline.MonthFirst)
 }

@@ -39,7 +39,7 @@ const (
 	forHMM
 	forGaussianHMM
 	forMarginals // reports distributions
-	forStateSpace
+	forTimes
 	forPosterior
 	forBacktest
 	forQuery
@@ -59,20 +59,19 @@ const (
 // settings gathers the options of one call.
 type settings struct {
 	engine.Settings
-	ctx        context.Context
-	progress   bool
-	engine     string
-	nodes      []string
-	columns    bind.Rules
-	time       timeline.Rules
-	future     *dataframe.DataFrame
-	sequences  int
-	fit        learn.Settings
-	summaries  summaries
-	queries    queries
-	statespace statespace
-	learning   learning
-	sampling   sampling
+	ctx       context.Context
+	progress  bool
+	engine    string
+	nodes     []string
+	columns   bind.Rules
+	time      timeline.Rules
+	future    *dataframe.DataFrame
+	sequences int
+	fit       learn.Settings
+	summaries summaries
+	queries   queries
+	learning  learning
+	sampling  sampling
 
 	hidden       string
 	hiddenStates []string

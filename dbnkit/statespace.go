@@ -10,9 +10,6 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
 
-// statespace holds the options of the linear-Gaussian constructors and verbs.
-type statespace struct{}
-
 type (
 	// Terms is a [Normal] whose entries are formulas: Mean (nil for 0), Weights, and Var or Cov.
 	Terms = spec.Terms

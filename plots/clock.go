@@ -1,14 +1,16 @@
 package plots
 
 import (
+	"errors"
+	"fmt"
 	"slices"
-	"time"
 
+	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
 	"gonum.org/v1/plot"
-)
 
-var dateLayouts = []string{time.DateOnly, time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01"}
+	"github.com/dbnkit/dbn/dbnkit"
+)
 
 // clock is a time column as numbers, with the ticks that label them.
 type clock struct {
@@ -18,13 +20,13 @@ type clock struct {
 }
 
 // clock reads a column of numbers, or of dates as Unix seconds.
-func (s source) clock(name string) (clock, error) {
+func (s source) clock(name, dateOrder string) (clock, error) {
 	col, err := s.index(name)
 	if err != nil {
 		return clock{}, err
 	}
 	if s.types[col] == series.String && !s.looksNumeric(col) {
-		return s.dates(col)
+		return s.dates(name, dateOrder)
 	}
 	values, err := s.numbers(name)
 	if err != nil {
@@ -37,33 +39,29 @@ func (s source) clock(name string) (clock, error) {
 	return clock{name, values, numberTicks{whole: whole}}, nil
 }
 
-func (s source) dates(col int) (clock, error) {
-	values := make([]float64, s.frame.Nrow())
-	ticks := dateTicks{wholeDays: true}
-	layout := dateLayouts[0]
-	for row := range values {
-		txt := s.frame.Elem(row, col).String()
-		moment, err := time.Parse(layout, txt)
-		for i := 0; err != nil && i < len(dateLayouts); i++ {
-			layout = dateLayouts[i]
-			moment, err = time.Parse(layout, txt)
-		}
-		if err != nil {
-			return clock{}, s.cellError(row, col, "is not a number, an ISO date or an RFC 3339 time stamp")
-		}
-		if row == 0 {
-			_, ticks.zoneOffset = moment.Zone()
-		}
-		ticks.wholeDays = ticks.wholeDays && len(txt) <= len(time.DateOnly)
-		values[row] = float64(moment.Unix()) + float64(moment.Nanosecond())/1e9
+func (s source) dates(name, order string) (clock, error) {
+	var options []dbnkit.Option
+	if order != "" {
+		options = append(options, dbnkit.Dates(order))
 	}
-	return clock{s.names[col], values, ticks}, nil
+	moments, err := dbnkit.ParseTimes(s.frame, name, options...)
+	if err != nil {
+		return clock{}, fmt.Errorf("the %s frame, %w", s.role, errors.Unwrap(err))
+	}
+	values, ticks := make([]float64, len(moments)), dateTicks{wholeDays: true}
+	_, ticks.zoneOffset = moments[0].Zone()
+	for row, moment := range moments {
+		values[row] = float64(moment.Unix()) + float64(moment.Nanosecond())/1e9
+		ticks.wholeDays = ticks.wholeDays && moment.Unix()%(24*60*60) == 0
+	}
+	return clock{name, values, ticks}, nil
 }
 
+// holdsDates is false of times of day, which may be durations.
 func (s source) holdsDates(col int) bool {
-	first := s.firstText(col)
-	return slices.ContainsFunc(dateLayouts, func(layout string) bool {
-		_, err := time.Parse(layout, first)
-		return err == nil
+	first := dataframe.New(series.New([]string{s.firstText(col)}, series.String, "first"))
+	return slices.ContainsFunc([]string{"day-first", "month-first"}, func(order string) bool {
+		moments, err := dbnkit.ParseTimes(first, "first", dbnkit.Dates(order))
+		return err == nil && moments[0].Year() > 0
 	})
 }

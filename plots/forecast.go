@@ -14,9 +14,9 @@ import (
 // also has. The bands lie between its pairs of quantiles, or else hold 50%, 80% and
 // 95% of a normal distribution.
 //
-// Options: Node, Levels, LogY, Sequence, Time, Only, Title, Font.
+// Options: Node, Levels, LogY, Sequence, Time, Dates, Only, Title, Font.
 func Forecast(past, forecast dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
-	return build("Forecast", opts, []string{"Node", "Levels", "LogY", "Sequence", "Time", "Only"}, func(f *figure) error {
+	return build("Forecast", opts, []string{"Node", "Levels", "LogY", "Sequence", "Time", "Dates", "Only"}, func(f *figure) error {
 		before, ahead, err := f.readEras(past, forecast)
 		if err != nil {
 			return err

@@ -10,7 +10,7 @@ import (
 // Lines draws columns of any frame against time: those named by Columns, or
 // else every numeric one. A line breaks at a missing or infinite value.
 //
-// Options: Columns, Observations, Truth, LogY, Sequence, Time, Only, Title, Font.
+// Options: Columns, Observations, Truth, LogY, Sequence, Time, Dates, Only, Title, Font.
 func Lines(data dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 	return build("Lines", opts, overTime("Columns", "LogY"), func(f *figure) error {
 		t, err := f.readTimeline("data", data)

@@ -18,6 +18,7 @@ type Option struct {
 type settings struct {
 	title, fontFile string
 	sequence, time  string
+	dateOrder       string
 	only            []string
 	node            string
 	states, columns []string
@@ -47,10 +48,16 @@ func Sequence(column string) Option {
 	return Option{"Sequence", func(s *settings) { s.sequence = column }}
 }
 
-// Time names the column for the horizontal axis: numbers, ISO dates or RFC 3339
-// time stamps.
+// Time names the column for the horizontal axis: numbers, or dates or time stamps
+// as dbnkit.ParseTimes reads them.
 func Time(column string) Option {
 	return Option{"Time", func(s *settings) { s.time = column }}
+}
+
+// Dates says whether a date such as 01/02/2024 is "day-first" or "month-first".
+// It is needed only if no row settles that.
+func Dates(order string) Option {
+	return Option{"Dates", func(s *settings) { s.dateOrder = order }}
 }
 
 // Only draws just the named sequences, in the order given. Without it, all
@@ -133,7 +140,7 @@ func LogY() Option {
 
 // overTime lists the options of every plot with a time axis, then more.
 func overTime(more ...string) []string {
-	return append([]string{"Sequence", "Time", "Only", "Observations", "Truth"}, more...)
+	return append([]string{"Sequence", "Time", "Dates", "Only", "Observations", "Truth"}, more...)
 }
 
 func readOptions(opts []Option, accepted []string) (settings, error) {

@@ -16,7 +16,7 @@ import (
 // state. If there are none, the path is a staircase, and the data's columns of
 // labels are strips above it unless Observations or Truth chooses the strips.
 //
-// Options: Node, States, Columns, Observations, Truth, LogY, Sequence, Time, Only, Title, Font.
+// Options: Node, States, Columns, Observations, Truth, LogY, Sequence, Time, Dates, Only, Title, Font.
 func Path(path, data dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 	return build("Path", opts, overTime("Node", "States", "Columns", "LogY"), func(f *figure) error {
 		t, err := f.readTimeline("path", path)

@@ -226,7 +226,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		`column "y", row 2: "N/A" is not a number`: lines(texts("y", "1.5", "N/A")),
 		`column "t", row 2: "1" is no later`:       lines(ints("t", 2, 1), y),
 		`column "t", row 1: "NaN" is not a time`:   lines(floats("t", math.NaN(), 1), y),
-		`row 2: "2015-13-01" is not a number, an`:  lines(texts("day", "2015-01-01", "2015-13-01"), y),
+		`row 2: "2015-13-01" is not a time like`:   lines(texts("day", "2015-01-01", "2015-13-01"), y),
 		`row 2: "2015-01-01" is no later`:          lines(texts("day", "2015-01-02", "2015-01-01"), y),
 		`row 2: "" names no sequence`:              lines(texts("sequence", "a", ""), y),
 		"every value is missing":                   lines(floats("y", math.NaN(), math.NaN())),

@@ -15,7 +15,7 @@ const maxDefaultStates = 6
 // from a result of Filter, Smooth or Predict. Of two states it draws the first,
 // and of more than six the six likeliest, unless States chooses.
 //
-// Options: Node, States, Observations, Truth, LogY, Sequence, Time, Only, Title, Font.
+// Options: Node, States, Observations, Truth, LogY, Sequence, Time, Dates, Only, Title, Font.
 func Probabilities(result dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 	return build("Probabilities", opts, overTime("Node", "States", "LogY"), func(f *figure) error {
 		t, err := f.readTimeline("result", result)
@@ -41,7 +41,7 @@ func Probabilities(result dataframe.DataFrame, opts ...Option) (*plot.Plot, erro
 // its smoothed ones. It chooses states as Probabilities does. Of a continuous node
 // it draws both means in their bands, as Trajectory does.
 //
-// Options: Node, States or Levels and Readings, Observations, Truth, LogY, Sequence, Time, Only, Title, Font.
+// Options: Node, States or Levels and Readings, Observations, Truth, LogY, Sequence, Time, Dates, Only, Title, Font.
 func FilterVsSmooth(filtered, smoothed dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 	return build("FilterVsSmooth", opts, overTime("Node", "States", "Levels", "Readings", "LogY"), func(f *figure) error {
 		online, err := newSource("filtered", filtered)
@@ -98,7 +98,7 @@ func (f *figure) compareStates(t *timeline, online source) error {
 // from a result of Filter, Smooth or Predict. Where steps share a pixel it shows
 // their mean, but never under a quarter of their largest, so spikes stay visible.
 //
-// Options: Node, States, Observations, Truth, Sequence, Time, Only, Title, Font.
+// Options: Node, States, Observations, Truth, Sequence, Time, Dates, Only, Title, Font.
 func Posterior(result dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 	return build("Posterior", opts, overTime("Node", "States"), func(f *figure) error {
 		t, err := f.readTimeline("result", result)

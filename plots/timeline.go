@@ -34,7 +34,7 @@ func newTimeline(from source, s settings) (*timeline, error) {
 	var first error
 	for _, guess := range guessKeys(from, s) {
 		t := &timeline{from: from, sequenceColumn: guess.sequence}
-		err := t.read(guess.time)
+		err := t.read(guess.time, s.dateOrder)
 		if err == nil {
 			return t, t.layOut(s.only)
 		}
@@ -46,11 +46,11 @@ func newTimeline(from source, s settings) (*timeline, error) {
 }
 
 // read splits the rows into sequences and checks that time increases in each.
-func (t *timeline) read(timeColumn string) (err error) {
+func (t *timeline) read(timeColumn, dateOrder string) (err error) {
 	if t.sequences, err = t.from.sequences(t.sequenceColumn); err != nil || timeColumn == "" {
 		return err
 	}
-	if t.clock, err = t.from.clock(timeColumn); err != nil {
+	if t.clock, err = t.from.clock(timeColumn, dateOrder); err != nil {
 		return err
 	}
 	for _, seq := range t.sequences {

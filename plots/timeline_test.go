@@ -82,3 +82,17 @@ func TestDateAxes(t *testing.T) {
 		wantWords(t, outcome(Probabilities(rain([]float64{0.2, 0.9}, texts("t", test.from, test.to)))).ok(t), test.want...)
 	}
 }
+
+func TestDatesInOtherSpellings(t *testing.T) {
+	const firstOfFebruary = 1706745600
+	y := floats("y", 1, 2)
+	for _, days := range [][]string{{"01.02.2024", "03.02.2024"}, {"Feb 1, 2024", "Feb 3, 2024"}, {"2/1/24", "2/3/24"}, {"2024-02-01 01:00:00 +0100", "2024-02-03 02:00:00 +0200"}} {
+		p := outcome(Lines(dataframe.New(y, texts("day", days...)), Dates("month-first"))).ok(t)
+		if p.X.Label.Text != "day" || p.X.Min != firstOfFebruary-86400 || p.X.Max != firstOfFebruary+3*86400 {
+			t.Errorf("%v gave the axis %q from %v to %v", days, p.X.Label.Text, p.X.Min, p.X.Max)
+		}
+	}
+	if _, err := Lines(dataframe.New(y, texts("day", "2/1/24", "2/3/24"))); err == nil {
+		t.Error("the order of day and month was guessed")
+	}
+}

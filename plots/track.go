@@ -18,9 +18,9 @@ const usualEllipses, maxEllipses = 25, 200
 // of a normal distribution, for which the result needs dbnkit.Covariances. Columns
 // named x and y themselves, as Decode and Simulate give, are drawn as a plain line.
 //
-// Options: Readings, Truth, Levels, Ellipses, Sequence, Time, Only, Title, Font.
+// Options: Readings, Truth, Levels, Ellipses, Sequence, Time, Dates, Only, Title, Font.
 func Track(result dataframe.DataFrame, x, y string, opts ...Option) (*plot.Plot, error) {
-	return build("Track", opts, []string{"Readings", "Truth", "Levels", "Ellipses", "Sequence", "Time", "Only"}, func(f *figure) error {
+	return build("Track", opts, []string{"Readings", "Truth", "Levels", "Ellipses", "Sequence", "Time", "Dates", "Only"}, func(f *figure) error {
 		t, err := f.readTimeline("result", result)
 		if err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 // in the result, such as 0.05 and 0.95. Without any, the band holds 95% of a normal
 // distribution with the result's sd.
 //
-// Options: Node, Levels, Readings, Truth, Observations, LogY, Sequence, Time, Only, Title, Font.
+// Options: Node, Levels, Readings, Truth, Observations, LogY, Sequence, Time, Dates, Only, Title, Font.
 func Trajectory(result dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 	return build("Trajectory", opts, overTime("Node", "Levels", "Readings", "LogY"), func(f *figure) error {
 		t, err := f.readTimeline("result", result)
@@ -143,7 +143,7 @@ func (f *figure) drawScene(s scene, name string) error {
 // Residuals draws a result of Innovations as dots over the band in which 95% of
 // them lie if the model is right.
 //
-// Options: Columns, Levels, Observations, Truth, Sequence, Time, Only, Title, Font.
+// Options: Columns, Levels, Observations, Truth, Sequence, Time, Dates, Only, Title, Font.
 func Residuals(innovations dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 	return build("Residuals", opts, overTime("Columns", "Levels"), func(f *figure) error {
 		from, err := newSource("innovations", innovations)

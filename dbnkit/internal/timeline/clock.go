@@ -53,25 +53,34 @@ func (t *Timeline) readClocks() ([]*clock, error) {
 	if _, isNumber := frame.ParseNumber(strings.TrimSpace(column.Text(0))); isNumber || column.Kind != series.String {
 		return numericClock(column)
 	}
-	readings, row := readDates(column, t.settled.Dates)
+	d, err := settleDates(column, t.settled.Dates)
+	if err != nil {
+		return nil, err
+	}
+	t.settled.Dates = cmp.Or(t.settled.Dates, d.order)
+	return d.clocks(), nil
+}
+
+// settleDates returns the one way to read a column of text as times.
+func settleDates(column *frame.Column, order string) (dates, error) {
+	readings, row := readDates(column, order)
 	if readings == nil && row == 0 {
 		readings, row = readLayouts(column, timesOfDay, "")
 	}
 	switch {
 	case len(readings) == 1:
-		t.settled.Dates = cmp.Or(t.settled.Dates, readings[0].order)
-		return readings[0].clocks(), nil
+		return readings[0], nil
 	case len(readings) > 1:
 		for readings[0].times[row] == readings[1].times[row] {
 			row++
 		}
-		return nil, column.Fault(row, `%q may have the day or the month first, and no row settles which; Dates("day-first") (--dates day-first) or Dates("month-first") says so`, column.Text(row))
+		return dates{}, column.Fault(row, `%q may have the day or the month first, and no row settles which; Dates("day-first") (--dates day-first) or Dates("month-first") says so`, column.Text(row))
 	case frame.IsMissing(strings.TrimSpace(column.Text(row))):
-		return nil, column.Fault(row, missingTime)
-	case t.settled.Dates != "":
-		return nil, column.Fault(row, "%.60q is not a %s date like the rest", column.Text(row), t.settled.Dates)
+		return dates{}, column.Fault(row, missingTime)
+	case order != "":
+		return dates{}, column.Fault(row, "%.60q is not a %s date like the rest", column.Text(row), order)
 	}
-	return nil, column.Fault(row, "%.60q is not a time like the rest; times are numbers, dates (2015-01-31) or time stamps (2015-01-31 14:05:00)", column.Text(row))
+	return dates{}, column.Fault(row, "%.60q is not a time like the rest; times are numbers, dates (2015-01-31) or time stamps (2015-01-31 14:05:00)", column.Text(row))
 }
 
 const ownUnits = "numbers"
