@@ -21,8 +21,10 @@ type Spread struct {
 }
 
 // Curvature finds the spread of a smooth function's maximum, by second differences.
-func Curvature(f Func, x []float64) (Spread, error) {
-	const step = 0.02
+func Curvature(f Func, x []float64) (Spread, error) { return CurvatureOver(f, x, 0.02) }
+
+// CurvatureOver is Curvature with steps of so many conditional standard errors.
+func CurvatureOver(f Func, x []float64, step float64) (Spread, error) {
 	var s Spread
 	gauges := make([]gauge, len(x))
 	top, err := f.at(x)

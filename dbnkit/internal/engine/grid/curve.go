@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
@@ -51,7 +53,7 @@ func (c *curve) refine(dst, from *cloud, times int) {
 		dst.weights[j] = c.at(min(float64(j)/float64(times), float64(from.size-1)))
 	}
 	simd.Exp(dst.weights, dst.weights)
-	scale(dst.weights, 1/simd.Sum(dst.weights))
+	floats.Scale(1/simd.Sum(dst.weights), dst.weights)
 	if len(from.doubts) == 0 {
 		dst.doubts = dst.doubts[:0]
 		return

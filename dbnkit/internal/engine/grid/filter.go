@@ -28,6 +28,8 @@ const (
 	deepest = 600 // 34 standard deviations of a Gaussian
 	// shallowest is the depth that is kept whatever it costs.
 	shallowest = 30
+	// fading is the share of the doubts that outlasts a step: an old cut stops mattering.
+	fading = 0.999
 	// negligible is the probability with which a distribution may be invalid.
 	negligible = 1e-9
 	// The limits on one step's points and transition probabilities.
@@ -39,7 +41,7 @@ var (
 	deep = accuracy{depth: deepest, coarseness: 0.9, sumError: 1e-7, imbalance: 1e-4, doubt: 1e-4}
 	// shallow and rough serve likelihoods, which can start again.
 	shallow = accuracy{depth: 36, coarseness: 0.9, sumError: 1e-7, imbalance: 1e-4, doubt: 1e-7}
-	rough   = accuracy{depth: 20, coarseness: 1.2, sumError: 3e-5, imbalance: 1e-2, doubt: 3e-3}
+	rough   = accuracy{depth: 21, coarseness: 1.2, sumError: 3e-5, imbalance: 1e-2, doubt: 3e-3}
 
 	leastWeight     = math.Exp(-deepest)
 	leastPrediction = math.Exp(lift - deepest)
@@ -53,16 +55,17 @@ var origin = cloud{window{lattice{step: 1}, 0, block}, fill(nil, block, 1.0/bloc
 
 // advance takes the belief through a step, and returns the step's log-likelihood.
 func (l *lane) advance(step, slice int) (loglik float64, err error) {
-	if l.before, l.now = l.now, l.before; slice == 0 {
-		l.before.set(&origin)
-	}
+	l.before, l.now = l.now, l.before
 	p, err := l.passageAt(step, slice)
 	for finer := 1; err == nil; finer = 2 {
 		var band float64
-		if band, err = l.ready(p, finer, slice <= l.Net.Variables[l.state].Lag); err != nil {
+		if band, err = l.ready(p, finer); err != nil {
 			break
 		}
 		if loglik, err = l.zoom(p, band, step, slice); err == nil {
+			if slice < l.Net.Variables[l.state].Lag {
+				l.spacing = 0 // the next step has another distribution
+			}
 			return loglik, nil
 		} else if errors.Is(err, errCoarse) {
 			err = nil
@@ -89,21 +92,24 @@ func affordable(n, band float64) bool {
 // ready fits the previous belief to the passage: at least so many times finer,
 // fine enough for its noise, and no deeper than is affordable. It returns how
 // many of its points reach one place.
-func (l *lane) ready(p *passage, finer int, fresh bool) (band float64, err error) {
+func (l *lane) ready(p *passage, finer int) (band float64, err error) {
 	source := &l.before
 	l.sourceReach = p.reachesOf(l.sourceReach[:0], source.window)
 	top := simd.Largest(source.weights)
 	mode := slices.Index(source.weights, top)
 	r, i := l.sourceReach[mode/block], mode%block
 	width, stride := r.widths[i], math.Abs(r.centres[i^1]-r.centres[i])
-	if math.IsNaN(width) {
-		return 0, l.Net.Blame(p.Family, r.fault)
+	if err := l.checkSource(p); err != nil {
+		return 0, err
+	}
+	if !(stride <= math.MaxFloat64) {
+		stride = width
 	}
 	for stride > 1.2*l.coarseness*width*float64(finer) && finer < mostPoints {
 		finer *= 2
 	}
 	switch {
-	case fresh:
+	case l.spacing == 0:
 		// Few distinct spacings let sequences share their matrices.
 		l.spacing = math.Exp2(math.Floor(16*math.Log2(l.coarseness*width)) / 16)
 	case finer > 1:
@@ -132,7 +138,7 @@ func (l *lane) ready(p *passage, finer int, fresh bool) (band float64, err error
 	if source.size != size {
 		l.sourceReach = p.reachesOf(l.sourceReach[:0], source.window)
 	}
-	return band, l.checkSource(p)
+	return band, nil
 }
 
 // distrust marks the ends of a cloud, and every weight up to least, as doubtful.
@@ -207,11 +213,11 @@ func (l *lane) plausible(depth float64) span {
 
 // settle trims the new belief, and checks that no cut so far has mattered.
 func (l *lane) settle() error {
-	const fading = 0.999 // an old cut stops mattering
-	least := 1.001 * simd.Largest(l.now.weights) * math.Exp(-l.depth)
+	const inside = 1e-4 // within the window, only the ends of the noise are cut
+	least := 1.001 * simd.Largest(l.now.weights) * l.shortfall
 	l.now.trim(least)
-	scale(l.now.doubts, fading)
-	if l.distrust(&l.now, least); !(simd.Sum(l.now.doubts) <= l.doubt) {
+	l.scale(l.now.doubts, fading)
+	if l.distrust(&l.now, inside*least); !(simd.Sum(l.now.doubts) <= l.doubt) {
 		return errCutOff
 	}
 	return nil

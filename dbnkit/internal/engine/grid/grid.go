@@ -76,13 +76,18 @@ func (l *lane) filter(s stretch, out *engine.Output) (total float64, err error) 
 	if err := l.restore(s.from); err != nil {
 		return 0, err
 	}
+	counted := s.first
 	for step := s.first; step < s.end; step++ {
 		loglik, err := l.advance(step, step-s.start)
+		if err == nil && l.sprints {
+			steps, gain := l.sprint(step+1, s)
+			step, loglik = step+steps, loglik+gain
+		}
 		if total += loglik; err == nil && len(out.Nodes) > 0 && (out.Tail == 0 || step >= s.end-out.Tail) {
 			err = l.report(out, &l.now, step, step-s.start)
 		}
-		if done := step + 1 - s.first; err == nil && (done%checkEvery == 0 || step+1 == s.end) {
-			err = l.Task.Advance((done-1)%checkEvery + 1)
+		if done := step + 1 - counted; err == nil && (done >= checkEvery || step+1 == s.end) {
+			counted, err = step+1, l.Task.Advance(done)
 		}
 		if err != nil {
 			return 0, err
@@ -101,20 +106,21 @@ func (g *grid) Filter(out *engine.Output) error {
 	})
 }
 
-// Score keeps short tails, and starts a sequence again with long ones if they prove to matter.
+// Score keeps short tails, and starts a sequence again with longer ones if they prove to matter.
 func (g *grid) Score() ([]float64, error) {
-	logliks, quick := make([]float64, g.Data.Sequences()), shallow
+	logliks, attempts := make([]float64, g.Data.Sequences()), []accuracy{shallow, deep}
 	if g.Rough {
-		quick = rough
+		attempts = []accuracy{rough, shallow, deep}
 	}
-	return logliks, g.eachSequence(quick, func(l *lane, sequence int, s stretch) (err error) {
-		if logliks[sequence], err = l.filter(s, &engine.Output{}); errors.Is(err, errCutOff) {
-			if l.deeper == nil {
-				l.deeper = g.newLane(deep)
+	return logliks, g.eachSequence(attempts[0], func(l *lane, sequence int, s stretch) (err error) {
+		for next := 1; ; l, next = l.deeper, next+1 {
+			if logliks[sequence], err = l.filter(s, &engine.Output{}); !errors.Is(err, errCutOff) || next == len(attempts) {
+				return err
 			}
-			logliks[sequence], err = l.deeper.filter(s, &engine.Output{})
+			if l.deeper == nil {
+				l.deeper = g.newLane(attempts[next])
+			}
 		}
-		return err
 	})
 }
 

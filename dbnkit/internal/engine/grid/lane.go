@@ -14,6 +14,7 @@ import (
 type lane struct {
 	*layout
 	accuracy
+	shortfall float64 // exp(-depth)
 	// now is the belief after a step, and before is the previous one as that step used it.
 	now, before, spare cloud
 	// spacing is the step of the lattice that is tried next; 0 if there is none yet.
@@ -39,14 +40,16 @@ type lane struct {
 
 	stacked, predicted, aliased, logs, gains, constant, signs []float64
 	single                                                    [1]float64
-	product                                                   [3 * block]float64
+	product                                                   [4 * block]float64
 	byState, completed                                        [][]float64
 	curve                                                     curve
 	reporting
+	sprinting
 }
 
 func (l *layout) newLane(a accuracy) *lane {
-	return &lane{layout: l, accuracy: a, kernels: make([]*points.Kernel, len(l.Net.Families)), columns: make([][]float64, len(l.Net.Variables)),
+	return &lane{layout: l, accuracy: a, sprinting: sprinting{sprints: a == rough && l.steady()},
+		shortfall: math.Exp(-a.depth), kernels: make([]*points.Kernel, len(l.Net.Families)), columns: make([][]float64, len(l.Net.Variables)),
 		passages: map[string]*passage{}, previousName: l.Net.ParentName(model.Parent{Variable: l.state, Lag: 1})}
 }
 

@@ -158,6 +158,3 @@ func fill(dst []float64, n int, value float64) []float64 {
 	simd.Fill(dst, value)
 	return dst
 }
-
-// scale multiplies whole blocks of numbers.
-func scale(xs []float64, by float64) { simd.ScaleRows(xs, []float64{by}, len(xs)) }

@@ -18,7 +18,8 @@ type layout struct {
 	state int
 	// varying marks the state, and the hidden nodes that are deterministic functions of it.
 	varying []bool
-	kinked  bool
+	// curved means that the state is not affine in its past, and kinked that some slope jumps.
+	curved, kinked bool
 }
 
 func newLayout(job *engine.Job) (*layout, error) {
@@ -121,7 +122,8 @@ func (l *layout) checkMotion(f *model.Family) error {
 		}
 		return nil
 	}
-	args, _ := l.arguments(f)
+	args, marked := l.arguments(f)
+	l.curved = l.curved || named.Support == law.Real && !args[0].Affine(marked)
 	last, constant := args[len(args)-1].Constant()
 	switch {
 	case named.Support == law.Point, named == law.Normal && constant && last == 0:

@@ -101,10 +101,30 @@ func (l *lane) smooth(s stretch, visit func(step int, smoothed *cloud) error) er
 	})
 }
 
+// resolveNoise refines the later belief if its points lie further apart than the
+// noise that leads to them is wide. They would show as spikes in the earlier one.
+func (l *lane) resolveNoise(earlier, later *cloud) {
+	narrowest := math.Inf(1)
+	for i, weight := range earlier.weights {
+		if width := l.sourceReach[i/block].widths[i%block]; weight > 1e-4 && width < narrowest {
+			narrowest = width
+		}
+	}
+	finer := 1
+	for later.step > 1.2*narrowest*float64(finer) && later.size*finer < mostPoints {
+		finer *= 2
+	}
+	if finer > 1 {
+		l.curve.refine(&l.spare, later, finer)
+		later.set(&l.spare)
+	}
+}
+
 // pullBack turns a filtered belief into a smoothed one, given the smoothed belief
 // of the next step. It uses up the weights of that.
 func (l *lane) pullBack(p *passage, c, later *cloud) {
 	l.sourceReach = p.reachesOf(l.sourceReach[:0], c.window)
+	l.resolveNoise(c, later)
 	ratios := later.weights
 	l.gains = fill(l.gains, c.size, 0)
 	p.eachStrip(c.window, later.window, func(at, first, end int, cells []float64) {

@@ -17,13 +17,15 @@ func (l *lane) save() engine.State {
 	return slices.Concat([]float64{float64(c.support), c.low, c.high, c.step, float64(c.first), l.spacing}, c.weights, c.doubts)
 }
 
-// restore undoes save. A nil state is the start of a sequence, which needs nothing.
+// restore undoes save. A nil state is the start of a sequence.
 func (l *lane) restore(s engine.State) error {
 	if s == nil {
+		l.now.set(&origin)
+		l.spacing = 0
 		return nil
 	}
 	size := (len(s) - stateHeader) / 2
-	if size < block || size%block != 0 || len(s) != stateHeader+2*size || !(s[3] > 0 && s[5] > 0 && math.Mod(s[4], block) == 0) ||
+	if size < block || size%block != 0 || len(s) != stateHeader+2*size || !(s[3] > 0 && s[5] >= 0 && math.Mod(s[4], block) == 0) ||
 		slices.ContainsFunc(s[stateHeader:], func(weight float64) bool { return !(weight >= 0 && weight <= 2) }) {
 		return errors.New("the filter's state belongs to another model or engine")
 	}

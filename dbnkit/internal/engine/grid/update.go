@@ -10,17 +10,18 @@ import (
 // and the weights with alternating signs, whose sum measures the error of the sum.
 func (l *lane) predict(p *passage, source *cloud, target window) {
 	n := source.size
-	l.stacked = simd.Resize(l.stacked, 3*n)
+	l.stacked = simd.Resize(l.stacked, 4*n) // four rows are one pass of the kernel, and three are two
 	copy(l.stacked, source.weights)
 	copy(l.stacked[n:], source.doubts)
-	simd.Mul(l.stacked[2*n:], source.weights, l.alternating(n))
+	simd.Mul(l.stacked[2*n:3*n], source.weights, l.alternating(n))
+	clear(l.stacked[3*n:])
 	l.now.resize(target)
 	l.predicted, l.aliased = simd.Resize(l.predicted, target.size), simd.Resize(l.aliased, target.size)
 	p.eachStrip(source.window, target, func(at, first, end int, cells []float64) {
-		simd.Product(l.product[:], nil, l.stacked[first:], cells, 3, end-first, block, n)
+		simd.Product(l.product[:], nil, l.stacked[first:], cells, 4, end-first, block, n)
 		copy(l.predicted[at:], l.product[:block])
 		copy(l.now.doubts[at:], l.product[block:2*block])
-		copy(l.aliased[at:], l.product[2*block:])
+		copy(l.aliased[at:], l.product[2*block:3*block])
 	})
 	l.constant = fill(l.constant, target.size, leastPrediction)
 	simd.Max(l.predicted, l.predicted, l.constant)
@@ -38,7 +39,7 @@ func (l *lane) alternating(n int) []float64 {
 // largest is 0. It reports whether the window's lattice resolves the belief.
 func (l *lane) update(p *passage, target window, step, slice int) (loglik float64, resolved bool, err error) {
 	l.predict(p, &l.before, target)
-	first, end := blocksAbove(l.predicted, simd.Largest(l.predicted)*math.Exp(-l.depth))
+	first, end := blocksAbove(l.predicted, max(simd.Largest(l.predicted)*l.shortfall, 2*leastPrediction))
 	now, n := &l.now, end-first
 	predicted, aliased, doubts := l.predicted[first:end], l.aliased[first:end], now.doubts[first:end]
 	simd.Div(aliased, aliased, predicted)
@@ -64,10 +65,12 @@ func (l *lane) update(p *passage, target window, step, slice int) (loglik float6
 	if simd.Sum(now.doubts)+now.weights[0]+now.weights[n-1] > 0.9 && target.step <= l.spacing {
 		return 0, false, errCutOff
 	}
-	if p.previous >= 0 && !l.sumsHold(aliased) {
+	// The checks leave out the tails, where their products would be denormal.
+	from, to := blocksAbove(now.weights, 1e-12)
+	if p.previous >= 0 && !l.sumsHold(now.weights[from:to], aliased[from:to]) {
 		return 0, false, errCoarse
 	}
-	return top - lift + math.Log(total), l.resolves(now.weights), nil
+	return top - lift + math.Log(total), l.resolves(now.weights[from:to], l.logs[from:to]), nil
 }
 
 // normalise shifts logs to a largest of 0, and sets weights that sum to 1.
@@ -79,7 +82,7 @@ func (l *lane) normalise(weights, logs []float64) (top, total float64) {
 	simd.Max(weights, logs, l.constant)
 	simd.Exp(weights, weights)
 	total = simd.Sum(weights)
-	scale(weights, 1/total)
+	l.scale(weights, 1/total)
 	return top, total
 }
 
@@ -100,26 +103,48 @@ func excuse(fault error, logs, predicted []float64) error {
 
 // sumsHold judges the sums over the previous state by how their odd and even
 // terms differ. That is the error at twice the spacing. Halving the spacing
-// raises it to the fourth power for a Gaussian, but only quarters it at a kink.
-func (l *lane) sumsHold(aliased []float64) bool {
+// raises it to the fourth power for a Gaussian, squares it on a curve, and only
+// quarters it at a kink.
+func (l *lane) sumsHold(weights, aliased []float64) bool {
 	simd.Mul(aliased, aliased, aliased)
-	squares, fourthPowers := simd.Deviations(l.now.weights, aliased, 0)
+	squares, fourthPowers := simd.Deviations(weights, aliased, 0)
 	if l.kinked {
 		return math.Sqrt(squares)/4 <= l.imbalance
+	}
+	if l.curved {
+		return squares <= l.sumError
 	}
 	return fourthPowers/8 <= l.sumError
 }
 
-// resolves reports whether neighbouring weights are alike, and the odd ones balance the even.
-func (l *lane) resolves(weights []float64) bool {
-	const leastLikeness = 0.8
-	balance, _ := simd.Deviations(weights, l.alternating(len(weights)), 0)
-	// The tails are left out, since their products are denormal.
-	first, end := blocksAbove(weights, 1e-6)
-	core := weights[first:end]
-	l.constant = fill(l.constant, len(core)+1, 1e-50)
-	simd.Max(l.constant[:len(core)], core, l.constant)
-	squares, _ := simd.Deviations(l.constant[1:], l.constant[1:], 0)
-	neighbours, _ := simd.Deviations(l.constant[1:], l.constant[:len(core)], 0)
-	return math.Abs(balance) <= l.imbalance && neighbours >= leastLikeness*squares
+// resolves reports whether the odd weights balance the even, no few hold most
+// of the mass, and their logs can be interpolated, as their sixth differences show.
+func (l *lane) resolves(weights, logs []float64) bool {
+	const largestWeight, midpointError = 0.35, 0.005
+	if balance, _ := simd.Deviations(weights, l.alternating(len(weights)), 0); math.Abs(balance) > l.imbalance || simd.Largest(weights) > largestWeight {
+		return false
+	}
+	if l.Rough {
+		return true
+	}
+	// Whole blocks go through the differences; the last few are then of no use.
+	n := len(logs)
+	l.gains, l.constant = fill(l.gains, n+1, -deepest), fill(l.constant, n+1, 0)
+	differences, next := l.gains, l.constant
+	simd.Max(differences[:n], logs, differences)
+	for range stencil {
+		simd.Sub(next[:n], differences[1:], differences)
+		differences, next = next, differences
+	}
+	_, squares := simd.Deviations(weights[stencil/2:n-stencil/2], differences, 0)
+	if l.kinked {
+		return midpointError*math.Sqrt(squares) <= l.imbalance
+	}
+	return midpointError*math.Sqrt(squares) <= l.imbalance/20
+}
+
+// scale multiplies whole blocks of numbers.
+func (l *lane) scale(xs []float64, by float64) {
+	l.single[0] = by
+	simd.ScaleRows(xs, l.single[:], len(xs))
 }
