@@ -2,9 +2,6 @@ package dbnkit
 
 import "github.com/dbnkit/dbn/dbnkit/internal/resample"
 
-// sampling holds the options of the posterior sampler.
-type sampling struct{}
-
 // Resampling sets how a particle engine draws its next generation: "systematic"
 // (the default), "stratified", "residual" or "multinomial".
 func Resampling(scheme string) Option {

@@ -1,0 +1,134 @@
+package posterior_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/dbnkit/dbn/dbnkit"
+)
+
+func must[T any](value T, err error) T {
+	dbnkit.Check(err)
+	return value
+}
+
+func normal(mean, sd string) dbnkit.CPD {
+	return dbnkit.Formula("normal", dbnkit.Args{"mean": mean, "sd": sd})
+}
+
+func readings(values ...float64) dataframe.DataFrame {
+	return dataframe.New(series.New(values, series.Float, "y"))
+}
+
+// expect allows four Monte Carlo errors, by the sampler's own count of effective draws.
+func expect(t *testing.T, r dbnkit.PosteriorResult, engine string, mean, sd float64) {
+	t.Helper()
+	cell := func(name string) float64 { return r.Summary.Col(name).Float()[0] }
+	if within := 4 * sd / math.Sqrt(cell("ess")); !r.Converged || engine != "" && r.Engine != engine || math.Abs(cell("mean")-mean) > within || math.Abs(cell("sd")-sd) > within {
+		t.Errorf("%v\n%v\nwant engine %q, mean %v and sd %v", r, r.Summary, engine, mean, sd)
+	}
+}
+
+var counts = must(dbnkit.NewModel(
+	dbnkit.Parameter("rate", 1).Follows(dbnkit.Formula("gamma", dbnkit.Args{"shape": "2", "rate": "1"})),
+	dbnkit.Scalar("y").Observe().Follows(dbnkit.Formula("poisson", dbnkit.Args{"rate": "rate"}))))
+
+func TestAGammaPriorOnCountsStaysGamma(t *testing.T) {
+	obs := readings(0, 2, 1)
+	r := must(dbnkit.Posterior(counts, obs))
+	expect(t, r, "", 5.0/4, math.Sqrt(5)/4)
+	if got := r.Model.Params().Col("value").Float()[0]; got != r.Summary.Col("mean").Float()[0] || r.Notes != nil || r.Draws.Nrow() != 4000 {
+		t.Errorf("the model has %v, with %d draws and notes %v", got, r.Draws.Nrow(), r.Notes)
+	}
+	rate, loglik := r.Draws.Col("rate").Float()[7], r.Draws.Col("loglik").Float()[7]
+	if want := 3*math.Log(rate) - 3*rate - math.Ln2; math.Abs(loglik-want) > 1e-9 {
+		t.Errorf("loglik is %v, want %v", loglik, want)
+	}
+}
+
+// quadrature integrates over the parameter a, which is uniform on (0, 1).
+func quadrature(m *dbnkit.Model, obs dataframe.DataFrame) (mean, sd float64) {
+	var values, weights []float64
+	for a := 0.005; a < 1; a += 0.01 {
+		values, weights = append(values, a), append(weights, math.Exp(dbnkit.Must(dbnkit.Score(must(m.With(dbnkit.Parameter("a", a))), obs)).Col("loglik").Float()[0]))
+	}
+	return stat.PopMeanStdDev(values, weights)
+}
+
+func TestEveryLikelihoodGivesTheQuadratureAnswer(t *testing.T) {
+	a, obs := dbnkit.Parameter("a", 0.5).Between(0, 1), readings(1.5, 2.2, 2.9, math.NaN(), 1.1, 1.8, -0.3, -1)
+	drift := dbnkit.Scalar("x").Starts(normal("0", "1")).Follows(normal("a*x[t-1]", "0.7"))
+	sensor := func(mean, sd string) dbnkit.Node { return dbnkit.Scalar("y").Observe().Follows(normal(mean, sd)) }
+	mode := func(name string) dbnkit.Node {
+		return dbnkit.Discrete(name, "low", "high").Starts(dbnkit.Table([][]float64{{0.5, 0.5}})).Follows(dbnkit.Table([][]float64{{0.9, 0.1}, {0.2, 0.8}}, name+"[t-1]"))
+	}
+	for engine, parts := range map[string][]dbnkit.Part{
+		"kalman":    {a, drift, sensor("x", "1")},
+		"grid":      {a, drift, sensor("x", "exp(x/4)")},
+		"particle":  {a, drift, sensor("x", "exp(x/4)")},
+		"chain":     {a, mode("m"), sensor("pick(m, 0, 3*a)", "1")},
+		"interface": {a, mode("m"), mode("n"), sensor("pick(m, 0, 3*a) - pick(n, 0, 1)", "1")},
+	} {
+		m, options := must(dbnkit.NewModel(parts...)), []dbnkit.Option{dbnkit.Chains(2), dbnkit.Draws(800)}
+		if engine == "particle" {
+			options = append(options, dbnkit.Engine(engine))
+		}
+		r := must(dbnkit.Posterior(m, obs, options...))
+		mean, sd := quadrature(m, obs)
+		expect(t, r, engine, mean, sd)
+		if held := strings.Contains(r.String(), "keep their numbers"); held != (engine == "chain" || engine == "interface") {
+			t.Errorf("%s: %v", engine, r)
+		}
+	}
+}
+
+func TestOneSeedGivesOneAnswerOnAnyCores(t *testing.T) {
+	draw := func(cores, seed int) []float64 {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		return must(dbnkit.Posterior(counts, readings(3, 1), dbnkit.Draws(50), dbnkit.Warmup(3), dbnkit.Seed(seed))).Draws.Col("rate").Float()
+	}
+	if first := draw(1, 5); !reflect.DeepEqual(first, draw(3, 5)) || reflect.DeepEqual(first, draw(1, 6)) {
+		t.Error("the draws depend on the cores, or not on the seed")
+	}
+}
+
+func TestAParameterThatNothingBoundsIsNotCalledConverged(t *testing.T) {
+	r := must(dbnkit.Posterior(must(counts.With(dbnkit.Parameter("idle", 0))), readings(3, 1)))
+	if text := r.String(); r.Converged || !strings.Contains(text, "flat prior") || !strings.Contains(text, "do not rely") {
+		t.Error(text)
+	}
+}
+
+func TestFaults(t *testing.T) {
+	for want, call := range map[string]func() (dbnkit.PosteriorResult, error){
+		"no named parameter": func() (dbnkit.PosteriorResult, error) {
+			return dbnkit.Posterior(must(counts.With(dbnkit.Parameter("rate", 1).Fix())), readings(1))
+		},
+		"another name": func() (dbnkit.PosteriorResult, error) {
+			return dbnkit.Posterior(must(counts.With(dbnkit.Parameter("draw", 1))), readings(1))
+		},
+		"row 2": func() (dbnkit.PosteriorResult, error) { return dbnkit.Posterior(counts, readings(1, -1)) },
+		"too many": func() (dbnkit.PosteriorResult, error) {
+			return dbnkit.Posterior(counts, readings(1), dbnkit.Draws(10_000_000))
+		},
+		"option Chains": func() (dbnkit.PosteriorResult, error) { return dbnkit.Posterior(counts, readings(1), dbnkit.Chains(0)) },
+	} {
+		if r, err := call(); err == nil || !strings.Contains(err.Error(), want) || r.Draws.Err == nil {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	if _, err := dbnkit.Posterior(counts, readings(1), dbnkit.Context(ctx)); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled call gave %v", err)
+	}
+}
