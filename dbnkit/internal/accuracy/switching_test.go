@@ -1,6 +1,8 @@
 package accuracy
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"testing"
@@ -200,5 +202,29 @@ func TestSwitchingForecastQuantilesAreThoseOfTheMixture(t *testing.T) {
 	for _, name := range switchingEngines {
 		got := must(dbnkit.Predict(m, csv("y\n0\n"), 2, dbnkit.Engine(name), dbnkit.Quantiles(0.25), dbnkit.Nodes("y")))
 		near(t, name, got.Col(got.Names()[got.Ncol()-1]).Float(), []float64{-10, -10}, 1e-6)
+	}
+}
+
+func TestSoftEvidenceOnARegimeIsALikelihood(t *testing.T) {
+	m := volatile()
+	lit := must(m.With(dbnkit.Discrete("lamp", "0", "1").Observe().Follows(binary("mode", 0.2, 0.8))))
+	for _, name := range switchingEngines {
+		got := must(dbnkit.Smooth(m, csv("y,mode=0,mode=1\n1,0.2,0.8\n2,NA,NA\n0,0.8,0.2\n"), dbnkit.Engine(name), dbnkit.Labels("mode")))
+		want := must(dbnkit.Smooth(lit, csv("y,lamp\n1,1\n2,NA\n0,0\n"), dbnkit.Engine(name)))
+		near(t, name, got.Col("mode=1").Float(), want.Col("mode=1").Float(), 1e-12)
+	}
+}
+
+func TestAutoTakesASensibleEngine(t *testing.T) {
+	m, obs := volatile(), csv("y\n1\n")
+	for want, options := range map[string][]dbnkit.Option{"imm": nil, "rbpf": {dbnkit.For("SamplePaths")}, "particle": {dbnkit.ResampleBelow(1)}} {
+		if got := must(dbnkit.Explain(m, obs, options...)).Engine; got != want {
+			t.Errorf("auto takes %s, not %s", got, want)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := dbnkit.Smooth(m, observe(m, 1000), dbnkit.Particles(1000), dbnkit.Context(ctx)); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled call gave %v", err)
 	}
 }

@@ -65,7 +65,7 @@ type Rebaser struct {
 	// The posterior of z has mean pull and covariance within + spread. narrowing is I - within.
 	pull, within, spread, narrowing           []float64
 	cov, system, gain, product, gap, residual []float64
-	solved                                    []float64
+	solved, narrowed                          []float64
 }
 
 // NewRebaser returns working space for one goroutine.
@@ -73,7 +73,7 @@ func (s Space) NewRebaser() *Rebaser {
 	r := &Rebaser{Space: s, swaps: make([]int, s.N)}
 	n := s.Cells()
 	carve(part{&r.whiten, n}, part{&r.within, n}, part{&r.spread, n}, part{&r.narrowing, n}, part{&r.cov, n}, part{&r.system, n},
-		part{&r.gain, n}, part{&r.product, n}, part{&r.centre, s.Stride}, part{&r.pull, s.Stride}, part{&r.gap, s.Stride},
+		part{&r.narrowed, n}, part{&r.gain, n}, part{&r.product, n}, part{&r.centre, s.Stride}, part{&r.pull, s.Stride}, part{&r.gap, s.Stride},
 		part{&r.residual, s.Stride}, part{&r.solved, s.Stride})
 	return r
 }
@@ -163,16 +163,24 @@ func (r *Rebaser) solve(right []float64, columns, stride int) {
 }
 
 // Rebase finds the posterior under another prior, and the log of that prior's
-// likelihood over the first one's. It fails if both it and the likelihood are
-// certain in one direction.
-func (r *Rebaser) Rebase(whole *Normal, within []float64, prior *Normal) (logRatio float64, ok bool) {
+// likelihood over the first one's. Where rounding leaves no sound answer, the prior stands.
+func (r *Rebaser) Rebase(whole *Normal, within []float64, prior *Normal) (logRatio float64) {
 	rank, stride := len(r.pivots), r.Stride
 	r.standardise(r.gap, prior.Mean)
 	r.sandwich(r.cov, prior.Cov, r.whiten, r.N)
 	simd.Product(r.system, r.within, r.cov, r.narrowing, rank, rank, stride, stride)
+	for i := range rank {
+		r.system[i*(stride+1)] += 1e-12 // the prior and the likelihood may both be certain
+	}
 	logDeterminant := r.factor()
-	if math.IsInf(logDeterminant, -1) {
-		return 0, false
+	if copy(r.gain, r.cov); logDeterminant > math.Inf(-1) {
+		r.solve(r.gain, rank, stride)
+		simd.ProductTransposed(r.narrowed, nil, r.gain, r.within, rank, rank, stride, stride)
+	}
+	if math.IsInf(logDeterminant, -1) || r.Widens(r.narrowed[:rank*stride], r.cov, 1e-9) {
+		whole.Set(prior)
+		copy(within, prior.Cov)
+		return 0
 	}
 	simd.Product(r.residual, nil, r.gap, r.narrowing, 1, rank, stride, 0)
 	floats.SubTo(r.residual, r.pull, r.residual)
@@ -180,19 +188,27 @@ func (r *Rebaser) Rebase(whole *Normal, within []float64, prior *Normal) (logRat
 	copy(r.solved, r.residual)
 	r.solve(r.solved, 1, 1)
 	twice -= floats.Dot(r.residual, r.solved)
-	copy(r.gain, r.cov)
-	r.solve(r.gain, rank, stride)
 	simd.Product(r.solved, nil, r.residual, r.gain, 1, rank, stride, 0)
 	twice += floats.Dot(r.residual, r.solved)
 
 	simd.Product(whole.Mean, prior.Mean, r.solved, r.root, 1, rank, stride, 0)
-	simd.ProductTransposed(r.cov, nil, r.gain, r.within, rank, rank, stride, stride)
-	r.sandwich(within, r.cov, r.root, rank)
+	r.sandwich(within, r.narrowed, r.root, rank)
 	simd.Product(r.cov, nil, r.gain, r.root, rank, rank, stride, stride)
 	r.sandwich(whole.Cov, r.spread, r.cov, rank)
 	floats.Add(whole.Cov, within)
 	simd.Mirror(within, r.N, stride)
 	simd.Mirror(whole.Cov, r.N, stride)
 	whole.Vague = whole.Vague[:0]
-	return twice / 2, math.Abs(twice) <= math.MaxFloat64
+	return twice / 2
+}
+
+// Widens reports whether a posterior has a variance that is negative or beyond its
+// prior's, by more than 1% and some slack. Only magnified rounding does that.
+func (s Space) Widens(posterior, prior []float64, slack float64) bool {
+	for at := 0; at < len(posterior); at += s.Stride + 1 {
+		if !(math.Abs(posterior[at]-prior[at]/2) <= 0.51*prior[at]+slack) {
+			return true
+		}
+	}
+	return false
 }

@@ -21,10 +21,10 @@ type interacting struct {
 	later, earlier smoothed
 	link           *gauss.Link
 	rebaser        *gauss.Rebaser
-	// before and narrow are the posterior of a merged prior, and rebased that of each of its parents.
-	before, narrow gauss.Normal
-	rebased        smoothed
-	ratios         []float64
+	// before and narrow are the posterior of the merged prior, and rebased that of each of its parents.
+	merged, before, narrow gauss.Normal
+	rebased                smoothed
+	ratios                 []float64
 }
 
 func (l *layout) newSmoothed() smoothed {
@@ -33,7 +33,7 @@ func (l *layout) newSmoothed() smoothed {
 
 func newInteracting(b *bank) *interacting {
 	return &interacting{bank: b, later: b.newSmoothed(), earlier: b.newSmoothed(), rebased: b.newSmoothed(),
-		link: &b.NewLinks(1)[0], rebaser: b.NewRebaser(), before: b.NewNormal(), narrow: b.NewNormal()}
+		link: &b.NewLinks(1)[0], rebaser: b.NewRebaser(), merged: b.NewNormal(), before: b.NewNormal(), narrow: b.NewNormal()}
 }
 
 func (s smoothed) clear() {
@@ -67,6 +67,9 @@ func (m *interacting) walk(r *reporter, t *tally, from *generation, s span) (flo
 				continue
 			}
 			a, err := m.system(target, step, m.slice)
+			if err == nil {
+				err = m.tick(len(m.incoming[target]))
+			}
 			if err != nil {
 				return err
 			}
@@ -107,10 +110,16 @@ func (m *interacting) unmix(t *tally, a *assembler, before *generation) {
 	whole, within := &m.later.whole[a.combination], &m.later.within[a.combination]
 	m.gather(before, a.combination)
 	m.mix(before)
+	m.merged.Set(m.smoother.Filtered(m.mixed))
 	m.linker.Bridge(m.link, whole.Mean, m.mixed, &a.System)
 	copy(within.Mean, whole.Mean)
 	m.narrow.Set(m.back(m.link, a, &within.Normal, m.mixed))
-	if m.before.Set(m.back(m.link, a, &whole.Normal, m.mixed)); t != nil {
+	m.before.Set(m.back(m.link, a, &whole.Normal, m.mixed))
+	if len(m.merged.Vague) == 0 && m.Widens(m.narrow.Cov, m.merged.Cov, 0) {
+		// A prediction that is all but singular has magnified rounding, and what the future says is lost.
+		m.before.Set(&m.merged)
+		m.narrow.Set(&m.merged)
+	} else if t != nil {
 		m.smoother.Cross(t.cross, m.link, nil, m.mixed)
 		t.add(whole.Weight, a, &whole.Normal, &m.before, t.cross)
 	}
@@ -122,7 +131,8 @@ func (m *interacting) unmix(t *tally, a *assembler, before *generation) {
 		}
 	}
 	m.parents, m.ratios = m.parents[:kept], m.ratios[:0]
-	rebased := kept > 1 && m.rebase(before)
+	// Even a parent too light to keep may have widened the merger.
+	rebased := len(m.shares) > 1 && m.rebase(before)
 	for k := len(m.ratios); k < kept; k++ {
 		m.ratios = append(m.ratios, math.Log(m.shares[k]))
 	}
@@ -141,19 +151,15 @@ func (m *interacting) unmix(t *tally, a *assembler, before *generation) {
 	}
 }
 
-// rebase finds each parent's posterior and the log of its weight. If that fails,
-// they share the merged posterior and keep their weights, as in Kim's smoother.
+// rebase finds each parent's posterior and the log of its weight. Under a vague
+// prior it fails: they then share the merged posterior and keep their weights, as in Kim's smoother.
 func (m *interacting) rebase(before *generation) bool {
-	if !m.rebaser.SetPrior(m.smoother.Filtered(m.mixed)) {
+	if !m.rebaser.SetPrior(&m.merged) {
 		return false
 	}
 	m.rebaser.SetPosterior(&m.before, m.narrow.Cov)
 	for k, parent := range m.parents {
-		logRatio, ok := m.rebaser.Rebase(&m.rebased.whole[k].Normal, m.rebased.within[k].Cov, m.smoother.Filtered(before.belief(parent)))
-		if !ok {
-			m.ratios = m.ratios[:0]
-			return false
-		}
+		logRatio := m.rebaser.Rebase(&m.rebased.whole[k].Normal, m.rebased.within[k].Cov, m.smoother.Filtered(before.belief(parent)))
 		m.ratios = append(m.ratios, math.Log(m.shares[k])+logRatio)
 	}
 	return true

@@ -36,7 +36,7 @@ func (l *layout) newRegimes() *regimes {
 func (r *regimes) seen(node, step int) (state int32, soft []float64) {
 	series := &r.Data.Series[node]
 	all := cpd.Batch{States: series.States, Soft: series.Soft}
-	return int32(all.State(step)), all.SoftRow(step, len(r.Net.Variables[node].States))
+	return all.State(step), all.SoftRow(step, len(r.Net.Variables[node].States))
 }
 
 // connect finds the edges into a step, and weighs its bystanders.

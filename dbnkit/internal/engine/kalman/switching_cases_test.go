@@ -30,6 +30,9 @@ func (c switchingCase) check(err error) {
 	}
 }
 
+// From this seed on, some regimes move the state with singular noise.
+const singularSeeds = 1000
+
 // randomSwitching has one or two modes, which may be static, lagged, driven by an
 // input or partly known; a vector and a scalar state; a vector sensor with gaps; an
 // autoregressive sensor with gaps; and a discrete reading of a mode.
@@ -70,6 +73,11 @@ func randomSwitching(t *testing.T, seed, steps int) switchingCase {
 		spec.Node{Name: "y", Columns: []string{"y1", "y2"}}.Observe().Follows(gaussian(2, 2, 3, last, "x", "z")),
 		spec.Node{Name: "w"}.Observe().Starts(gaussian(1, 1, 0)).Follows(gaussian(2, 1, 1, "a", "w[t-1]")),
 		spec.Node{Name: "lamp", States: binary}.Observe().Follows(table(2, "a")))
+	if seed >= singularSeeds {
+		nodes[c.modes].CPD.Cases[seed%2].Cov = [][]float64{{1, -0.5}, {-0.5, 0.25}}
+		nodes[c.modes].CPD.Cases[seed/2%2].Cov = [][]float64{{0, 0}, {0, 0}}
+		nodes[c.modes+1].CPD.Cases[seed/4%2].Cov = [][]float64{{0}}
+	}
 	c.simulate(spec.Model{Nodes: nodes, Inputs: []string{"u"}}, steps, rng)
 	for node := range c.Net.Nodes() {
 		series, v := &c.Data.Series[node], &c.Net.Variables[node]
@@ -197,7 +205,8 @@ func (c switchingCase) average(tables []oracle.Table, weights []float64) oracle.
 			for d := range c.Net.Variables[node].Columns {
 				variance := 0.0
 				for i, table := range tables {
-					variance += weights[i] * (math.Pow(table[node][step][2*d]-own[2*d], 2) + math.Pow(table[node][step][2*d+1], 2))
+					gap, sd := table[node][step][2*d]-own[2*d], table[node][step][2*d+1]
+					variance += weights[i] * (gap*gap + sd*sd)
 				}
 				own[2*d+1] = math.Sqrt(variance)
 			}

@@ -21,7 +21,7 @@ func countsAndMoments(c switchingCase, e engine.Engine) []float64 {
 
 func TestParticlesThatHoldEveryPathAreExact(t *testing.T) {
 	for seed := range 40 {
-		c := randomSwitching(t, seed, 1+seed%4)
+		c := randomSwitching(t, seed+seed/20*singularSeeds, 1+seed%4)
 		want := c.enumerate()
 		out, path := c.Output(true)
 		best, err := c.with(OpenParticles, engine.Decode, 256).Decode(out)
@@ -43,8 +43,8 @@ func TestParticlesThatHoldEveryPathAreExact(t *testing.T) {
 }
 
 func TestInteractingModelsAreExactOnAKnownPath(t *testing.T) {
-	for seed := range 30 {
-		c := randomSwitching(t, seed, 6)
+	for seed := range 60 {
+		c := randomSwitching(t, seed+seed/20*singularSeeds, 6)
 		for node := range c.modes {
 			c.Data.Series[node].States = []int32{1, 0, 0, 1, 1, 0}
 			if c.Net.Variables[node].Static {
@@ -192,5 +192,18 @@ func TestALongSearchSettlesOnThePathOfAWideOne(t *testing.T) {
 	}
 	if !(logProbs[0] <= logProbs[2] && math.Abs(logProbs[1]-logProbs[2]) < 0.1) {
 		t.Errorf("widths 2, 16 and 64 reach %v", logProbs)
+	}
+}
+
+// On these cases a noiseless contraction, run backwards, magnifies rounding or a light parent's variance.
+func TestInteractingSmootherStaysNearItsFilterUnderSingularNoise(t *testing.T) {
+	for seed, steps := range map[int]int{1057: 40, 1323: 150, 1361: 150, 1491: 150, 1725: 150, 2019: 150, 2241: 150} {
+		c := randomSwitching(t, seed, steps)
+		filtered, smoothed := c.marginals(c.with(OpenInteracting, engine.Filter, 0).Filter), c.marginals(c.with(OpenInteracting, engine.Smooth, 0).Smooth)
+		for step, row := range smoothed[c.modes] {
+			if was := filtered[c.modes][step]; !(max(math.Abs(row[0]-was[0]), row[1]) < 4.5*(0.2+was[1])) {
+				t.Errorf("seed %d, step %d: smoothed %.3g, filtered %.3g", seed, step, row, was)
+			}
+		}
 	}
 }
