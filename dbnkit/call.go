@@ -163,7 +163,8 @@ func (c *call) readFuture() (err error) {
 
 func (c *call) job(verb engine.Verb) *engine.Job {
 	c.task.Stage(c.name, c.data.Steps())
-	return &engine.Job{Verb: verb, Net: c.net, Data: c.data, Task: c.task, Settings: c.Settings}
+	return &engine.Job{Verb: verb, Net: c.net, Data: c.data, Task: c.task, Settings: c.Settings,
+		Predicts: c.line != nil && c.line.Ahead > 0 || c.queries.verb == "predict"}
 }
 
 func (c *call) open(verb engine.Verb) (engine.Engine, error) { return plan.Open(c.job(verb), c.engine) }

@@ -171,3 +171,28 @@ func TestApproximateForecastsAreNearExactOnes(t *testing.T) {
 		}
 	}
 }
+
+// TestDiscreteErrorsOfDecode measures a figure in docs/approximate.md.
+func TestDiscreteErrorsOfDecode(t *testing.T) {
+	for i, m := range []*dbnkit.Model{ring(10, 0.25, 0.8), ring(10, 1, 0.8), factorial(10)} {
+		obs := observe(m, 200)
+		got, want := must(dbnkit.Decode(m, obs, dbnkit.Engine("meanfield"))).Col("logprob").Max(), must(dbnkit.Decode(m, obs)).Col("logprob").Max()
+		if t.Logf("network %d: %.1f short of %.0f", i, want-got, want); !(got <= want+1e-9 && got > 1.01*want) {
+			t.Error("that is not within 1%")
+		}
+	}
+}
+
+func TestEnginesWithoutAFilterAreNotOfferedForIt(t *testing.T) {
+	m := factorial(4)
+	obs := observe(m, 5)
+	for _, name := range []string{"meanfield", "gibbs"} {
+		_, err := dbnkit.Filter(m, obs, dbnkit.Engine(name))
+		refused(t, err, "no Filter", `"bk"`)
+		for verb, want := range map[string]string{"Filter": "", "Predict": name} {
+			if got := must(dbnkit.Explain(m, obs, dbnkit.Engine(name), dbnkit.For(verb))).Engine; got != want {
+				t.Errorf("Explain gives %q for %s", got, verb)
+			}
+		}
+	}
+}

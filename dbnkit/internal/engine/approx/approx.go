@@ -33,14 +33,27 @@ func (b base) Explain() (method string, bytes float64) { return b.method, b.byte
 
 func newBase(job *engine.Job, verbs ...engine.Verb) (base, error) {
 	if !slices.Contains(verbs, job.Verb) {
-		return base{}, engine.Unsuited("it has no %s", job.Verb)
+		return base{}, lacks(job.Verb)
 	}
 	g, err := factor.New(job)
+	if err == nil && !g.Steady() {
+		err = engine.Unsuited("an observed parent has gaps that Decode must sum over, which it cannot")
+	}
 	return base{Graph: g, bytes: math.NaN()}, err
 }
 
 func (base) Decode(*engine.Output) ([]float64, error) {
-	return nil, engine.Unsuited("it has no %s", engine.Decode)
+	return nil, lacks(engine.Decode)
+}
+
+func lacks(verb engine.Verb) error {
+	switch verb {
+	case engine.Sample:
+		return engine.Unsuited("it does not draw paths")
+	case engine.Stream:
+		return engine.Unsuited("it does not go step by step")
+	}
+	return engine.Unsuited("it has no %s", verb)
 }
 
 // slices returns the slice at each position in a sequence. The last serves all later ones.

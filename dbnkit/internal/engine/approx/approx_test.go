@@ -202,3 +202,49 @@ func TestSmoothFromAStateIsExactWithOneCluster(t *testing.T) {
 		}
 	}
 }
+
+func TestMeanFieldDecodesExactlyAsOneAndScoresItsOwnPathApart(t *testing.T) {
+	served := 0
+	for seed := range 200 {
+		c := oracle.Random(seed, shapes[seed%3])
+		if err := c.Check(asOne(OpenMeanField), 1e-9, engine.Decode); unsuited(err) {
+			continue
+		} else if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		served++
+		out, path := c.Output(true)
+		got := must(must(apart(OpenMeanField)(c.Job(engine.Decode))).Decode(out))
+		if _, given := c.Decode(path); !(oracle.Gap(got, given) < 1e-9) {
+			t.Fatalf("seed %d: it reports %v for a path of %v", seed, got, given)
+		}
+	}
+	if served < 100 {
+		t.Errorf("only %d cases were served", served)
+	}
+}
+
+func TestGibbsPathsFollowThePosterior(t *testing.T) {
+	const draws = 1000
+	for seed := range 20 {
+		c := oracle.Random(seed, shapes[2])
+		outputs, paths := make([]*engine.Output, draws), make([]oracle.Table, draws)
+		for i := range outputs {
+			outputs[i], paths[i] = c.Output(true)
+		}
+		if err := must(apart(OpenGibbs)(c.Job(engine.Sample))).(engine.PathSampler).SamplePaths(outputs); err != nil {
+			t.Fatal(err)
+		}
+		for node, rows := range c.Smooth() {
+			for step := 0; c.Net.Variables[node].Discrete() && step < len(rows); step++ {
+				shares := make([]float64, len(rows[step]))
+				for _, path := range paths {
+					shares[int(path[node][step][0])] += 1.0 / draws
+				}
+				if oracle.Gap(shares, rows[step]) > 0.07 {
+					t.Errorf("seed %d, node %d, step %d: drew %.3f, not %.3f", seed, node, step, shares, rows[step])
+				}
+			}
+		}
+	}
+}

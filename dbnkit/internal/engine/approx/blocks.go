@@ -75,6 +75,9 @@ type chains struct {
 }
 
 func newChains(job *engine.Job, verbs ...engine.Verb) (*chains, error) {
+	if job.Verb == engine.Filter && !job.Predicts {
+		return nil, engine.Unsuited("it works on whole sequences, so it has no Filter")
+	}
 	b, err := newBase(job, verbs...)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ type gibbs struct {
 // It averages each chain's exact posterior given the others, not its draws.
 func OpenGibbs(job *engine.Job) (engine.Engine, error) {
 	const defaultSweeps = 200
-	c, err := newChains(job, engine.Filter, engine.Smooth, engine.Fit)
+	c, err := newChains(job, engine.Filter, engine.Smooth, engine.Fit, engine.Sample)
 	if err != nil {
 		return nil, err
 	}
@@ -51,12 +51,7 @@ func OpenGibbs(job *engine.Job) (engine.Engine, error) {
 }
 
 // Filter only predicts, which is smoothing over steps without evidence.
-func (e *gibbs) Filter(out *engine.Output) error {
-	if out.Tail == 0 {
-		return errNoFilter
-	}
-	return e.Smooth(out)
-}
+func (e *gibbs) Filter(out *engine.Output) error { return e.Smooth(out) }
 
 func (e *gibbs) Smooth(out *engine.Output) error {
 	_, err := e.run(out, false)
@@ -157,9 +152,36 @@ type sampler struct {
 	path, bases, offsets  []int32
 }
 
-func (s *sampler) run(warmUp, sweeps int, wanted []*term) error {
+// start draws each chain knowing nothing of the others.
+func (s *sampler) start() error {
 	if s.drawn == nil {
 		s.drawn, s.marginals, s.posteriors = make([][]int32, len(s.views)), make([][]float64, len(s.views)), make([][]float64, len(s.terms))
+	}
+	s.path = slices.Grow(s.path[:0], s.steps)[:s.steps]
+	for _, b := range s.blocks {
+		s.guess(&s.chain, b)
+		if err := s.draw(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sweep draws each chain given the others, and calls drawn after each.
+func (s *sampler) sweep(drawn func()) error {
+	for _, b := range s.blocks {
+		s.condition(b)
+		if err := s.draw(); err != nil {
+			return err
+		}
+		drawn()
+	}
+	return nil
+}
+
+func (s *sampler) run(warmUp, sweeps int, wanted []*term) error {
+	if err := s.start(); err != nil {
+		return err
 	}
 	for _, v := range s.alone {
 		s.marginals[v.id] = zeroed(s.marginals[v.id], s.steps*v.cells)
@@ -173,22 +195,14 @@ func (s *sampler) run(warmUp, sweeps int, wanted []*term) error {
 			owned[p.view] = append(owned[p.view], p)
 		}
 	}
-	s.path = slices.Grow(s.path[:0], s.steps)[:s.steps]
-	for _, b := range s.blocks {
-		s.guess(&s.chain, b)
-		if err := s.draw(); err != nil {
-			return err
-		}
-	}
 	for sweep, total := 0, warmUp+sweeps; sweep < total; sweep++ {
-		for _, b := range s.blocks {
-			s.condition(b)
-			if err := s.draw(); err != nil {
-				return err
-			}
+		err := s.sweep(func() {
 			if sweep >= warmUp {
 				s.tally(owned)
 			}
+		})
+		if err != nil {
+			return err
 		}
 		if err := s.Task.Advance(s.steps*(sweep+1)/(runs*total) - s.steps*sweep/(runs*total)); err != nil {
 			return err

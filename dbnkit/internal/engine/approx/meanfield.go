@@ -2,7 +2,6 @@ package approx
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -24,7 +23,7 @@ type meanField struct {
 // is nearest the posterior. No sweep lowers its bound on the log-likelihood, which is
 // minus the free energy.
 func OpenMeanField(job *engine.Job) (engine.Engine, error) {
-	c, err := newChains(job, engine.Filter, engine.Smooth, engine.Score, engine.Fit)
+	c, err := newChains(job, engine.Filter, engine.Smooth, engine.Score, engine.Fit, engine.Decode)
 	if err != nil {
 		return nil, err
 	}
@@ -44,15 +43,13 @@ func (e *meanField) Resume(previous engine.Engine) {
 	}
 }
 
-var errNoFilter = errors.New(`engines "meanfield" and "gibbs" work on whole sequences, so they have no Filter; "bk" and "loopy" do`)
-
 // Filter only predicts. Unobserved steps would pull the mean field towards one
 // likely future, so it ends with the evidence, and belief propagation goes on from there.
 func (e *meanField) Filter(out *engine.Output) error {
-	if out.Tail == 0 {
-		return errNoFilter
-	}
 	onward, err := newLoopy(e.base)
+	if err == nil {
+		err = onward.planRest()
+	}
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -24,18 +25,38 @@ type stepwise struct {
 	sweeps        int
 	iterates      bool // within a step
 	stream        *walker
+	// planRest fills the gaps in steps. It comes before any walker.
+	planRest func() error
 }
 
 func newStepwise(b base, clusterOf func(factor.Var) factor.Var, prepare func(*problem) (method, error)) (*stepwise, error) {
 	const defaultSweeps = 100
 	e := &stepwise{base: b, sweeps: cmp.Or(b.Sweeps, defaultSweeps)}
-	for _, s := range b.slices() {
-		st, err := newStep(b.Graph, s, clusterOf, prepare)
-		if err != nil {
-			return nil, err
+	all := b.slices()
+	e.steps = make([]*step, len(all))
+	plan := func(positions ...int) error {
+		for _, position := range positions {
+			if e.steps[position] != nil {
+				continue
+			}
+			st, err := newStep(b.Graph, all[position], clusterOf, prepare)
+			if err != nil {
+				return err
+			}
+			e.steps[position], e.width, e.memory = st, max(e.width, last(st.out)), max(e.memory, st.memory())
 		}
-		e.steps, e.width, e.memory = append(e.steps, st), max(e.width, last(st.out)), max(e.memory, st.memory())
+		return nil
 	}
+	// Opening must be quick, and a long lag makes many early steps, which are parts of the last.
+	if err := plan(0, len(all)/2, len(all)-1); err != nil {
+		return nil, err
+	}
+	e.planRest = sync.OnceValue(func() (err error) {
+		for position := 0; err == nil && position < len(all); position++ {
+			err = plan(position)
+		}
+		return err
+	})
 	if b.Verb == engine.Smooth || b.Verb == engine.Fit {
 		return e, e.keeps(2*e.width + e.memory)
 	}
@@ -46,6 +67,9 @@ func newStepwise(b base, clusterOf func(factor.Var) factor.Var, prepare func(*pr
 func (e *stepwise) at(position int) int { return min(position, len(e.steps)-1) }
 
 func (e *stepwise) filter(out *engine.Output) ([]float64, error) {
+	if err := e.planRest(); err != nil {
+		return nil, err
+	}
 	var report convergence
 	if e.iterates {
 		report = newConvergence(out)
@@ -58,6 +82,9 @@ func (e *stepwise) filter(out *engine.Output) ([]float64, error) {
 }
 
 func (e *stepwise) smooth(out *engine.Output, learn bool) ([]float64, model.Stats, error) {
+	if err := e.planRest(); err != nil {
+		return nil, nil, err
+	}
 	report := newConvergence(out)
 	return e.share(out, learn, func(s *sink) solveSequence {
 		w := e.newWalker(s)
@@ -92,6 +119,9 @@ func (e *stepwise) Expect() (model.Stats, float64, error) {
 // resume readies the stream's walker. A state is the position of the next step, as
 // far as that matters, and then the message to it, with log 0 made finite for files.
 func (e *stepwise) resume(from engine.State, first, end int, out *engine.Output) (message []float64, start int, err error) {
+	if err := e.planRest(); err != nil {
+		return nil, 0, err
+	}
 	if e.stream == nil {
 		e.stream = e.newWalker(&sink{Reader: e.NewReader()})
 	}
