@@ -25,7 +25,7 @@ func init() {
 	add("factorial-long", 3, chains{count: 3, states: 3, sequences: 1, steps: 200_000})
 	add("factorial-short", 3, chains{count: 3, states: 5, sequences: 10_000, steps: 10})
 	add("coupled", 50, chains{count: 6, states: 2, sequences: 1, steps: 100, coupled: true})
-	add("coupled-9", 50, chains{count: 9, states: 2, sequences: 1, steps: 60, coupled: true})
+	add("coupled-7", 50, chains{count: 7, states: 2, sequences: 1, steps: 60, coupled: true})
 	add("coupled-ternary", 50, chains{count: 5, states: 3, sequences: 1, steps: 100, coupled: true})
 	addEM := func(name string, nodes, states, rows int) {
 		shape := fmt.Sprintf("Fit, %d iterations, one slice of %d nodes of %d states, parents 30%% missing, %d rows", emIterations, nodes, states, rows)
