@@ -321,3 +321,9 @@ func byMatrix(m *mat.Dense) transform {
 		return &moved, product(m, cov, m.T()), product(cov, m.T())
 	}
 }
+
+func TestNoEngineGuessesADiffuseStartOfACurvedModel(t *testing.T) {
+	m := sound(dbnkit.NewModel(dbnkit.Scalar("h").Starts(dbnkit.Diffuse()).Follows(normal("h[t-1]", "1")), dbnkit.Scalar("y").Observe().Follows(normal("sin(h)", "1"))))
+	_, err := dbnkit.Filter(m, table("y", []float64{0.1, 0.2}))
+	wantError(t, err, "diffuse")
+}

@@ -219,7 +219,7 @@ func termsOf(rows [][]float64, suffix string) [][]dbnkit.Term {
 	terms := make([][]dbnkit.Term, len(rows))
 	for i, row := range rows {
 		for _, x := range row {
-			terms[i] = append(terms[i], dbnkit.Term(fmt.Sprint(x, suffix)))
+			terms[i] = append(terms[i], fmt.Sprint(x, suffix))
 		}
 	}
 	return terms

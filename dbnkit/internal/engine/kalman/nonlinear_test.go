@@ -41,6 +41,9 @@ func TestApproximationsAreExactOnLinearModels(t *testing.T) {
 			wantSameFrames(t, sound(dbnkit.Filter(m, obs, by, all, dbnkit.Covariances())), sound(dbnkit.Filter(linear, obs, exactly, all, dbnkit.Covariances())))
 			wantSameFrames(t, sound(dbnkit.Smooth(m, obs, by, all, dbnkit.Covariances())), sound(dbnkit.Smooth(linear, obs, exactly, all, dbnkit.Covariances())))
 			wantSameFrames(t, sound(dbnkit.Predict(m, obs, 3, by)), sound(dbnkit.Predict(linear, obs, 3, exactly)))
+			full := obs.Subset([]int{0, 3, 5})
+			wantSameFrames(t, sound(dbnkit.Innovations(m, full, by)), sound(dbnkit.Innovations(linear, full)))
+			wantSameFrames(t, sound(sound(dbnkit.NewStream(m, by)).Push(obs)), sound(dbnkit.Filter(linear, obs, exactly)))
 			wantSameFrames(t, sound(dbnkit.Score(m, obs, by)), sound(dbnkit.Score(linear, obs, exactly)))
 		}
 	}
