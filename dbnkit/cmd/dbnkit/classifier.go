@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/go-gota/gota/dataframe"
 	"github.com/spf13/cobra"
 
@@ -18,6 +20,9 @@ func classifierCommands() []*cobra.Command {
 			examples: []string{"fit-classifier start.json train.csv --class speaker -o speakers.json"},
 			saves:    "the classifier", flags: []flag{classFlag}, sections: onData(fitSection),
 		}.running(func(j *job) error {
+			if j.printsResult() {
+				return errors.New("a classifier is saved to a file, not to standard output")
+			}
 			m, obs, err := j.modelAndData()
 			if err != nil {
 				return err

@@ -126,6 +126,19 @@ func TestOnlineFit(t *testing.T) {
 	d.same("the model", d.run("params m.json"), d.csv(m.Params(), err))
 }
 
+func TestPosterior(t *testing.T) {
+	d := newDesk(t)
+	d.write("m.json", `{"format": "dbnkit/1", "params": {"mu": {"value": 0, "min": -20, "max": 20}},
+		"nodes": [{"name": "y", "observed": true, "cpd": {"kind": "formula", "dist": "normal", "args": {"mean": "mu", "sd": "1"}}}]}`)
+	summary := parse(d.pipe("y\n2\n3\n3\n4\n", "posterior m.json - --chains 2 --draws 2000 --save-draws draws.csv --save-model mean.json"))
+	// Under a flat prior the posterior is N(3, 1/4).
+	if mean, sd := summary.Col("mean").Sum(), summary.Col("sd").Sum(); math.Abs(mean-3) > 0.1 || math.Abs(sd-0.5) > 0.1 || parse(d.read("draws.csv")).Nrow() != 4000 {
+		t.Errorf("got %v", summary)
+	}
+	d.says(d.run("params mean.json"), "mu")
+	d.says(d.run("model volatility --column r"), "phi")
+}
+
 func TestStructureThenFit(t *testing.T) {
 	d := newDesk(t)
 	d.run("simulate umbrella.json --steps 2000 -o both.csv")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,9 +51,6 @@ func (j *job) checkFiles() error {
 	if first := slices.Index(inputs, standardStream); first >= 0 && slices.Contains(inputs[first+1:], standardStream) {
 		return errors.New("only one file can be standard input")
 	}
-	if j.printsResult() {
-		return nil
-	}
 	if j.Annotations[mayReplace] != "" {
 		inputs = inputs[1:]
 	}
@@ -67,12 +65,15 @@ func replacing(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func checkOutput(path string, inputs ...string) error {
-	if old, err := os.Stat(path); err == nil && old.Mode().IsRegular() {
-		for _, input := range inputs {
-			if info, err := os.Stat(input); err == nil && os.SameFile(old, info) {
-				return fmt.Errorf("the output %s would replace the input %s", path, input)
-			}
+func checkOutput(path string, others ...string) error {
+	if path == "" || path == standardStream {
+		return nil
+	}
+	old, err := os.Stat(path)
+	for _, other := range others {
+		info, _ := os.Stat(other)
+		if err == nil && old.Mode().IsRegular() && os.SameFile(old, info) || err != nil && filepath.Clean(path) == filepath.Clean(other) {
+			return fmt.Errorf("writing %s would replace %s, which this run also uses", path, other)
 		}
 	}
 	return safefile.Check(path)

@@ -17,7 +17,7 @@ import (
 )
 
 func learningCommands() []*cobra.Command {
-	return slices.Concat([]*cobra.Command{newFitCommand()}, structureCommands(), classifierCommands(), shardCommands())
+	return slices.Concat([]*cobra.Command{newFitCommand(), newPosteriorCommand()}, structureCommands(), classifierCommands(), shardCommands())
 }
 
 func newFitCommand() *cobra.Command {

@@ -24,7 +24,8 @@ func newModelCommand() *cobra.Command {
 		toggle("left-to-right", "start in the first state, and at each step stay or move to the next", dbnkit.LeftToRight)}
 	covarianceFlag := option(text, "covariance", "`form`: diagonal (default), full, spherical or tied", dbnkit.Covariance)
 	noiseFlag := variance("noise", "a reading", &v.Noise)
-	levelFlags := []flag{value(text, "column", "the observed `column`", &column).required(), noiseFlag, variance("level", "the level's steps", &v.Level)}
+	columnFlag := value(text, "column", "the observed `column`", &column).required()
+	levelFlags := []flag{columnFlag, noiseFlag, variance("level", "the level's steps", &v.Level)}
 	slope, season, acceleration := 0.01, 0.1, 1.0
 
 	maker := func(name, short, example string, flags []flag, build func(options []dbnkit.Option) (*dbnkit.Model, error)) *cobra.Command {
@@ -60,6 +61,8 @@ func newModelCommand() *cobra.Command {
 			func([]dbnkit.Option) (*dbnkit.Model, error) {
 				return dbnkit.ConstantVelocity(columns, dbnkit.Variances{Acceleration: acceleration, Noise: v.Noise})
 			}),
+		maker("volatility", "Stochastic volatility of de-meaned returns, in percent", "--column return", []flag{columnFlag},
+			func([]dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.StochasticVolatility(column) }),
 		maker("var", "A vector autoregression", "--columns gdp,prices --order 2", []flag{columnsFlag, value(integer, "order", "number of lags", &order)},
 			func([]dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.VAR(columns, order) }),
 	)

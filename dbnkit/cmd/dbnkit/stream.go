@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -49,16 +50,14 @@ the rows, and DATA defaults to standard input.`,
 
 func (s *streaming) run(j *job) error {
 	path := append(j.args, standardStream)[1]
-	if s.save != "" {
-		if err := checkOutput(s.save, j.args...); err != nil {
-			return err
-		}
+	if err := cmp.Or(checkOutput(s.save, append(j.args, j.output)...), checkOutput(j.output, s.resume)); err != nil {
+		return err
 	}
 	m, err := j.model(j.args[0])
 	if err != nil {
 		return err
 	}
-	stream, err := s.open(m, j.given)
+	stream, err := s.open(m, append(j.given, dbnkit.Context(j.Context())))
 	if err != nil {
 		return err
 	}
@@ -69,7 +68,7 @@ func (s *streaming) run(j *job) error {
 	defer source.Close()
 	answer := func(w io.Writer) error { return s.answer(j, stream, pieces(j, path, source), rowsAtATime(m), w) }
 	if j.printsResult() {
-		// Ctrl-C is how a live stream ends. It is heeded between pieces, so the state is that after the last printed row.
+		// Ctrl-C is how a live stream ends. A cancelled push changes nothing, so the state is that after the last printed row.
 		err = answer(j.OutOrStdout())
 	} else {
 		err = j.write(answer)
@@ -122,7 +121,7 @@ func answerRows(stream *dbnkit.Stream, rows dataframe.DataFrame, table *dbnkit.C
 	beliefs, err := stream.Push(rows)
 	if err == nil {
 		return table.Write(beliefs)
-	} else if rows.Nrow() == 1 {
+	} else if rows.Nrow() == 1 || errors.Is(err, context.Canceled) {
 		return errors.Unwrap(err)
 	}
 	if err := answerRows(stream, rowRange(rows, 0, rows.Nrow()/2), table); err != nil {

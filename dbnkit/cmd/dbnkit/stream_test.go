@@ -34,6 +34,8 @@ func TestStreamResumes(t *testing.T) {
 	d.refuses("filter umbrella.json none.csv --stream", "no rows")
 	d.refuses("filter pump.json days.csv --resume state", "another model")
 	d.refuses("filter umbrella.json days.csv --resume lost", "lost")
+	d.refuses("filter umbrella.json days.csv --save both -o both", "would replace")
+	d.refuses("filter umbrella.json days.csv --resume state -o state", "would replace")
 	d.refuses("filter umbrella.json days.csv --save days.csv", "would replace")
 }
 
