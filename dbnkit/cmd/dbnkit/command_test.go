@@ -183,6 +183,7 @@ func TestPlots(t *testing.T) {
 	} {
 		d.says(d.run("plot "+line+" --title Heading -o -"), "<svg", "Heading")
 	}
+	d.says(d.pipe("t,y\n01/02/2024,1\n01/03/2024,2\n01/04/2024,1\n", "plot lines - --dates day-first -o -"), "Mar")
 	d.run("plot graph umbrella.json -o g.png --width 2 --height 1")
 	d.says(d.read("g.png"), "PNG", "\x00\x00\x01\x90\x00\x00\x00\xc8") // 400 by 200
 	d.refuses("plot graph umbrella.json -o g.png --width 1e6", "inches")

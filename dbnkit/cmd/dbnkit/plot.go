@@ -23,6 +23,7 @@ func plotFlag[T any](k kind[T], name, usage string, build func(T) plots.Option) 
 var (
 	plotSequenceFlag = plotFlag(text, "sequence", "the `column` that tells sequences apart", plots.Sequence)
 	plotTimeFlag     = plotFlag(text, "time", "the `column` for the horizontal axis", plots.Time)
+	plotDatesFlag    = plotFlag(text, "dates", "`order` of a date such as 01/02/2024: day-first or month-first", plots.Dates)
 	plotOnlyFlag     = plotFlag(list, "only", "draw just these `sequences`", spread(plots.Only))
 	plotNodeFlag     = plotFlag(text, "node", "the `node` to draw (default: the first)", plots.Node)
 	plotStatesFlag   = plotFlag(list, "states", "the `states` to draw, in order", spread(plots.States))
@@ -45,7 +46,7 @@ type plotter struct {
 func (p *plotter) overTime(own ...flag) []flag {
 	return p.ofRows(append(own,
 		value(list, "observations", "`columns` to show as strips above the plot", &p.observations),
-		plotTimeFlag)...)
+		plotTimeFlag, plotDatesFlag)...)
 }
 
 // ofRows adds the flags of a plot of a result with a row for each step.
@@ -154,7 +155,7 @@ func newPlotCommand() *cobra.Command {
 		p.ofTables("trajectory RESULT", "A continuous node's mean over time, in bands", "smoothed.csv --data river.csv --readings flow -o level.png",
 			p.overTime(plotNodeFlag, levelsFlag, readingsFlag, logYFlag), one(plots.Trajectory)),
 		p.ofTables("forecast PAST PREDICTED", "A result of predict as a fan, after its past", "river.csv predicted.csv --node flow -o forecast.png",
-			[]flag{plotNodeFlag, levelsFlag, logYFlag, plotSequenceFlag, plotTimeFlag, plotOnlyFlag}, two(plots.Forecast)),
+			[]flag{plotNodeFlag, levelsFlag, logYFlag, plotSequenceFlag, plotTimeFlag, plotDatesFlag, plotOnlyFlag}, two(plots.Forecast)),
 		p.ofTables("track RESULT --x COLUMN --y COLUMN", "Two continuous columns as a path in the plane, with ellipses", "smoothed.csv --x x --y y -o track.png",
 			p.ofRows(value(text, "x", "the horizontal `column`", &x).required(), value(text, "y", "the vertical `column`", &y).required(),
 				plotFlag(integer, "ellipses", "number of ellipses, which need a result with --covariances", plots.Ellipses), levelsFlag, readingsFlag),
