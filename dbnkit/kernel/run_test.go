@@ -78,6 +78,21 @@ for i := 0; i < 20; i++ {
 	}
 }
 
+func TestProgressLeavesNothing(t *testing.T) {
+	must(t, buildKernel())
+	dir := newNotebook(t, umbrellaCell, `import ("context"; "fmt"; "time")
+ctx, cancel := context.WithTimeout(context.Background(), 1500*time.Millisecond)
+fmt.Print("before, ")
+fit, _ := dbnkit.Fit(m, days, dbnkit.MaxIter(1 << 30), dbnkit.Tol(0), dbnkit.Context(ctx))
+fmt.Print("after")`)
+	nb, err := notebook.Read(filepath.Join(dir, "in.ipynb"))
+	must(t, err)
+	must(t, nb.Run(t.Context(), filepath.Join(binDir, "dbnkit-kernel"), dir))
+	if got := nb.Cells[2].Outputs; len(got) != 1 || got[0].Text != "before, after" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 // holdPipe is a cell in which the kernel, and a child of it, keep a named pipe open.
 const holdPipe = `import ("os"; "os/exec")
 pipe, err := os.OpenFile("alive", os.O_WRONLY, 0)

@@ -33,6 +33,7 @@ type Session struct {
 	fallback Fallback
 	stop     *stopButton
 	console  *console
+	progress progressLine
 	// gophernotes sets the variable Display before each cell and dies if its
 	// type has changed. So there are two: this one holds whichever is out of scope.
 	otherDisplay *fast.Bind
@@ -45,7 +46,7 @@ type Session struct {
 // NewSession prepares the interpreter ir and takes over the interrupt signal.
 func NewSession(ir *fast.Interp, fallback Fallback) *Session {
 	s := &Session{ir: ir, fallback: fallback, stop: newStopButton(ir), console: &console{}, ballast: make([]byte, 16<<20)}
-	task.SetHost(task.Host{Context: s.stop.context, Progress: true})
+	task.SetHost(task.Host{Context: s.stop.context, Progress: s.progress.show})
 	s.stop.governSleep(imports.Packages["time"])
 	exitWithParent()
 
@@ -68,12 +69,13 @@ func (s *Session) swapDisplay() {
 // Run executes one cell and returns its result, which is empty if it has none.
 // The function source runs the cell's % and $ commands and returns the Go that
 // remains. A panic in any of this is returned as an error.
-func (s *Session) Run(stdout, stderr io.Writer, source func() string) (result Data, err error) {
+func (s *Session) Run(stdout, stderr io.Writer, broadcast Broadcast, source func() string) (result Data, err error) {
 	restore, err := s.console.redirect(stdout, stderr)
 	if err != nil {
 		return Data{}, err
 	}
 	defer restore()
+	s.progress.moveTo(broadcast)
 	s.publish, _ = s.ir.ValueOf("Display").Interface().(func(Data) error)
 	s.swapDisplay()
 	defer s.swapDisplay()

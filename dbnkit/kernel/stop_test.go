@@ -39,6 +39,6 @@ func TestStopButtonEndsALongFit(t *testing.T) {
 	s.run(umbrellaCell)
 	// The first output is the progress line, so the press lands inside the call.
 	shown := s.interrupt("fit, _ := dbnkit.Fit(m, days, dbnkit.MaxIter(1 << 30), dbnkit.Tol(0))\ndays = days.Subset(0)")
-	wantAll(t, shown.text(), "\r")
+	wantAll(t, shown.text(), "Fit: iteration")
 	s.gives("dbnkit.Must(dbnkit.Smooth(m, days)).Nrow()", "200")
 }

@@ -58,10 +58,12 @@ func TestWorkingInANewNotebook(t *testing.T) {
 	t.Log("watch a long fit, stop it and carry on")
 	lab.execute("dbnkit.Fit(m, days, dbnkit.MaxIter(1 << 30), dbnkit.Tol(0))")
 	lab.page.MustEval(`() => window.lines = new Set()`)
-	lab.until(`lines.add(document.querySelector('` + standardError + `')?.innerText.trim()).size > 3`)
-	lab.shows(standardError, `^Fit: iteration \d+ [^\n]*\s*$`) // redrawn in place, so still one line
+	const progress = `[...document.querySelectorAll(".jp-OutputArea-output")].map(output => output.innerText).filter(text => /Fit: iteration \d+/.test(text))`
+	lab.until(`lines.add(` + progress + `[0]).size > 3`)
+	lab.until(progress + `.join("\n").trim().split("\n").length == 1`) // redrawn in place
 	lab.press("interrupt")
 	lab.shows(standardError, "interrupted")
+	lab.until(progress + `.length == 0`)
 	lab.execute("dbnkit.Must(dbnkit.Filter(m, days)).Nrow() + 7")
 	lab.shows(".jp-OutputArea-output", "^1000007")
 

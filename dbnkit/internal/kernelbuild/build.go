@@ -91,7 +91,7 @@ func (m Module) sources(ctx context.Context, with []string) (map[string][]byte, 
 func patch(source []byte) ([]byte, error) {
 	for _, call := range []struct{ from, to string }{
 		{"kernel.initRenderers()", "kernel.openSession()"},
-		{"doEval(ir, outerr, code)", "kernel.runCell(outerr, code)"},
+		{"doEval(ir, outerr, code)", "kernel.runCell(&receipt, outerr, code)"},
 		{"handleCompleteRequest(ir, receipt)", "replyWithCompletions(ir, receipt)"},
 		{`log.Println("Unhandled shell message: ", receipt.Msg.Header.MsgType)`, "replyToOthers(ir, receipt)"},
 	} {

@@ -42,7 +42,7 @@ func TestOtherFilesAreRefused(t *testing.T) {
 
 func TestSettle(t *testing.T) {
 	stream := func(name string, text Text) Output { return Output{Type: "stream", Name: name, Text: text} }
-	picture := Output{Type: "display_data"}
+	picture := Output{Type: "display_data", Data: Bundle{"text/plain": []byte(`"shown"`)}}
 	got := settle([]Output{
 		stream("stderr", "\rfit 1%"), stream("stdout", "a"), stream("stderr", "\r      \rlate\r\n"), stream("stdout", "b \n"),
 		picture,

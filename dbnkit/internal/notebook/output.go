@@ -2,6 +2,7 @@ package notebook
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -46,7 +47,9 @@ func (b Bundle) MarshalJSON() ([]byte, error) {
 // settle removes from outputs what depends on timing. Streams arrive in
 // arbitrary pieces and race each other, so between two other outputs they
 // become one stdout and then one stderr, without the text that was overwritten.
+// A display that was emptied, as a progress line is, goes.
 func settle(outputs []Output) []Output {
+	outputs = slices.DeleteFunc(outputs, func(o Output) bool { return o.Type == "display_data" && len(o.Data) == 0 })
 	settled := []Output{}
 	for len(outputs) > 0 {
 		if outputs[0].Type != "stream" {

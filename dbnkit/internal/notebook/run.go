@@ -47,6 +47,7 @@ func (nb *Notebook) Run(ctx context.Context, program, dir string) error {
 
 func (c *Cell) run(ctx context.Context, kernel *jupyter.Kernel) error {
 	var failure error
+	displays := map[string]int{} // the place of each output that can be redrawn
 	err := kernel.Execute(ctx, string(c.Source), func(message jupyter.Message) {
 		switch message.Type {
 		case "stream", "display_data", "execute_result", "error":
@@ -55,9 +56,25 @@ func (c *Cell) run(ctx context.Context, kernel *jupyter.Kernel) error {
 			if output.Type == "error" && !c.tagged("raises-exception") {
 				failure = errors.Join(failure, errors.New(strings.Join(output.Traceback, "\n")))
 			}
+			displays[displayID(message)] = len(c.Outputs)
 			c.Outputs = append(c.Outputs, output)
+		case "update_display_data":
+			if i, ok := displays[displayID(message)]; ok {
+				c.Outputs[i] = Output{Type: c.Outputs[i].Type}
+				failure = errors.Join(failure, json.Unmarshal(message.Content, &c.Outputs[i]))
+			}
 		}
 	})
 	c.Outputs = settle(c.Outputs)
 	return errors.Join(failure, err)
+}
+
+func displayID(message jupyter.Message) string {
+	var content struct {
+		Transient struct {
+			ID string `json:"display_id"`
+		}
+	}
+	_ = json.Unmarshal(message.Content, &content) // most messages have none
+	return content.Transient.ID
 }

@@ -16,8 +16,8 @@ import (
 type Host struct {
 	// Context is asked at the start of each call, which stops when it is done.
 	Context func() context.Context
-	// Progress shows progress unless a call turns it off.
-	Progress bool
+	// Progress, if set, shows the line of every call that does not turn it off. An empty line wipes it.
+	Progress func(line string)
 }
 
 var host atomic.Pointer[Host]
@@ -28,7 +28,7 @@ func SetHost(h Host) { host.Store(&h) }
 // HostShowsProgress reports whether the host asks for progress lines.
 func HostShowsProgress() bool {
 	h := host.Load()
-	return h != nil && h.Progress
+	return h != nil && h.Progress != nil
 }
 
 const (
@@ -91,7 +91,7 @@ func (t *Task) Advance(units int) error {
 // Finish wipes the progress line.
 func (t *Task) Finish() {
 	if t.line != nil && t.line.width > 0 {
-		fmt.Fprintf(os.Stderr, "\r%s\r", strings.Repeat(" ", t.line.width))
+		t.line.draw("")
 	}
 }
 
@@ -109,6 +109,16 @@ func (p *progressLine) advance(units int) {
 		text += fmt.Sprintf(" %d%%", min(100, 100*p.done/p.total))
 	}
 	p.width = max(p.width, len(text))
-	// The kernel swaps os.Stderr for each cell, so it is never kept.
-	fmt.Fprintf(os.Stderr, "\r%-*s", p.width, text)
+	p.draw(text)
+}
+
+func (p *progressLine) draw(text string) {
+	switch {
+	case HostShowsProgress():
+		host.Load().Progress(text)
+	case text == "":
+		fmt.Fprintf(os.Stderr, "\r%s\r", strings.Repeat(" ", p.width))
+	default:
+		fmt.Fprintf(os.Stderr, "\r%-*s", p.width, text)
+	}
 }

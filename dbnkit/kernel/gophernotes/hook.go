@@ -29,8 +29,8 @@ func (kernel *Kernel) openSession() {
 	session = dbnkernel.NewSession(kernel.ir, kernel.autoRenderResults)
 }
 
-func (kernel *Kernel) runCell(streams OutErr, code string) ([]any, []xreflect.Type, error) {
-	result, err := session.Run(streams.out, streams.err, func() string {
+func (kernel *Kernel) runCell(receipt *msgReceipt, streams OutErr, code string) ([]any, []xreflect.Type, error) {
+	result, err := session.Run(streams.out, streams.err, receipt.Publish, func() string {
 		return evalSpecialCommands(kernel.ir, streams, code)
 	})
 	return []any{result}, []xreflect.Type{nil}, err
