@@ -1,6 +1,7 @@
 package dbnkit_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -74,7 +75,7 @@ func ExampleCSVReader() {
 	reader, writer := dbnkit.NewCSVReader(source), dbnkit.NewCSVWriter(os.Stdout)
 	for {
 		rows, err := reader.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		dbnkit.Check(err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -201,7 +202,7 @@ func TestHostileLabelsStayText(t *testing.T) {
 	for _, line := range []string{"graph m.json", "table m.json --node umbrella", "probabilities s.csv", "posterior s.csv", "path d.csv obs.csv"} {
 		for svg := xml.NewDecoder(strings.NewReader(d.run("plot " + line + " -o -"))); ; {
 			token, err := svg.Token()
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				break
 			} else if element, _ := token.(xml.StartElement); err != nil || element.Name.Local == "script" {
 				t.Fatalf("plot %s: %v, %v", line, token, err)
@@ -248,7 +249,7 @@ func TestCancellingEndsAWaitAndKeepsTheOldFile(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		in, feed := io.Pipe()
 		go func() {
-			io.WriteString(feed, "umbrella\nyes\n")
+			fmt.Fprint(feed, "umbrella\nyes\n")
 			cancel()
 		}()
 		if err := execute(ctx, in, io.Discard, line+" -o old"); !errors.Is(err, context.Canceled) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -25,7 +24,7 @@ func replace(text string, pairs ...string) string { return strings.NewReplacer(p
 func gzipped(text string) string {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	io.WriteString(w, text)
+	fmt.Fprint(w, text)
 	w.Close()
 	return packed.String()
 }

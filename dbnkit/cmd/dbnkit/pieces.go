@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -44,7 +45,7 @@ func pieces(j *job, path string, source io.Reader) <-chan piece {
 	arrivals, reader, ended := make(chan piece), dbnkit.NewCSVReader(source, j.fileOptions()...), j.Context().Done()
 	go func() {
 		for next := (piece{}); next.err == nil; {
-			if next.rows, next.err = reader.Next(); next.err != io.EOF {
+			if next.rows, next.err = reader.Next(); !errors.Is(next.err, io.EOF) {
 				next.err = inFile(path, next.err)
 			}
 			select {
@@ -75,7 +76,7 @@ func eachPiece(j *job, arrivals <-chan piece, most int, use func(dataframe.DataF
 	for rows := 0; ; {
 		select {
 		case next := <-arrivals:
-			if next.err == io.EOF {
+			if errors.Is(next.err, io.EOF) {
 				return nil
 			} else if err := next.inParts(j, most, use); err != nil {
 				return err

@@ -102,9 +102,9 @@ func (s *streaming) answer(j *job, stream *dbnkit.Stream, arrivals <-chan piece,
 			}
 			saveDue = nil
 		case next := <-arrivals:
-			if next.err == io.EOF && !started {
+			if errors.Is(next.err, io.EOF) && !started {
 				return errors.New("the data has no rows")
-			} else if next.err == io.EOF {
+			} else if errors.Is(next.err, io.EOF) {
 				return nil
 			} else if err := next.inParts(j, most, answer); err != nil {
 				return err

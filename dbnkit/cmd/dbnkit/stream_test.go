@@ -65,7 +65,7 @@ func TestLiveStreamAnswersEachLineAndSavesOnInterrupt(t *testing.T) {
 	}
 	answers, want := bufio.NewScanner(out), strings.Split(d.run("filter umbrella.json days.csv"), "\n")
 	for i, line := range []string{"umbrella\nyes\n", "", "yes\n", "no\n"} {
-		io.WriteString(feed, line)
+		fmt.Fprint(feed, line)
 		answers.Scan()
 		d.same(line, answers.Text(), want[i])
 	}

@@ -80,7 +80,7 @@ func TestColumns(t *testing.T) {
 	}{
 		{weather, "umbrella,other / no,1 / yes,2", Rules{}, "?; [1 0];"},
 		{weather, "umbrella,other / ,1 / NA,2 / NaN,3 / N/A,4 / no,5", Rules{}, "[-1 -1 -1 -1 1]?;"},
-		{weather, "umbrela,other / no,1", Rules{}, `observed node "umbrella": the data has no column "umbrella" (did you mean "umbrela"? the columns are "umbrela", "other")`},
+		{weather, "umbrellas,other / no,1", Rules{}, `observed node "umbrella": the data has no column "umbrella" (did you mean "umbrellas"? the columns are "umbrellas", "other")`},
 		{weather, "Report,May / day,umbrella / mon,no", Rules{}, "row 1 holds that name, so if the header is there"},
 		{weather, "umbrella / no / maybe", Rules{}, `column "umbrella", row 2: "maybe" is not a state of node "umbrella" (the states are "yes", "no")`},
 		{weather, "umbrella / no", Rules{Ignore: names("umbrella")}, "?; ?;"},
@@ -118,7 +118,7 @@ func TestColumns(t *testing.T) {
 		{weather, "seen,umbrella / no,yes", Rules{Columns: map[string]string{"umbrella": "seen"}}, "?; [1];"},
 		{weather, "rain / no", Rules{Columns: map[string]string{"umbrella": "rain"}}, "?; [1];"},
 		{weather, "p=yes,p=no / 1,2", Rules{Columns: map[string]string{"umbrella": "p"}}, "[1 2]?;"},
-		{weather, "seen / no", Rules{Columns: map[string]string{"umbrela": "seen"}}, `option Column: the model reads no column "umbrela" (did you mean`},
+		{weather, "seen / no", Rules{Columns: map[string]string{"umbrellas": "seen"}}, `option Column: the model reads no column "umbrellas" (did you mean`},
 		{weather, "seen / no", Rules{Columns: map[string]string{"umbrella": "sen"}}, `option Column: the data has no column "sen"`},
 		{track, "east,north,push / 1,2,3", Rules{Columns: map[string]string{"east": "north", "north": "east", "u": "push"}}, "[2 1]; [3];"},
 

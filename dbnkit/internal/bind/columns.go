@@ -135,7 +135,7 @@ func (b *Binding) match(variable int) (err error) {
 	if s.hasSoft {
 		err = b.matchSoft(variable)
 	}
-	if _, claimed := b.claims[place{variable: variable}]; err == nil && s.label == nil && s.soft == nil && !(v.Observed && (claimed || s.hasSoft)) {
+	if _, claimed := b.claims[place{variable: variable}]; err == nil && s.label == nil && s.soft == nil && (!v.Observed || !claimed && !s.hasSoft) {
 		return b.absent(v, v.Name)
 	}
 	return err

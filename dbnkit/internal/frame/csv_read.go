@@ -144,7 +144,7 @@ func (r *Reader) receive() (err error) {
 	for more := true; more; more = err == nil && r.arrived.Buffered() > 0 && len(r.pending) < cap(r.pending) {
 		var n int
 		n, err = r.source.Read(r.pending[len(r.pending):cap(r.pending)])
-		r.pending, r.ended = r.pending[:len(r.pending)+n], err == io.EOF
+		r.pending, r.ended = r.pending[:len(r.pending)+n], errors.Is(err, io.EOF)
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the compressed file is cut short")

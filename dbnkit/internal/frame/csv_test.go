@@ -160,12 +160,12 @@ func TestEachLineIsGivenAsItArrives(t *testing.T) {
 	source, sink := io.Pipe()
 	r := NewReader(source, Dialect{})
 	for i, line := range []string{"y\n0\n", "1\n", "2\r\n"} {
-		go io.WriteString(sink, line)
+		go fmt.Fprint(sink, line)
 		if f, err := r.Next(); err != nil || f.Rows() != 1 || f[0].Ints[0].Value != i {
 			t.Fatalf("got %s, %v", show(f), err)
 		}
 	}
-	go io.WriteString(sink, "\n3\n")
+	go fmt.Fprint(sink, "\n3\n")
 	if _, err := r.Next(); !strings.Contains(fmt.Sprint(err), "row 4") {
 		t.Errorf("a blank line gave %v", err)
 	}
@@ -174,7 +174,7 @@ func TestEachLineIsGivenAsItArrives(t *testing.T) {
 func TestCutGzip(t *testing.T) {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	io.WriteString(w, "a\n"+strings.Repeat("1\n", 100))
+	fmt.Fprint(w, "a\n"+strings.Repeat("1\n", 100))
 	w.Close()
 	if _, err := ReadCSV(bytes.NewReader(packed.Bytes()[:packed.Len()-6]), Dialect{}); !strings.Contains(fmt.Sprint(err), "cut short") {
 		t.Errorf("got %v", err)

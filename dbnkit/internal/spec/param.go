@@ -56,7 +56,7 @@ func (p Param) Clone() Param {
 	}
 	if p.Prior != nil {
 		p = p.Follows(*p.Prior)
-		p.Prior.Formulas = p.Prior.Formulas.Copy()
+		p.Prior.Formulas = p.Prior.Copy()
 	}
 	return p
 }

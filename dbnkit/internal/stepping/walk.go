@@ -50,7 +50,7 @@ func walk(job engine.Job, name string, legs []Leg, visit func(w *walker, step in
 	return task.Ranges(len(pieces), 1+len(pieces)/64, func(first, end int) (err error) {
 		w, job := &walker{source: job.Data}, job
 		for _, w.Leg = range pieces[first:end] {
-			if job.Net = w.Leg.Net; w.Window == nil || w.Window.Net != job.Net {
+			if job.Net = w.Net; w.Window == nil || w.Window.Net != job.Net {
 				if w.Window, err = Open(job, name); err != nil {
 					return err
 				}
@@ -72,7 +72,7 @@ func walk(job engine.Job, name string, legs []Leg, visit func(w *walker, step in
 
 // load puts steps of the source in the window, after their past. shift leads back to the source.
 func (w *walker) load(steps evidence.Span, blind bool) (loaded evidence.Span, shift int, err error) {
-	before := evidence.Span{First: max(w.Sequence.First, steps.First-w.Leg.Net.MaxLag), End: steps.First}
+	before := evidence.Span{First: max(w.Sequence.First, steps.First-w.Net.MaxLag), End: steps.First}
 	loaded, err = w.Load(w.source, before, w.source, steps, blind)
 	return loaded, before.First, err
 }
