@@ -134,11 +134,14 @@ func (s *sampler) move(c *chain, warming bool) (err error) {
 func (s *sampler) adapt(chains []chain) {
 	const goodStep, goodJump = 0.25, 0.65
 	var tried, visited []Draw
+	// A refit needs no more than these, and would cost more than a cheap density.
+	most := 1000 * len(s.proposal.whole.centre) / len(chains)
+	latest := func(draws []Draw) []Draw { return draws[max(0, len(draws)-most-1):] }
 	// One imagined proposal of each kind keeps a short round from saying much.
 	jumps, jumpChance, steps, stepChance := 1.0, goodJump, 1.0, goodStep
 	for i := range chains {
 		c := &chains[i]
-		tried, visited = append(tried, c.tried...), append(visited, c.draws[len(c.draws)/3:]...)
+		tried, visited = append(tried, latest(c.tried)...), append(visited, latest(c.draws[len(c.draws)/3:])...)
 		jumps, jumpChance, steps, stepChance = jumps+c.jumps.count, jumpChance+c.jumps.chance, steps+c.steps.count, stepChance+c.steps.chance
 		c.jumps.count, c.jumps.chance, c.steps.count, c.steps.chance = 0, 0, 0, 0
 	}

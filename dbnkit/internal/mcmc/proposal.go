@@ -112,7 +112,7 @@ func (p *proposal) refitted(tried, visited []Draw) *proposal {
 	}
 	whole := p.whole.updated(sample, weights)
 	// A further part needs several effective points for each of its numbers.
-	const mostParts, pointsPerNumber, iterations = 3, 8, 15
+	const mostParts, pointsPerNumber, iterations = 3, 8, 10
 	count := int(min(mostParts, floats.Sum(weights)/(pointsPerNumber*(dim+1)*(dim+2)/2)))
 	if count < 2 {
 		return guarded(whole, []component{whole}, []float64{1})

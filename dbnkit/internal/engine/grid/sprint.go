@@ -15,6 +15,7 @@ import (
 // only the range is checked; the full step between two sprints checks the rest.
 type sprinting struct {
 	sprints                      bool
+	lastSprint                   int // its steps
 	band                         []bandRows
 	tiled, repeated, likelihoods []float64
 	tops, carried, passed        []float64
@@ -56,7 +57,7 @@ func (l *lane) sprint(first int, s stretch) (steps int, loglik float64) {
 	if !l.findBand(w, first, first-s.start) {
 		return 0, 0
 	}
-	n, offset, most := w.size, now.first-w.first, l.weighMany(w, first, min(mostSteps, s.end-first))
+	n, offset, most := w.size, now.first-w.first, l.weighMany(w, first, min(mostSteps, 4*l.lastSprint+4, s.end-first))
 	// Each has the weights, and then the doubts.
 	l.carried, l.passed = fill(l.carried, 2*n, leastWeight), simd.Resize(l.passed, 2*n)
 	carried, passed := l.carried, l.passed
@@ -78,6 +79,7 @@ func (l *lane) sprint(first int, s stretch) (steps int, loglik float64) {
 		l.scale(passed, 1/total)
 		carried, passed, loglik = passed, carried, loglik+l.tops[steps]-lift+math.Log(total)
 	}
+	l.lastSprint = steps
 	now.resize(w)
 	l.constant = fill(l.constant, n, leastWeight)
 	simd.Max(now.weights, carried, l.constant)
@@ -93,7 +95,7 @@ func (l *lane) findBand(w window, step, slice int) bool {
 		return false
 	}
 	l.sourceReach, l.band = p.reachesOf(l.sourceReach[:0], w), l.band[:0]
-	if slices.ContainsFunc(l.sourceReach, func(r *reach) bool { return r.fault != nil }) || l.kept > mostKept {
+	if slices.ContainsFunc(l.sourceReach, func(r *reach) bool { return r.fault != nil }) {
 		return false
 	}
 	least := math.Exp(lift - l.depth)

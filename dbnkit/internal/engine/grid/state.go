@@ -21,7 +21,7 @@ func (l *lane) save() engine.State {
 func (l *lane) restore(s engine.State) error {
 	if s == nil {
 		l.now.set(&origin)
-		l.spacing = 0
+		l.spacing, l.lastSprint = 0, 0
 		return nil
 	}
 	size := (len(s) - stateHeader) / 2
