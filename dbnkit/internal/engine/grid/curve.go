@@ -59,12 +59,12 @@ func (c *curve) refine(dst, from *cloud, times int) {
 		return
 	}
 	for i := range from.size {
-		share := 0.0
-		for k := c.near(i); k < c.near(i)+stencil; k++ {
-			share = max(share, min(1, from.doubts[k]/from.weights[k]))
+		doubt := max(from.doubts[i], from.doubts[min(i+1, from.size-1)]) / float64(times)
+		if slices.Min(from.weights[c.near(i):][:stencil]) < 2*leastWeight {
+			doubt = 1 // the curve bends to meet the floor
 		}
 		for j := i * times; j < (i+1)*times; j++ {
-			dst.doubts[j] = max(share*dst.weights[j], leastWeight)
+			dst.doubts[j] = max(min(doubt, dst.weights[j]), leastWeight)
 		}
 	}
 }

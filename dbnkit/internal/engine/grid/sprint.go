@@ -4,6 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/law"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
@@ -19,7 +23,7 @@ type sprinting struct {
 	band                         []bandRows
 	tiled, repeated, likelihoods []float64
 	tops, carried, passed        []float64
-	tiledFor                     window
+	batch, floors                []float64
 }
 
 // bandRows is the rows of a strip that matter, from a source point on.
@@ -42,7 +46,7 @@ func (l *layout) steady() bool {
 
 // sprint takes the belief through as many steps from first on as is safe, and returns their log-likelihood.
 func (l *lane) sprint(first int, s stretch) (steps int, loglik float64) {
-	const mostSteps, mostSize, nearEnd, atEnd, surprising = 32, 512, 1e-10, 1e-7, 15
+	const mostSteps, mostSize, nearEnd, atEnd, surprising = 64, 512, 1e-10, 1e-7, 15
 	now := &l.now
 	if first == s.end || now.step != l.spacing || now.lattice != l.before.lattice || now.size > mostSize {
 		return 0, 0
@@ -57,7 +61,7 @@ func (l *lane) sprint(first int, s stretch) (steps int, loglik float64) {
 	if !l.findBand(w, first, first-s.start) {
 		return 0, 0
 	}
-	n, offset, most := w.size, now.first-w.first, l.weighMany(w, first, min(mostSteps, 4*l.lastSprint+4, s.end-first))
+	n, offset, most := w.size, now.first-w.first, l.weighMany(w, first, min(mostSteps, 8*l.lastSprint+8, s.end-first))
 	// Each has the weights, and then the doubts.
 	l.carried, l.passed = fill(l.carried, 2*n, leastWeight), simd.Resize(l.passed, 2*n)
 	carried, passed := l.carried, l.passed
@@ -110,42 +114,63 @@ func (l *lane) findBand(w window, step, slice int) bool {
 // scale. It returns how many it could, which is none if a distribution is invalid.
 func (l *lane) weighMany(w window, first, steps int) int {
 	const floor = -40 // far under what a step of a sprint can feel
-	n := w.size
-	if l.tiledFor != w || len(l.tiled) < steps*n {
-		l.tiled, l.tiledFor = simd.Resize(l.tiled, steps*n), w
-		w.values(l.tiled[:n], w.first)
-		for done := n; done < len(l.tiled); done *= 2 {
-			copy(l.tiled[done:], l.tiled[:done])
-		}
-	}
-	l.likelihoods, l.gains = fill(l.likelihoods, steps*n, 0), simd.Resize(l.gains, steps*n)
+	n, found := w.size, false
+	l.place(w.lattice, w.first, n)
 	for node, v := range l.Net.Nodes() {
 		if node == l.state || l.Data.Series[node].Empty() {
 			continue
 		}
 		values := l.Data.Series[node].Values[first:][:steps]
-		if gap := slices.IndexFunc(values, math.IsNaN); gap == 0 {
-			return 0
-		} else if gap > 0 {
+		if gap := slices.IndexFunc(values, math.IsNaN); gap >= 0 {
 			steps = gap
 		}
-		l.repeated = simd.Resize(l.repeated, steps*n)
-		for t, y := range values[:steps] {
-			simd.Fill(l.repeated[t*n:][:n], y)
-		}
-		at := l.parents(v.Families[0], first, steps*n)
-		for i := range at.Continuous {
-			at.Continuous[i] = l.tiled[:at.N]
-		}
-		if l.own[0] = l.repeated; l.kernel(v.Families[0]).LogDensity(l.gains, l.own[:], at) != nil {
+		l.batch = simd.Resize(l.batch, steps*n)
+		if steps == 0 || !l.logDensityRows(v.Families[0], values[:steps], l.parents(v.Families[0], first, n)) {
 			return 0
 		}
-		simd.Add(l.likelihoods[:at.N], l.likelihoods, l.gains)
+		if found {
+			simd.Add(l.batch, l.batch, l.likelihoods)
+		}
+		l.likelihoods, l.batch, found = l.batch, l.likelihoods, true
 	}
-	l.tops, l.constant = simd.Resize(l.tops, steps), fill(l.constant, steps*n, floor)
-	logs := l.likelihoods[:steps*n]
-	simd.ShiftRows(logs, l.tops, n)
-	simd.Max(logs, logs, l.constant)
-	simd.Exp(logs, logs)
+	if !found {
+		return 0
+	}
+	if len(l.floors) < steps*n {
+		l.floors = fill(nil, 2*steps*n, floor)
+	}
+	l.tops = simd.Resize(l.tops, steps)
+	simd.ShiftRows(l.likelihoods, l.tops, n)
+	simd.Max(l.likelihoods, l.likelihoods, l.floors)
+	simd.Exp(l.likelihoods, l.likelihoods)
 	return steps
+}
+
+// logDensityRows fills the batch with a row for each value, and reports whether all are valid.
+func (l *lane) logDensityRows(family int, values []float64, at *cpd.Points) bool {
+	k, n := l.kernel(family), at.N
+	if k.Formula.Law != law.Normal {
+		l.tiled, l.repeated = simd.Resize(l.tiled, len(l.batch)), simd.Resize(l.repeated, len(l.batch))
+		for t, y := range values {
+			copy(l.tiled[t*n:], l.columns[l.state])
+			simd.Fill(l.repeated[t*n:][:n], y)
+		}
+		for i := range at.Continuous {
+			at.Continuous[i] = l.tiled
+		}
+		at.N, l.own[0] = len(l.batch), l.repeated
+		return k.LogDensity(l.batch, l.own[:], at) == nil
+	}
+	l.means, l.variances, l.gains = simd.Resize(l.means, n), simd.Resize(l.variances, n), simd.Resize(l.gains, n)
+	if k.Moments(l.means, l.variances, at) != nil {
+		return false
+	}
+	scales, constants := l.variances, l.gains
+	l.constant = fill(l.constant, n, 0.5)
+	simd.Div(scales, l.constant, l.variances)
+	simd.Sqrt(scales, scales)
+	simd.Log(constants, scales)
+	floats.AddConst(-math.Log(math.Pi)/2, constants)
+	simd.DiagonalNormals(l.batch, values, l.means, scales, constants, len(values), 1)
+	return math.Abs(simd.Sum(constants)) <= math.MaxFloat64
 }
