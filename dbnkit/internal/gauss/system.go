@@ -71,7 +71,10 @@ func (s Space) Prepare(m *Map) {
 }
 
 func (s Space) listFew(m *Map) {
-	most := s.N * m.Size / 16
+	most := s.N * m.Size / 40
+	if simd.Path() == "plain" {
+		most *= 3 // dense products cost more
+	}
 	m.few = m.few[:0]
 	for at := 0; most >= s.N && at < len(m.Weights); at++ {
 		if x := m.Weights[at]; x != 0 && len(m.few) == most {

@@ -10,8 +10,12 @@ var (
 	blockCells = 1 << 17 // of the links made at a time
 )
 
-// helpers is the number of pieces in which a block's links are made.
-const helpers = 4
+const (
+	// helpers is the number of pieces in which a block's links are made.
+	helpers = 4
+	// mostLinks keeps the blocks of a small state cheap to allocate.
+	mostLinks = 1536
+)
 
 // span is the steps from first to end of a sequence that begins at start.
 type span struct{ start, first, end int }

@@ -287,7 +287,7 @@ func TestLargeSystemsMatchTheTextbook(t *testing.T) {
 	for _, shape := range []struct {
 		states, sensors, steps int
 		sparse                 bool
-	}{{9, 3, 300, false}, {13, 37, 20, false}, {35, 5, 20, true}} {
+	}{{9, 3, 300, false}, {13, 37, 20, false}, {83, 5, 6, true}} {
 		n, p := shape.states, shape.sensors
 		random := newNetwork(n, 1, traits{})
 		a, h, q, r := scaled(1/math.Sqrt(float64(n)), random.quarters(n, n)), random.quarters(p, n), random.affine(n, 0, false).cov, mat.NewDense(p, p, nil)

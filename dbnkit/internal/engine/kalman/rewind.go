@@ -60,7 +60,7 @@ func (l *lane) rewind(from gauss.Belief, s span, w walker) (total float64, err e
 // walk goes back over the tape, which holds a span. No link leads back from the step stop.
 func (l *lane) walk(tape span, stop int, w walker) (err error) {
 	l.linker.Forget()
-	if size := max(helpers, blockCells/(2*l.Cells())); l.alone && tape.end-tape.first > size/2 {
+	if size := min(max(helpers, blockCells/(2*l.Cells())), mostLinks); l.alone && tape.end-tape.first > size/2 {
 		return l.walkWithHelp(tape, stop, size, w)
 	}
 	if l.links[0] == nil {
