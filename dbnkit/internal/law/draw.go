@@ -43,9 +43,10 @@ func drawPoisson(rate float64, rng *rand.Rand) float64 {
 	return k
 }
 
-// drawBinomial halves the trials at their median, which is a beta draw, until few remain.
+// drawBinomial halves the trials at their median, which is a beta draw, until few
+// successes or few failures are to be expected, and then walks up the CDF.
 func drawBinomial(n, p float64, rng *rand.Rand) (k float64) {
-	for n > 16 {
+	for n*min(p, 1-p) > 30 {
 		half := math.Floor(n/2) + 1
 		below := drawGamma(half, rng)
 		if median := below / (below + drawGamma(n-half+1, rng)); median < p {
@@ -54,8 +55,13 @@ func drawBinomial(n, p float64, rng *rand.Rand) (k float64) {
 			n, p = half-1, p/median
 		}
 	}
-	for range int(n) {
-		k += step(rng.Float64() < p)
+	rare := min(p, 1-p)
+	count, mass, odds := 0.0, math.Exp(n*math.Log1p(-rare)), rare/(1-rare)
+	for u := rng.Float64(); u >= mass && mass > 0 && count < n; count++ {
+		u, mass = u-mass, mass*odds*(n-count)/(count+1)
 	}
-	return k
+	if p > 0.5 {
+		count = n - count
+	}
+	return k + count
 }

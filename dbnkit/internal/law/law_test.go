@@ -38,6 +38,8 @@ func TestDensitiesMomentsDrawsAndCDFsAgree(t *testing.T) {
 		{"poisson", []float64{80}, 77, distuv.Poisson{Lambda: 80}.LogProb(77)},
 		{"negative binomial", []float64{6, 2}, 3, math.Log(4 * 0.25 * 0.25 * 0.75 * 0.75 * 0.75)},
 		{"bernoulli", []float64{0.3}, 0, math.Log(0.7)},
+		{"binomial", []float64{12, 0.9}, 11, distuv.Binomial{N: 12, P: 0.9}.LogProb(11)},
+		{"binomial", []float64{10000, 0.002}, 18, distuv.Binomial{N: 10000, P: 0.002}.LogProb(18)},
 		{"binomial", []float64{200, 0.3}, 58, distuv.Binomial{N: 200, P: 0.3}.LogProb(58)},
 	} {
 		l, err := Find(c.name)

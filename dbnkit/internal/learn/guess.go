@@ -52,7 +52,10 @@ func (s *starter) guessStates(node int) {
 	case len(blank) == 0 || series.Empty() && len(blank) < len(children(s.net, s.rough, node)):
 		series.States = s.wander(series.States, k)
 	default:
-		series.States = s.cluster(s.shown(node, blank), k, series.States)
+		unlabelled := series.Empty()
+		if series.States = s.cluster(s.shown(node, blank), k, series.States); unlabelled && s.restart == 0 {
+			s.matchDynamics(node, series.States)
+		}
 		for _, child := range blank {
 			left := s.unexplained[child]
 			means := groupMeans(left, k, series.States)
@@ -148,29 +151,4 @@ func lagOf(f *model.Family, node int) int {
 		return f.Parents[i].Lag
 	}
 	return -1
-}
-
-// leftToRight reports whether a node can never return to an earlier state.
-func leftToRight(net *model.Network, node int) bool {
-	f := &net.Families[net.FamilyAt(node, net.MaxLag)]
-	table, ok := f.CPD.(*cpd.Table)
-	if !ok || f.Carried || !slices.Equal(f.Parents, []model.Parent{{Variable: node, Lag: 1}}) {
-		return false
-	}
-	for c := range table.Cases {
-		if states, _ := table.Row(c); int(states[0]) < c {
-			return false
-		}
-	}
-	return true
-}
-
-func equalSegments(bounds []int, k int) []int32 {
-	states := make([]int32, 0, bounds[len(bounds)-1])
-	for i, end := range bounds[1:] {
-		for t, n := 0, end-bounds[i]; t < n; t++ {
-			states = append(states, int32(min(t, t*k/n)))
-		}
-	}
-	return states
 }
