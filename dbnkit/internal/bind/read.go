@@ -7,6 +7,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
@@ -39,7 +40,7 @@ func (b *Binding) Read(line *timeline.Timeline) (*evidence.Data, error) {
 // readNumbers interleaves columns into rows. A nil column is missing.
 func readNumbers(columns []*frame.Column, line *timeline.Timeline) (values []float64, complete bool, err error) {
 	dim := len(columns)
-	values = frame.Allocate[float64](line.Steps() * dim)
+	values = simd.Allocate[float64](line.Steps() * dim)
 	var gaps atomic.Bool
 	err = task.Ranges(line.Steps(), max(1, pieceCells/dim), func(first, end int) error {
 		rows, whole := line.RowsOf(first, end), true

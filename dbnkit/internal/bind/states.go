@@ -7,6 +7,7 @@ import (
 	"github.com/go-gota/gota/series"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
@@ -24,7 +25,7 @@ type stateReader struct {
 const fewSteps = 16
 
 func (x *labelIndex) read(column *frame.Column, line *timeline.Timeline) (states []int32, complete bool, err error) {
-	states = frame.Allocate[int32](line.Steps())
+	states = simd.Allocate[int32](line.Steps())
 	var gaps atomic.Bool
 	var bits []frame.Cell[uint64]
 	if column.Kind == series.Int || column.Kind == series.Float {

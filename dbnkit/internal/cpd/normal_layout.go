@@ -2,6 +2,8 @@ package cpd
 
 import (
 	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/partition"
 )
 
 // layout says which unknown each number of each Normal is. Tied numbers are the same unknown.
@@ -65,7 +67,7 @@ func (l *layout) covariance(normal, i, j int) int32 {
 
 // linker joins the items that use the same unknown.
 type linker struct {
-	classes
+	partition.Classes
 	first []int32 // one more than the first item to use each unknown
 }
 
@@ -76,13 +78,13 @@ func (k linker) use(item int, slot int32) {
 	if k.first[slot] == 0 {
 		k.first[slot] = int32(item + 1)
 	}
-	k.join(item, int(k.first[slot]-1))
+	k.Join(item, int(k.first[slot]-1))
 }
 
 // findRegressions keeps the columns of a Normal apart if its covariance is
 // diagonal, or if all have the same free regressors: least squares is then exact.
 func (l *layout) findRegressions(normals []Normal) {
-	rows := linker{newClasses(len(normals) * l.dim), make([]int32, len(l.uses))}
+	rows := linker{partition.New(len(normals) * l.dim), make([]int32, len(l.uses))}
 	for n := range normals {
 		alike := true
 		for i := range l.dim {
@@ -95,22 +97,22 @@ func (l *layout) findRegressions(normals []Normal) {
 			}
 		}
 		for i := 1; !alike && normals[n].Cov != nil && i < l.dim; i++ {
-			rows.join(n*l.dim, n*l.dim+i)
+			rows.Join(n*l.dim, n*l.dim+i)
 			l.coupled = true
 		}
 	}
-	l.regressions = rows.members()
+	l.regressions = rows.Members()
 }
 
 func (l *layout) findSpreads(normals []Normal) {
-	linked := linker{newClasses(len(normals)), make([]int32, len(l.uses))}
+	linked := linker{partition.New(len(normals)), make([]int32, len(l.uses))}
 	cells := func(n int) []int32 { return l.slots[n][l.cell(0, 0):] }
 	for n := range normals {
 		for _, slot := range cells(n) {
 			linked.use(n, slot)
 		}
 	}
-	for _, members := range linked.members() {
+	for _, members := range linked.Members() {
 		first := members[0]
 		if slices.Max(cells(first)) == held {
 			continue

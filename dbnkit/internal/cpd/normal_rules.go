@@ -7,6 +7,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/partition"
 	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
 
@@ -26,7 +27,7 @@ type ruleReader struct {
 	component func(normal int) int
 	starts    []int
 	values    []float64
-	ties      classes
+	ties      partition.Classes
 }
 
 func newNormalRules(s spec.CPD, shape Shape, normals []Normal, component func(int) int, fixed, tied *Selection) (*normalRules, error) {
@@ -95,7 +96,7 @@ func (r *ruleReader) read(form string, fixed, tied *Selection) (*layout, error) 
 	for i := range r.normals {
 		r.starts, r.values = append(r.starts, len(r.values)), append(r.values, r.normals[i].numbers()...)
 	}
-	r.starts, r.ties = append(r.starts, len(r.values)), newClasses(len(r.values))
+	r.starts, r.ties = append(r.starts, len(r.values)), partition.New(len(r.values))
 	l := &layout{dim: len(r.Columns), regressors: len(r.Regressors)}
 	var err error
 	if form == spec.Tied {
@@ -122,7 +123,7 @@ func (r *ruleReader) read(form string, fixed, tied *Selection) (*layout, error) 
 
 // join ties two numbers, and reports whether they are equal.
 func (r *ruleReader) join(a, b int) bool {
-	r.ties.join(a, b)
+	r.ties.Join(a, b)
 	return r.values[a] == r.values[b]
 }
 
@@ -147,7 +148,7 @@ func (r *ruleReader) tie(s *selector) error {
 func (r *ruleReader) heldClasses(l *layout, fixed *Selection) []bool {
 	marks := make([]bool, len(r.values))
 	for n, normal := range r.normals {
-		hold := func(k int) { marks[r.ties.of(r.starts[n]+k)] = true }
+		hold := func(k int) { marks[r.ties.Of(r.starts[n]+k)] = true }
 		size := r.starts[n+1] - r.starts[n]
 		for k := 0; r.component(n) < 0 && k < size; k++ {
 			hold(k)
@@ -174,7 +175,7 @@ func (r *ruleReader) heldClasses(l *layout, fixed *Selection) []bool {
 func (r *ruleReader) number(l *layout, isHeld []bool) {
 	slots := make([]int32, len(r.values))
 	for at := range slots {
-		switch leader := r.ties.of(at); {
+		switch leader := r.ties.Of(at); {
 		case isHeld[leader]:
 			slots[at] = held
 		case leader == at:

@@ -5,14 +5,15 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/partition"
 	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
 
 // rowRules is what a declaration tells Fit about the rows of a table. The zero value says nothing.
 type rowRules struct {
-	fixed   map[[2]int]bool // by case and state
-	leaders classes         // of the tied rows, each pointing at its first; nil if none is tied
-	counts  [][]float64     // a row for each case, or one for all
+	fixed   map[[2]int]bool   // by case and state
+	leaders partition.Classes // of the tied rows, each pointing at its first; nil if none is tied
+	counts  [][]float64       // a row for each case, or one for all
 }
 
 // readRules applies the selections to t, whose entries they know by the
@@ -22,7 +23,7 @@ func (t *Table) readRules(fixed, tied *Selection, counts [][]float64, name func(
 		return err
 	}
 	if len(tied.selectors) > 0 {
-		t.rules.leaders = newClasses(t.Cases)
+		t.rules.leaders = partition.New(t.Cases)
 	}
 	for i := range tied.selectors {
 		if err := t.tieRows(&tied.selectors[i], name); err != nil {
@@ -30,7 +31,7 @@ func (t *Table) readRules(fixed, tied *Selection, counts [][]float64, name func(
 		}
 	}
 	for c := range t.rules.leaders {
-		t.rules.leaders[c] = int32(t.rules.leaders.of(c))
+		t.rules.leaders[c] = int32(t.rules.leaders.Of(c))
 	}
 	t.rules.fixed = map[[2]int]bool{}
 	for c := 0; c < t.Cases && len(fixed.selectors) > 0; c++ {
@@ -80,7 +81,7 @@ func (t *Table) tieRows(s *selector, name func(state int) (int, string)) error {
 		if firstStates, firstProbs := t.Row(first); !slices.Equal(states, firstStates) || !slices.Equal(probs, firstProbs) {
 			return caseError(c, "tied %q: the probabilities must start equal to those they are tied to", s.text)
 		}
-		t.rules.leaders.join(first, c)
+		t.rules.leaders.Join(first, c)
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/partition"
 )
 
 // decoding applies Decode's rule to observed nodes that have children: a missing
@@ -107,7 +109,7 @@ func (d *decoding) hold(g *Graph, first, end int) {
 		}
 		return g.roles[id%nodes]
 	}
-	linked := newGroups((end - first) * nodes)
+	linked := partition.New((end - first) * nodes)
 	var neighbours [][2]int // a maximised variable, and a summed one in a factor with it
 	var members []int
 	for id := range linked {
@@ -121,7 +123,7 @@ func (d *decoding) hold(g *Graph, first, end int) {
 		i := slices.IndexFunc(members, func(id int) bool { return role(id) == Summed })
 		for _, member := range members {
 			if i >= 0 && role(member) == Summed {
-				linked.join(member, members[i])
+				linked.Join(member, members[i])
 			} else if i >= 0 && role(member) == Hidden {
 				neighbours = append(neighbours, [2]int{member, members[i]})
 			}
@@ -130,10 +132,10 @@ func (d *decoding) hold(g *Graph, first, end int) {
 	leaves := func(id int) int { return id/nodes + max(0, g.reach[id%nodes]) }
 	gone, until := make([]int, len(linked)), make([]int, len(linked))
 	for id := range linked {
-		gone[linked.find(id)] = max(gone[linked.find(id)], leaves(id))
+		gone[linked.Of(id)] = max(gone[linked.Of(id)], leaves(id))
 	}
 	for _, pair := range neighbours {
-		until[pair[0]] = max(until[pair[0]], gone[linked.find(pair[1])])
+		until[pair[0]] = max(until[pair[0]], gone[linked.Of(pair[1])])
 	}
 	for id := range linked {
 		for t := leaves(id); t < min(until[id], end-first-1) && len(d.held[first+t]) < mostHeld; t++ {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
 // Frame is a list of columns of one length.
@@ -140,17 +141,17 @@ func Strings(name string, values []string) Column {
 
 // NewFloats returns a column of n zeros.
 func NewFloats(name string, n int) Column {
-	return Column{Name: name, Kind: series.Float, Floats: Allocate[Cell[float64]](n)}
+	return Column{Name: name, Kind: series.Float, Floats: simd.Allocate[Cell[float64]](n)}
 }
 
 // NewInts returns a column of n zeros.
 func NewInts(name string, n int) Column {
-	return Column{Name: name, Kind: series.Int, Ints: Allocate[Cell[int]](n)}
+	return Column{Name: name, Kind: series.Int, Ints: simd.Allocate[Cell[int]](n)}
 }
 
 // NewStrings returns a column of n empty strings.
 func NewStrings(name string, n int) Column {
-	return Column{Name: name, Kind: series.String, Strings: Allocate[Cell[string]](n)}
+	return Column{Name: name, Kind: series.String, Strings: simd.Allocate[Cell[string]](n)}
 }
 
 // Take returns a copy of the given rows, or of all if rows is nil.
@@ -163,11 +164,11 @@ func take[T any](cells []T, rows []int) []T {
 		return nil
 	}
 	if rows == nil {
-		taken := Allocate[T](len(cells))
+		taken := simd.Allocate[T](len(cells))
 		copy(taken, cells)
 		return taken
 	}
-	taken := Allocate[T](len(rows))
+	taken := simd.Allocate[T](len(rows))
 	for i, row := range rows {
 		taken[i] = cells[row]
 	}

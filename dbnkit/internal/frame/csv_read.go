@@ -13,6 +13,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
 // Limits on a file, far above real use.
@@ -74,10 +76,10 @@ func ReadCSV(source io.Reader, dialect Dialect) (Frame, error) {
 	r := &Reader{Dialect: dialect, arrived: bufio.NewReader(source)}
 	if file, ok := source.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			r.pending = Allocate[byte](int(info.Size()) + 1)[:0]
+			r.pending = simd.Allocate[byte](int(info.Size()) + 1)[:0]
 		}
 	} else if sized, ok := source.(interface{ Len() int }); ok {
-		r.pending = Allocate[byte](sized.Len() + 1)[:0]
+		r.pending = simd.Allocate[byte](sized.Len() + 1)[:0]
 	}
 	for !r.ended {
 		if err := r.receive(); err != nil {

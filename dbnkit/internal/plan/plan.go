@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine/chain"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine/jeffrey"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
@@ -19,25 +18,6 @@ import (
 
 // Auto names the choice that the planner makes.
 const Auto = "auto"
-
-type provider struct {
-	name string
-	// open returns an *engine.UnsuitedError if the job is not for this engine, or
-	// an *engine.TooLargeError. It must be quick and allocate little: the planner
-	// also opens engines only to list them.
-	open  func(*engine.Job) (engine.Engine, error)
-	exact bool
-	// byName keeps Auto from taking the engine.
-	byName bool
-	// The settings that mean something to the engine. particles includes resampling.
-	particles, clusters, sweeps bool
-	// lists marks a PathLister, which is known before it is opened.
-	lists bool
-}
-
-// providers is in the order that Auto tries them.
-var providers = slices.Concat([]provider{{name: "chain", open: chain.Open, exact: true}},
-	exactGaussian, exactDiscrete, hybrid, quadrature, sampling, approximateGaussian, approximateDiscrete)
 
 // Choice is an opened engine.
 type Choice struct {

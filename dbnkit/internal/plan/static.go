@@ -63,3 +63,8 @@ func carry(v *model.Variable, s *evidence.Series, first, end int) error {
 	}
 	return nil
 }
+
+// Rewritten does for the data of a stream, once rewritten, what Open does for other data.
+func Rewritten(net *model.Network, data *evidence.Data) error {
+	return settleStatic(&engine.Job{Net: net, Data: data})
+}

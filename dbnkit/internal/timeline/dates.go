@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
@@ -32,7 +33,7 @@ func parseDates(column *frame.Column, layout dateLayout) (dates, int) {
 			return dates{}, row
 		}
 	}
-	times := frame.Allocate[instant](column.Len())
+	times := simd.Allocate[instant](column.Len())
 	err := task.Ranges(len(times), pieceRows, func(first, end int) error {
 		reader := dateReader{dateLayout: layout, withSeconds: strings.Contains(layout.layout, ":05")}
 		if layout.layout == layout.date && end-first == pieceRows {

@@ -6,6 +6,7 @@ import (
 	"github.com/go-gota/gota/series"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
 // group gathers each sequence's rows, in order of first appearance.
@@ -66,7 +67,7 @@ func groupBy[T comparable](t *Timeline, ids []frame.Cell[T], before func(a, b T)
 	for i := range len(index) {
 		bounds[i+1] += bounds[i]
 	}
-	t.Bounds, t.Rows = bounds, frame.Allocate[int](len(ids))
+	t.Bounds, t.Rows = bounds, simd.Allocate[int](len(ids))
 	next := slices.Clone(bounds)
 	for run, sequence := range sequenceOf {
 		for row := runs[run]; row < runs[run+1]; row++ {

@@ -1,6 +1,6 @@
 package junction
 
-import "github.com/dbnkit/dbn/dbnkit/internal/frame"
+import "github.com/dbnkit/dbn/dbnkit/internal/simd"
 
 // tape runs a message along a sequence, and plays it back in reverse. It keeps
 // every message if they fit its width, and otherwise evenly spaced checkpoints,
@@ -42,7 +42,7 @@ func (t *tape) blank() *message {
 	if len(t.spare) == 0 {
 		cells := (int(t.message) + 7) &^ 7
 		batch := make([]message, min(max(1, t.planned-t.made, t.made/4), max(1, slabCells/max(8, cells))))
-		slab := frame.Allocate[float64](len(batch) * cells)
+		slab := simd.Allocate[float64](len(batch) * cells)
 		for i := range batch {
 			batch[i].values, t.spare = slab[i*cells:][:0:cells], append(t.spare, &batch[i])
 		}

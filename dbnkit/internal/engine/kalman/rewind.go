@@ -1,8 +1,8 @@
 package kalman
 
 import (
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/gauss"
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
@@ -22,7 +22,7 @@ func (l *lane) at(i int) gauss.Belief { return l.tape[i*l.BeliefSize():][:l.Beli
 func (l *lane) rewind(from gauss.Belief, s span, w walker) (total float64, err error) {
 	length := min(s.end-s.first, max(tapeCells/l.BeliefSize(), 16))
 	if size := (length + 1) * l.BeliefSize(); len(l.tape) < size {
-		l.tape = frame.Allocate[float64](size)
+		l.tape = simd.Allocate[float64](size)
 	}
 	// The pieces are cut from the end, so that the last and longest is filtered only once.
 	checkpoints, cuts := []gauss.Belief{from}, []int{s.first}

@@ -6,18 +6,12 @@ import (
 	"fmt"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine/direct"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine/junction"
 )
 
-var exactDiscrete = []provider{
-	{name: "interface", open: junction.Open, exact: true},
-	{name: "direct", open: direct.Open, exact: true, lists: true},
-}
-
 // Messages opens the forward and backward variables, which engine "interface" has.
 func Messages(job *engine.Job, name string) (*junction.Messages, error) {
-	own := exactDiscrete[0]
+	own := provider{name: "interface"}
 	switch {
 	case name != Auto && name != own.name:
 		return nil, fmt.Errorf("engine %q does not give forward and backward variables; engine %q does", name, own.name)

@@ -1,4 +1,4 @@
-package frame
+package simd
 
 import (
 	"unsafe"
@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Allocate asks for huge pages under a large column: faulting it in by 4 KiB
+// Allocate asks for huge pages under a large array: faulting it in by 4 KiB
 // pages takes longer than computing its values.
 func Allocate[T any](n int) []T {
 	const worthwhile, page = 1 << 20, 4096

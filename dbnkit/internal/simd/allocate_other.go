@@ -1,6 +1,6 @@
 //go:build !linux
 
-package frame
+package simd
 
 // Allocate returns n zeros.
 func Allocate[T any](n int) []T { return make([]T, n) }
