@@ -23,6 +23,7 @@ var (
 	interpreter = flag.String("python", "python3", "the Python that has the peers")
 	period      = flag.Duration("for", time.Second/2, "how long to repeat each of our calls")
 	surveying   = flag.Bool("survey", false, "instead, time every verb on every engine at three sizes")
+	primitives  = flag.Bool("kernels", false, "instead, set the vector kernels beside the machine's limits")
 	command     = flag.String("command", "", "in a survey, also time this dbnkit command on the largest size")
 	profile     = flag.String("cpuprofile", "", "write a CPU profile to this file")
 )
@@ -52,8 +53,12 @@ func run() error {
 		defer pprof.StopCPUProfile()
 	}
 	fmt.Printf("%s %s/%s, %d cores, %s kernels; median times in ms\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), simd.Path())
-	if *surveying {
+	switch {
+	case *surveying:
 		return survey(chosen)
+	case *primitives:
+		timeKernels()
+		return nil
 	}
 	return compare(chosen)
 }

@@ -41,9 +41,6 @@ func scaleRowsAVX2(rows []float64, values []float64, stride int)
 func mulIndexedAVX2(dst []float64, rows []float64, table []float64, index []int32, stride int)
 
 //go:noescape
-func matMulAVX2(c []float64, a []float64, b []float64, m int, k int, n int, aRow int, aCol int)
-
-//go:noescape
 func diagonalNormalsAVX2(dst []float64, x []float64, centre []float64, scale []float64, constant []float64, rows int, dim int, stride int)
 
 //go:noescape
@@ -96,9 +93,6 @@ func scaleRowsAVX512(rows []float64, values []float64, stride int)
 
 //go:noescape
 func mulIndexedAVX512(dst []float64, rows []float64, table []float64, index []int32, stride int)
-
-//go:noescape
-func matMulAVX512(c []float64, a []float64, b []float64, m int, k int, n int, aRow int, aCol int)
 
 //go:noescape
 func diagonalNormalsAVX512(dst []float64, x []float64, centre []float64, scale []float64, constant []float64, rows int, dim int, stride int)

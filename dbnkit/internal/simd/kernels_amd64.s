@@ -1171,235 +1171,6 @@ l45:
 	VZEROUPPER
 	RET
 
-// func matMulAVX2(c []float64, a []float64, b []float64, m int, k int, n int, aRow int, aCol int)
-// Requires: AVX, FMA3
-TEXT ·matMulAVX2(SB), NOSPLIT, $0-112
-	MOVQ aRow+96(FP), AX
-	SHLQ $0x03, AX
-	LEAQ (AX)(AX*2), CX
-	MOVQ aCol+104(FP), DX
-	SHLQ $0x03, DX
-	MOVQ n+88(FP), BX
-	SHLQ $0x03, BX
-	XORQ SI, SI
-	MOVQ n+88(FP), DI
-	CMPQ DI, $+8
-	JLT  l48
-
-l47:
-	MOVQ c_base+0(FP), R8
-	MOVQ a_base+24(FP), R9
-	MOVQ m+72(FP), R10
-	ADDQ SI, R8
-	CMPQ R10, $+4
-	JLT  l50
-
-l49:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	MOVQ   R9, R11
-	MOVQ   b_base+48(FP), R12
-	ADDQ   SI, R12
-	MOVQ   k+80(FP), R13
-	CMPQ   R13, $+1
-	JLT    l52
-
-l51:
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VBROADCASTSD (R11), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R11)(AX*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R11)(AX*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R11)(CX*1), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	SUBQ         $+1, R13
-	CMPQ         R13, $+1
-	JGE          l51
-
-l52:
-	VADDPD  (R8), Y0, Y0
-	VMOVUPD Y0, (R8)
-	VADDPD  32(R8), Y1, Y0
-	VMOVUPD Y0, 32(R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Y2, Y0
-	VMOVUPD Y0, (R8)
-	VADDPD  32(R8), Y3, Y0
-	VMOVUPD Y0, 32(R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Y4, Y0
-	VMOVUPD Y0, (R8)
-	VADDPD  32(R8), Y5, Y0
-	VMOVUPD Y0, 32(R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Y6, Y0
-	VMOVUPD Y0, (R8)
-	VADDPD  32(R8), Y7, Y0
-	VMOVUPD Y0, 32(R8)
-	ADDQ    BX, R8
-	LEAQ    (R9)(AX*4), R9
-	SUBQ    $+4, R10
-	CMPQ    R10, $+4
-	JGE     l49
-
-l50:
-	CMPQ R10, $+1
-	JLT  l54
-
-l53:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   R9, R11
-	MOVQ   b_base+48(FP), R12
-	ADDQ   SI, R12
-	MOVQ   k+80(FP), R13
-	CMPQ   R13, $+1
-	JLT    l56
-
-l55:
-	VMOVUPD      (R12), Y2
-	VMOVUPD      32(R12), Y3
-	VBROADCASTSD (R11), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	SUBQ         $+1, R13
-	CMPQ         R13, $+1
-	JGE          l55
-
-l56:
-	VADDPD  (R8), Y0, Y0
-	VMOVUPD Y0, (R8)
-	VADDPD  32(R8), Y1, Y0
-	VMOVUPD Y0, 32(R8)
-	ADDQ    BX, R8
-	LEAQ    (R9)(AX*1), R9
-	SUBQ    $+1, R10
-	CMPQ    R10, $+1
-	JGE     l53
-
-l54:
-	ADDQ $+64, SI
-	SUBQ $+8, DI
-	CMPQ DI, $+8
-	JGE  l47
-
-l48:
-	CMPQ DI, $+4
-	JLT  l58
-
-l57:
-	MOVQ c_base+0(FP), R8
-	MOVQ a_base+24(FP), R9
-	MOVQ m+72(FP), R10
-	ADDQ SI, R8
-	CMPQ R10, $+4
-	JLT  l60
-
-l59:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   R9, R11
-	MOVQ   b_base+48(FP), R12
-	ADDQ   SI, R12
-	MOVQ   k+80(FP), R13
-	CMPQ   R13, $+1
-	JLT    l62
-
-l61:
-	VMOVUPD      (R12), Y4
-	VBROADCASTSD (R11), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (R11)(AX*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (R11)(AX*2), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD (R11)(CX*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	SUBQ         $+1, R13
-	CMPQ         R13, $+1
-	JGE          l61
-
-l62:
-	VADDPD  (R8), Y0, Y0
-	VMOVUPD Y0, (R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Y1, Y0
-	VMOVUPD Y0, (R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Y2, Y0
-	VMOVUPD Y0, (R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Y3, Y0
-	VMOVUPD Y0, (R8)
-	ADDQ    BX, R8
-	LEAQ    (R9)(AX*4), R9
-	SUBQ    $+4, R10
-	CMPQ    R10, $+4
-	JGE     l59
-
-l60:
-	CMPQ R10, $+1
-	JLT  l64
-
-l63:
-	VXORPD Y0, Y0, Y0
-	MOVQ   R9, R11
-	MOVQ   b_base+48(FP), R12
-	ADDQ   SI, R12
-	MOVQ   k+80(FP), R13
-	CMPQ   R13, $+1
-	JLT    l66
-
-l65:
-	VMOVUPD      (R12), Y1
-	VBROADCASTSD (R11), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	SUBQ         $+1, R13
-	CMPQ         R13, $+1
-	JGE          l65
-
-l66:
-	VADDPD  (R8), Y0, Y0
-	VMOVUPD Y0, (R8)
-	ADDQ    BX, R8
-	LEAQ    (R9)(AX*1), R9
-	SUBQ    $+1, R10
-	CMPQ    R10, $+1
-	JGE     l63
-
-l64:
-	ADDQ $+32, SI
-	SUBQ $+4, DI
-	CMPQ DI, $+4
-	JGE  l57
-
-l58:
-	VZEROUPPER
-	RET
-
 // func diagonalNormalsAVX2(dst []float64, x []float64, centre []float64, scale []float64, constant []float64, rows int, dim int, stride int)
 // Requires: AVX, FMA3
 TEXT ·diagonalNormalsAVX2(SB), NOSPLIT, $0-144
@@ -1410,15 +1181,15 @@ TEXT ·diagonalNormalsAVX2(SB), NOSPLIT, $0-144
 	SHLQ $0x03, DX
 	XORQ BX, BX
 
-l67:
+l47:
 	MOVQ x_base+24(FP), SI
 	MOVQ dst_base+0(FP), DI
 	ADDQ BX, DI
 	MOVQ rows+120(FP), R8
 	CMPQ R8, $+4
-	JLT  l69
+	JLT  l49
 
-l68:
+l48:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Y0
@@ -1432,9 +1203,9 @@ l68:
 	MOVQ    centre_base+48(FP), R12
 	ADDQ    BX, R12
 	CMPQ    R9, $+1
-	JLT     l71
+	JLT     l51
 
-l70:
+l50:
 	VMOVUPD      (R12), Y4
 	VMOVUPD      (R10), Y5
 	VBROADCASTSD (R11), Y6
@@ -1458,9 +1229,9 @@ l70:
 	ADDQ         DX, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          l70
+	JGE          l50
 
-l71:
+l51:
 	VMOVUPD Y0, (DI)
 	ADDQ    DX, DI
 	VMOVUPD Y1, (DI)
@@ -1472,13 +1243,13 @@ l71:
 	LEAQ    (SI)(AX*4), SI
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     l68
+	JGE     l48
 
-l69:
+l49:
 	CMPQ R8, $+1
-	JLT  l73
+	JLT  l53
 
-l72:
+l52:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Y0
@@ -1489,9 +1260,9 @@ l72:
 	MOVQ    centre_base+48(FP), R12
 	ADDQ    BX, R12
 	CMPQ    R9, $+1
-	JLT     l75
+	JLT     l55
 
-l74:
+l54:
 	VMOVUPD      (R12), Y1
 	VMOVUPD      (R10), Y2
 	VBROADCASTSD (R11), Y3
@@ -1503,20 +1274,20 @@ l74:
 	ADDQ         DX, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          l74
+	JGE          l54
 
-l75:
+l55:
 	VMOVUPD Y0, (DI)
 	ADDQ    DX, DI
 	LEAQ    (SI)(AX*1), SI
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     l72
+	JGE     l52
 
-l73:
+l53:
 	ADDQ $+32, BX
 	CMPQ BX, DX
-	JLT  l67
+	JLT  l47
 	VZEROUPPER
 	RET
 
@@ -1530,15 +1301,15 @@ TEXT ·fullNormalsAVX2(SB), NOSPLIT, $0-144
 	SHLQ $0x03, DX
 	XORQ BX, BX
 
-l76:
+l56:
 	MOVQ x_base+24(FP), SI
 	MOVQ dst_base+0(FP), DI
 	ADDQ BX, DI
 	MOVQ rows+120(FP), R8
 	CMPQ R8, $+4
-	JLT  l78
+	JLT  l58
 
-l77:
+l57:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Y0
@@ -1549,7 +1320,7 @@ l77:
 	ADDQ    BX, R9
 	XORQ    R10, R10
 
-l79:
+l59:
 	ADDQ   $+1, R10
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -1560,9 +1331,9 @@ l79:
 	MOVQ   centre_base+48(FP), R13
 	ADDQ   BX, R13
 	CMPQ   R11, $+1
-	JLT    l81
+	JLT    l61
 
-l80:
+l60:
 	VMOVUPD      (R13), Y8
 	VMOVUPD      (R9), Y9
 	VBROADCASTSD (R12), Y10
@@ -1582,16 +1353,16 @@ l80:
 	ADDQ         DX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l80
+	JGE          l60
 
-l81:
+l61:
 	VFNMADD231PD Y4, Y4, Y0
 	VFNMADD231PD Y5, Y5, Y1
 	VFNMADD231PD Y6, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	MOVQ         dim+128(FP), R11
 	CMPQ         R10, R11
-	JLT          l79
+	JLT          l59
 	VMOVUPD      Y0, (DI)
 	ADDQ         DX, DI
 	VMOVUPD      Y1, (DI)
@@ -1603,13 +1374,13 @@ l81:
 	LEAQ         (SI)(AX*4), SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          l77
+	JGE          l57
 
-l78:
+l58:
 	CMPQ R8, $+1
-	JLT  l83
+	JLT  l63
 
-l82:
+l62:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Y0
@@ -1617,7 +1388,7 @@ l82:
 	ADDQ    BX, R9
 	XORQ    R10, R10
 
-l84:
+l64:
 	ADDQ   $+1, R10
 	VXORPD Y1, Y1, Y1
 	MOVQ   R10, R11
@@ -1625,9 +1396,9 @@ l84:
 	MOVQ   centre_base+48(FP), R13
 	ADDQ   BX, R13
 	CMPQ   R11, $+1
-	JLT    l86
+	JLT    l66
 
-l85:
+l65:
 	VMOVUPD      (R13), Y2
 	VMOVUPD      (R9), Y3
 	VBROADCASTSD (R12), Y4
@@ -1638,24 +1409,24 @@ l85:
 	ADDQ         DX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l85
+	JGE          l65
 
-l86:
+l66:
 	VFNMADD231PD Y1, Y1, Y0
 	MOVQ         dim+128(FP), R11
 	CMPQ         R10, R11
-	JLT          l84
+	JLT          l64
 	VMOVUPD      Y0, (DI)
 	ADDQ         DX, DI
 	LEAQ         (SI)(AX*1), SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l82
+	JGE          l62
 
-l83:
+l63:
 	ADDQ $+32, BX
 	CMPQ BX, DX
-	JLT  l76
+	JLT  l56
 	VZEROUPPER
 	RET
 
@@ -1668,14 +1439,14 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-144
 	SHLQ $0x03, CX
 	XORQ DX, DX
 
-l87:
+l67:
 	MOVQ DX, BX
 	MOVQ x_base+48(FP), SI
 	MOVQ dim+128(FP), DI
 	CMPQ DI, $+4
-	JLT  l89
+	JLT  l69
 
-l88:
+l68:
 	MOVQ    centre_base+96(FP), R8
 	VMOVUPD (R8)(BX*1), Y0
 	ADDQ    AX, R8
@@ -1697,9 +1468,9 @@ l88:
 	MOVQ    weights_base+72(FP), R9
 	MOVQ    rows+120(FP), R10
 	CMPQ    R10, $+1
-	JLT     l91
+	JLT     l71
 
-l90:
+l70:
 	VMOVUPD      (R9)(DX*1), Y12
 	VBROADCASTSD (R8), Y13
 	VSUBPD       Y0, Y13, Y13
@@ -1725,9 +1496,9 @@ l90:
 	ADDQ         AX, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          l90
+	JGE          l70
 
-l91:
+l71:
 	MOVQ    first_base+0(FP), R8
 	MOVQ    second_base+24(FP), R9
 	VMOVUPD Y4, (R8)(BX*1)
@@ -1745,13 +1516,13 @@ l91:
 	ADDQ    $+32, SI
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     l88
+	JGE     l68
 
-l89:
+l69:
 	CMPQ DI, $+1
-	JLT  l93
+	JLT  l73
 
-l92:
+l72:
 	MOVQ    centre_base+96(FP), R8
 	VMOVUPD (R8)(BX*1), Y0
 	ADDQ    AX, R8
@@ -1761,9 +1532,9 @@ l92:
 	MOVQ    weights_base+72(FP), R9
 	MOVQ    rows+120(FP), R10
 	CMPQ    R10, $+1
-	JLT     l95
+	JLT     l75
 
-l94:
+l74:
 	VMOVUPD      (R9)(DX*1), Y3
 	VBROADCASTSD (R8), Y4
 	VSUBPD       Y0, Y4, Y4
@@ -1774,9 +1545,9 @@ l94:
 	ADDQ         AX, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          l94
+	JGE          l74
 
-l95:
+l75:
 	MOVQ    first_base+0(FP), R8
 	MOVQ    second_base+24(FP), R9
 	VMOVUPD Y1, (R8)(BX*1)
@@ -1785,12 +1556,12 @@ l95:
 	ADDQ    $+8, SI
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     l92
+	JGE     l72
 
-l93:
+l73:
 	ADDQ $+32, DX
 	CMPQ DX, AX
-	JLT  l87
+	JLT  l67
 	VZEROUPPER
 	RET
 
@@ -1804,7 +1575,7 @@ TEXT ·sumProductAVX2(SB), NOSPLIT, $0-88
 	XORQ BX, BX
 	XORQ SI, SI
 
-l96:
+l76:
 	MOVQ    weights+16(FP), DI
 	MOVLQSX (CX), R8
 	IMULQ   DX, R8
@@ -1814,22 +1585,22 @@ l96:
 	MOVQ    scratch+32(FP), DI
 	XORQ    R9, R9
 
-l98:
+l78:
 	VMOVUPD (AX)(R9*1), Y0
 	VMULPD  (R8)(R9*1), Y0, Y0
 	VMOVUPD Y0, (DI)(R9*1)
 	ADDQ    $+32, R9
 	CMPQ    R9, DX
-	JLT     l98
+	JLT     l78
 	MOVQ    direction+72(FP), DI
 	IMULQ   DX, DI
 	ADDQ    DI, AX
 	XORQ    DI, DI
 	MOVQ    stride+56(FP), R8
 	CMPQ    R8, $+32
-	JLT     l100
+	JLT     l80
 
-l99:
+l79:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -1843,9 +1614,9 @@ l99:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l102
+	JLT     l82
 
-l101:
+l81:
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  (R10), Y8, Y0
 	VFMADD231PD  32(R10), Y8, Y1
@@ -1889,9 +1660,9 @@ l101:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l101
+	JGE          l81
 
-l102:
+l82:
 	VMOVUPD   Y0, (AX)(DI*1)
 	MOVQ      floor+24(FP), R9
 	VCMPPD    $0x01, (R9)(DI*1), Y0, Y0
@@ -1935,13 +1706,13 @@ l102:
 	ADDQ      $+256, DI
 	SUBQ      $+32, R8
 	CMPQ      R8, $+32
-	JGE       l99
+	JGE       l79
 
-l100:
+l80:
 	CMPQ R8, $+28
-	JLT  l104
+	JLT  l84
 
-l103:
+l83:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -1954,9 +1725,9 @@ l103:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l106
+	JLT     l86
 
-l105:
+l85:
 	VBROADCASTSD (R9), Y7
 	VFMADD231PD  (R10), Y7, Y0
 	VFMADD231PD  32(R10), Y7, Y1
@@ -1996,9 +1767,9 @@ l105:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l105
+	JGE          l85
 
-l106:
+l86:
 	VMOVUPD   Y0, (AX)(DI*1)
 	MOVQ      floor+24(FP), R9
 	VCMPPD    $0x01, (R9)(DI*1), Y0, Y0
@@ -2037,13 +1808,13 @@ l106:
 	ADDQ      $+224, DI
 	SUBQ      $+28, R8
 	CMPQ      R8, $+28
-	JGE       l103
+	JGE       l83
 
-l104:
+l84:
 	CMPQ R8, $+24
-	JLT  l108
+	JLT  l88
 
-l107:
+l87:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -2055,9 +1826,9 @@ l107:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l110
+	JLT     l90
 
-l109:
+l89:
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  (R10), Y6, Y0
 	VFMADD231PD  32(R10), Y6, Y1
@@ -2093,9 +1864,9 @@ l109:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l109
+	JGE          l89
 
-l110:
+l90:
 	VMOVUPD   Y0, (AX)(DI*1)
 	MOVQ      floor+24(FP), R9
 	VCMPPD    $0x01, (R9)(DI*1), Y0, Y0
@@ -2129,13 +1900,13 @@ l110:
 	ADDQ      $+192, DI
 	SUBQ      $+24, R8
 	CMPQ      R8, $+24
-	JGE       l107
+	JGE       l87
 
-l108:
+l88:
 	CMPQ R8, $+20
-	JLT  l112
+	JLT  l92
 
-l111:
+l91:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -2146,9 +1917,9 @@ l111:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l114
+	JLT     l94
 
-l113:
+l93:
 	VBROADCASTSD (R9), Y5
 	VFMADD231PD  (R10), Y5, Y0
 	VFMADD231PD  32(R10), Y5, Y1
@@ -2180,9 +1951,9 @@ l113:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l113
+	JGE          l93
 
-l114:
+l94:
 	VMOVUPD   Y0, (AX)(DI*1)
 	MOVQ      floor+24(FP), R9
 	VCMPPD    $0x01, (R9)(DI*1), Y0, Y0
@@ -2211,13 +1982,13 @@ l114:
 	ADDQ      $+160, DI
 	SUBQ      $+20, R8
 	CMPQ      R8, $+20
-	JGE       l111
+	JGE       l91
 
-l112:
+l92:
 	CMPQ R8, $+16
-	JLT  l116
+	JLT  l96
 
-l115:
+l95:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -2231,9 +2002,9 @@ l115:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l118
+	JLT     l98
 
-l117:
+l97:
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  (R10), Y8, Y0
 	VFMADD231PD  32(R10), Y8, Y1
@@ -2261,9 +2032,9 @@ l117:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l117
+	JGE          l97
 
-l118:
+l98:
 	VADDPD    Y4, Y0, Y0
 	VADDPD    Y5, Y1, Y1
 	VADDPD    Y6, Y2, Y2
@@ -2291,13 +2062,13 @@ l118:
 	ADDQ      $+128, DI
 	SUBQ      $+16, R8
 	CMPQ      R8, $+16
-	JGE       l115
+	JGE       l95
 
-l116:
+l96:
 	CMPQ R8, $+12
-	JLT  l120
+	JLT  l100
 
-l119:
+l99:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -2309,9 +2080,9 @@ l119:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l122
+	JLT     l102
 
-l121:
+l101:
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  (R10), Y6, Y0
 	VFMADD231PD  32(R10), Y6, Y1
@@ -2335,9 +2106,9 @@ l121:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l121
+	JGE          l101
 
-l122:
+l102:
 	VADDPD    Y3, Y0, Y0
 	VADDPD    Y4, Y1, Y1
 	VADDPD    Y5, Y2, Y2
@@ -2359,13 +2130,13 @@ l122:
 	ADDQ      $+96, DI
 	SUBQ      $+12, R8
 	CMPQ      R8, $+12
-	JGE       l119
+	JGE       l99
 
-l120:
+l100:
 	CMPQ R8, $+8
-	JLT  l124
+	JLT  l104
 
-l123:
+l103:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -2379,9 +2150,9 @@ l123:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l126
+	JLT     l106
 
-l125:
+l105:
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  (R10), Y8, Y0
 	VFMADD231PD  32(R10), Y8, Y1
@@ -2401,9 +2172,9 @@ l125:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l125
+	JGE          l105
 
-l126:
+l106:
 	VADDPD    Y4, Y0, Y0
 	VADDPD    Y5, Y1, Y1
 	VADDPD    Y6, Y2, Y2
@@ -2423,13 +2194,13 @@ l126:
 	ADDQ      $+64, DI
 	SUBQ      $+8, R8
 	CMPQ      R8, $+8
-	JGE       l123
+	JGE       l103
 
-l124:
+l104:
 	CMPQ R8, $+4
-	JLT  l128
+	JLT  l108
 
-l127:
+l107:
 	VMOVUPD x0000000000000000<>+0(SB), Y0
 	VMOVUPD x0000000000000000<>+0(SB), Y1
 	VMOVUPD x0000000000000000<>+0(SB), Y2
@@ -2439,9 +2210,9 @@ l127:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l130
+	JLT     l110
 
-l129:
+l109:
 	VBROADCASTSD (R9), Y4
 	VFMADD231PD  (R10), Y4, Y0
 	ADDQ         DX, R10
@@ -2457,9 +2228,9 @@ l129:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l129
+	JGE          l109
 
-l130:
+l110:
 	VADDPD    Y2, Y0, Y0
 	VADDPD    Y3, Y1, Y1
 	VADDPD    Y1, Y0, Y0
@@ -2471,17 +2242,17 @@ l130:
 	ADDQ      $+32, DI
 	SUBQ      $+4, R8
 	CMPQ      R8, $+4
-	JGE       l127
+	JGE       l107
 
-l128:
+l108:
 	ADDQ  $+1, SI
 	TESTQ BX, BX
-	JNE   l97
+	JNE   l77
 	MOVQ  steps+64(FP), DI
 	CMPQ  SI, DI
-	JLT   l96
+	JLT   l76
 
-l97:
+l77:
 	MOVQ SI, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -2496,7 +2267,7 @@ TEXT ·maxSumAVX2(SB), NOSPLIT, $0-88
 	XORQ BX, BX
 	XORQ SI, SI
 
-l131:
+l111:
 	MOVQ    weights+16(FP), DI
 	MOVLQSX (CX), R8
 	IMULQ   DX, R8
@@ -2506,22 +2277,22 @@ l131:
 	MOVQ    scratch+32(FP), DI
 	XORQ    R9, R9
 
-l133:
+l113:
 	VMOVUPD (AX)(R9*1), Y0
 	VADDPD  (R8)(R9*1), Y0, Y0
 	VMOVUPD Y0, (DI)(R9*1)
 	ADDQ    $+32, R9
 	CMPQ    R9, DX
-	JLT     l133
+	JLT     l113
 	MOVQ    direction+72(FP), DI
 	IMULQ   DX, DI
 	ADDQ    DI, AX
 	XORQ    DI, DI
 	MOVQ    stride+56(FP), R8
 	CMPQ    R8, $+32
-	JLT     l135
+	JLT     l115
 
-l134:
+l114:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2535,9 +2306,9 @@ l134:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l137
+	JLT     l117
 
-l136:
+l116:
 	VBROADCASTSD (R9), Y8
 	VADDPD       (R10), Y8, Y9
 	VMAXPD       Y9, Y0, Y0
@@ -2613,9 +2384,9 @@ l136:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l136
+	JGE          l116
 
-l137:
+l117:
 	VMOVUPD Y0, (AX)(DI*1)
 	VMOVUPD Y1, 32(AX)(DI*1)
 	VMOVUPD Y2, 64(AX)(DI*1)
@@ -2627,13 +2398,13 @@ l137:
 	ADDQ    $+256, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     l134
+	JGE     l114
 
-l135:
+l115:
 	CMPQ R8, $+28
-	JLT  l139
+	JLT  l119
 
-l138:
+l118:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2646,9 +2417,9 @@ l138:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l141
+	JLT     l121
 
-l140:
+l120:
 	VBROADCASTSD (R9), Y7
 	VADDPD       (R10), Y7, Y8
 	VMAXPD       Y8, Y0, Y0
@@ -2716,9 +2487,9 @@ l140:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l140
+	JGE          l120
 
-l141:
+l121:
 	VMOVUPD Y0, (AX)(DI*1)
 	VMOVUPD Y1, 32(AX)(DI*1)
 	VMOVUPD Y2, 64(AX)(DI*1)
@@ -2729,13 +2500,13 @@ l141:
 	ADDQ    $+224, DI
 	SUBQ    $+28, R8
 	CMPQ    R8, $+28
-	JGE     l138
+	JGE     l118
 
-l139:
+l119:
 	CMPQ R8, $+24
-	JLT  l143
+	JLT  l123
 
-l142:
+l122:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2747,9 +2518,9 @@ l142:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l145
+	JLT     l125
 
-l144:
+l124:
 	VBROADCASTSD (R9), Y6
 	VADDPD       (R10), Y6, Y7
 	VMAXPD       Y7, Y0, Y0
@@ -2809,9 +2580,9 @@ l144:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l144
+	JGE          l124
 
-l145:
+l125:
 	VMOVUPD Y0, (AX)(DI*1)
 	VMOVUPD Y1, 32(AX)(DI*1)
 	VMOVUPD Y2, 64(AX)(DI*1)
@@ -2821,13 +2592,13 @@ l145:
 	ADDQ    $+192, DI
 	SUBQ    $+24, R8
 	CMPQ    R8, $+24
-	JGE     l142
+	JGE     l122
 
-l143:
+l123:
 	CMPQ R8, $+20
-	JLT  l147
+	JLT  l127
 
-l146:
+l126:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2838,9 +2609,9 @@ l146:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l149
+	JLT     l129
 
-l148:
+l128:
 	VBROADCASTSD (R9), Y5
 	VADDPD       (R10), Y5, Y6
 	VMAXPD       Y6, Y0, Y0
@@ -2892,9 +2663,9 @@ l148:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l148
+	JGE          l128
 
-l149:
+l129:
 	VMOVUPD Y0, (AX)(DI*1)
 	VMOVUPD Y1, 32(AX)(DI*1)
 	VMOVUPD Y2, 64(AX)(DI*1)
@@ -2903,13 +2674,13 @@ l149:
 	ADDQ    $+160, DI
 	SUBQ    $+20, R8
 	CMPQ    R8, $+20
-	JGE     l146
+	JGE     l126
 
-l147:
+l127:
 	CMPQ R8, $+16
-	JLT  l151
+	JLT  l131
 
-l150:
+l130:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -2923,9 +2694,9 @@ l150:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l153
+	JLT     l133
 
-l152:
+l132:
 	VBROADCASTSD (R9), Y8
 	VADDPD       (R10), Y8, Y9
 	VMAXPD       Y9, Y0, Y0
@@ -2969,9 +2740,9 @@ l152:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l152
+	JGE          l132
 
-l153:
+l133:
 	VMAXPD  Y4, Y0, Y0
 	VMAXPD  Y5, Y1, Y1
 	VMAXPD  Y6, Y2, Y2
@@ -2983,13 +2754,13 @@ l153:
 	ADDQ    $+128, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     l150
+	JGE     l130
 
-l151:
+l131:
 	CMPQ R8, $+12
-	JLT  l155
+	JLT  l135
 
-l154:
+l134:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -3001,9 +2772,9 @@ l154:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l157
+	JLT     l137
 
-l156:
+l136:
 	VBROADCASTSD (R9), Y6
 	VADDPD       (R10), Y6, Y7
 	VMAXPD       Y7, Y0, Y0
@@ -3039,9 +2810,9 @@ l156:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l156
+	JGE          l136
 
-l157:
+l137:
 	VMAXPD  Y3, Y0, Y0
 	VMAXPD  Y4, Y1, Y1
 	VMAXPD  Y5, Y2, Y2
@@ -3051,13 +2822,13 @@ l157:
 	ADDQ    $+96, DI
 	SUBQ    $+12, R8
 	CMPQ    R8, $+12
-	JGE     l154
+	JGE     l134
 
-l155:
+l135:
 	CMPQ R8, $+8
-	JLT  l159
+	JLT  l139
 
-l158:
+l138:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -3071,9 +2842,9 @@ l158:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l161
+	JLT     l141
 
-l160:
+l140:
 	VBROADCASTSD (R9), Y8
 	VADDPD       (R10), Y8, Y9
 	VMAXPD       Y9, Y0, Y0
@@ -3101,9 +2872,9 @@ l160:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l160
+	JGE          l140
 
-l161:
+l141:
 	VMAXPD  Y4, Y0, Y0
 	VMAXPD  Y5, Y1, Y1
 	VMAXPD  Y6, Y2, Y2
@@ -3115,13 +2886,13 @@ l161:
 	ADDQ    $+64, DI
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     l158
+	JGE     l138
 
-l159:
+l139:
 	CMPQ R8, $+4
-	JLT  l163
+	JLT  l143
 
-l162:
+l142:
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
@@ -3131,9 +2902,9 @@ l162:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l165
+	JLT     l145
 
-l164:
+l144:
 	VBROADCASTSD (R9), Y4
 	VADDPD       (R10), Y4, Y4
 	VMAXPD       Y4, Y0, Y0
@@ -3153,9 +2924,9 @@ l164:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l164
+	JGE          l144
 
-l165:
+l145:
 	VMAXPD  Y2, Y0, Y0
 	VMAXPD  Y3, Y1, Y1
 	VMAXPD  Y1, Y0, Y0
@@ -3163,17 +2934,17 @@ l165:
 	ADDQ    $+32, DI
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     l162
+	JGE     l142
 
-l163:
+l143:
 	ADDQ  $+1, SI
 	TESTQ BX, BX
-	JNE   l132
+	JNE   l112
 	MOVQ  steps+64(FP), DI
 	CMPQ  SI, DI
-	JLT   l131
+	JLT   l111
 
-l132:
+l112:
 	MOVQ SI, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -3188,9 +2959,9 @@ TEXT ·maxRowsAVX2(SB), NOSPLIT, $0-96
 	MOVQ BX, SI
 	SHLQ $0x03, SI
 	CMPQ BX, $+32
-	JLT  l167
+	JLT  l147
 
-l166:
+l146:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
@@ -3202,9 +2973,9 @@ l166:
 	VMOVUPD xfff0000000000000<>+0(SB), Y7
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l169
+	JLT     l149
 
-l168:
+l148:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y8
 	MOVLQSX      (DI), R9
@@ -3229,9 +3000,9 @@ l168:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l168
+	JGE          l148
 
-l169:
+l149:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3244,13 +3015,13 @@ l169:
 	ADDQ    $+256, DX
 	SUBQ    $+32, BX
 	CMPQ    BX, $+32
-	JGE     l166
+	JGE     l146
 
-l167:
+l147:
 	CMPQ BX, $+28
-	JLT  l171
+	JLT  l151
 
-l170:
+l150:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
@@ -3261,9 +3032,9 @@ l170:
 	VMOVUPD xfff0000000000000<>+0(SB), Y6
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l173
+	JLT     l153
 
-l172:
+l152:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y7
 	MOVLQSX      (DI), R9
@@ -3286,9 +3057,9 @@ l172:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l172
+	JGE          l152
 
-l173:
+l153:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3300,13 +3071,13 @@ l173:
 	ADDQ    $+224, DX
 	SUBQ    $+28, BX
 	CMPQ    BX, $+28
-	JGE     l170
+	JGE     l150
 
-l171:
+l151:
 	CMPQ BX, $+24
-	JLT  l175
+	JLT  l155
 
-l174:
+l154:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
@@ -3316,9 +3087,9 @@ l174:
 	VMOVUPD xfff0000000000000<>+0(SB), Y5
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l177
+	JLT     l157
 
-l176:
+l156:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y6
 	MOVLQSX      (DI), R9
@@ -3339,9 +3110,9 @@ l176:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l176
+	JGE          l156
 
-l177:
+l157:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3352,13 +3123,13 @@ l177:
 	ADDQ    $+192, DX
 	SUBQ    $+24, BX
 	CMPQ    BX, $+24
-	JGE     l174
+	JGE     l154
 
-l175:
+l155:
 	CMPQ BX, $+20
-	JLT  l179
+	JLT  l159
 
-l178:
+l158:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
@@ -3367,9 +3138,9 @@ l178:
 	VMOVUPD xfff0000000000000<>+0(SB), Y4
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l181
+	JLT     l161
 
-l180:
+l160:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y5
 	MOVLQSX      (DI), R9
@@ -3388,9 +3159,9 @@ l180:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l180
+	JGE          l160
 
-l181:
+l161:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3400,13 +3171,13 @@ l181:
 	ADDQ    $+160, DX
 	SUBQ    $+20, BX
 	CMPQ    BX, $+20
-	JGE     l178
+	JGE     l158
 
-l179:
+l159:
 	CMPQ BX, $+16
-	JLT  l183
+	JLT  l163
 
-l182:
+l162:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
@@ -3414,9 +3185,9 @@ l182:
 	VMOVUPD xfff0000000000000<>+0(SB), Y3
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l185
+	JLT     l165
 
-l184:
+l164:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y4
 	MOVLQSX      (DI), R9
@@ -3433,9 +3204,9 @@ l184:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l184
+	JGE          l164
 
-l185:
+l165:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3444,22 +3215,22 @@ l185:
 	ADDQ    $+128, DX
 	SUBQ    $+16, BX
 	CMPQ    BX, $+16
-	JGE     l182
+	JGE     l162
 
-l183:
+l163:
 	CMPQ BX, $+12
-	JLT  l187
+	JLT  l167
 
-l186:
+l166:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	VMOVUPD xfff0000000000000<>+0(SB), Y2
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l189
+	JLT     l169
 
-l188:
+l168:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y3
 	MOVLQSX      (DI), R9
@@ -3474,9 +3245,9 @@ l188:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l188
+	JGE          l168
 
-l189:
+l169:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3484,21 +3255,21 @@ l189:
 	ADDQ    $+96, DX
 	SUBQ    $+12, BX
 	CMPQ    BX, $+12
-	JGE     l186
+	JGE     l166
 
-l187:
+l167:
 	CMPQ BX, $+8
-	JLT  l191
+	JLT  l171
 
-l190:
+l170:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	VMOVUPD xfff0000000000000<>+0(SB), Y1
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l193
+	JLT     l173
 
-l192:
+l172:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y2
 	MOVLQSX      (DI), R9
@@ -3511,29 +3282,29 @@ l192:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l192
+	JGE          l172
 
-l193:
+l173:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	ADDQ    $+64, AX
 	ADDQ    $+64, DX
 	SUBQ    $+8, BX
 	CMPQ    BX, $+8
-	JGE     l190
+	JGE     l170
 
-l191:
+l171:
 	CMPQ BX, $+4
-	JLT  l195
+	JLT  l175
 
-l194:
+l174:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Y0
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l197
+	JLT     l177
 
-l196:
+l176:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Y1
 	MOVLQSX      (DI), R9
@@ -3544,17 +3315,17 @@ l196:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l196
+	JGE          l176
 
-l197:
+l177:
 	VMOVUPD Y0, (AX)
 	ADDQ    $+32, AX
 	ADDQ    $+32, DX
 	SUBQ    $+4, BX
 	CMPQ    BX, $+4
-	JGE     l194
+	JGE     l174
 
-l195:
+l175:
 	VZEROUPPER
 	RET
 
@@ -3566,9 +3337,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
 	CMPQ CX, $+8
-	JLT  l199
+	JLT  l179
 
-l198:
+l178:
 	VMOVUPD      (BX)(DX*1), Z0
 	VMOVUPD      xc086280000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -3601,13 +3372,13 @@ l198:
 	ADDQ         $+64, DX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          l198
+	JGE          l178
 
-l199:
+l179:
 	CMPQ CX, $+1
-	JLT  l201
+	JLT  l181
 
-l200:
+l180:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VMOVUPD      xc086280000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -3640,9 +3411,9 @@ l200:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l200
+	JGE          l180
 
-l201:
+l181:
 	VZEROUPPER
 	RET
 
@@ -3654,9 +3425,9 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-48
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
 	CMPQ CX, $+8
-	JLT  l203
+	JLT  l183
 
-l202:
+l182:
 	VMOVUPD     (BX)(DX*1), Z0
 	VMOVUPD     Z0, Z1
 	VMOVUPD     x43300000000003ff<>+0(SB), Z2
@@ -3701,13 +3472,13 @@ l202:
 	ADDQ        $+64, DX
 	SUBQ        $+8, CX
 	CMPQ        CX, $+8
-	JGE         l202
+	JGE         l182
 
-l203:
+l183:
 	CMPQ CX, $+1
-	JLT  l205
+	JLT  l185
 
-l204:
+l184:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      x43300000000003ff<>+0(SB), Z2
@@ -3752,9 +3523,9 @@ l204:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l204
+	JGE          l184
 
-l205:
+l185:
 	VZEROUPPER
 	RET
 
@@ -3767,9 +3538,9 @@ TEXT ·logAddAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l207
+	JLT  l187
 
-l206:
+l186:
 	VMOVUPD      (BX)(DX*1), Z0
 	VMOVUPD      (SI)(DX*1), Z1
 	VMAXPD       Z1, Z0, Z2
@@ -3850,13 +3621,13 @@ l206:
 	ADDQ         $+64, DX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          l206
+	JGE          l186
 
-l207:
+l187:
 	CMPQ CX, $+1
-	JLT  l209
+	JLT  l189
 
-l208:
+l188:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VMAXPD       Z1, Z0, Z2
@@ -3937,9 +3708,9 @@ l208:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l208
+	JGE          l188
 
-l209:
+l189:
 	VZEROUPPER
 	RET
 
@@ -3952,9 +3723,9 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l211
+	JLT  l191
 
-l210:
+l190:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
 	VADDPD  Z1, Z0, Z0
@@ -3962,13 +3733,13 @@ l210:
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
 	CMPQ    CX, $+8
-	JGE     l210
+	JGE     l190
 
-l211:
+l191:
 	CMPQ CX, $+1
-	JLT  l213
+	JLT  l193
 
-l212:
+l192:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VADDPD       Z1, Z0, Z0
@@ -3976,9 +3747,9 @@ l212:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l212
+	JGE          l192
 
-l213:
+l193:
 	VZEROUPPER
 	RET
 
@@ -3991,9 +3762,9 @@ TEXT ·subAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l215
+	JLT  l195
 
-l214:
+l194:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
 	VSUBPD  Z1, Z0, Z0
@@ -4001,13 +3772,13 @@ l214:
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
 	CMPQ    CX, $+8
-	JGE     l214
+	JGE     l194
 
-l215:
+l195:
 	CMPQ CX, $+1
-	JLT  l217
+	JLT  l197
 
-l216:
+l196:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VSUBPD       Z1, Z0, Z0
@@ -4015,9 +3786,9 @@ l216:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l216
+	JGE          l196
 
-l217:
+l197:
 	VZEROUPPER
 	RET
 
@@ -4030,9 +3801,9 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l219
+	JLT  l199
 
-l218:
+l198:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
 	VMULPD  Z1, Z0, Z0
@@ -4040,13 +3811,13 @@ l218:
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
 	CMPQ    CX, $+8
-	JGE     l218
+	JGE     l198
 
-l219:
+l199:
 	CMPQ CX, $+1
-	JLT  l221
+	JLT  l201
 
-l220:
+l200:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VMULPD       Z1, Z0, Z0
@@ -4054,9 +3825,9 @@ l220:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l220
+	JGE          l200
 
-l221:
+l201:
 	VZEROUPPER
 	RET
 
@@ -4069,9 +3840,9 @@ TEXT ·divAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l223
+	JLT  l203
 
-l222:
+l202:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
 	VDIVPD  Z1, Z0, Z0
@@ -4079,13 +3850,13 @@ l222:
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
 	CMPQ    CX, $+8
-	JGE     l222
+	JGE     l202
 
-l223:
+l203:
 	CMPQ CX, $+1
-	JLT  l225
+	JLT  l205
 
-l224:
+l204:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VDIVPD       Z1, Z0, Z0
@@ -4093,9 +3864,9 @@ l224:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l224
+	JGE          l204
 
-l225:
+l205:
 	VZEROUPPER
 	RET
 
@@ -4108,9 +3879,9 @@ TEXT ·maximumAVX512(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), SI
 	CMPQ CX, $+8
-	JLT  l227
+	JLT  l207
 
-l226:
+l206:
 	VMOVUPD (BX)(DX*1), Z0
 	VMOVUPD (SI)(DX*1), Z1
 	VMAXPD  Z1, Z0, Z0
@@ -4118,13 +3889,13 @@ l226:
 	ADDQ    $+64, DX
 	SUBQ    $+8, CX
 	CMPQ    CX, $+8
-	JGE     l226
+	JGE     l206
 
-l227:
+l207:
 	CMPQ CX, $+1
-	JLT  l229
+	JLT  l209
 
-l228:
+l208:
 	VBROADCASTSD (BX)(DX*1), Z0
 	VBROADCASTSD (SI)(DX*1), Z1
 	VMAXPD       Z1, Z0, Z0
@@ -4132,9 +3903,9 @@ l228:
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          l228
+	JGE          l208
 
-l229:
+l209:
 	VZEROUPPER
 	RET
 
@@ -4147,17 +3918,17 @@ TEXT ·shiftRowsAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JLT  l231
+	JLT  l211
 
-l230:
+l210:
 	VMOVUPD xfe37e43c8800759c<>+0(SB), Z0
 	XORQ    SI, SI
 
-l232:
+l212:
 	VMAXPD     (AX)(SI*1), Z0, Z0
 	ADDQ       $+64, SI
 	CMPQ       SI, DX
-	JLT        l232
+	JLT        l212
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
 	VMAXPD     Z1, Z0, Z0
 	VPERMPD    $0x4e, Z0, Z1
@@ -4167,20 +3938,20 @@ l232:
 	VMOVSD     X0, (CX)
 	XORQ       SI, SI
 
-l233:
+l213:
 	VMOVUPD (AX)(SI*1), Z1
 	VSUBPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, DX
-	JLT     l233
+	JLT     l213
 	ADDQ    DX, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     l230
+	JGE     l210
 
-l231:
+l211:
 	VZEROUPPER
 	RET
 
@@ -4193,17 +3964,17 @@ TEXT ·normalizeRowsAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JLT  l235
+	JLT  l215
 
-l234:
+l214:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	XORQ    SI, SI
 
-l236:
+l216:
 	VADDPD     (AX)(SI*1), Z0, Z0
 	ADDQ       $+64, SI
 	CMPQ       SI, DX
-	JLT        l236
+	JLT        l216
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z0
 	VPERMPD    $0x4e, Z0, Z1
@@ -4213,20 +3984,20 @@ l236:
 	VMOVSD     X0, (CX)
 	XORQ       SI, SI
 
-l237:
+l217:
 	VMOVUPD (AX)(SI*1), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, DX
-	JLT     l237
+	JLT     l217
 	ADDQ    DX, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     l234
+	JGE     l214
 
-l235:
+l215:
 	VZEROUPPER
 	RET
 
@@ -4239,26 +4010,26 @@ TEXT ·scaleRowsAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JLT  l239
+	JLT  l219
 
-l238:
+l218:
 	VBROADCASTSD (CX), Z0
 	XORQ         SI, SI
 
-l240:
+l220:
 	VMOVUPD (AX)(SI*1), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, DX
-	JLT     l240
+	JLT     l220
 	ADDQ    DX, AX
 	ADDQ    $+8, CX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     l238
+	JGE     l218
 
-l239:
+l219:
 	VZEROUPPER
 	RET
 
@@ -4273,258 +4044,29 @@ TEXT ·mulIndexedAVX512(SB), NOSPLIT, $0-104
 	SHLQ $0x03, SI
 	MOVQ index_len+80(FP), DI
 	CMPQ DI, $+1
-	JLT  l242
+	JLT  l222
 
-l241:
+l221:
 	MOVLQSX (BX), R8
 	IMULQ   SI, R8
 	ADDQ    DX, R8
 	XORQ    R9, R9
 
-l243:
+l223:
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  (R8)(R9*1), Z0, Z0
 	VMOVUPD Z0, (AX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, SI
-	JLT     l243
+	JLT     l223
 	ADDQ    SI, AX
 	ADDQ    SI, CX
 	ADDQ    $+4, BX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     l241
+	JGE     l221
 
-l242:
-	VZEROUPPER
-	RET
-
-// func matMulAVX512(c []float64, a []float64, b []float64, m int, k int, n int, aRow int, aCol int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·matMulAVX512(SB), NOSPLIT, $0-112
-	MOVQ aRow+96(FP), AX
-	SHLQ $0x03, AX
-	LEAQ (AX)(AX*2), CX
-	MOVQ aCol+104(FP), DX
-	SHLQ $0x03, DX
-	MOVQ n+88(FP), BX
-	SHLQ $0x03, BX
-	XORQ SI, SI
-	MOVQ n+88(FP), DI
-	CMPQ DI, $+16
-	JLT  l245
-
-l244:
-	MOVQ c_base+0(FP), R8
-	MOVQ a_base+24(FP), R9
-	MOVQ m+72(FP), R10
-	ADDQ SI, R8
-	CMPQ R10, $+4
-	JLT  l247
-
-l246:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   R9, R11
-	MOVQ   b_base+48(FP), R12
-	ADDQ   SI, R12
-	MOVQ   k+80(FP), R13
-	CMPQ   R13, $+1
-	JLT    l249
-
-l248:
-	VMOVUPD      (R12), Z8
-	VMOVUPD      64(R12), Z9
-	VBROADCASTSD (R11), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD (R11)(AX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R11)(AX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (R11)(CX*1), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	SUBQ         $+1, R13
-	CMPQ         R13, $+1
-	JGE          l248
-
-l249:
-	VADDPD  (R8), Z0, Z0
-	VMOVUPD Z0, (R8)
-	VADDPD  64(R8), Z1, Z0
-	VMOVUPD Z0, 64(R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Z2, Z0
-	VMOVUPD Z0, (R8)
-	VADDPD  64(R8), Z3, Z0
-	VMOVUPD Z0, 64(R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Z4, Z0
-	VMOVUPD Z0, (R8)
-	VADDPD  64(R8), Z5, Z0
-	VMOVUPD Z0, 64(R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Z6, Z0
-	VMOVUPD Z0, (R8)
-	VADDPD  64(R8), Z7, Z0
-	VMOVUPD Z0, 64(R8)
-	ADDQ    BX, R8
-	LEAQ    (R9)(AX*4), R9
-	SUBQ    $+4, R10
-	CMPQ    R10, $+4
-	JGE     l246
-
-l247:
-	CMPQ R10, $+1
-	JLT  l251
-
-l250:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   R9, R11
-	MOVQ   b_base+48(FP), R12
-	ADDQ   SI, R12
-	MOVQ   k+80(FP), R13
-	CMPQ   R13, $+1
-	JLT    l253
-
-l252:
-	VMOVUPD      (R12), Z2
-	VMOVUPD      64(R12), Z3
-	VBROADCASTSD (R11), Z4
-	VFMADD231PD  Z2, Z4, Z0
-	VFMADD231PD  Z3, Z4, Z1
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	SUBQ         $+1, R13
-	CMPQ         R13, $+1
-	JGE          l252
-
-l253:
-	VADDPD  (R8), Z0, Z0
-	VMOVUPD Z0, (R8)
-	VADDPD  64(R8), Z1, Z0
-	VMOVUPD Z0, 64(R8)
-	ADDQ    BX, R8
-	LEAQ    (R9)(AX*1), R9
-	SUBQ    $+1, R10
-	CMPQ    R10, $+1
-	JGE     l250
-
-l251:
-	ADDQ $+128, SI
-	SUBQ $+16, DI
-	CMPQ DI, $+16
-	JGE  l244
-
-l245:
-	CMPQ DI, $+8
-	JLT  l255
-
-l254:
-	MOVQ c_base+0(FP), R8
-	MOVQ a_base+24(FP), R9
-	MOVQ m+72(FP), R10
-	ADDQ SI, R8
-	CMPQ R10, $+4
-	JLT  l257
-
-l256:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   R9, R11
-	MOVQ   b_base+48(FP), R12
-	ADDQ   SI, R12
-	MOVQ   k+80(FP), R13
-	CMPQ   R13, $+1
-	JLT    l259
-
-l258:
-	VMOVUPD      (R12), Z4
-	VBROADCASTSD (R11), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (R11)(AX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (R11)(AX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD (R11)(CX*1), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	SUBQ         $+1, R13
-	CMPQ         R13, $+1
-	JGE          l258
-
-l259:
-	VADDPD  (R8), Z0, Z0
-	VMOVUPD Z0, (R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Z1, Z0
-	VMOVUPD Z0, (R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Z2, Z0
-	VMOVUPD Z0, (R8)
-	ADDQ    BX, R8
-	VADDPD  (R8), Z3, Z0
-	VMOVUPD Z0, (R8)
-	ADDQ    BX, R8
-	LEAQ    (R9)(AX*4), R9
-	SUBQ    $+4, R10
-	CMPQ    R10, $+4
-	JGE     l256
-
-l257:
-	CMPQ R10, $+1
-	JLT  l261
-
-l260:
-	VXORPD Z0, Z0, Z0
-	MOVQ   R9, R11
-	MOVQ   b_base+48(FP), R12
-	ADDQ   SI, R12
-	MOVQ   k+80(FP), R13
-	CMPQ   R13, $+1
-	JLT    l263
-
-l262:
-	VMOVUPD      (R12), Z1
-	VBROADCASTSD (R11), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         DX, R11
-	ADDQ         BX, R12
-	SUBQ         $+1, R13
-	CMPQ         R13, $+1
-	JGE          l262
-
-l263:
-	VADDPD  (R8), Z0, Z0
-	VMOVUPD Z0, (R8)
-	ADDQ    BX, R8
-	LEAQ    (R9)(AX*1), R9
-	SUBQ    $+1, R10
-	CMPQ    R10, $+1
-	JGE     l260
-
-l261:
-	ADDQ $+64, SI
-	SUBQ $+8, DI
-	CMPQ DI, $+8
-	JGE  l254
-
-l255:
+l222:
 	VZEROUPPER
 	RET
 
@@ -4538,15 +4080,15 @@ TEXT ·diagonalNormalsAVX512(SB), NOSPLIT, $0-144
 	SHLQ $0x03, DX
 	XORQ BX, BX
 
-l264:
+l224:
 	MOVQ x_base+24(FP), SI
 	MOVQ dst_base+0(FP), DI
 	ADDQ BX, DI
 	MOVQ rows+120(FP), R8
 	CMPQ R8, $+4
-	JLT  l266
+	JLT  l226
 
-l265:
+l225:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -4560,9 +4102,9 @@ l265:
 	MOVQ    centre_base+48(FP), R12
 	ADDQ    BX, R12
 	CMPQ    R9, $+1
-	JLT     l268
+	JLT     l228
 
-l267:
+l227:
 	VMOVUPD      (R12), Z4
 	VMOVUPD      (R10), Z5
 	VBROADCASTSD (R11), Z6
@@ -4586,9 +4128,9 @@ l267:
 	ADDQ         DX, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          l267
+	JGE          l227
 
-l268:
+l228:
 	VMOVUPD Z0, (DI)
 	ADDQ    DX, DI
 	VMOVUPD Z1, (DI)
@@ -4600,13 +4142,13 @@ l268:
 	LEAQ    (SI)(AX*4), SI
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     l265
+	JGE     l225
 
-l266:
+l226:
 	CMPQ R8, $+1
-	JLT  l270
+	JLT  l230
 
-l269:
+l229:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -4617,9 +4159,9 @@ l269:
 	MOVQ    centre_base+48(FP), R12
 	ADDQ    BX, R12
 	CMPQ    R9, $+1
-	JLT     l272
+	JLT     l232
 
-l271:
+l231:
 	VMOVUPD      (R12), Z1
 	VMOVUPD      (R10), Z2
 	VBROADCASTSD (R11), Z3
@@ -4631,20 +4173,20 @@ l271:
 	ADDQ         DX, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          l271
+	JGE          l231
 
-l272:
+l232:
 	VMOVUPD Z0, (DI)
 	ADDQ    DX, DI
 	LEAQ    (SI)(AX*1), SI
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     l269
+	JGE     l229
 
-l270:
+l230:
 	ADDQ $+64, BX
 	CMPQ BX, DX
-	JLT  l264
+	JLT  l224
 	VZEROUPPER
 	RET
 
@@ -4658,15 +4200,15 @@ TEXT ·fullNormalsAVX512(SB), NOSPLIT, $0-144
 	SHLQ $0x03, DX
 	XORQ BX, BX
 
-l273:
+l233:
 	MOVQ x_base+24(FP), SI
 	MOVQ dst_base+0(FP), DI
 	ADDQ BX, DI
 	MOVQ rows+120(FP), R8
 	CMPQ R8, $+4
-	JLT  l275
+	JLT  l235
 
-l274:
+l234:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -4677,7 +4219,7 @@ l274:
 	ADDQ    BX, R9
 	XORQ    R10, R10
 
-l276:
+l236:
 	ADDQ   $+1, R10
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -4688,9 +4230,9 @@ l276:
 	MOVQ   centre_base+48(FP), R13
 	ADDQ   BX, R13
 	CMPQ   R11, $+1
-	JLT    l278
+	JLT    l238
 
-l277:
+l237:
 	VMOVUPD      (R13), Z8
 	VMOVUPD      (R9), Z9
 	VBROADCASTSD (R12), Z10
@@ -4710,16 +4252,16 @@ l277:
 	ADDQ         DX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l277
+	JGE          l237
 
-l278:
+l238:
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	MOVQ         dim+128(FP), R11
 	CMPQ         R10, R11
-	JLT          l276
+	JLT          l236
 	VMOVUPD      Z0, (DI)
 	ADDQ         DX, DI
 	VMOVUPD      Z1, (DI)
@@ -4731,13 +4273,13 @@ l278:
 	LEAQ         (SI)(AX*4), SI
 	SUBQ         $+4, R8
 	CMPQ         R8, $+4
-	JGE          l274
+	JGE          l234
 
-l275:
+l235:
 	CMPQ R8, $+1
-	JLT  l280
+	JLT  l240
 
-l279:
+l239:
 	MOVQ    constant_base+96(FP), R9
 	ADDQ    BX, R9
 	VMOVUPD (R9), Z0
@@ -4745,7 +4287,7 @@ l279:
 	ADDQ    BX, R9
 	XORQ    R10, R10
 
-l281:
+l241:
 	ADDQ   $+1, R10
 	VXORPD Z1, Z1, Z1
 	MOVQ   R10, R11
@@ -4753,9 +4295,9 @@ l281:
 	MOVQ   centre_base+48(FP), R13
 	ADDQ   BX, R13
 	CMPQ   R11, $+1
-	JLT    l283
+	JLT    l243
 
-l282:
+l242:
 	VMOVUPD      (R13), Z2
 	VMOVUPD      (R9), Z3
 	VBROADCASTSD (R12), Z4
@@ -4766,24 +4308,24 @@ l282:
 	ADDQ         DX, R9
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          l282
+	JGE          l242
 
-l283:
+l243:
 	VFNMADD231PD Z1, Z1, Z0
 	MOVQ         dim+128(FP), R11
 	CMPQ         R10, R11
-	JLT          l281
+	JLT          l241
 	VMOVUPD      Z0, (DI)
 	ADDQ         DX, DI
 	LEAQ         (SI)(AX*1), SI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l279
+	JGE          l239
 
-l280:
+l240:
 	ADDQ $+64, BX
 	CMPQ BX, DX
-	JLT  l273
+	JLT  l233
 	VZEROUPPER
 	RET
 
@@ -4796,14 +4338,14 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-144
 	SHLQ $0x03, CX
 	XORQ DX, DX
 
-l284:
+l244:
 	MOVQ DX, BX
 	MOVQ x_base+48(FP), SI
 	MOVQ dim+128(FP), DI
 	CMPQ DI, $+4
-	JLT  l286
+	JLT  l246
 
-l285:
+l245:
 	MOVQ    centre_base+96(FP), R8
 	VMOVUPD (R8)(BX*1), Z0
 	ADDQ    AX, R8
@@ -4825,9 +4367,9 @@ l285:
 	MOVQ    weights_base+72(FP), R9
 	MOVQ    rows+120(FP), R10
 	CMPQ    R10, $+1
-	JLT     l288
+	JLT     l248
 
-l287:
+l247:
 	VMOVUPD      (R9)(DX*1), Z12
 	VBROADCASTSD (R8), Z13
 	VSUBPD       Z0, Z13, Z13
@@ -4853,9 +4395,9 @@ l287:
 	ADDQ         AX, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          l287
+	JGE          l247
 
-l288:
+l248:
 	MOVQ    first_base+0(FP), R8
 	MOVQ    second_base+24(FP), R9
 	VMOVUPD Z4, (R8)(BX*1)
@@ -4873,13 +4415,13 @@ l288:
 	ADDQ    $+32, SI
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     l285
+	JGE     l245
 
-l286:
+l246:
 	CMPQ DI, $+1
-	JLT  l290
+	JLT  l250
 
-l289:
+l249:
 	MOVQ    centre_base+96(FP), R8
 	VMOVUPD (R8)(BX*1), Z0
 	ADDQ    AX, R8
@@ -4889,9 +4431,9 @@ l289:
 	MOVQ    weights_base+72(FP), R9
 	MOVQ    rows+120(FP), R10
 	CMPQ    R10, $+1
-	JLT     l292
+	JLT     l252
 
-l291:
+l251:
 	VMOVUPD      (R9)(DX*1), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z0, Z4, Z4
@@ -4902,9 +4444,9 @@ l291:
 	ADDQ         AX, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          l291
+	JGE          l251
 
-l292:
+l252:
 	MOVQ    first_base+0(FP), R8
 	MOVQ    second_base+24(FP), R9
 	VMOVUPD Z1, (R8)(BX*1)
@@ -4913,12 +4455,12 @@ l292:
 	ADDQ    $+8, SI
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     l289
+	JGE     l249
 
-l290:
+l250:
 	ADDQ $+64, DX
 	CMPQ DX, AX
-	JLT  l284
+	JLT  l244
 	VZEROUPPER
 	RET
 
@@ -4932,7 +4474,7 @@ TEXT ·sumProductAVX512(SB), NOSPLIT, $0-88
 	XORQ BX, BX
 	XORQ SI, SI
 
-l293:
+l253:
 	MOVQ    weights+16(FP), DI
 	MOVLQSX (CX), R8
 	IMULQ   DX, R8
@@ -4942,22 +4484,22 @@ l293:
 	MOVQ    scratch+32(FP), DI
 	XORQ    R9, R9
 
-l295:
+l255:
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (R8)(R9*1), Z0, Z0
 	VMOVUPD Z0, (DI)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, DX
-	JLT     l295
+	JLT     l255
 	MOVQ    direction+72(FP), DI
 	IMULQ   DX, DI
 	ADDQ    DI, AX
 	XORQ    DI, DI
 	MOVQ    stride+56(FP), R8
 	CMPQ    R8, $+64
-	JLT     l297
+	JLT     l257
 
-l296:
+l256:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -4971,9 +4513,9 @@ l296:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l299
+	JLT     l259
 
-l298:
+l258:
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  (R10), Z8, Z0
 	VFMADD231PD  64(R10), Z8, Z1
@@ -5017,9 +4559,9 @@ l298:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l298
+	JGE          l258
 
-l299:
+l259:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -5063,13 +4605,13 @@ l299:
 	ADDQ    $+512, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     l296
+	JGE     l256
 
-l297:
+l257:
 	CMPQ R8, $+56
-	JLT  l301
+	JLT  l261
 
-l300:
+l260:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -5082,9 +4624,9 @@ l300:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l303
+	JLT     l263
 
-l302:
+l262:
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  (R10), Z7, Z0
 	VFMADD231PD  64(R10), Z7, Z1
@@ -5124,9 +4666,9 @@ l302:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l302
+	JGE          l262
 
-l303:
+l263:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -5165,13 +4707,13 @@ l303:
 	ADDQ    $+448, DI
 	SUBQ    $+56, R8
 	CMPQ    R8, $+56
-	JGE     l300
+	JGE     l260
 
-l301:
+l261:
 	CMPQ R8, $+48
-	JLT  l305
+	JLT  l265
 
-l304:
+l264:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -5183,9 +4725,9 @@ l304:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l307
+	JLT     l267
 
-l306:
+l266:
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  (R10), Z6, Z0
 	VFMADD231PD  64(R10), Z6, Z1
@@ -5221,9 +4763,9 @@ l306:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l306
+	JGE          l266
 
-l307:
+l267:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -5257,13 +4799,13 @@ l307:
 	ADDQ    $+384, DI
 	SUBQ    $+48, R8
 	CMPQ    R8, $+48
-	JGE     l304
+	JGE     l264
 
-l305:
+l265:
 	CMPQ R8, $+40
-	JLT  l309
+	JLT  l269
 
-l308:
+l268:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -5274,9 +4816,9 @@ l308:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l311
+	JLT     l271
 
-l310:
+l270:
 	VBROADCASTSD (R9), Z5
 	VFMADD231PD  (R10), Z5, Z0
 	VFMADD231PD  64(R10), Z5, Z1
@@ -5308,9 +4850,9 @@ l310:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l310
+	JGE          l270
 
-l311:
+l271:
 	VMOVUPD Z0, (AX)(DI*1)
 	MOVQ    floor+24(FP), R9
 	VCMPPD  $0x01, (R9)(DI*1), Z0, K1
@@ -5339,13 +4881,13 @@ l311:
 	ADDQ    $+320, DI
 	SUBQ    $+40, R8
 	CMPQ    R8, $+40
-	JGE     l308
+	JGE     l268
 
-l309:
+l269:
 	CMPQ R8, $+32
-	JLT  l313
+	JLT  l273
 
-l312:
+l272:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -5359,9 +4901,9 @@ l312:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l315
+	JLT     l275
 
-l314:
+l274:
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  (R10), Z8, Z0
 	VFMADD231PD  64(R10), Z8, Z1
@@ -5389,9 +4931,9 @@ l314:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l314
+	JGE          l274
 
-l315:
+l275:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -5419,13 +4961,13 @@ l315:
 	ADDQ    $+256, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     l312
+	JGE     l272
 
-l313:
+l273:
 	CMPQ R8, $+24
-	JLT  l317
+	JLT  l277
 
-l316:
+l276:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -5437,9 +4979,9 @@ l316:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l319
+	JLT     l279
 
-l318:
+l278:
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  (R10), Z6, Z0
 	VFMADD231PD  64(R10), Z6, Z1
@@ -5463,9 +5005,9 @@ l318:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l318
+	JGE          l278
 
-l319:
+l279:
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z4, Z1, Z1
 	VADDPD  Z5, Z2, Z2
@@ -5487,13 +5029,13 @@ l319:
 	ADDQ    $+192, DI
 	SUBQ    $+24, R8
 	CMPQ    R8, $+24
-	JGE     l316
+	JGE     l276
 
-l317:
+l277:
 	CMPQ R8, $+16
-	JLT  l321
+	JLT  l281
 
-l320:
+l280:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -5507,9 +5049,9 @@ l320:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l323
+	JLT     l283
 
-l322:
+l282:
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  (R10), Z8, Z0
 	VFMADD231PD  64(R10), Z8, Z1
@@ -5529,9 +5071,9 @@ l322:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l322
+	JGE          l282
 
-l323:
+l283:
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z5, Z1, Z1
 	VADDPD  Z6, Z2, Z2
@@ -5551,13 +5093,13 @@ l323:
 	ADDQ    $+128, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     l320
+	JGE     l280
 
-l321:
+l281:
 	CMPQ R8, $+8
-	JLT  l325
+	JLT  l285
 
-l324:
+l284:
 	VMOVUPD x0000000000000000<>+0(SB), Z0
 	VMOVUPD x0000000000000000<>+0(SB), Z1
 	VMOVUPD x0000000000000000<>+0(SB), Z2
@@ -5567,9 +5109,9 @@ l324:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l327
+	JLT     l287
 
-l326:
+l286:
 	VBROADCASTSD (R9), Z4
 	VFMADD231PD  (R10), Z4, Z0
 	ADDQ         DX, R10
@@ -5585,9 +5127,9 @@ l326:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l326
+	JGE          l286
 
-l327:
+l287:
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z1, Z0, Z0
@@ -5599,17 +5141,17 @@ l327:
 	ADDQ    $+64, DI
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     l324
+	JGE     l284
 
-l325:
+l285:
 	ADDQ  $+1, SI
 	TESTQ BX, BX
-	JNE   l294
+	JNE   l254
 	MOVQ  steps+64(FP), DI
 	CMPQ  SI, DI
-	JLT   l293
+	JLT   l253
 
-l294:
+l254:
 	MOVQ SI, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -5624,7 +5166,7 @@ TEXT ·maxSumAVX512(SB), NOSPLIT, $0-88
 	XORQ BX, BX
 	XORQ SI, SI
 
-l328:
+l288:
 	MOVQ    weights+16(FP), DI
 	MOVLQSX (CX), R8
 	IMULQ   DX, R8
@@ -5634,22 +5176,22 @@ l328:
 	MOVQ    scratch+32(FP), DI
 	XORQ    R9, R9
 
-l330:
+l290:
 	VMOVUPD (AX)(R9*1), Z0
 	VADDPD  (R8)(R9*1), Z0, Z0
 	VMOVUPD Z0, (DI)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, DX
-	JLT     l330
+	JLT     l290
 	MOVQ    direction+72(FP), DI
 	IMULQ   DX, DI
 	ADDQ    DI, AX
 	XORQ    DI, DI
 	MOVQ    stride+56(FP), R8
 	CMPQ    R8, $+64
-	JLT     l332
+	JLT     l292
 
-l331:
+l291:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5663,9 +5205,9 @@ l331:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l334
+	JLT     l294
 
-l333:
+l293:
 	VBROADCASTSD (R9), Z8
 	VADDPD       (R10), Z8, Z9
 	VMAXPD       Z9, Z0, Z0
@@ -5741,9 +5283,9 @@ l333:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l333
+	JGE          l293
 
-l334:
+l294:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5755,13 +5297,13 @@ l334:
 	ADDQ    $+512, DI
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     l331
+	JGE     l291
 
-l332:
+l292:
 	CMPQ R8, $+56
-	JLT  l336
+	JLT  l296
 
-l335:
+l295:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5774,9 +5316,9 @@ l335:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l338
+	JLT     l298
 
-l337:
+l297:
 	VBROADCASTSD (R9), Z7
 	VADDPD       (R10), Z7, Z8
 	VMAXPD       Z8, Z0, Z0
@@ -5844,9 +5386,9 @@ l337:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l337
+	JGE          l297
 
-l338:
+l298:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5857,13 +5399,13 @@ l338:
 	ADDQ    $+448, DI
 	SUBQ    $+56, R8
 	CMPQ    R8, $+56
-	JGE     l335
+	JGE     l295
 
-l336:
+l296:
 	CMPQ R8, $+48
-	JLT  l340
+	JLT  l300
 
-l339:
+l299:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5875,9 +5417,9 @@ l339:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l342
+	JLT     l302
 
-l341:
+l301:
 	VBROADCASTSD (R9), Z6
 	VADDPD       (R10), Z6, Z7
 	VMAXPD       Z7, Z0, Z0
@@ -5937,9 +5479,9 @@ l341:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l341
+	JGE          l301
 
-l342:
+l302:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -5949,13 +5491,13 @@ l342:
 	ADDQ    $+384, DI
 	SUBQ    $+48, R8
 	CMPQ    R8, $+48
-	JGE     l339
+	JGE     l299
 
-l340:
+l300:
 	CMPQ R8, $+40
-	JLT  l344
+	JLT  l304
 
-l343:
+l303:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -5966,9 +5508,9 @@ l343:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l346
+	JLT     l306
 
-l345:
+l305:
 	VBROADCASTSD (R9), Z5
 	VADDPD       (R10), Z5, Z6
 	VMAXPD       Z6, Z0, Z0
@@ -6020,9 +5562,9 @@ l345:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l345
+	JGE          l305
 
-l346:
+l306:
 	VMOVUPD Z0, (AX)(DI*1)
 	VMOVUPD Z1, 64(AX)(DI*1)
 	VMOVUPD Z2, 128(AX)(DI*1)
@@ -6031,13 +5573,13 @@ l346:
 	ADDQ    $+320, DI
 	SUBQ    $+40, R8
 	CMPQ    R8, $+40
-	JGE     l343
+	JGE     l303
 
-l344:
+l304:
 	CMPQ R8, $+32
-	JLT  l348
+	JLT  l308
 
-l347:
+l307:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -6051,9 +5593,9 @@ l347:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l350
+	JLT     l310
 
-l349:
+l309:
 	VBROADCASTSD (R9), Z8
 	VADDPD       (R10), Z8, Z9
 	VMAXPD       Z9, Z0, Z0
@@ -6097,9 +5639,9 @@ l349:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l349
+	JGE          l309
 
-l350:
+l310:
 	VMAXPD  Z4, Z0, Z0
 	VMAXPD  Z5, Z1, Z1
 	VMAXPD  Z6, Z2, Z2
@@ -6111,13 +5653,13 @@ l350:
 	ADDQ    $+256, DI
 	SUBQ    $+32, R8
 	CMPQ    R8, $+32
-	JGE     l347
+	JGE     l307
 
-l348:
+l308:
 	CMPQ R8, $+24
-	JLT  l352
+	JLT  l312
 
-l351:
+l311:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -6129,9 +5671,9 @@ l351:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l354
+	JLT     l314
 
-l353:
+l313:
 	VBROADCASTSD (R9), Z6
 	VADDPD       (R10), Z6, Z7
 	VMAXPD       Z7, Z0, Z0
@@ -6167,9 +5709,9 @@ l353:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l353
+	JGE          l313
 
-l354:
+l314:
 	VMAXPD  Z3, Z0, Z0
 	VMAXPD  Z4, Z1, Z1
 	VMAXPD  Z5, Z2, Z2
@@ -6179,13 +5721,13 @@ l354:
 	ADDQ    $+192, DI
 	SUBQ    $+24, R8
 	CMPQ    R8, $+24
-	JGE     l351
+	JGE     l311
 
-l352:
+l312:
 	CMPQ R8, $+16
-	JLT  l356
+	JLT  l316
 
-l355:
+l315:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -6199,9 +5741,9 @@ l355:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l358
+	JLT     l318
 
-l357:
+l317:
 	VBROADCASTSD (R9), Z8
 	VADDPD       (R10), Z8, Z9
 	VMAXPD       Z9, Z0, Z0
@@ -6229,9 +5771,9 @@ l357:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l357
+	JGE          l317
 
-l358:
+l318:
 	VMAXPD  Z4, Z0, Z0
 	VMAXPD  Z5, Z1, Z1
 	VMAXPD  Z6, Z2, Z2
@@ -6243,13 +5785,13 @@ l358:
 	ADDQ    $+128, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     l355
+	JGE     l315
 
-l356:
+l316:
 	CMPQ R8, $+8
-	JLT  l360
+	JLT  l320
 
-l359:
+l319:
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
@@ -6259,9 +5801,9 @@ l359:
 	ADDQ    DI, R10
 	MOVQ    rows+48(FP), R11
 	CMPQ    R11, $+4
-	JLT     l362
+	JLT     l322
 
-l361:
+l321:
 	VBROADCASTSD (R9), Z4
 	VADDPD       (R10), Z4, Z4
 	VMAXPD       Z4, Z0, Z0
@@ -6281,9 +5823,9 @@ l361:
 	ADDQ         $+32, R9
 	SUBQ         $+4, R11
 	CMPQ         R11, $+4
-	JGE          l361
+	JGE          l321
 
-l362:
+l322:
 	VMAXPD  Z2, Z0, Z0
 	VMAXPD  Z3, Z1, Z1
 	VMAXPD  Z1, Z0, Z0
@@ -6291,17 +5833,17 @@ l362:
 	ADDQ    $+64, DI
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     l359
+	JGE     l319
 
-l360:
+l320:
 	ADDQ  $+1, SI
 	TESTQ BX, BX
-	JNE   l329
+	JNE   l289
 	MOVQ  steps+64(FP), DI
 	CMPQ  SI, DI
-	JLT   l328
+	JLT   l288
 
-l329:
+l289:
 	MOVQ SI, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -6316,9 +5858,9 @@ TEXT ·maxRowsAVX512(SB), NOSPLIT, $0-96
 	MOVQ BX, SI
 	SHLQ $0x03, SI
 	CMPQ BX, $+64
-	JLT  l364
+	JLT  l324
 
-l363:
+l323:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
@@ -6330,9 +5872,9 @@ l363:
 	VMOVUPD xfff0000000000000<>+0(SB), Z7
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l366
+	JLT     l326
 
-l365:
+l325:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z8
 	MOVLQSX      (DI), R9
@@ -6357,9 +5899,9 @@ l365:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l365
+	JGE          l325
 
-l366:
+l326:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6372,13 +5914,13 @@ l366:
 	ADDQ    $+512, DX
 	SUBQ    $+64, BX
 	CMPQ    BX, $+64
-	JGE     l363
+	JGE     l323
 
-l364:
+l324:
 	CMPQ BX, $+56
-	JLT  l368
+	JLT  l328
 
-l367:
+l327:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
@@ -6389,9 +5931,9 @@ l367:
 	VMOVUPD xfff0000000000000<>+0(SB), Z6
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l370
+	JLT     l330
 
-l369:
+l329:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z7
 	MOVLQSX      (DI), R9
@@ -6414,9 +5956,9 @@ l369:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l369
+	JGE          l329
 
-l370:
+l330:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6428,13 +5970,13 @@ l370:
 	ADDQ    $+448, DX
 	SUBQ    $+56, BX
 	CMPQ    BX, $+56
-	JGE     l367
+	JGE     l327
 
-l368:
+l328:
 	CMPQ BX, $+48
-	JLT  l372
+	JLT  l332
 
-l371:
+l331:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
@@ -6444,9 +5986,9 @@ l371:
 	VMOVUPD xfff0000000000000<>+0(SB), Z5
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l374
+	JLT     l334
 
-l373:
+l333:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z6
 	MOVLQSX      (DI), R9
@@ -6467,9 +6009,9 @@ l373:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l373
+	JGE          l333
 
-l374:
+l334:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6480,13 +6022,13 @@ l374:
 	ADDQ    $+384, DX
 	SUBQ    $+48, BX
 	CMPQ    BX, $+48
-	JGE     l371
+	JGE     l331
 
-l372:
+l332:
 	CMPQ BX, $+40
-	JLT  l376
+	JLT  l336
 
-l375:
+l335:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
@@ -6495,9 +6037,9 @@ l375:
 	VMOVUPD xfff0000000000000<>+0(SB), Z4
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l378
+	JLT     l338
 
-l377:
+l337:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z5
 	MOVLQSX      (DI), R9
@@ -6516,9 +6058,9 @@ l377:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l377
+	JGE          l337
 
-l378:
+l338:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6528,13 +6070,13 @@ l378:
 	ADDQ    $+320, DX
 	SUBQ    $+40, BX
 	CMPQ    BX, $+40
-	JGE     l375
+	JGE     l335
 
-l376:
+l336:
 	CMPQ BX, $+32
-	JLT  l380
+	JLT  l340
 
-l379:
+l339:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
@@ -6542,9 +6084,9 @@ l379:
 	VMOVUPD xfff0000000000000<>+0(SB), Z3
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l382
+	JLT     l342
 
-l381:
+l341:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z4
 	MOVLQSX      (DI), R9
@@ -6561,9 +6103,9 @@ l381:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l381
+	JGE          l341
 
-l382:
+l342:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6572,22 +6114,22 @@ l382:
 	ADDQ    $+256, DX
 	SUBQ    $+32, BX
 	CMPQ    BX, $+32
-	JGE     l379
+	JGE     l339
 
-l380:
+l340:
 	CMPQ BX, $+24
-	JLT  l384
+	JLT  l344
 
-l383:
+l343:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	VMOVUPD xfff0000000000000<>+0(SB), Z2
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l386
+	JLT     l346
 
-l385:
+l345:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z3
 	MOVLQSX      (DI), R9
@@ -6602,9 +6144,9 @@ l385:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l385
+	JGE          l345
 
-l386:
+l346:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6612,21 +6154,21 @@ l386:
 	ADDQ    $+192, DX
 	SUBQ    $+24, BX
 	CMPQ    BX, $+24
-	JGE     l383
+	JGE     l343
 
-l384:
+l344:
 	CMPQ BX, $+16
-	JLT  l388
+	JLT  l348
 
-l387:
+l347:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	VMOVUPD xfff0000000000000<>+0(SB), Z1
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l390
+	JLT     l350
 
-l389:
+l349:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z2
 	MOVLQSX      (DI), R9
@@ -6639,29 +6181,29 @@ l389:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l389
+	JGE          l349
 
-l390:
+l350:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	ADDQ    $+128, AX
 	ADDQ    $+128, DX
 	SUBQ    $+16, BX
 	CMPQ    BX, $+16
-	JGE     l387
+	JGE     l347
 
-l388:
+l348:
 	CMPQ BX, $+8
-	JLT  l392
+	JLT  l352
 
-l391:
+l351:
 	MOVQ    rows_base+72(FP), DI
 	VMOVUPD xfff0000000000000<>+0(SB), Z0
 	MOVQ    rows_len+80(FP), R8
 	CMPQ    R8, $+1
-	JLT     l394
+	JLT     l354
 
-l393:
+l353:
 	MOVLQSX      (DI), R9
 	VBROADCASTSD (CX)(R9*8), Z1
 	MOVLQSX      (DI), R9
@@ -6672,17 +6214,17 @@ l393:
 	ADDQ         $+4, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          l393
+	JGE          l353
 
-l394:
+l354:
 	VMOVUPD Z0, (AX)
 	ADDQ    $+64, AX
 	ADDQ    $+64, DX
 	SUBQ    $+8, BX
 	CMPQ    BX, $+8
-	JGE     l391
+	JGE     l351
 
-l392:
+l352:
 	VZEROUPPER
 	RET
 
@@ -6699,7 +6241,7 @@ TEXT ·sumProduct4AVX2(SB), NOSPLIT, $0-88
 	VMOVUPD (AX), Y0
 	XORQ    R8, R8
 
-l395:
+l355:
 	MOVQ        weights+16(FP), R9
 	MOVLQSX     (CX), R10
 	IMULQ       DX, R10
@@ -6726,12 +6268,12 @@ l395:
 	ORL         R9, BX
 	ADDQ        $+1, R8
 	TESTQ       BX, BX
-	JNE         l396
+	JNE         l356
 	MOVQ        steps+64(FP), R9
 	CMPQ        R8, R9
-	JLT         l395
+	JLT         l355
 
-l396:
+l356:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -6750,7 +6292,7 @@ TEXT ·sumProduct8AVX2(SB), NOSPLIT, $0-88
 	VMOVUPD 32(AX), Y1
 	XORQ    R8, R8
 
-l397:
+l357:
 	MOVQ        weights+16(FP), R9
 	MOVLQSX     (CX), R10
 	IMULQ       DX, R10
@@ -6804,12 +6346,12 @@ l397:
 	ORL         R9, BX
 	ADDQ        $+1, R8
 	TESTQ       BX, BX
-	JNE         l398
+	JNE         l358
 	MOVQ        steps+64(FP), R9
 	CMPQ        R8, R9
-	JLT         l397
+	JLT         l357
 
-l398:
+l358:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET
@@ -6824,15 +6366,15 @@ TEXT ·sparseApplyAVX2(SB), NOSPLIT, $0-48
 	VMOVUPD x7e37e43c8800759c<>+0(SB), Y0
 	MOVQ    n+32(FP), SI
 	CMPQ    SI, $+1
-	JLT     l400
+	JLT     l360
 
-l399:
+l359:
 	VXORPD  Y1, Y1, Y1
 	MOVLQSX 16(DX), DI
 	CMPQ    DI, $+1
-	JLT     l402
+	JLT     l362
 
-l401:
+l361:
 	MOVLQSX      32(BX), R8
 	VBROADCASTSD (CX)(R8*8), Y2
 	MOVLQSX      36(BX), R8
@@ -6848,9 +6390,9 @@ l401:
 	ADDQ         $+48, BX
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          l401
+	JGE          l361
 
-l402:
+l362:
 	VMINPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y1, X2
 	MOVLQSX      (DX), DI
@@ -6864,9 +6406,9 @@ l402:
 	ADDQ         $+20, DX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          l399
+	JGE          l359
 
-l400:
+l360:
 	VPERMPD   $0x4e, Y0, Y1
 	VMINPD    Y1, Y0, Y0
 	VPERMILPD $0x55, Y0, Y1
@@ -6894,9 +6436,9 @@ TEXT ·streamCellsAVX2(SB), NOSPLIT, $0-32
 	SHLQ $0x03, DX
 	MOVQ n+16(FP), BX
 	CMPQ BX, $+1
-	JLT  l404
+	JLT  l364
 
-l403:
+l363:
 	VMOVSD      (CX), X0
 	VCMPPD      $0x03, X0, X0, X1
 	VPSRLQ      $0x3f, X1, X1
@@ -6906,9 +6448,9 @@ l403:
 	ADDQ        $+16, AX
 	SUBQ        $+1, BX
 	CMPQ        BX, $+1
-	JGE         l403
+	JGE         l363
 
-l404:
+l364:
 	RET
 
 // func fenceAVX2()

@@ -1,18 +1,11 @@
 package simd
 
-// MatMul adds a·b to c, where a is m×k with rows aStride apart, b is k×n and c
-// is m×n. n is a multiple of 4.
-func MatMul(c, a, b []float64, m, k, n, aStride int) {
-	if m > 0 && k > 0 {
-		forStride(n).matMul(c[:m*n], a[:(m-1)*aStride+k], b[:k*n], m, k, n, aStride, 1)
-	}
-}
+// MatMul adds a·b to c. It is Product with c as its base.
+func MatMul(c, a, b []float64, m, k, n, aStride int) { product(c, c, a, b, m, k, n, aStride, 1) }
 
 // MatMulTransposed is MatMul with a stored transposed: k×m, rows aStride apart.
 func MatMulTransposed(c, a, b []float64, m, k, n, aStride int) {
-	if m > 0 && k > 0 {
-		forStride(n).matMul(c[:m*n], a[:(k-1)*aStride+m], b[:k*n], m, k, n, 1, aStride)
-	}
+	product(c, c, a, b, m, k, n, 1, aStride)
 }
 
 func matMulPlain(c, a, b []float64, m, k, n, aRow, aCol int) {

@@ -33,7 +33,6 @@ type kernels struct {
 	scaleRows     func(rows, factors []float64, stride int)
 	mulIndexed    func(dst, rows, table []float64, index []int32, stride int)
 
-	matMul      func(c, a, b []float64, m, k, n, aRow, aCol int)
 	sparseApply func(s *Sparse, dst, x []float64) float64
 
 	streamCells func(cells, src *float64, n, stride int) // nil on the plain path
@@ -66,7 +65,6 @@ var plain = kernels{
 	exp: expPlain, log: logPlain,
 	add: addPlain, sub: subPlain, mul: mulPlain, div: divPlain, maximum: maximumPlain, logAdd: logAddPlain,
 	shiftRows: shiftRowsPlain, normalizeRows: normalizeRowsPlain, scaleRows: scaleRowsPlain, mulIndexed: mulIndexedPlain,
-	matMul:          matMulPlain,
 	diagonalNormals: diagonalNormalsPlain, fullNormals: fullNormalsPlain, moments: momentsPlain,
 	sumProduct: sumProductPlain, sumProduct4: sumProduct4Plain, sumProduct8: sumProductPlain,
 	maxSum: maxSumPlain, maxRows: maxRowsPlain,

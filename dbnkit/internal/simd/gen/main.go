@@ -29,7 +29,6 @@ func sharedKernels() {
 	for _, v := range []isa{avx2, avx512} {
 		v.elementwiseKernels()
 		v.rowKernels()
-		v.matMul()
 		v.normalKernels()
 		v.scan("sumProduct", sumProduct)
 		v.scan("maxSum", maxSum)
