@@ -77,12 +77,23 @@ func priorOf(p spec.Param) (*law.Law, []float64, error) {
 }
 
 // LogPriorOf returns the log density of a named number under its settled prior.
-func LogPriorOf(p spec.Param) float64 {
+func LogPriorOf(p spec.Param) float64 { return CompilePrior(p)(p.Value) }
+
+// CompilePrior returns LogPriorOf as a function of the value, for any goroutine.
+func CompilePrior(p spec.Param) func(value float64) float64 {
 	l, values, _ := priorOf(p)
-	y, stretch := p.Value, 1.0
+	origin, stretch := 0.0, 1.0
 	if l.Support == law.UnitInterval {
-		stretch = *p.Max - *p.Min
-		y = (y - *p.Min) / stretch
+		origin, stretch = *p.Min, *p.Max-*p.Min
 	}
-	return l.LogDensityAt(y, values) - math.Log(stretch)
+	args := make([]*formula.Expr, len(values))
+	for i, value := range values {
+		args[i] = formula.Number(value)
+	}
+	program := formula.Compile(l.LogDensity(formula.Slot(0), args))
+	return func(value float64) float64 {
+		var log [1]float64
+		program.NewMachine().At(log[:], []float64{(value - origin) / stretch})
+		return log[0] - math.Log(stretch)
+	}
 }

@@ -161,12 +161,6 @@ func numbers(values []float64) (args []*formula.Expr) {
 	return args
 }
 
-// LogDensityAt is LogDensity at one point. It is slow.
-func (l *Law) LogDensityAt(y float64, values []float64) float64 {
-	result, _ := l.LogDensity(formula.Number(y), numbers(values)).Constant()
-	return result
-}
-
 // Check says which argument, if any, is outside its domain. It is slow.
 func (l *Law) Check(values []float64) error {
 	args := numbers(values)

@@ -146,6 +146,6 @@ func (s *sampler) adapt(chains []chain) {
 		c.jumps.count, c.jumps.chance, c.steps.count, c.steps.chance = 0, 0, 0, 0
 	}
 	s.stride *= math.Exp(1.5 * (stepChance/steps - goodStep))
-	s.jumpShare = min(max(jumpChance/jumps/goodJump, 0.2), 0.95)
+	s.jumpShare = min(max(jumpChance/jumps/goodJump, 0.2), 0.98)
 	s.proposal = s.proposal.refitted(tried, visited)
 }

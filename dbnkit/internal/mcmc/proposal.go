@@ -30,8 +30,8 @@ type component struct {
 }
 
 const (
-	guardShare, guardFreedom, guardVariance = 0.1, 3, 2
-	freedom                                 = 12
+	guardShare, guardFreedom, guardVariance = 0.15, 3, 4
+	freedom                                 = 20
 )
 
 // newComponent reports false if cov is singular.

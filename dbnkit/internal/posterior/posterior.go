@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/free"
@@ -33,6 +34,7 @@ const (
 type problem struct {
 	engine.Job
 	space  *free.Space
+	priors []func(float64) float64 // by parameter; nil where flat or fixed
 	engine string
 	noisy  bool
 	// asked and refused count the likelihoods, and those that the engine could not give.
@@ -45,6 +47,12 @@ func Sample(job engine.Job, engineName string, sizes mcmc.Plan) (*Result, error)
 	p.Verb, p.Rough, p.Task = engine.Score, true, job.Task.Quiet()
 	if err := p.check(sizes); err != nil {
 		return nil, err
+	}
+	p.priors = make([]func(float64) float64, len(p.Net.Params))
+	for _, i := range p.space.Named {
+		if param := p.Net.Params[i]; param.Prior != nil {
+			p.priors[i] = cpd.CompilePrior(param)
+		}
 	}
 	if err := p.chooseEngine(engineName); err != nil {
 		return nil, err
@@ -116,7 +124,13 @@ func (p *problem) chooseEngine(name string) error {
 
 // logPrior includes the stretch of the scales.
 func (p *problem) logPrior(net *model.Network, x []float64) float64 {
-	return net.LogPrior() + p.space.LogJacobian(x)
+	sum := p.space.LogJacobian(x)
+	for i, prior := range p.priors {
+		if prior != nil {
+			sum += prior(net.Params[i].Value)
+		}
+	}
+	return sum
 }
 
 // logDensity implements mcmc.Target.

@@ -3,6 +3,7 @@ package grid
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -23,8 +24,14 @@ type sprinting struct {
 	band                         []bandRows
 	tiled, repeated, likelihoods []float64
 	tops, carried, passed        []float64
-	batch, floors                []float64
+	batch                        []float64
 }
+
+// The limits of a sprint: its steps, and the points of the belief that it starts from.
+const mostSteps, mostSize = 64, 512
+
+// leastLogs is a floor on log-likelihoods, far under what a step of a sprint can feel.
+var leastLogs = sync.OnceValue(func() []float64 { return fill(nil, mostSteps*(mostSize+2*block), -40) })
 
 // bandRows is the rows of a strip that matter, from a source point on.
 type bandRows struct {
@@ -46,7 +53,7 @@ func (l *layout) steady() bool {
 
 // sprint takes the belief through as many steps from first on as is safe, and returns their log-likelihood.
 func (l *lane) sprint(first int, s stretch) (steps int, loglik float64) {
-	const mostSteps, mostSize, nearEnd, atEnd, surprising = 64, 512, 1e-10, 1e-7, 15
+	const nearEnd, atEnd, surprising = 1e-10, 1e-7, 15
 	now := &l.now
 	if first == s.end || now.step != l.spacing || now.lattice != l.before.lattice || now.size > mostSize {
 		return 0, 0
@@ -113,7 +120,6 @@ func (l *lane) findBand(w window, step, slice int) bool {
 // weighMany fills a row of likelihoods for each of some steps, and the log of each row's
 // scale. It returns how many it could, which is none if a distribution is invalid.
 func (l *lane) weighMany(w window, first, steps int) int {
-	const floor = -40 // far under what a step of a sprint can feel
 	n, found := w.size, false
 	l.place(w.lattice, w.first, n)
 	for node, v := range l.Net.Nodes() {
@@ -136,12 +142,9 @@ func (l *lane) weighMany(w window, first, steps int) int {
 	if !found {
 		return 0
 	}
-	if len(l.floors) < steps*n {
-		l.floors = fill(nil, 2*steps*n, floor)
-	}
 	l.tops = simd.Resize(l.tops, steps)
 	simd.ShiftRows(l.likelihoods, l.tops, n)
-	simd.Max(l.likelihoods, l.likelihoods, l.floors)
+	simd.Max(l.likelihoods, l.likelihoods, leastLogs())
 	simd.Exp(l.likelihoods, l.likelihoods)
 	return steps
 }
