@@ -32,6 +32,8 @@ const (
 	fading = 0.999
 	// negligible is the probability with which a distribution may be invalid.
 	negligible = 1e-9
+	// mostIndex keeps the rounding of a point far under the spacing, or the checks would chase it.
+	mostIndex = 0x1p38
 	// The limits on one step's points and transition probabilities.
 	mostPoints, mostCells = 1 << 17, 1 << 26
 )
@@ -81,7 +83,7 @@ func (l *lane) advance(step, slice int) (loglik float64, err error) {
 }
 
 func (l *lane) errTooFine() error {
-	return fmt.Errorf(`a grid cannot resolve node %q: its noise or its evidence is too narrow beside its range; use engine "particle"`, l.name(l.state))
+	return fmt.Errorf(`a grid cannot resolve node %q: its noise or its evidence is too narrow beside its range or its size; use engine "particle"`, l.name(l.state))
 }
 
 // affordable reports whether n points are cheap when each reaches so many others.
@@ -175,7 +177,7 @@ func (l *lane) zoom(p *passage, band float64, step, slice int) (float64, error) 
 		spacing *= 2
 	}
 	for {
-		if n := count(spacing); !(n <= 2*mostPoints && n*band <= 2*mostCells && max(-wanted.from, wanted.to) < spacing*0x1p50) {
+		if n := count(spacing); !(n <= 2*mostPoints && n*band <= 2*mostCells && max(-wanted.from, wanted.to) < spacing*mostIndex) {
 			return 0, l.errTooFine()
 		}
 		loglik, resolved, err := l.update(p, p.onto.spaced(spacing).cover(wanted), step, slice)

@@ -220,3 +220,14 @@ func TestFaultsNameTheRowAndTheNode(t *testing.T) {
 		}
 	}
 }
+
+func TestFitEndsWhereTheStateHasNoNoise(t *testing.T) {
+	y := make([]float64, 60)
+	for i := range y {
+		y[i] = math.Sin(float64(i * i))
+	}
+	fit := must(dbnkit.Fit(must(dbnkit.StochasticVolatility("y")), readings(y...)))
+	if values, want := fit.Params.Col("value").Float(), math.Log(stat.MomentAbout(2, y, 0, nil)); math.Abs(values[0]-want) > 0.01 || values[2] > 0.01 {
+		t.Errorf("the estimates are %v, want mu %v and sigma 0", values, want)
+	}
+}
