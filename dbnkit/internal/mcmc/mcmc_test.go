@@ -50,7 +50,8 @@ func TestABentDensityFromAPoorStart(t *testing.T) {
 	for _, dim := range []int{2, 8} {
 		target := func(x []float64, _ uint64) (sum float64, _ error) {
 			for i := 0; i < dim; i += 2 {
-				sum -= (x[i]*x[i] + math.Pow(x[i+1]-x[i]*x[i]/2, 2)) / 2
+				gap := x[i+1] - x[i]*x[i]/2
+				sum -= (x[i]*x[i] + gap*gap) / 2
 			}
 			return sum, nil
 		}
