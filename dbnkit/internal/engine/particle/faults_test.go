@@ -71,8 +71,6 @@ func TestRefusals(t *testing.T) {
 	obs := rowsOf("y", "1")
 	_, err := dbnkit.Filter(build(state("x", dbnkit.Diffuse(), normal("x[t-1]", "1")), sensor("y", normal("x", "1"))), obs, byParticles)
 	failsWith(t, err, `"x"`, "diffuse", "kalman")
-	_, err = dbnkit.Decode(linear, obs, byParticles)
-	failsWith(t, err, "no most probable path")
 	_, err = dbnkit.Filter(linear, obs, byParticles, dbnkit.Particles(1<<26))
 	failsWith(t, err, "GiB", "fewer Particles")
 	ctx, cancel := context.WithCancel(t.Context())

@@ -69,6 +69,8 @@ func cut(n int) []block {
 const (
 	resampleStream = -1 - iota
 	proposalStream
+	variantStream
+	gapStream
 )
 
 func (p *particles) newFilter(cores int) *filter {
@@ -238,20 +240,11 @@ func pick(buffer, column []float64, indices []int32) []float64 {
 func (f *filter) readEvidence() {
 	f.key = append(f.key[:0], byte(min(f.slice, f.Net.MaxLag)), byte(min(f.slice, f.Net.MaxLag)>>8))
 	for variable := range f.Net.Variables {
-		series, width := &f.Data.Series[variable], f.width[variable]
-		columns, known := f.values[f.first[variable]:], f.of(f.known, variable, 0)
-		for i := f.depth[variable]*width - 1; i >= 0; i-- {
-			columns[i], columns[i+width] = columns[i+width], columns[i]
-		}
-		soft := f.soft(variable) != nil
-		for j := range width {
-			value, mark := math.NaN(), byte('+')
-			if series.Values != nil {
-				value = series.Values[f.step*width+j]
-			} else if series.States != nil && series.States[f.step] >= 0 {
-				value = float64(series.States[f.step])
-			}
-			known[j][0], columns[j] = value, append(columns[j][:0], value)
+		f.age(f.values, variable)
+		columns, known, soft := f.of(f.values, variable, 0), f.of(f.known, variable, 0), f.soft(variable) != nil
+		for j := range columns {
+			value, mark := columns[j][0], byte('+')
+			known[j][0] = value
 			if math.IsNaN(value) && !f.Net.Variables[variable].Input {
 				if mark = '-'; soft {
 					mark = '?'
@@ -273,6 +266,28 @@ func (f *filter) readEvidence() {
 }
 
 const mostPlans = 256
+
+// age moves a variable's values a step into the past, and puts its readings in the present.
+func (f *filter) age(values [][]float64, variable int) {
+	columns, width := values[f.first[variable]:], f.width[variable]
+	for i := f.depth[variable]*width - 1; i >= 0; i-- {
+		columns[i], columns[i+width] = columns[i+width], columns[i]
+	}
+	for j := range width {
+		columns[j] = append(columns[j][:0], f.reading(variable, j))
+	}
+}
+
+// reading returns the step's value of one column of a variable, or NaN.
+func (f *filter) reading(variable, column int) float64 {
+	switch series := &f.Data.Series[variable]; {
+	case series.Values != nil:
+		return series.Values[f.step*f.width[variable]+column]
+	case series.States != nil && series.States[f.step] >= 0:
+		return float64(series.States[f.step])
+	}
+	return math.NaN()
+}
 
 // soft returns the step's soft evidence on a variable, or nil.
 func (f *filter) soft(variable int) []float64 {

@@ -4,6 +4,7 @@
 // that the network reads. A step draws the nodes in order, from the optimal
 // proposal where a node allows it, and weights by the evidence. Smoothing walks
 // back with one Metropolis-Hastings move a path and step, in linear time.
+// Decoding splices such paths.
 //
 // Random streams belong to a sequence, a step and a block of particles. So any
 // number of cores gives one answer, a stream equals the batch, and a smoother
@@ -38,20 +39,15 @@ type particles struct {
 	// leaf marks the nodes that nothing reads. They are summed out, not drawn.
 	leaf     []bool
 	isFrozen []bool // by column
+	computed []bool // by family, for Decode: it has no noise
 	stream   *filter
 }
 
-var (
-	errNoDecode = errors.New(`particles give no most probable path; exact engines and "grid" do, and SamplePaths draws paths`)
-	errNoExpect = errors.New("it has no E-step")
-)
+var errNoExpect = errors.New("it has no E-step")
 
 // Open returns the engine.
 func Open(job *engine.Job) (engine.Engine, error) {
-	switch job.Verb {
-	case engine.Decode:
-		return nil, engine.Unsuited("%v", errNoDecode)
-	case engine.Fit:
+	if job.Verb == engine.Fit {
 		return nil, engine.Unsuited("%v", errNoExpect)
 	}
 	count := len(job.Net.Variables)
@@ -79,20 +75,28 @@ func Open(job *engine.Job) (engine.Engine, error) {
 	if cells := p.n * (p.columns + 4); cells > maxCells {
 		return nil, fmt.Errorf("%d particles of %d numbers need %.1f GiB, and the limit is 2; use fewer Particles", p.n, p.columns, float64(cells)/(1<<27))
 	}
-	p.isFrozen = p.frozen()
+	if job.Rough {
+		p.cores = 1 // a fit scores several models at once
+	}
+	if p.isFrozen = p.frozen(); job.Verb == engine.Decode {
+		return p, p.readyToDecode()
+	}
 	return p, nil
 }
 
 // Explain implements engine.Explainer.
 func (p *particles) Explain() (string, float64) {
 	method, cells := fmt.Sprintf("%d particles with %s resampling", p.n, cmp.Or(p.Resampling, resample.Systematic)), p.n*(p.columns+4)
-	if p.Verb == engine.Smooth || p.Verb == engine.Sample {
+	if p.Verb == engine.Smooth || p.Verb == engine.Sample || p.Verb == engine.Decode {
 		longest := 1
 		for sequence := range p.Data.Sequences() {
 			longest = max(longest, p.Data.Bounds[sequence+1]-p.Data.Bounds[sequence])
 		}
 		_, kept := p.checkpoints(longest)
 		method, cells = method+", then backward simulation", cells+kept
+		if p.Verb == engine.Decode {
+			method, cells = method+" and splicing", cells+longest*p.columns*keptDraws
+		}
 	}
 	return method, 8 * float64(cells)
 }
@@ -154,8 +158,6 @@ func (p *particles) SamplePaths(draws []*engine.Output) error {
 	}
 	return p.eachSequence(func(f *filter, first, end int) error { return f.samplePaths(first, end, draws) })
 }
-
-func (p *particles) Decode(*engine.Output) ([]float64, error) { return nil, errNoDecode }
 
 func (p *particles) Expect() (model.Stats, float64, error) {
 	return nil, 0, engine.Unsuited("%v", errNoExpect)

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/points"
@@ -158,14 +157,14 @@ func (p *paths) score(l *lane, dst []float64, indices []int32, b *block) error {
 		for node := range p.Net.Nodes() {
 			family := p.Net.FamilyAt(node, p.here.slice+k)
 			w.own = stretch(w.own[:0], p.of(p.later[k], node, 0), b)
-			if !slices.ContainsFunc(w.own, func(column []float64) bool { return !points.Missing(column) }) ||
+			if !slices.ContainsFunc(w.own, present) ||
 				!slices.ContainsFunc(p.Net.Families[family].Parents, func(parent model.Parent) bool {
 					return parent.Lag >= k && slices.ContainsFunc(p.of(p.here.values, parent.Variable, parent.Lag-k), many)
 				}) {
 				continue
 			}
 			kernel := l.kernel(family)
-			if d := cpd.AsFormula(kernel.CPD); d != nil && !d.HasDensity() {
+			if !hasDensity(kernel.Family) {
 				simd.Fill(dst, math.Inf(-1)) // no offer can be judged
 				return nil
 			}

@@ -34,7 +34,7 @@ func (f *filter) newPlan() *plan {
 	for variable := range ready {
 		known := f.of(f.known, variable, 0)
 		if ready[variable] = variable >= nodes || !slices.ContainsFunc(known, points.Missing); variable < nodes {
-			seen[variable] = slices.ContainsFunc(known, func(c []float64) bool { return !points.Missing(c) })
+			seen[variable] = slices.ContainsFunc(known, present)
 		}
 	}
 	for i, node := range order {

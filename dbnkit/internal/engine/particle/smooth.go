@@ -116,9 +116,10 @@ func (f *filter) smooth(first, end int, out *engine.Output, ess []float64) error
 	})
 }
 
+// fewestPaths are walked back, since a collapse shows only among enough of them.
+const fewestPaths = 512
+
 func (f *filter) samplePaths(first, end int, draws []*engine.Output) error {
-	// A collapse shows only among enough paths.
-	const fewestPaths = 512
 	var row []float64
 	return f.walkBack(first, end, max(len(draws), min(f.n, fewestPaths)), draws[0].Nodes, func(p *paths, step int) error {
 		for j, out := range draws {

@@ -9,10 +9,10 @@ import (
 )
 
 // eachCarried visits the columns that a later step can read.
-func (f *filter) eachCarried(visit func(variable int, column *[]float64)) {
-	for variable := range f.Net.Variables {
-		for i := range f.depth[variable] * f.width[variable] {
-			visit(variable, &f.values[f.first[variable]+i])
+func (p *particles) eachCarried(visit func(variable, column int)) {
+	for variable, first := range p.first {
+		for i := range p.depth[variable] * p.width[variable] {
+			visit(variable, first+i)
 		}
 	}
 }
@@ -21,13 +21,13 @@ func (f *filter) eachCarried(visit func(variable int, column *[]float64)) {
 // log weights, and each carried column after its length.
 func (f *filter) save() engine.State {
 	size := 2 + len(f.blocks) + f.n
-	f.eachCarried(func(_ int, column *[]float64) { size += 1 + len(*column) })
+	f.eachCarried(func(_, i int) { size += 1 + len(f.values[i]) })
 	state := append(make([]float64, 0, size), float64(f.slice), f.ess)
 	for _, b := range f.blocks {
 		state = append(state, b.offset)
 	}
 	state = append(state, f.logs...)
-	f.eachCarried(func(_ int, column *[]float64) { state = append(append(state, float64(len(*column))), *column...) })
+	f.eachCarried(func(_, i int) { state = append(append(state, float64(len(f.values[i]))), f.values[i]...) })
 	return state
 }
 
@@ -51,7 +51,8 @@ func (f *filter) restore(state engine.State) (err error) {
 		total += b.sum * math.Exp(b.offset)
 	}
 	state = state[len(f.blocks)+f.n:]
-	f.eachCarried(func(variable int, column *[]float64) {
+	f.eachCarried(func(variable, place int) {
+		column := &f.values[place]
 		if len(state) == 0 || state[0] != 1 && state[0] != float64(f.n) || len(state) <= int(state[0]) {
 			err = errForeignState
 			return
