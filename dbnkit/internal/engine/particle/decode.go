@@ -23,8 +23,9 @@ const (
 	laterWidth = 32
 	rounds     = 20
 	shrinkage  = 0.85
-	// mostAhead limits the steps by which a splice is judged beyond its own.
-	mostAhead = 8
+	// A splice is judged by the later steps that it affects: up to mostAhead
+	// through lags, and by computedAhead through a node without noise.
+	mostAhead, computedAhead = 64, 8
 )
 
 // bundle is some paths through a sequence. It has a slot for each column that is not always known.

@@ -67,7 +67,7 @@ func (f *filter) newJoint(first, end int) (*joint, error) {
 		}
 		j.slot[node], j.slots, j.reach = j.slots, j.slots+f.width[node], max(j.reach, min(mostAhead, f.depth[node]-1))
 		if f.depth[node] > 0 && f.computed[v.Families[len(v.Families)-1]] {
-			j.reach = mostAhead // it hands on what it was computed from
+			j.reach = max(j.reach, computedAhead) // it hands on what it was computed from
 		}
 	}
 	return j, j.findCounted()

@@ -25,7 +25,8 @@ import (
 )
 
 const (
-	defaultParticles = 10_000
+	// DefaultParticles serves unless the user gives a number.
+	DefaultParticles = 10_000
 	// maxCells limits the numbers in one generation: 2 GiB.
 	maxCells = 1 << 28
 )
@@ -51,7 +52,7 @@ func Open(job *engine.Job) (engine.Engine, error) {
 		return nil, engine.Unsuited("%v", errNoExpect)
 	}
 	count := len(job.Net.Variables)
-	p := &particles{Job: job, n: cmp.Or(job.Particles, defaultParticles), cores: runtime.GOMAXPROCS(0), depth: make([]int, count), leaf: make([]bool, count)}
+	p := &particles{Job: job, n: cmp.Or(job.Particles, DefaultParticles), cores: runtime.GOMAXPROCS(0), depth: make([]int, count), leaf: make([]bool, count)}
 	for node := range job.Net.Nodes() {
 		p.leaf[node] = true
 	}
