@@ -3,26 +3,35 @@ package learn
 import (
 	"cmp"
 	"fmt"
+	"math"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/engine/particle"
 	"github.com/dbnkit/dbn/dbnkit/internal/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/search"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
+// The particles of a survey. It averages hundreds of estimates, so each may be
+// rough, and far from the top the slopes stand out from still more noise.
+const (
+	fewestParticles, fewParticles = 256, 1000
+	loud, bearable                = 2, 0.8 // sds of the log-likelihood
+)
+
 // surveyNoisy maximises a Monte Carlo likelihood. Each row of the trace is a
-// quadratic's top, scored with the fit's own seed, and the last is the answer.
+// quadratic's top. The last is the answer, and is scored as Score would.
 func (c *climb) surveyNoisy() error {
-	const loud, mostSteps, fewParticles = 2, 60, 1000
+	const mostSteps = 60
 	space := free.Over(c.Net, c.groups, c.priors)
 	if len(space.Start) > mostDifferenced {
 		return fmt.Errorf("%d free parameters are too many for a Monte Carlo likelihood; the limit is %d", len(space.Start), mostDifferenced)
 	}
 	rng := task.Random(c.Seed, -1-c.restart)
-	// Far from the top, the slopes stand out from the noise of fewer particles.
 	quick, seed := *c.problem, rng.Uint64()>>1
-	quick.Particles = min(fewParticles, cmp.Or(c.Particles, fewParticles))
-	full := c.objective(space, c.progress, seed+1<<32)
+	if quick.Particles = min(fewParticles, cmp.Or(c.Particles, fewParticles)); c.choosesParticles() {
+		quick.Particles = fewestParticles
+	}
 	surveyor := search.Surveyor{F: quick.objective(space, c.progress, seed), X: space.Start, Rng: rng}
 	for settled := len(space.Start) == 0; !settled; {
 		if c.Stop = IterationLimit; len(c.Objectives) > c.MaxIter {
@@ -36,25 +45,46 @@ func (c *climb) surveyNoisy() error {
 		if err != nil {
 			return err
 		}
-		if surveyor.Near() || surveyor.Noise > 5*loud || len(c.Objectives) > mostSteps/3 {
-			surveyor.F = full
+		switch late := surveyor.Near() || len(c.Objectives) > mostSteps/3; {
+		case c.choosesParticles() && late:
+			quick.Particles = quieten(&surveyor, quick.Particles, fewParticles, bearable)
+		case c.choosesParticles():
+			quick.Particles = quieten(&surveyor, quick.Particles, fewestParticles, loud)
+		case late || surveyor.Noise > 5*loud:
+			quick.Particles = c.Particles
+		}
+		scorer := &quick
+		if settled = done && c.Tol > 0; settled || len(c.Objectives) >= min(c.MaxIter, mostSteps) {
+			scorer = c.problem
 		}
 		net, err := space.At(surveyor.X)
 		if err != nil {
 			return err
 		}
-		logliks, err := c.scoreTrials([]*model.Network{net}, c.Seed, c.progress)
+		logliks, err := scorer.scoreTrials([]*model.Network{net}, c.Seed, c.progress)
 		if err != nil {
 			return err
 		}
 		now := c.scored(net, logliks[0], nil)
 		c.record(now)
 		c.keep(now)
-		c.Run.uncertainty, settled = &Uncertainty{space, surveyor.X, surveyor.Spread}, done && c.Tol > 0
+		c.Run.uncertainty = &Uncertainty{space, surveyor.X, surveyor.Spread}
 		if c.remarks = nil; surveyor.Noise > loud {
 			c.remarks = []string{fmt.Sprintf("the log-likelihood's Monte Carlo error is %.2g, so the estimates are rough; use more particles", surveyor.Noise)}
 		}
 	}
 	c.Stop = Converged
 	return nil
+}
+
+// choosesParticles reports whether the number of particles is the survey's to choose.
+func (c *climb) choosesParticles() bool { return c.Particles == 0 && c.way.engine == "particle" }
+
+// quieten returns the number of particles, from least up to the default, that
+// brings the surveyor's noise down to a level, and tells the surveyor what to expect.
+func quieten(s *search.Surveyor, present, least int, level float64) int {
+	wanted := float64(present) * s.Noise * s.Noise / (level * level)
+	next := max(present, least, int(min(wanted, particle.DefaultParticles)))
+	s.Noise *= math.Sqrt(float64(present) / float64(next))
+	return next
 }
