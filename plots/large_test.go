@@ -40,9 +40,9 @@ var longFrames = sync.OnceValues(func() (posterior, path dataframe.DataFrame) {
 })
 
 var longPlots = map[string]func(posterior, path dataframe.DataFrame) drawn{
-	"Lines":     func(posterior, _ dataframe.DataFrame) drawn { return outcome(Lines(posterior)) },
-	"Posterior": func(posterior, _ dataframe.DataFrame) drawn { return outcome(Posterior(posterior)) },
-	"Path":      func(posterior, path dataframe.DataFrame) drawn { return outcome(Path(path, posterior)) },
+	"Lines":   func(posterior, _ dataframe.DataFrame) drawn { return outcome(Lines(posterior)) },
+	"HeatMap": func(posterior, _ dataframe.DataFrame) drawn { return outcome(HeatMap(posterior)) },
+	"Path":    func(posterior, path dataframe.DataFrame) drawn { return outcome(Path(path, posterior)) },
 	"FilterVsSmooth": func(posterior, path dataframe.DataFrame) drawn {
 		return outcome(FilterVsSmooth(posterior, posterior, Truth(path, "rain")))
 	},
@@ -80,7 +80,7 @@ func TestSpikesSurviveThinning(t *testing.T) {
 		}
 		return least
 	}
-	strip, heat := paint(p), paint(outcome(Posterior(posterior)).ok(t))
+	strip, heat := paint(p), paint(outcome(HeatMap(posterior)).ok(t))
 	for name, shade := range map[string]func(float64) uint8{
 		"strip":    func(x float64) uint8 { return strip.at(x, p.Y.Max, stripGap+labelStripHeight-0.7).R },
 		"heat map": func(x float64) uint8 { return heat.at(x, 0, 0).R },
@@ -126,7 +126,7 @@ func TestTwoThousandStates(t *testing.T) {
 	posterior := dataframe.New(columns...)
 	path := dataframe.New(columns[0], texts("cell", labels...))
 	for name, d := range map[string]drawn{
-		"Posterior":     outcome(Posterior(posterior)),
+		"HeatMap":       outcome(HeatMap(posterior)),
 		"Probabilities": outcome(Probabilities(posterior, Truth(path, "cell"))),
 		"Path":          outcome(Path(path, posterior, Columns("cell=s1"))),
 	} {
@@ -141,7 +141,7 @@ func TestTwoThousandStates(t *testing.T) {
 // A PDF image is upright if the transforms in force when it is drawn keep y pointing up.
 func TestImagesAreUprightInPDF(t *testing.T) {
 	posterior, _ := longFrames()
-	p := outcome(Posterior(posterior)).ok(t)
+	p := outcome(HeatMap(posterior)).ok(t)
 	_, page, _ := bytes.Cut(render(t, p, "pdf"), []byte("stream\n"))
 	inflated, err := zlib.NewReader(bytes.NewReader(page))
 	if err != nil {

@@ -118,7 +118,7 @@ func TestResultsOfTheVerbsNeedNoOptions(t *testing.T) {
 	online, offline := dbnkit.Must(dbnkit.Filter(m, log, opts...)), dbnkit.Must(dbnkit.Smooth(m, log, kept...))
 	for _, d := range []drawn{
 		outcome(FilterVsSmooth(online, offline, Truth(offline, "rain"), Observations(log, "umbrella"))),
-		outcome(Posterior(offline)),
+		outcome(HeatMap(offline)),
 		outcome(Path(dbnkit.Must(dbnkit.Decode(m, log, kept...)), log)),
 		outcome(Probabilities(dbnkit.Must(dbnkit.Predict(m, log, 3, opts...)), Node("rain"))),
 	} {

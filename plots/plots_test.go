@@ -32,7 +32,7 @@ func everyPlot() map[string]drawn {
 	return map[string]drawn{
 		"Probabilities":  outcome(Probabilities(smoothed, States("no", "yes"))),
 		"FilterVsSmooth": outcome(FilterVsSmooth(filtered, smoothed, Observations(seen, "umbrella", "wind"), Truth(seen, "rain"))),
-		"Posterior":      outcome(Posterior(smoothed, Truth(seen, "rain"))),
+		"HeatMap":        outcome(HeatMap(smoothed, Truth(seen, "rain"))),
 		"Path":           outcome(Path(decoded, seen)),
 		"staircase":      outcome(Path(decoded, seen.Drop("wind"))),
 		"Lines":          outcome(Lines(smoothed, Title("Rain"))),
@@ -147,7 +147,7 @@ func TestZeroOnALogAxis(t *testing.T) {
 }
 
 func TestConstantAndInfiniteHeatMaps(t *testing.T) {
-	img := paint(outcome(Posterior(rain([]float64{0.5, math.Inf(-1), 0.5}, threeDays))).ok(t))
+	img := paint(outcome(HeatMap(rain([]float64{0.5, math.Inf(-1), 0.5}, threeDays))).ok(t))
 	if img.at(1, 0, 0) != along(blues, 0.5) || img.at(3, 1, 0) != along(blues, 0.5) || img.at(2, 0, 0) != white {
 		t.Error("want the middle shade, with a blank for the infinite value")
 	}
@@ -176,7 +176,7 @@ func TestFontReplacesAllText(t *testing.T) {
 	if err := os.WriteFile(file, gomono.TTF, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	p := outcome(Posterior(smoothed, Font(file))).ok(t)
+	p := outcome(HeatMap(smoothed, Font(file))).ok(t)
 	if style := p.X.Tick.Label; style.Width("iii") != style.Width("mmm") {
 		t.Error("the font is not the monospaced one")
 	}
@@ -207,11 +207,11 @@ func TestAFailedFrameGivesItsCause(t *testing.T) {
 	cause := errors.New("impossible evidence")
 	failed := dataframe.DataFrame{Err: cause}
 	for i, d := range []drawn{
-		outcome(Probabilities(failed)), outcome(Posterior(failed)), outcome(Lines(failed)), outcome(Trace(failed)),
+		outcome(Probabilities(failed)), outcome(HeatMap(failed)), outcome(Lines(failed)), outcome(Trace(failed)),
 		outcome(FilterVsSmooth(failed, smoothed)), outcome(FilterVsSmooth(filtered, failed)),
 		outcome(Path(failed, seen)), outcome(Path(decoded, failed)), outcome(Confusion(failed, "a", "b")),
 		outcome(Traces([]string{"a"}, []dataframe.DataFrame{failed})),
-		outcome(Posterior(smoothed, Truth(failed, "rain"))), outcome(Lines(seen, Observations(failed, "rain"))),
+		outcome(HeatMap(smoothed, Truth(failed, "rain"))), outcome(Lines(seen, Observations(failed, "rain"))),
 	} {
 		if !errors.Is(d.err, cause) || d.plot != nil {
 			t.Errorf("call %d: got %v", i, d.err)
@@ -234,9 +234,9 @@ func TestBadInputIsNamed(t *testing.T) {
 		"no numeric column":                        lines(texts("y", "a", "b")),
 		"has no rows":                              outcome(Lines(dataframe.DataFrame{})),
 		`no column "typo"; it has ["umbrella"`:     outcome(Lines(seen, Columns("typo"))),
-		`no discrete node "snow"; it has ["rain"]`: outcome(Posterior(smoothed, Node("snow"))),
+		`no discrete node "snow"; it has ["rain"]`: outcome(HeatMap(smoothed, Node("snow"))),
 		`no column "rain=maybe"`:                   outcome(Probabilities(smoothed, States("maybe"))),
-		"no node=state columns":                    outcome(Posterior(decoded)),
+		"no node=state columns":                    outcome(HeatMap(decoded)),
 		"no column of states":                      outcome(Path(smoothed, seen)),
 		"has 1 rows but the smoothed frame has 3":  outcome(FilterVsSmooth(filtered.Subset(0), smoothed)),
 		`row 3: "4" is "3" in the smoothed frame`:  outcome(FilterVsSmooth(filtered.Mutate(ints("t", 1, 2, 4)), smoothed)),

@@ -94,13 +94,13 @@ func (f *figure) compareStates(t *timeline, online source) error {
 	return f.finish(t, after.colors(), legend)
 }
 
-// Posterior draws a discrete node's probabilities as a heat map, a row a state,
+// HeatMap draws a discrete node's probabilities as a heat map, a row a state,
 // from a result of Filter, Smooth or Predict. Where steps share a pixel it shows
 // their mean, but never under a quarter of their largest, so spikes stay visible.
 //
 // Options: Node, States, Observations, Truth, Sequence, Time, Dates, Only, Title, Font.
-func Posterior(result dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
-	return build("Posterior", opts, overTime("Node", "States"), func(f *figure) error {
+func HeatMap(result dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
+	return build("HeatMap", opts, overTime("Node", "States"), func(f *figure) error {
 		t, err := f.readTimeline("result", result)
 		if err != nil {
 			return err

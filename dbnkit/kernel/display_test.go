@@ -88,7 +88,7 @@ func TestModelsAndResultsRender(t *testing.T) {
 twoDays, err := dbnkit.ParseCSV(strings.NewReader("umbrella\nyes\nyes\n"))
 dbnkit.Filter(m, twoDays)`).form("text/html"), "<td>0.8182</td>", "<td>0.8834</td>")
 	decodePNG(t, s.run(`import "github.com/dbnkit/dbn/plots"
-plots.Posterior(dbnkit.Must(dbnkit.Smooth(m, days)))`).form("image/png"))
+plots.HeatMap(dbnkit.Must(dbnkit.Smooth(m, days)))`).form("image/png"))
 }
 
 func TestShowAndTheLastExpressionTakeACallWhole(t *testing.T) {
@@ -109,7 +109,7 @@ func TestFailedResultsShowTheirCause(t *testing.T) {
 import "github.com/dbnkit/dbn/plots"
 post, _ := dbnkit.Smooth(m, days, dbnkit.Nodes("typo"))
 fit, _ := dbnkit.Fit(m, post)`)
-	for _, code := range []string{"post", "fit", "&fit", "fit.Trace", "plots.Posterior(post)", "dbnkit.Filter(m, post)", "dbnkit.Check(post.Err)"} {
+	for _, code := range []string{"post", "fit", "&fit", "fit.Trace", "plots.HeatMap(post)", "dbnkit.Filter(m, post)", "dbnkit.Check(post.Err)"} {
 		s.fails(code, "typo")
 	}
 }

@@ -119,7 +119,7 @@ func (c *climb) verdict() Stop {
 }
 
 func (c *climb) stage() {
-	c.progress.Stage(fmt.Sprintf("Fit: iteration %d of at most %d,", len(c.Objectives), c.MaxIter), c.rows)
+	c.progress.Stage(fmt.Sprintf("Fit: iteration %d of at most %d; this pass", len(c.Objectives), c.MaxIter), c.rows)
 }
 
 // note is something that the last M-step did to one case of a family.
