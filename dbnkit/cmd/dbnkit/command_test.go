@@ -178,7 +178,7 @@ func TestPlots(t *testing.T) {
 	}
 	d.write("trace.csv", d.run("fit umbrella.json days.csv -o fitted.json --max-iter 3"))
 	for _, line := range []string{
-		"probabilities s.csv --data days.csv --observations umbrella", "posterior s.csv", "filter-vs-smooth f.csv s.csv", "path d.csv days.csv",
+		"probabilities s.csv --data days.csv --observations umbrella", "heat-map s.csv", "filter-vs-smooth f.csv s.csv", "path d.csv days.csv",
 		"lines river.csv --log-y", "trace trace.csv", "trace trace.csv trace.csv", "arcs a.csv", "graph pump.json", "table umbrella.json --node rain",
 		"trajectory l.csv --data river.csv --readings flow --truth level --levels 0.5", "forecast river.csv p.csv", "residuals i.csv", "track river.csv --x level --y flow",
 	} {
@@ -199,7 +199,7 @@ func TestHostileLabelsStayText(t *testing.T) {
 	d.says(d.read("obs.csv"), `,"'=cmd|`)
 	d.run("smooth m.json obs.csv -o s.csv")
 	d.run("decode m.json obs.csv -o d.csv")
-	for _, line := range []string{"graph m.json", "table m.json --node umbrella", "probabilities s.csv", "posterior s.csv", "path d.csv obs.csv"} {
+	for _, line := range []string{"graph m.json", "table m.json --node umbrella", "probabilities s.csv", "heat-map s.csv", "path d.csv obs.csv"} {
 		for svg := xml.NewDecoder(strings.NewReader(d.run("plot " + line + " -o -"))); ; {
 			token, err := svg.Token()
 			if errors.Is(err, io.EOF) {
