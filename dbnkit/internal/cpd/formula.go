@@ -68,7 +68,7 @@ func compileFormula(s spec.CPD, shape Shape) (CPD, error) {
 	if len(shape.Columns) > 1 {
 		return nil, errors.New("formulas describe one number, and this node is a vector; declare a scalar node for each column")
 	}
-	code := &formulaCode{declared: spec.CPD{Kind: s.Kind, Formulas: s.Formulas.Copy()}}
+	code := &formulaCode{declared: spec.CPD{Kind: s.Kind, Formulas: spec.CloneFormulas(s.Formulas)}}
 	var err error
 	switch {
 	case s.Kind == spec.Formula:
@@ -204,7 +204,7 @@ func (f *Formula) Arguments(continuous, discrete []*formula.Expr) []*formula.Exp
 
 // Spec implements CPD.
 func (f *Formula) Spec() spec.CPD {
-	return spec.CPD{Kind: f.declared.Kind, Formulas: f.declared.Copy()}
+	return spec.CPD{Kind: f.declared.Kind, Formulas: spec.CloneFormulas(f.declared.Formulas)}
 }
 
 // Parameters implements CPD. The numbers in formulas belong to the model.

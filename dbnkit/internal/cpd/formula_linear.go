@@ -45,7 +45,7 @@ func (f LawFormula) Form(hidden []bool) Form {
 	form.Affine = l.mean.Affine(func(slot int) bool { return slot >= 1 && slot <= len(hidden) && hidden[slot-1] })
 	form.Steady = form.Affine && !slices.Contains(form.InNoise, true)
 	for i, slope := range l.slopes {
-		form.Steady = form.Steady && !(hidden[i] && slices.Contains(uses(slope), true))
+		form.Steady = form.Steady && (!hidden[i] || !slices.Contains(uses(slope), true))
 	}
 	return form
 }

@@ -31,7 +31,7 @@ type ruleReader struct {
 }
 
 func newNormalRules(s spec.CPD, shape Shape, normals []Normal, component func(int) int, fixed, tied *Selection) (*normalRules, error) {
-	rules := &normalRules{prior: s.Learning.Clone().Prior}
+	rules := &normalRules{prior: spec.CloneLearning(s.Learning).Prior}
 	if err := cmp.Or(checkPrior(rules.prior, shape), checkForm(s.Covariance, normals)); err != nil {
 		return nil, err
 	}

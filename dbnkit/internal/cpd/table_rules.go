@@ -56,7 +56,7 @@ func (t *Table) readCounts(counts [][]float64) error {
 			return fmt.Errorf("the prior's count %v is negative", least)
 		}
 	}
-	t.rules.counts = spec.Learning{Prior: spec.Imagined{Counts: counts}}.Clone().Prior.Counts
+	t.rules.counts = spec.CloneLearning(spec.Learning{Prior: spec.Imagined{Counts: counts}}).Prior.Counts
 	return nil
 }
 

@@ -272,7 +272,7 @@ func (n *Network) declaration(f *Family) spec.CPD {
 	} else {
 		s = f.CPD.Spec()
 	}
-	s.Learning = f.Learning.Clone()
+	s.Learning = spec.CloneLearning(f.Learning)
 	for _, p := range f.Parents[:f.listed] {
 		s.Parents = append(s.Parents, n.ParentName(p))
 	}

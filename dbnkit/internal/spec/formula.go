@@ -35,8 +35,8 @@ type Functions struct {
 	CDF func(y float64, args []float64) float64
 }
 
-// Copy returns formulas that share nothing with f.
-func (f Formulas) Copy() Formulas {
+// CloneFormulas returns formulas that share nothing with f.
+func CloneFormulas(f Formulas) Formulas {
 	f.Args, f.Passed = maps.Clone(f.Args), slices.Clone(f.Passed)
 	if f.Functions != nil {
 		f.Functions = new(*f.Functions)

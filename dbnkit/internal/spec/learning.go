@@ -38,8 +38,8 @@ func (p Imagined) OnNormals() bool {
 	return len(p.Mean)+len(p.Weights)+len(p.Var) > 0 || p.MeanRows != 0 || p.WeightsRows != 0 || p.VarRows != 0
 }
 
-// Clone returns a copy that shares nothing with l.
-func (l Learning) Clone() Learning {
+// CloneLearning returns a copy that shares nothing with l. As a method, CPD would inherit it.
+func CloneLearning(l Learning) Learning {
 	l.Fixed, l.Tied = slices.Clone(l.Fixed), slices.Clone(l.Tied)
 	p := &l.Prior
 	p.Mean, p.Var, p.Counts, p.Weights = slices.Clone(p.Mean), slices.Clone(p.Var), slices.Clone(p.Counts), slices.Clone(p.Weights)

@@ -56,7 +56,7 @@ func (p Param) Clone() Param {
 	}
 	if p.Prior != nil {
 		p = p.Follows(*p.Prior)
-		p.Prior.Formulas = p.Prior.Copy()
+		p.Prior.Formulas = CloneFormulas(p.Prior.Formulas)
 	}
 	return p
 }
