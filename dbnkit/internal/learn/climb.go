@@ -31,6 +31,9 @@ type scored struct {
 func (p *problem) run(s *starter, progress *task.Task) Run {
 	c := &climb{problem: p, way: p.overall(), progress: progress, restart: s.restart}
 	net, err := s.start(p.groups, p.priors)
+	if err == nil && s.restart == 0 {
+		net, err = p.audition(net, progress)
+	}
 	if c.Net, c.Loglik, c.Objective = net, math.NaN(), math.Inf(-1); err == nil {
 		err = c.from(net)
 	}

@@ -52,8 +52,11 @@ func (s *starter) guessStates(node int) {
 	case len(blank) == 0 || series.Empty() && len(blank) < len(children(s.net, s.rough, node)):
 		series.States = s.wander(series.States, k)
 	default:
-		unlabelled := series.Empty()
-		if series.States = s.cluster(s.shown(node, blank), k, series.States); unlabelled && s.restart == 0 {
+		unlabelled, shown := series.Empty(), s.shown(node, blank)
+		if s.net.Variables[node].Lag > 0 {
+			shown = s.viewed(shown, k)
+		}
+		if series.States = s.cluster(shown, k, series.States); unlabelled && s.restart == 0 {
 			s.matchDynamics(node, series.States)
 		}
 		for _, child := range blank {

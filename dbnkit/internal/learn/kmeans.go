@@ -32,10 +32,7 @@ func (p points) take(rows []int) points {
 // cluster assigns each point to one of k groups by k-means. Points whose entry
 // in pinned is not negative keep that group; pinned may be nil.
 func (s *starter) cluster(all points, k int, pinned []int32) []int32 {
-	tries, rounds, rng := 4, 20, s.rng
-	if s.restart > 0 {
-		tries, rounds = 1, s.restart%3 // converged clusterings would all be alike
-	}
+	tries, rounds, rng := s.tries, s.rounds, s.rng
 	anchors := groupMeans(all, k, pinned)
 	sample := all
 	if most := max(2000, 20*k); all.len() > most {

@@ -99,6 +99,11 @@ func (p *problem) route(data *evidence.Data) (route, error) {
 			return r, err
 		}
 	}
+	if r.scores && err != nil && chosen.Exact { // another exact engine may have the E-step
+		if other, unserved := choose(engine.Fit, p.Engine); unserved == nil && other.Exact {
+			chosen, err = other, nil
+		}
+	}
 	if r.expects = err == nil; !r.scores || !r.expects && p.Method == EM {
 		if chosen, err = choose(engine.Fit, p.Engine); err != nil {
 			return r, err

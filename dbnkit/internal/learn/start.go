@@ -22,14 +22,25 @@ type starter struct {
 	rough   *evidence.Data
 	restart int
 	rng     *rand.Rand
+	view    view
+	// A clustering is the best of so many tries, of so many rounds each.
+	tries, rounds int
 	// guessed is false if the data is complete.
 	guessed bool
 	// unexplained has, for some children, what the parents guessed so far leave of their features.
 	unexplained map[int]points
 }
 
+func (p *problem) newStarter(restart int) *starter {
+	return &starter{net: p.Net, rough: p.sample, guessed: p.overall().engine != "", restart: restart, rng: task.Random(p.Seed, restart),
+		tries: 4, rounds: 20, unexplained: map[int]points{}}
+}
+
 func (p *problem) guess(restart int) *starter {
-	s := &starter{net: p.Net, rough: p.sample, guessed: p.overall().engine != "", restart: restart, rng: task.Random(p.Seed, restart), unexplained: map[int]points{}}
+	s := p.newStarter(restart)
+	if restart > 0 {
+		s.tries, s.rounds = 1, restart%3 // converged clusterings would all be alike
+	}
 	if p.Net.FirstBlank() != nil {
 		s.guess()
 	}
