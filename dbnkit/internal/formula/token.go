@@ -76,11 +76,3 @@ func (p *parser) advance() {
 	}
 	p.next = t
 }
-
-// Quote writes a name so that a formula reads it whole.
-func Quote(name string) string {
-	if namePattern.FindString(name) == name {
-		return name
-	}
-	return "`" + name + "`"
-}

@@ -22,18 +22,6 @@ type Climber struct {
 	gauges  []gauge
 }
 
-// Maximize climbs from x, where f must be finite, until nothing more is gained.
-func Maximize(f Func, x []float64) (Point, error) {
-	const mostRounds = 50
-	c := Climber{F: f, Negligible: 1e-7}
-	at, err := f.at(x)
-	for round, before := 0, math.Inf(-1); err == nil && round < mostRounds && at.Value > before+10*c.Negligible; round++ {
-		before = at.Value
-		at, err = c.Climb(at, 20+2*len(x))
-	}
-	return at, err
-}
-
 // Climb measures the coordinates' scales afresh and takes up to the given number
 // of steps. It returns the best point that it met, also with an error.
 func (c *Climber) Climb(from Point, steps int) (Point, error) {

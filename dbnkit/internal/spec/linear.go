@@ -3,7 +3,6 @@ package spec
 import (
 	"encoding/json"
 	"fmt"
-	"strconv"
 )
 
 // The kinds of distribution that are particular to linear models.
@@ -35,9 +34,6 @@ type Terms struct {
 // Term is a formula, such as "0.5" or "2*dt". It is no type of its own, because
 // a notebook's interpreter cannot make one of those from a literal.
 type Term = string
-
-// Number returns the term that is exactly x.
-func Number(x float64) Term { return strconv.FormatFloat(x, 'g', -1, 64) }
 
 // UnmarshalJSON accepts a number or a string for each entry.
 func (t *Terms) UnmarshalJSON(text []byte) error {
