@@ -79,6 +79,9 @@ func chooseFirst(job *engine.Job) (Choice, error) {
 		if err != nil {
 			return Choice{}, err
 		}
+		if strained, ok := choice.Engine.(interface{ Strained() bool }); ok && strained.Strained() {
+			continue // it may crawl or give up, and a later engine will not
+		}
 		// A setting may pick among approximations, but never trades an exact answer for one.
 		if err = p.checkSettings(job); err == nil {
 			return choice, nil
