@@ -119,6 +119,9 @@ type Prior struct {
 	Floors []float64
 	// Spread, if set, is the variances of one imagined row, for a Normal with no prior on its own.
 	Spread []float64
+	// Pivots, if set, has moments for each Normal. WithFree turns a regression about
+	// their mean, since about a distant 0 its mean and weights could only move together.
+	Pivots []Moments
 }
 
 // Note reports something that an update did to one case.

@@ -138,7 +138,7 @@ func (m *Mixture) Free() []float64 {
 func (m *Mixture) WithFree(free []float64, prior Prior) (CPD, error) {
 	split := len(m.shares.Free())
 	shares, sharesErr := m.shares.WithFree(free[:split], prior)
-	normals, err := m.rules.layout().withFree(m.normals(), free[split:], prior.Floors)
+	normals, err := m.rules.layout().withFree(m.normals(), free[split:], prior)
 	if err = cmp.Or(sharesErr, err); err != nil {
 		return nil, err
 	}

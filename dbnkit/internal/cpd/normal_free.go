@@ -14,7 +14,7 @@ func (g *Gaussian) Free() []float64 { return g.rules.layout().free(g.Normals) }
 
 // WithFree implements Tunable.
 func (g *Gaussian) WithFree(free []float64, prior Prior) (CPD, error) {
-	normals, err := g.rules.layout().withFree(g.Normals, free, prior.Floors)
+	normals, err := g.rules.layout().withFree(g.Normals, free, prior)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (l *layout) free(normals []Normal) []float64 {
 	return slices.DeleteFunc(l.unknowns(numbers), math.IsNaN)
 }
 
-func (l *layout) withFree(normals []Normal, free, floors []float64) ([]Normal, error) {
+func (l *layout) withFree(normals []Normal, free []float64, prior Prior) ([]Normal, error) {
 	current, factored := l.unbounded(normals)
 	values := l.unknowns(current)
 	for slot, value := range values {
@@ -119,7 +119,7 @@ func (l *layout) withFree(normals []Normal, free, floors []float64) ([]Normal, e
 		}
 	}
 	for n := range normals {
-		for i, floor := range floors {
+		for i, floor := range prior.Floors {
 			if slot := l.covariance(n, i, i); slot != held {
 				values[slot] = max(values[slot], math.Log(floor))
 			}
@@ -141,12 +141,27 @@ func (l *layout) withFree(normals []Normal, free, floors []float64) ([]Normal, e
 				numbers[l.cell(i, j)] = l.explained(numbers, i, j, j+1)
 			}
 		}
+		if prior.Pivots != nil {
+			l.pivot(numbers, n, normals[n].Weights, prior.Pivots[n].Mean)
+		}
 		var err error
 		if next[n], err = l.withNumbers(numbers, normals[n].Cov != nil); err != nil {
 			return nil, err
 		}
 	}
 	return next, nil
+}
+
+// pivot moves the means that are a Normal's own to learn, so that its change of
+// weights leaves the prediction at the centre as it was.
+func (l *layout) pivot(numbers []float64, n int, before, centre []float64) {
+	regressors := len(before) / l.dim
+	for at, weight := range before {
+		i := at / regressors
+		if slot := l.slots[n][i]; slot != held && l.uses[slot] == 1 {
+			numbers[i] -= (numbers[l.dim+at] - weight) * centre[at%regressors]
+		}
+	}
 }
 
 // Units returns a change of modest size in each free number.

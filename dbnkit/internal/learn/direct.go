@@ -71,6 +71,13 @@ func (c *climb) search(net *model.Network) error {
 	if c.way.noisy {
 		return c.surveyNoisy()
 	}
+	if !withEM && c.way.expects && len(c.updated) > 0 {
+		stats, _, err := c.expect(c.Net, c.progress, nil)
+		if err != nil {
+			return err
+		}
+		c.pivotAt(stats)
+	}
 	climber := &search.Climber{Negligible: max(1e-4*c.leastGain(), 1e-11)}
 	settled := 10 * climber.Negligible
 	if !c.Run.searched {
@@ -82,7 +89,7 @@ func (c *climb) search(net *model.Network) error {
 				return err
 			}
 		}
-		if err := c.round(climber, free.Over(c.Net, groups, c.priors), steps); err != nil {
+		if err := c.round(climber, free.Over(c.Net, groups, c.pivoted), steps); err != nil {
 			return err
 		}
 	}
@@ -108,11 +115,20 @@ func (c *climb) improve(s scored) {
 	}
 }
 
+// pivotAt makes the search turn each regression about the middle of its data.
+func (c *climb) pivotAt(stats model.Stats) {
+	c.pivoted = slices.Clone(c.priors)
+	for i := range c.pivoted {
+		c.pivoted[i].Pivots = stats[i].Moments
+	}
+}
+
 func (c *climb) emStep() error {
 	stats, _, err := c.expect(c.Net, c.progress, nil)
 	if err != nil {
 		return err
 	}
+	c.pivotAt(stats)
 	net, notes, err := maximize(c.Net, stats, c.updated, c.priors)
 	if err != nil {
 		return err
@@ -201,7 +217,7 @@ func (c *climb) tangent(space *free.Space, x []float64) (search.Func, error) {
 		return nil, err
 	}
 	part := func(b free.Block, point []float64) float64 {
-		prior := c.priors[b.Group[0]]
+		prior := c.pivoted[b.Group[0]]
 		moved, err := space.Net.Families[b.Group[0]].CPD.(cpd.Tunable).WithFree(point[b.First:b.End], prior)
 		if err != nil {
 			return math.Inf(-1)

@@ -121,3 +121,21 @@ func TestAFitFindsTheTopFromStartsOfAnyScale(t *testing.T) {
 		}
 	}
 }
+
+func TestASearchOfMeansAndWeightsIgnoresAShift(t *testing.T) {
+	obs := observed(hiddenAR(0.95, 0.3, 1), 300)
+	fitted := func(shift float64, method string) dbnkit.FitResult {
+		start := build(dbnkit.Scalar("x").Starts(gaussian(normal(shift, 4)).Fix()).Follows(gaussian(normal(0, 1, 1), "x[t-1]")),
+			dbnkit.Scalar("y").Observe().Follows(gaussian(normal(0, 2, 1), "x").Fix("mean", "weights")))
+		return fit(start, mapped(obs, "y", func(_ int, y float64) float64 { return y + shift }), dbnkit.Using(method))
+	}
+	want := fitted(0, "auto")
+	for _, method := range []string{"auto", "direct"} {
+		for _, shift := range []float64{1e3, 1e6, 1e9} {
+			got := fitted(shift, method)
+			if near(t, method+": the log-likelihood", got.Loglik, want.Loglik, 1e-3); got.Stop != dbnkit.Converged {
+				t.Errorf("%s, shifted by %g: %v", method, shift, got)
+			}
+		}
+	}
+}

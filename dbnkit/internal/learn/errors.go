@@ -35,7 +35,7 @@ func (p *problem) uncertainty(r *Run) (*Uncertainty, error) {
 	if p.Errors != nil && !*p.Errors || p.Errors == nil && (!r.searched || r.Stop != Converged) {
 		return nil, nil
 	}
-	space, way := free.Over(r.Net, p.groups, p.priors), p.overall()
+	space, way := free.Over(r.Net, p.groups, r.pivoted), p.overall()
 	switch n := len(space.Start); {
 	case r.uncertainty != nil:
 		return r.uncertainty, nil

@@ -60,7 +60,8 @@ type Run struct {
 	Err               error
 	notes             []note
 	remarks           []string
-	searched          bool // every free number was
+	searched          bool        // every free number was
+	pivoted           []cpd.Prior // the priors, with the pivots of the last search
 	uncertainty       *Uncertainty
 }
 
