@@ -10,7 +10,6 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
-	"github.com/dbnkit/dbn/dbnkit/internal/stepping"
 )
 
 // Learner is online EM: it learns parameters from rows as they come, and sees each
@@ -32,7 +31,7 @@ func NewLearner(m *Model, options ...Option) (*Learner, error) {
 			return err
 		}
 		c.fit.Engine = c.engine
-		l.reader.call, l.reader.byID, l.reader.Settled = c, map[string]*streamSequence{}, c.time.Settled
+		l.reader.call, l.reader.Settled = c, c.time.Settled
 		l.online, err = learn.NewOnline(engine.Job{Verb: engine.Fit, Net: c.net, Task: c.task, Settings: c.Settings}, c.fit)
 		return err
 	})
@@ -84,7 +83,7 @@ func (l *Learner) Push(obs dataframe.DataFrame) (dataframe.DataFrame, error) {
 		if atStep, ok := errors.AsType[*evidence.StepError](err); ok {
 			return fmt.Errorf("%s: %w", piece.Place(atStep.Step), atStep.Err)
 		} else if err == nil {
-			l.reader.commit(piece, make([]stepping.Track, len(piece.IDs)))
+			l.reader.commit(piece)
 		}
 		return err
 	})
@@ -121,7 +120,7 @@ func (l *Learner) End(id string) error {
 // String says how far the learner has come.
 func (l *Learner) String() (text string) {
 	if err := l.do("String", func() error {
-		text = fmt.Sprintf("a learner after %d rows; sequences: %d", l.reader.Rows, len(l.reader.Sequences))
+		text = fmt.Sprintf("a learner after %d rows; sequences: %d", l.reader.Rows, l.reader.sequences.records.Len())
 		return nil
 	}); err != nil {
 		return err.Error()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/go-gota/gota/dataframe"
@@ -15,7 +14,6 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/query"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 	"github.com/dbnkit/dbn/dbnkit/internal/stepping"
@@ -45,31 +43,26 @@ type Stream struct {
 	summary  *summary.Plan
 	keep     int // how many of each sequence's last steps can be revisited
 	streamState
-	byID map[string]*streamSequence
+	sequences streamSequences
+	room      pushRoom
 	// binding points into columns, where each push puts its own.
-	binding *bind.Binding
-	columns frame.Frame
-	rows    rowBuffer
+	binding   *bind.Binding
+	columns   frame.Frame
+	numbering func(row int) int
+	rows      rowBuffer
 }
 
-// streamState is all that a saved stream holds.
+// streamState is what a saved stream holds besides its sequences.
 type streamState struct {
 	Rows int
 	// SequenceColumn and TimeColumn are those of the first push, or empty.
 	SequenceColumn, TimeColumn string
 	Settled                    timeline.Settled
-	Sequences                  []*streamSequence // in order of first appearance
-}
-
-type streamSequence struct {
-	ID    string
-	Trail timeline.Trail
-	Track stepping.Track
 }
 
 // NewStream starts a stream. It takes the options of [Filter], and [Lag].
 func NewStream(m *Model, options ...Option) (*Stream, error) {
-	s := &Stream{byID: map[string]*streamSequence{}}
+	s := &Stream{sequences: streamSequences{bulk: map[string][]stepping.Checkpoint{}}}
 	err := perform("NewStream", forData|forMarginals|forRows|forNodes|forStream|forQuery|forDo, m, options, func(c *call) (err error) {
 		s.call, s.keep, s.Settled = c, 1+*cmp.Or(c.summaries.lag, new(0)), c.time.Settled
 		if err := s.answerQueries(); err != nil {
@@ -146,19 +139,16 @@ func (s *Stream) read(input frame.Frame) (piece *timeline.Piece, data *evidence.
 		}
 		c.time.Used, c.time.Taken, c.time.Irregular = s.binding.Used, s.binding.Taken, c.net.DT >= 0
 	}
-	numbering := func(row int) int { return s.Rows + row }
+	if s.numbering == nil {
+		s.numbering = func(row int) int { return s.Rows + row }
+	}
 	for i := range input {
 		s.columns[i] = input[i]
-		s.columns[i].Numbering = numbering
+		s.columns[i].Numbering = s.numbering
 	}
 	c.time.Settled = s.Settled
-	piece, err = timeline.Continue(s.columns, c.time, func(id string) *timeline.Trail {
-		if sequence := s.byID[id]; sequence != nil {
-			return &sequence.Trail
-		}
-		return &timeline.Trail{}
-	})
-	if err != nil {
+	piece, s.room.changes, s.room.tracks = &s.room.piece, s.room.changes[:0], s.room.tracks[:0]
+	if err := piece.Continue(s.columns, c.time, s.find); err != nil {
 		return nil, nil, err
 	}
 	if sequence, time := nameOf(piece.Sequence), nameOf(piece.Time); s.Rows > 0 && (sequence != s.SequenceColumn || time != s.TimeColumn) {
@@ -204,14 +194,14 @@ func (s *Stream) push(input frame.Frame, keep []string) (beliefs frame.Frame, er
 // advance filters a piece, and takes it in only if that and finish succeed.
 func (s *Stream) advance(piece *timeline.Piece, data *evidence.Data, out *engine.Output, finish func() error) (err error) {
 	s.call.task.Stage("Push", data.Steps())
-	tracks := make([]stepping.Track, 0, 1)
 	for i := 0; i < len(piece.IDs) && err == nil; i++ {
-		var track stepping.Track
-		if sequence := s.byID[piece.IDs[i]]; sequence != nil {
-			track = sequence.Track
+		var track *stepping.Track
+		if track, err = s.unpack(piece.IDs[i], s.room.changes[i].track); err == nil {
+			err = s.window.Push(track, data, data.Span(i), s.keep, out)
 		}
-		track, err = s.window.Push(track, data, data.Span(i), s.keep, out)
-		tracks = append(tracks, track)
+		if err == nil {
+			s.room.stage(&s.room.changes[i], track)
+		}
 	}
 	if err == nil {
 		err = finish()
@@ -221,41 +211,7 @@ func (s *Stream) advance(piece *timeline.Piece, data *evidence.Data, out *engine
 	} else if err != nil {
 		return err
 	}
-	s.commit(piece, tracks)
-	return nil
-}
-
-// commit moves each sequence of a piece past it.
-func (s *Stream) commit(piece *timeline.Piece, tracks []stepping.Track) {
-	for i, id := range piece.IDs {
-		sequence := s.byID[id]
-		if sequence == nil {
-			sequence = &streamSequence{ID: strings.Clone(id)}
-			s.byID[sequence.ID], s.Sequences = sequence, append(s.Sequences, sequence)
-		}
-		sequence.Trail, sequence.Track = piece.After(i, max(s.keep, timeline.TrailRows)), tracks[i]
-	}
-	s.Rows, s.Settled = s.Rows+s.columns.Rows(), piece.Settled()
-	s.SequenceColumn, s.TimeColumn = nameOf(piece.Sequence), nameOf(piece.Time)
-}
-
-// End forgets a sequence, to free its memory. Later rows with its id start a new
-// one. If there is no sequence column, the id is "".
-func (s *Stream) End(id string) error {
-	return s.do("End", func() error { return s.forget(id) })
-}
-
-func (s *Stream) forget(id string) error {
-	ended := s.byID[id]
-	if ended == nil {
-		var ids []string
-		for _, sequence := range s.Sequences {
-			ids = append(ids, sequence.ID)
-		}
-		return fmt.Errorf("the stream has no sequence %q %s", id, phrase.Choices(id, "sequences", ids))
-	}
-	delete(s.byID, id)
-	s.Sequences = slices.DeleteFunc(s.Sequences, func(sequence *streamSequence) bool { return sequence == ended })
+	s.commit(piece)
 	return nil
 }
 
@@ -271,7 +227,7 @@ func (s *Stream) Engine() (name string, exact bool) {
 // String says how far the stream has come.
 func (s *Stream) String() (text string) {
 	if err := s.do("String", func() error {
-		text = fmt.Sprintf("a stream after %d rows; sequences: %d", s.Rows, len(s.Sequences))
+		text = fmt.Sprintf("a stream after %d rows; sequences: %d", s.Rows, s.sequences.records.Len())
 		return nil
 	}); err != nil {
 		return err.Error()

@@ -1,17 +1,24 @@
 package dbnkit
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/packed"
+	"github.com/dbnkit/dbn/dbnkit/internal/safefile"
 )
 
-// A stream's file is this line, a SHA-256 sum of the rest, and a gob of savedStream.
-const streamFormat = "dbnkit-stream/1\n"
+// A stream's file is this line, some blocks, an empty block, and a SHA-256 sum of the
+// blocks. Each follows its length. The first is a gob of savedStream, and each other a sequence's id and record.
+const streamFormat = "dbnkit-stream/2\n"
 
 type savedStream struct {
 	Model   [sha256.Size]byte
@@ -39,13 +46,39 @@ func (s *Stream) Save(path string) error {
 			return err
 		}
 		saved.State = s.streamState
-		var body bytes.Buffer
-		if err := gob.NewEncoder(&body).Encode(saved); err != nil {
+		var head bytes.Buffer
+		if err := gob.NewEncoder(&head).Encode(saved); err != nil {
 			return err
 		}
-		sum := sha256.Sum256(body.Bytes())
-		return writeFile(path, bytes.Join([][]byte{[]byte(streamFormat), sum[:], body.Bytes()}, nil))
+		return safefile.Write(path, func(w io.Writer) error { return s.write(w, head.Bytes()) })
 	})
+}
+
+func (s *Stream) write(w io.Writer, head []byte) error {
+	file, sum := bufio.NewWriter(w), sha256.New()
+	var block, framed []byte
+	// The file keeps its first error until Flush.
+	put := func(block []byte) {
+		framed = packed.AppendText(framed[:0], block)
+		_, _ = file.Write(framed)
+		sum.Write(block)
+	}
+	_, _ = file.WriteString(streamFormat)
+	put(head)
+	for id, record := range s.sequences.records.All() {
+		if block = append(packed.AppendText(block[:0], id), record...); s.sequences.bulk[id] != nil {
+			_, rest := splitRecord(record)
+			track, err := s.unpack(id, rest)
+			if err != nil {
+				return err
+			}
+			block = track.Pack(block[:len(block)-len(rest)], true)
+		}
+		put(block)
+	}
+	put(nil)
+	_, _ = file.Write(sum.Sum(nil))
+	return file.Flush()
 }
 
 // LoadStream resumes a stream that [Stream.Save] wrote. It needs the same model,
@@ -56,11 +89,12 @@ func LoadStream(path string, m *Model, options ...Option) (*Stream, error) {
 		return nil, err
 	}
 	err = s.do("LoadStream", func() error {
-		text, err := os.ReadFile(path)
+		file, err := os.Open(path)
 		if err != nil {
 			return err
 		}
-		if err := s.restore(text); err != nil {
+		defer file.Close()
+		if err := s.restore(bufio.NewReader(file)); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		return nil
@@ -71,16 +105,48 @@ func LoadStream(path string, m *Model, options ...Option) (*Stream, error) {
 	return s, nil
 }
 
-func (s *Stream) restore(text []byte) error {
-	text, ok := bytes.CutPrefix(text, []byte(streamFormat))
-	if !ok {
-		return errors.New("it is not a saved stream of this version")
+// readBlocks takes in a file's sequences, and returns its first block.
+func (s *Stream) readBlocks(file *bufio.Reader) (head []byte, err error) {
+	if format, err := file.Peek(len(streamFormat)); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	} else if string(format) != streamFormat {
+		return nil, errors.New("it is not a saved stream of this version")
 	}
-	if len(text) < sha256.Size || sha256.Sum256(text[sha256.Size:]) != [sha256.Size]byte(text) {
-		return errors.New("it is cut short or damaged")
+	_, _ = file.Discard(len(streamFormat)) // it is in the buffer
+	damaged, sum := errors.New("it is cut short or damaged"), sha256.New()
+	var block bytes.Buffer // grows with what is there, whatever the length claims
+	for {
+		length, err := binary.ReadUvarint(file)
+		if block.Reset(); err == nil {
+			_, err = io.CopyN(&block, file, int64(length))
+		}
+		if err != nil {
+			return nil, damaged
+		} else if length == 0 {
+			break
+		}
+		if sum.Write(block.Bytes()); head == nil {
+			head = bytes.Clone(block.Bytes())
+			continue
+		}
+		r := packed.Reader{Rest: block.Bytes()}
+		id := string(r.Text())
+		number, _ := s.sequences.records.Find(id)
+		s.sequences.records.Put(number, id, r.Rest)
+	}
+	if rest, _ := file.Peek(sha256.Size + 1); !bytes.Equal(rest, sum.Sum(nil)) {
+		return nil, damaged
+	}
+	return head, nil
+}
+
+func (s *Stream) restore(file *bufio.Reader) error {
+	head, err := s.readBlocks(file)
+	if err != nil {
+		return err
 	}
 	var saved savedStream
-	if err := gob.NewDecoder(bytes.NewReader(text[sha256.Size:])).Decode(&saved); err != nil {
+	if err := gob.NewDecoder(bytes.NewReader(head)).Decode(&saved); err != nil {
 		return err
 	}
 	switch own, err := s.identity(); {
@@ -92,11 +158,13 @@ func (s *Stream) restore(text []byte) error {
 		return fmt.Errorf("it was saved with other options: the engine, its settings, Lag and Gaps were %s, and are now %s", saved.Options, own.Options)
 	}
 	s.streamState = saved.State
-	for _, sequence := range s.Sequences {
-		if err := sequence.Track.Restore(s.call.net); err != nil {
+	for id, record := range s.sequences.records.All() {
+		_, track := splitRecord(record)
+		if len(track) == 0 {
+			return fmt.Errorf("the record of sequence %q is cut short", id)
+		} else if _, err := s.unpack(id, track); err != nil {
 			return err
 		}
-		s.byID[sequence.ID] = sequence
 	}
 	return nil
 }

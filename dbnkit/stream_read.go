@@ -9,14 +9,14 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/stepping"
 )
 
 // Belief returns the row that [Filter] has for the latest row of each sequence.
 // [Nodes], [Quantiles], [Expression] and [Covariances] replace the stream's own.
 func (s *Stream) Belief(options ...Option) (dataframe.DataFrame, error) {
-	return s.answer("Belief", forMarginals|forNodes, options, func(c *call, trails []*timeline.Trail) (frame.Frame, error) {
-		return s.revisit(c, trails, 1)
+	return s.answer("Belief", forMarginals|forNodes, options, func(c *call) (frame.Frame, error) {
+		return s.revisit(c, 1)
 	})
 }
 
@@ -24,25 +24,29 @@ func (s *Stream) Belief(options ...Option) (dataframe.DataFrame, error) {
 // [Smooth] would give them on all the rows so far. The first of them is the
 // fixed-lag estimate. Its options are those of [Stream.Belief].
 func (s *Stream) Smooth(options ...Option) (dataframe.DataFrame, error) {
-	return s.answer("Smooth", forMarginals|forNodes, options, func(c *call, trails []*timeline.Trail) (frame.Frame, error) {
+	return s.answer("Smooth", forMarginals|forNodes, options, func(c *call) (frame.Frame, error) {
 		if s.call.summaries.lag == nil {
 			return nil, errors.New("the stream keeps no past; start it with option Lag")
 		}
-		return s.revisit(c, trails, s.keep)
+		return s.revisit(c, s.keep)
 	})
 }
 
-func (s *Stream) revisit(c *call, trails []*timeline.Trail, steps int) (frame.Frame, error) {
+func (s *Stream) revisit(c *call, steps int) (frame.Frame, error) {
 	report, err := s.reporting(c.nodes, false)
 	if err != nil {
 		return nil, err
 	}
-	c.line = timeline.Recall(trails, s.TimeColumn != "", steps)
+	all := s.trails()
+	c.line = all.Recall(steps)
 	spans := &evidence.Data{Bounds: c.line.Bounds}
-	layout := result.Observed(c.line, c.line.Row(c.line.Steps()-1)+1).Counting(func(i int) int { return max(0, trails[i].Steps-steps) })
+	layout := result.Observed(c.line, c.line.Row(c.line.Steps()-1)+1).Counting(func(i int) int { return max(0, all.Trails[i].Steps-steps) })
 	builder, out, err := c.beliefs(layout, report.nodes)
-	for i := 0; i < len(trails) && err == nil; i++ {
-		err = s.window.Revisit(&s.Sequences[i].Track, spans.Span(i), steps > 1, out)
+	for i := 0; i < len(all.IDs) && err == nil; i++ {
+		var track *stepping.Track
+		if track, err = s.trackOf(all.IDs[i]); err == nil {
+			err = s.window.Revisit(track, spans.Span(i), steps > 1, out)
+		}
 	}
 	return s.finish(report, builder, err)
 }
@@ -50,18 +54,19 @@ func (s *Stream) revisit(c *call, trails []*timeline.Trail, steps int) (frame.Fr
 // Predict is [Predict] after the rows so far, and leaves the stream as it is. It
 // takes [Future], and the options of [Stream.Belief].
 func (s *Stream) Predict(steps int, options ...Option) (dataframe.DataFrame, error) {
-	return s.answer("Predict", forMarginals|forNodes|forFuture, options, func(c *call, trails []*timeline.Trail) (frame.Frame, error) {
+	return s.answer("Predict", forMarginals|forNodes|forFuture, options, func(c *call) (frame.Frame, error) {
+		all := s.trails()
 		report, err := s.reporting(c.nodes, true)
 		if err == nil {
 			err = checkSteps(steps)
 		}
 		if err == nil {
-			err = result.CheckForecast(c.net, report.nodes, len(trails), steps)
+			err = result.CheckForecast(c.net, report.nodes, len(all.IDs), steps)
 		}
 		if err == nil {
 			rules := s.call.time
 			rules.Settled = s.Settled
-			c.line, err = timeline.Onward(trails, s.TimeColumn != "", rules, steps)
+			c.line, err = all.Onward(rules, steps)
 		}
 		if err != nil {
 			return nil, err
@@ -73,10 +78,13 @@ func (s *Stream) Predict(steps int, options ...Option) (dataframe.DataFrame, err
 		if err := c.readFuture(); err != nil {
 			return nil, err
 		}
-		builder, out, err := c.beliefs(result.Ahead(c.line).Counting(func(i int) int { return trails[i].Steps - 1 }), report.nodes)
-		for i := 0; i < len(trails) && err == nil; i++ {
+		builder, out, err := c.beliefs(result.Ahead(c.line).Counting(func(i int) int { return all.Trails[i].Steps - 1 }), report.nodes)
+		for i := 0; i < len(all.IDs) && err == nil; i++ {
 			end := c.line.Bounds[i+1]
-			err = s.window.Predict(&s.Sequences[i].Track, c.data, evidence.Span{First: end - steps, End: end}, out)
+			var track *stepping.Track
+			if track, err = s.trackOf(all.IDs[i]); err == nil {
+				err = s.window.Predict(track, c.data, evidence.Span{First: end - steps, End: end}, out)
+			}
 		}
 		return s.finish(report, builder, err)
 	})
@@ -94,15 +102,24 @@ func (s *Stream) finish(report streamReport, builder *result.Builder, err error)
 
 // Score is [Score] on the rows so far.
 func (s *Stream) Score() (dataframe.DataFrame, error) {
-	return s.answer("Score", 0, nil, func(_ *call, trails []*timeline.Trail) (frame.Frame, error) {
-		ids, steps, logliks := make([]frame.Column, len(trails)), make([]int, len(trails)), make([]float64, len(trails))
-		for i, sequence := range s.Sequences {
-			ids[i], steps[i], logliks[i] = trails[i].ID, trails[i].Steps, sequence.Track.Loglik+sequence.Track.Rounding
-			if math.IsNaN(logliks[i]) {
+	return s.answer("Score", 0, nil, func(_ *call) (frame.Frame, error) {
+		count, row := s.sequences.records.Len(), 0
+		scores := frame.Frame{{Name: s.SequenceColumn}, frame.NewInts("steps", count), frame.NewFloats("loglik", count)}
+		for id, record := range s.sequences.records.All() {
+			trail, rest := splitRecord(record)
+			track, err := s.unpack(id, rest)
+			if err != nil {
+				return nil, err
+			} else if math.IsNaN(track.Loglik()) {
 				return nil, errors.New("the engine gives no likelihood; choose another with Engine (--engine)")
 			}
+			if trail.AppendID(&scores[0], id); row == 0 {
+				scores[0] = scores[0].Take(make([]int, count)) // room for all, since growing would leave several copies
+				scores[0] = scores[0].Slice(0, 1)
+			}
+			scores[1].Ints[row].Value, scores[2].Floats[row].Value = trail.Steps, track.Loglik()
+			row++
 		}
-		scores := frame.Frame{frame.Join(ids...), frame.Ints("steps", steps), frame.Floats("loglik", logliks)}
 		if s.SequenceColumn == "" {
 			return scores[1:], nil
 		}
@@ -111,14 +128,14 @@ func (s *Stream) Score() (dataframe.DataFrame, error) {
 }
 
 // answer runs a method that reads the stream, with the stream's options where it is given none.
-func (s *Stream) answer(name string, kind callKind, options []Option, body func(*call, []*timeline.Trail) (frame.Frame, error)) (dataframe.DataFrame, error) {
+func (s *Stream) answer(name string, kind callKind, options []Option, body func(*call) (frame.Frame, error)) (dataframe.DataFrame, error) {
 	var f frame.Frame
 	err := s.do(name, func() (err error) {
 		c := &call{name: name, net: s.call.net, task: s.call.task}
 		if c.settings, err = settle(name, kind, options); err != nil {
 			return err
 		}
-		if len(s.Sequences) == 0 {
+		if s.sequences.records.Len() == 0 {
 			return errors.New("the stream has no rows yet")
 		}
 		if c.columns, c.queries = s.call.columns, s.call.queries; c.nodes == nil {
@@ -127,11 +144,7 @@ func (s *Stream) answer(name string, kind callKind, options []Option, body func(
 		if c.summaries.Empty() {
 			c.summaries = s.call.summaries
 		}
-		trails := make([]*timeline.Trail, len(s.Sequences))
-		for i, sequence := range s.Sequences {
-			trails[i] = &sequence.Trail
-		}
-		f, err = body(c, trails)
+		f, err = body(c)
 		return c.place(err)
 	})
 	return deliver(f, err)

@@ -37,7 +37,8 @@ func (s *Stream) PushRow(row Row) (map[string]float64, error) {
 		if err != nil {
 			return err
 		}
-		if s.rows.builder == nil || piece.Steps() > 1 {
+		afterGap := piece.Steps() > 1
+		if s.rows.builder == nil || afterGap {
 			if err := s.prepareRow(piece); err != nil {
 				return err
 			}
@@ -47,7 +48,7 @@ func (s *Stream) PushRow(row Row) (map[string]float64, error) {
 			belief, err = builder.Numbers(0)
 			return err
 		})
-		if err != nil || piece.Steps() > 1 {
+		if err != nil || afterGap {
 			s.rows.builder = nil // it holds the fault, or is laid out for a gap
 		}
 		return err
@@ -84,7 +85,7 @@ type rowCell struct {
 }
 
 func (s *Stream) prepareRow(piece *timeline.Piece) error {
-	layout := result.Layout{Line: &piece.Timeline, Rows: 1, RowOf: piece.Rows, Keys: func() frame.Frame { return nil }}
+	layout := result.Layout{Line: new(piece.Timeline), Rows: 1, RowOf: piece.Rows, Keys: func() frame.Frame { return nil }}
 	builder, out, err := result.Marginals(layout, s.call.net, s.report.nodes)
 	if err == nil {
 		err = builder.Summarise(s.summary, out)

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
 
 	"github.com/go-gota/gota/dataframe"
 
@@ -58,9 +61,20 @@ func pieces(j *job, path string, source io.Reader) <-chan piece {
 	return arrivals
 }
 
+// boundGarbage keeps the heap from doubling between collections when many sequences
+// fill it. Their records hold no pointers, so collecting more often is cheap.
+func boundGarbage() {
+	const garbageBytes, leastPercent, usualPercent = 12 << 20, 10, 100
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); live[0].Value.Uint64() > garbageBytes && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(max(leastPercent, int(usualPercent*garbageBytes/live[0].Value.Uint64())))
+	}
+}
+
 // inParts passes on up to most of a piece's rows at a time, until the job is cancelled.
 func (p piece) inParts(j *job, most int, use func(dataframe.DataFrame) error) error {
 	err := p.err
+	boundGarbage()
 	for first := 0; first < p.rows.Nrow() && err == nil; first += most {
 		if err = j.Context().Err(); err == nil {
 			err = use(rowRange(p.rows, first, min(first+most, p.rows.Nrow())))

@@ -1,6 +1,10 @@
 package frame
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/go-gota/gota/series"
+)
 
 // Join returns the cells of the columns in turn, under the last one's name. If
 // they differ in kind, it holds them as text.
@@ -22,6 +26,29 @@ func Join(columns ...Column) Column {
 		joined.Strings, joined.Bools = append(joined.Strings, c.Strings...), append(joined.Bools, c.Bools...)
 	}
 	return joined
+}
+
+// Append adds a cell of another column. If they differ in kind, c holds all as text, as with Join.
+func (c *Column) Append(from *Column, row int) {
+	if c.Kind != from.Kind && c.Len() == 0 {
+		*c = Column{Name: c.Name, Kind: from.Kind}
+	}
+	switch {
+	case c.Kind != from.Kind && c.Kind == series.String:
+		c.Strings = append(c.Strings, Cell[string]{Value: from.Text(row)})
+	case c.Kind != from.Kind:
+		name := c.Name
+		*c = Join(*c, from.Slice(row, row+1))
+		c.Name = name
+	case c.Kind == series.Int:
+		c.Ints = append(c.Ints, from.Ints[row])
+	case c.Kind == series.Float:
+		c.Floats = append(c.Floats, from.Floats[row])
+	case c.Kind == series.String:
+		c.Strings = append(c.Strings, from.Strings[row])
+	default:
+		c.Bools = append(c.Bools, from.Bools[row])
+	}
 }
 
 // Slice returns the rows from first to end, which share the column's storage.

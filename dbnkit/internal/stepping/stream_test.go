@@ -71,7 +71,7 @@ func TestRowsEqualFrames(t *testing.T) {
 
 func TestFixedLagEqualsSmoothingEachPrefix(t *testing.T) {
 	for _, c := range zoo(t) {
-		if c.sampled || c.name == "bk" { // their smoothers approximate differently over a window
+		if c.roughLag {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {

@@ -7,21 +7,26 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
 )
 
 // Track is what a stream remembers of one sequence: enough to go on, and to go
-// over its last few steps again. The zero Track starts a sequence.
+// over its last few steps again. One Track serves sequence after sequence, by Unpack and Pack.
 type Track struct {
-	// Saved has states of the filter in order. The last is the present one.
-	Saved []Checkpoint
-	// Past is the evidence since the first of those, and the lags before it.
-	Past *evidence.Data
-	// Loglik and Rounding sum to the log-likelihood, so that a long stream loses no digits.
-	Loglik, Rounding float64
-	// spare takes turns with Past, so that a push which fails changes nothing.
-	spare *evidence.Data
+	// saved has states of the filter in order. The last is the present one.
+	saved []Checkpoint
+	bulky bool // saved is kept apart from the record
+	// past is the evidence since the first of those, and the lags before it.
+	past evidence.Data
+	// loglik and rounding sum to the log-likelihood, so that a long stream loses no digits.
+	loglik, rounding float64
+	// The rest is room to work in.
+	spare       evidence.Data
+	checkpoints []Checkpoint
+	numbers     []float64
 }
+
+// Loglik returns the log-likelihood of the steps so far.
+func (t *Track) Loglik() float64 { return t.loglik + t.rounding }
 
 // Checkpoint is the filter's state after so many steps.
 type Checkpoint struct {
@@ -29,16 +34,13 @@ type Checkpoint struct {
 	State engine.State
 }
 
-func (t *Track) present() Checkpoint { return t.Saved[len(t.Saved)-1] }
+func (t *Track) present() Checkpoint { return t.saved[len(t.saved)-1] }
 
 // Push filters a span of the data as the next steps of a sequence, and writes to
-// the same steps of out, if not nil. The track that it returns can go over the last
-// keep steps again. The old one stays sound until that is pushed to in turn.
-func (w *Window) Push(t Track, data *evidence.Data, span evidence.Span, keep int, out *engine.Output) (Track, error) {
-	if t.Past == nil {
-		t.Saved, t.Past = []Checkpoint{{}}, &evidence.Data{Bounds: []int{0, 0}}
-	}
-	loaded, err := w.follow(&t, data, span)
+// the same steps of out, if not nil. The track can then go over the last keep
+// steps again. After an error it must be unpacked anew.
+func (w *Window) Push(t *Track, data *evidence.Data, span evidence.Span, keep int, out *engine.Output) error {
+	loaded, err := w.follow(t, data, span)
 	shift, cut := span.First-loaded.First, max(loaded.First, loaded.End-keep)
 	for _, part := range []evidence.Span{{First: loaded.First, End: cut}, {First: cut, End: loaded.End}} {
 		if err != nil || part.First == part.End {
@@ -46,29 +48,32 @@ func (w *Window) Push(t Track, data *evidence.Data, span evidence.Span, keep int
 		}
 		next := Checkpoint{Steps: t.present().Steps + part.End - part.First}
 		next.State, err = w.Advance(t.present().State, part, Route{Out: out, Wanted: part, Shift: shift, Logliks: true})
-		t.Saved = append(t.Saved, next)
+		t.saved = append(t.saved, next)
 	}
 	if err != nil {
-		return t, withinSpan(shifted(err, shift), span)
+		return withinSpan(shifted(err, shift), span)
 	}
 	for _, loglik := range w.logliks[loaded.First:loaded.End] {
-		sum := t.Loglik + loglik
-		seen := sum - t.Loglik
-		t.Loglik, t.Rounding = sum, t.Rounding+(t.Loglik-(sum-seen))+(loglik-seen)
+		sum := t.loglik + loglik
+		seen := sum - t.loglik
+		t.loglik, t.rounding = sum, t.rounding+(t.loglik-(sum-seen))+(loglik-seen)
 	}
-	for t.Saved[1].Steps <= t.present().Steps-keep {
-		t.Saved = t.Saved[1:]
+	stale := 0
+	for t.saved[stale+1].Steps <= t.present().Steps-keep {
+		stale++
 	}
-	if t.spare == nil {
-		t.spare = &evidence.Data{}
+	if t.bulky {
+		t.saved = t.saved[stale:] // the stream still holds the old ones
+	} else {
+		t.saved = slices.Delete(t.saved, 0, stale)
 	}
-	wanted := t.present().Steps - t.Saved[0].Steps + w.Net.MaxLag
+	wanted := t.present().Steps - t.saved[0].Steps + w.Net.MaxLag
 	fresh := min(wanted, loaded.End-loaded.First)
 	t.spare.Reset(w.Net)
-	t.spare.Append(w.Net, t.Past, last(t.Past, wanted-fresh))
+	t.spare.Append(w.Net, &t.past, last(&t.past, wanted-fresh))
 	t.spare.Append(w.Net, w.Data, last(w.Data, fresh))
-	t.Past, t.spare = t.spare, t.Past
-	return t, nil
+	t.past, t.spare = t.spare, t.past
+	return nil
 }
 
 func last(data *evidence.Data, steps int) evidence.Span {
@@ -85,7 +90,7 @@ func withinSpan(err error, span evidence.Span) error {
 
 // follow loads a span of the data after the track's past.
 func (w *Window) follow(t *Track, data *evidence.Data, span evidence.Span) (evidence.Span, error) {
-	loaded, err := w.Load(t.Past, last(t.Past, w.Net.MaxLag), data, span, false)
+	loaded, err := w.Load(&t.past, last(&t.past, w.Net.MaxLag), data, span, false)
 	if err == nil && len(w.Net.Nodes()) < len(w.Net.Variables) {
 		err = bind.CheckInputsFrom(w.Net, w.Data, loaded.First)
 	}
@@ -104,14 +109,14 @@ func (w *Window) Predict(t *Track, data *evidence.Data, span evidence.Span, out 
 // Revisit writes to a span of out the beliefs about as many of a track's last steps, given all
 // its evidence. Only the very last can do without smoothing.
 func (w *Window) Revisit(t *Track, span evidence.Span, smooth bool, out *engine.Output) error {
-	steps, from := span.End-span.First, t.Saved[0]
-	for _, saved := range t.Saved {
+	steps, from := span.End-span.First, t.saved[0]
+	for _, saved := range t.saved {
 		if saved.Steps <= t.present().Steps-steps {
 			from = saved
 		}
 	}
-	again := last(t.Past, t.present().Steps-from.Steps)
-	loaded, err := w.Load(t.Past, evidence.Span{End: again.First}, t.Past, again, false)
+	again := last(&t.past, t.present().Steps-from.Steps)
+	loaded, err := w.Load(&t.past, evidence.Span{End: again.First}, &t.past, again, false)
 	route := Route{Out: out, Wanted: last(w.Data, steps), Shift: span.End - loaded.End}
 	if err == nil && !smooth {
 		_, err = w.Advance(from.State, loaded, route)
@@ -119,27 +124,4 @@ func (w *Window) Revisit(t *Track, span evidence.Span, smooth bool, out *engine.
 		err = w.Smooth(from.State, loaded, route)
 	}
 	return withinSpan(shifted(err, route.Shift), span)
-}
-
-// Restore checks a track that was read from a file, since the engines trust their data.
-func (t *Track) Restore(net *model.Network) error {
-	damaged := errors.New("a sequence's record does not fit the model")
-	if len(t.Saved) < 2 || t.Past == nil || len(t.Past.Bounds) != 2 || len(t.Past.Series) != len(net.Variables) {
-		return damaged
-	}
-	steps := t.Past.Steps()
-	for i, s := range t.Past.Series {
-		v := &net.Variables[i]
-		fits := func(length, width int) bool { return length == 0 || length == steps*width }
-		if !fits(len(s.States), 1) || !fits(len(s.Soft), len(v.States)) || !fits(len(s.Values), len(v.Columns)) ||
-			slices.ContainsFunc(s.States, func(state int32) bool { return state < -1 || int(state) >= len(v.States) }) {
-			return damaged
-		}
-	}
-	for i := range t.Saved {
-		if saved := &t.Saved[i]; saved.Steps > 0 && saved.State == nil {
-			saved.State = engine.State{} // a file does not tell empty from nil
-		}
-	}
-	return nil
 }

@@ -61,6 +61,7 @@ type specimen struct {
 	sequences int
 	queries   bool // which Backtest does not take
 	sampled   bool
+	roughLag  bool    // its smoother approximates differently over a window
 	rounding  float64 // by which a stream may differ from the batch
 }
 
@@ -72,6 +73,12 @@ func zoo(t *testing.T) []specimen {
 	drifting := build(t, level, dbnkit.Inputs("u"), dbnkit.Scalar("y").Observe().Follows(gaussian(normal(0, 1, 1, 2), "level", "u")))
 	curved := build(t, level, dbnkit.Scalar("y").Observe().Follows(dbnkit.Formula("normal", dbnkit.Args{"mean": "level + sin(level)/2", "sd": "1"})))
 	particles := options{dbnkit.Engine("particle"), dbnkit.Particles(500)}
+	grid, imm, rbpf := options{dbnkit.Engine("grid")}, options{dbnkit.Engine("imm")}, options{dbnkit.Engine("rbpf"), dbnkit.Particles(40)}
+	switching := build(t, rain,
+		dbnkit.Discrete("flood", "yes", "no").Starts(binary([]float64{0.1})).Follows(binary([]float64{0.9, 0.6, 0.3, 0.05}, "flood[t-1]", "rain")),
+		dbnkit.Scalar("level").Starts(gaussian(normal(0, 4))).Follows(dbnkit.Gaussian([]dbnkit.Normal{normal(1, 1, 0.9), normal(0, 0.1, 0.5)}, "flood", "level[t-1]")),
+		dbnkit.Scalar("y").Observe().Follows(gaussian(normal(0, 1, 1), "level")))
+	queries := options{dbnkit.Entropy(), dbnkit.Joint("rain", "flood")}
 	return []specimen{
 		{name: "umbrella", model: umbrella(t), sequences: 3},
 		{name: "chain with an input", model: build(t, rain, dbnkit.Inputs("u"),
@@ -79,12 +86,17 @@ func zoo(t *testing.T) []specimen {
 			options: options{dbnkit.Nodes("rain", "y"), dbnkit.Quantiles(0.1), dbnkit.Expression("e", "exp(y/4)")}, sequences: 2},
 		{name: "interface", model: coupled, sequences: 2, rounding: 1e-12},
 		{name: "queries", model: coupled, options: options{dbnkit.Entropy(), dbnkit.Moments(), dbnkit.Joint("rain", "flood")}, sequences: 2, rounding: 1e-12, queries: true},
-		{name: "bk", model: coupled, options: options{dbnkit.Engine("bk")}, engine: options{dbnkit.Engine("bk")}, sequences: 2, rounding: 1e-12},
+		{name: "bk", model: coupled, options: options{dbnkit.Engine("bk")}, engine: options{dbnkit.Engine("bk")}, sequences: 2, rounding: 1e-12, roughLag: true},
 		{name: "kalman", model: drifting, options: options{dbnkit.Quantiles(0.9)}, sequences: 2, rounding: 1e-12},
 		{name: "autoregression with gaps", model: build(t,
 			dbnkit.Scalar("y").Observe().Starts(gaussian(normal(0, 1))).Follows(gaussian(normal(1, 2, 0.5), "y[t-1]"))), sequences: 2, rounding: 1e-12},
 		{name: "ukf", model: curved, options: options{dbnkit.Engine("ukf")}, engine: options{dbnkit.Engine("ukf")}, sequences: 2, rounding: 1e-12},
-		{name: "particle", model: curved, options: particles, engine: particles, sequences: 1, sampled: true},
+		{name: "particle", model: curved, options: particles, engine: particles, sequences: 1, sampled: true, roughLag: true},
+		{name: "grid", model: curved, options: append(options{dbnkit.Quantiles(0.1)}, grid...), engine: grid, sequences: 2, rounding: 1e-12},
+		{name: "imm", model: switching, options: imm, engine: imm, sequences: 2, rounding: 1e-12},
+		{name: "rbpf", model: switching, options: rbpf, engine: rbpf, sequences: 2, rounding: 1e-12, roughLag: true},
+		{name: "imm queries", model: switching, options: slices.Concat(imm, queries), engine: imm, sequences: 2, rounding: 1e-12, queries: true},
+		{name: "rbpf queries", model: switching, options: slices.Concat(rbpf, queries), engine: rbpf, sequences: 2, rounding: 1e-12, queries: true, roughLag: true},
 	}
 }
 
