@@ -98,6 +98,11 @@ func (c *call) enlarge(reported []int) (joints []query.Joint, err error) {
 		joints, c.nodes = append(joints, joint), append(c.nodes, joint.Node)
 	}
 	c.net, err = model.Compile(declared)
+	for _, i := range c.queries.interventions {
+		if err == nil && i.Target != "" {
+			err = i.Wire(c.net)
+		}
+	}
 	return joints, err
 }
 

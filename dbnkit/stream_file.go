@@ -129,10 +129,10 @@ func (s *Stream) readBlocks(file *bufio.Reader) (head []byte, err error) {
 			head = bytes.Clone(block.Bytes())
 			continue
 		}
-		r := packed.Reader{Rest: block.Bytes()}
+		r := packed.Reader{Bytes: block.Bytes()}
 		id := string(r.Text())
 		number, _ := s.sequences.records.Find(id)
-		s.sequences.records.Put(number, id, r.Rest)
+		s.sequences.records.Put(number, id, r.Rest())
 	}
 	if rest, _ := file.Peek(sha256.Size + 1); !bytes.Equal(rest, sum.Sum(nil)) {
 		return nil, damaged

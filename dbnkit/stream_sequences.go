@@ -40,9 +40,9 @@ func splitRecord(record []byte) (trail timeline.Trail, track []byte) {
 	if record == nil {
 		return trail, nil
 	}
-	r := packed.Reader{Rest: record}
+	r := packed.Reader{Bytes: record}
 	trail = timeline.ReadTrail(&r)
-	return trail, r.Rest
+	return trail, r.Rest()
 }
 
 // find looks up the next sequence of a piece.

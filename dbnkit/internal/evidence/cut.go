@@ -75,8 +75,12 @@ func (d *Data) Reset(net *model.Network) {
 	if d.Series == nil {
 		d.Series = make([]Series, len(net.Variables))
 	}
-	for i, s := range d.Series {
-		d.Series[i] = Series{States: s.States[:0], Soft: s.Soft[:0], Values: s.Values[:0], Complete: true}
+	for i := range d.Series {
+		s := &d.Series[i]
+		s.States = s.States[:0]
+		s.Soft = s.Soft[:0]
+		s.Values = s.Values[:0]
+		s.Complete = true
 	}
 }
 
@@ -92,32 +96,32 @@ func (d *Data) extend(net *model.Network, from *Data, span Span, inputsOnly bool
 	if span.First == span.End {
 		return
 	}
+	steps := d.Steps()
 	for i := range d.Series {
 		v, to, source := &net.Variables[i], &d.Series[i], &from.Series[i]
 		if inputsOnly && !v.Input {
 			source = &Series{}
 		}
-		to.States = join(to.States, d.Steps(), source.States, span, 1, -1)
-		to.Soft = join(to.Soft, d.Steps(), source.Soft, span, len(v.States), math.NaN())
-		to.Values = join(to.Values, d.Steps(), source.Values, span, len(v.Columns), math.NaN())
+		join(&to.States, steps, source.States, span, 1, -1)
+		join(&to.Soft, steps, source.Soft, span, len(v.States), math.NaN())
+		join(&to.Values, steps, source.Values, span, len(v.Columns), math.NaN())
 		to.Complete = to.Complete && source.Complete
 	}
 	d.Bounds[1] += span.End - span.First
 }
 
 // join appends a span of from to so many steps of to. Either may be nil, which stands for gaps.
-func join[T any](to []T, steps int, from []T, span Span, width int, gap T) []T {
-	if from == nil && to == nil {
-		return nil
+func join[T any](to *[]T, steps int, from []T, span Span, width int, gap T) {
+	if from == nil && *to == nil {
+		return
 	}
 	if from == nil {
 		steps += span.End - span.First
 	}
-	for len(to) < steps*width {
-		to = append(to, gap)
+	for len(*to) < steps*width {
+		*to = append(*to, gap)
 	}
-	if from == nil {
-		return to
+	if from != nil {
+		*to = append(*to, from[span.First*width:span.End*width]...)
 	}
-	return append(to, from[span.First*width:span.End*width]...)
 }

@@ -34,9 +34,11 @@ func (l *Ledger) at(number int) (id, record []byte) {
 		return nil, nil
 	}
 	p, slot := l.pages[number/pageEntries], number%pageEntries
-	r := Reader{Rest: p.text[p.bounds[slot]:p.bounds[slot+1]]}
-	id = r.Text()
-	return id, r.Rest
+	r := Reader{Bytes: p.text[p.bounds[slot]:p.bounds[slot+1]]}
+	if id = r.Text(); r.Failed {
+		return nil, nil
+	}
+	return id, r.Rest()
 }
 
 // Len returns the number of ids.

@@ -23,55 +23,57 @@ func AppendFloats(dst []byte, values ...float64) []byte {
 	return dst
 }
 
-// Reader takes from the front of Rest what the Append functions wrote. If that
-// is not there, it sets Failed and gives zeros.
+// Reader reads what the Append functions wrote. If that is not there, it sets Failed and gives zeros.
 type Reader struct {
-	Rest   []byte
+	Bytes  []byte
 	Failed bool
+	at     int
 }
 
-func (r *Reader) take(n int) (taken []byte) {
-	if n > len(r.Rest) {
-		r.Rest, r.Failed = nil, true
-		return nil
+// Rest returns the bytes that are not yet read.
+func (r *Reader) Rest() []byte { return r.Bytes[r.at:] }
+
+// pass moves on by so many bytes. If they are not there, or the reading was not sound, it fails.
+func (r *Reader) pass(size int, sound bool) bool {
+	if !sound || size > len(r.Bytes)-r.at {
+		r.at, r.Failed = len(r.Bytes), true
+		return false
 	}
-	taken, r.Rest = r.Rest[:n:n], r.Rest[n:]
-	return taken
+	r.at += size
+	return true
+}
+
+func (r *Reader) take(size int) []byte {
+	if r.pass(size, true) {
+		return r.Bytes[r.at-size : r.at : r.at]
+	}
+	return nil
 }
 
 // Count undoes AppendCount.
 func (r *Reader) Count() int {
-	if len(r.Rest) > 0 && r.Rest[0] < 0x80 {
-		n := r.Rest[0]
-		r.Rest = r.Rest[1:]
+	if r.at < len(r.Bytes) && r.Bytes[r.at] < 0x80 {
+		r.at++
+		return int(r.Bytes[r.at-1])
+	}
+	if n, size := binary.Uvarint(r.Rest()); r.pass(size, size > 0 && n <= math.MaxInt) {
 		return int(n)
 	}
-	n, size := binary.Uvarint(r.Rest)
-	if size <= 0 || n > math.MaxInt {
-		r.Rest, r.Failed = nil, true
-		return 0
-	}
-	r.Rest = r.Rest[size:]
-	return int(n)
+	return 0
 }
 
 // Int undoes binary.AppendVarint.
 func (r *Reader) Int() int {
-	n, size := binary.Varint(r.Rest)
-	if size <= 0 {
-		r.Rest, r.Failed = nil, true
-		return 0
-	}
-	r.Rest = r.Rest[size:]
+	n, size := binary.Varint(r.Rest())
+	r.pass(size, size > 0)
 	return int(n)
 }
 
 // Length reads the Count of things that follow, each of a byte at least.
 func (r *Reader) Length() int {
-	if n := r.Count(); n <= len(r.Rest) {
+	if n := r.Count(); r.pass(0, n <= len(r.Rest())) {
 		return n
 	}
-	r.Rest, r.Failed = nil, true
 	return 0
 }
 

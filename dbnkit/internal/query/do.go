@@ -75,7 +75,17 @@ func switchedSoftmax(own spec.CPD, states int) spec.CPD {
 	return d
 }
 
-// Set makes the switch known in a network that was compiled for one call alone.
+// Wire readies the switch in a network that was compiled for one call alone, before any engine sees it.
+func (s Switch) Wire(net *model.Network) error {
+	node, err := net.Find(s.Name)
+	if err == nil {
+		// An intervention is no event: with every probability 1, it adds nothing to a likelihood.
+		simd.Fill(net.Families[net.Variables[node].Families[0]].CPD.(*cpd.Table).Prob, 1)
+	}
+	return err
+}
+
+// Set makes the switch known.
 // states has the state that the target is set to at each step, or -1.
 func (s Switch) Set(net *model.Network, data *evidence.Data, states []int32) error {
 	node, err := net.Find(s.Name)
@@ -83,8 +93,6 @@ func (s Switch) Set(net *model.Network, data *evidence.Data, states []int32) err
 		return err
 	}
 	v := &net.Variables[node]
-	// An intervention is no event: with every probability 1, it adds nothing to a likelihood.
-	simd.Fill(net.Families[v.Families[0]].CPD.(*cpd.Table).Prob, 1)
 	for sequence := 0; v.Static && sequence < data.Sequences(); sequence++ {
 		steps, set := states[data.Bounds[sequence]:data.Bounds[sequence+1]], int32(-1)
 		for t, state := range steps {

@@ -250,11 +250,15 @@ func (r *Builder) Numbers(row int) (map[string]float64, error) {
 		}
 	}
 	numbers := map[string]float64{}
-	for _, columns := range append(r.columns[:len(r.columns):len(r.columns)], r.added) {
+	add := func(columns frame.Frame) {
 		for i := range columns {
 			numbers[columns[i].Name] = columns[i].Floats[row].Value
 		}
 	}
+	for _, columns := range r.columns {
+		add(columns)
+	}
+	add(r.added)
 	for _, d := range r.diagnostics {
 		numbers[d.name] = d.values[max(row, slices.Index(r.RowOf, row))]
 	}

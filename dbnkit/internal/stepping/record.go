@@ -90,7 +90,7 @@ func (t *Track) Unpack(net *model.Network, record []byte, bulk []Checkpoint) err
 		t.saved, t.loglik, t.rounding = append(t.saved, Checkpoint{}), 0, 0
 		return nil
 	}
-	r := packed.Reader{Rest: record}
+	r := packed.Reader{Bytes: record}
 	t.loglik, t.rounding = r.Float(), r.Float()
 	for range r.Length() {
 		c, first := Checkpoint{Steps: r.Count()}, len(t.numbers)
@@ -126,17 +126,18 @@ func (t *Track) Unpack(net *model.Network, record []byte, bulk []Checkpoint) err
 		if flags&hasValues != 0 {
 			s.Values = r.Floats(s.Values, steps*len(v.Columns))
 		}
-		s.States, s.Soft, s.Values = orNil(s.States), orNil(s.Soft), orNil(s.Values)
+		nilIfEmpty(&s.States)
+		nilIfEmpty(&s.Soft)
+		nilIfEmpty(&s.Values)
 	}
-	if r.Failed || len(r.Rest) > 0 {
+	if r.Failed || len(r.Rest()) > 0 {
 		return errRecord
 	}
 	return nil
 }
 
-func orNil[T any](values []T) []T {
-	if len(values) == 0 {
-		return nil
+func nilIfEmpty[T any](values *[]T) {
+	if *values != nil && len(*values) == 0 {
+		*values = nil
 	}
-	return values
 }

@@ -143,21 +143,31 @@ func TestRoughSmoothersAreNearOverAWindow(t *testing.T) {
 	}
 }
 
-func TestInterventionsOnSwitchingModelsSpanPushes(t *testing.T) {
+func TestInterventionsSurviveResuming(t *testing.T) {
 	for _, c := range zoo(t) {
-		if !strings.HasSuffix(c.name, " queries") {
+		if !c.queries {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {
 			obs := table(t, "y,seeded", "0.3,", "1.5,yes", ",", "2.5,no", "1,")
-			given := append(options{dbnkit.Do("rain", "seeded"), dbnkit.Joint("flood[t-1]", "flood")}, c.options...)
-			stream, want := open(t, c.model, given...), must(dbnkit.Filter(c.model, obs, given...))
-			for row := range obs.Nrow() {
-				same(t, "Push", must(stream.Push(rows(obs, row, row+1))), rows(want, row, row+1), 1e-12)
-				stream = reload(t, stream, c.model, given...)
+			if c.engine == nil {
+				obs = table(t, "alarm,seeded", "no,", "yes,yes", ",", "yes,no", "no,")
 			}
-			same(t, "set", rows(want, 1, 2), table(t, "rain=yes", "1.0"), 1e-12)
-			same(t, "Predict", must(stream.Predict(2)), must(dbnkit.Predict(c.model, obs, 2, given...)), 1e-10)
+			do := dbnkit.Do("rain", "seeded")
+			for _, lagged := range []options{nil, {dbnkit.Joint("flood[t-1]", "flood")}} {
+				given := slices.Concat(options{do}, lagged, c.options)
+				stream, want := open(t, c.model, given...), must(dbnkit.Filter(c.model, obs, given...))
+				for row := range obs.Nrow() {
+					same(t, "Push", must(stream.Push(rows(obs, row, row+1))), rows(want, row, row+1), 1e-12)
+					stream = reload(t, stream, c.model, given...)
+					same(t, "Belief", must(stream.Belief()), rows(want, row, row+1), 1e-12)
+				}
+				same(t, "set", rows(want, 1, 2), table(t, "rain=yes", "1.0"), 1e-12)
+				same(t, "Predict", must(stream.Predict(2)), must(dbnkit.Predict(c.model, obs, 2, given...)), 1e-10)
+				if lagged == nil { // a lagged joint gives imm and rbpf more regimes to keep apart, and Score takes none
+					same(t, "Score", must(stream.Score()), must(dbnkit.Score(c.model, obs, append(options{do}, c.engine...)...)), 1e-10)
+				}
+			}
 		})
 	}
 }

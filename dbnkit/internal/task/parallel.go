@@ -44,6 +44,9 @@ func Parallel(n int, work func(i int) error) error {
 
 // Ranges cuts [0, n) into pieces of the given size and runs them in parallel.
 func Ranges(n, size int, work func(first, end int) error) error {
+	if 0 < n && n <= size { // saves an allocation, which counts in a stream
+		return Guard(func() error { return work(0, n) })
+	}
 	return Parallel((n+size-1)/size, func(i int) error {
 		return work(i*size, min(n, (i+1)*size))
 	})

@@ -47,7 +47,8 @@ func (p *Piece) AppendTrail(dst []byte, sequence, keep int) []byte {
 		}
 	}
 	old := p.context(before, keep-fresh)
-	marks := append(p.room.marks[:0], before.last(old, len(p.watched)).Rest...)
+	earlier := before.last(old, len(p.watched))
+	marks := append(p.room.marks[:0], earlier.Rest()...)
 	for step := from; step < end; step++ {
 		if row := p.Row(step); row >= 0 {
 			marks = packed.AppendCount(packed.AppendCount(marks, p.numbered.RowNumber(row)-1), before.Steps+step-first)
@@ -74,7 +75,7 @@ func (t *Trail) last(n, cells int) (r packed.Reader) {
 	if n == 0 {
 		return r
 	}
-	r.Rest = t.marks
+	r.Bytes = t.marks
 	for range int(t.rows) - n {
 		_, _ = r.Count(), r.Count()
 		for range cells {
@@ -219,7 +220,7 @@ func (all *Trails) Recall(steps int) *Timeline {
 		for step := max(0, trail.Steps-steps); step < trail.Steps && t.Time == nil; step++ {
 			add(step, step)
 		}
-		for r := (packed.Reader{Rest: trail.marks}); t.Time != nil && len(r.Rest) > 0; {
+		for r := (packed.Reader{Bytes: trail.marks}); t.Time != nil && len(r.Rest()) > 0; {
 			if row, step, when := r.Count(), r.Count(), readCell(&r); step >= trail.Steps-steps {
 				when.text = strings.Clone(when.text)
 				when.appendTo(t.Time)
