@@ -56,11 +56,12 @@ func findLayout(text string, dialect Dialect) (layout, bool, error) {
 	if best.fit == 0 && fallback != nil {
 		best = *fallback // a ragged table: the first bad row will say so
 	}
+	full := len(best.lines) == sampleLines // so that more text would change nothing
 	for best.separator == noSeparator && dialect.HeaderLine == 0 && len(best.lines) > 0 && isRemark(best.lines[0].cells[0]) {
 		best.lines = best.lines[1:]
 	}
 	if len(best.lines) == 0 {
-		return layout{}, false, errors.New("the file has no header; it is empty or cut short")
+		return layout{}, full, errors.New("the file has no header; it is empty or cut short")
 	}
 	names, err := columnNames(best.lines)
 	found := layout{separator: best.separator, names: names, end: best.lines[0].end}

@@ -195,9 +195,17 @@ func (r *Reader) readHeader() error {
 		case sure || r.ended:
 			return err
 		}
-		// Waiting for a line break keeps a long line from being scanned at every read.
-		for before := len(r.pending); !r.ended && len(r.pending) <= MaxLineBytes && !strings.ContainsAny(r.text()[before:], "\r\n"); {
-			before = len(r.pending)
+		// Waiting for a line that holds something keeps a long line, or many empty ones, from being scanned at every read.
+		seen := strings.LastIndexAny(r.text(), "\r\n") + 1
+		for filled := false; !r.ended && len(r.pending) <= MaxLineBytes; {
+			fresh := r.text()[seen:]
+			if !filled {
+				fresh = strings.TrimLeft(fresh, " \t\r\n,;|\"")
+				filled = fresh != ""
+			}
+			if seen = len(r.pending); strings.ContainsAny(fresh, "\r\n") {
+				break
+			}
 			if err := r.receive(); err != nil {
 				return err
 			}

@@ -281,3 +281,19 @@ func FuzzTable(f *testing.F) {
 		}
 	})
 }
+
+// Each scan for the header allocates, so a count of allocations shows how many there were.
+func TestTrickledEmptyLinesAreNotScannedAgainAndAgain(t *testing.T) {
+	const lines = 2000
+	for _, empty := range []string{"\n", " \r\n", ",\n", "\"\"\n"} {
+		text := "a,b\n" + strings.Repeat(empty, lines) + "1,2\n"
+		allocations := testing.AllocsPerRun(1, func() {
+			if f, err := NewReader(iotest.OneByteReader(strings.NewReader(text)), Dialect{EmptyRows: SkipEmpty}).Next(); err != nil || f.Rows() != 1 {
+				t.Errorf("%q: got %s, %v", empty, show(f), err)
+			}
+		})
+		if allocations > 20*lines {
+			t.Errorf("%q: %v allocations", empty, allocations)
+		}
+	}
+}
