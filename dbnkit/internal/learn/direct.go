@@ -71,12 +71,11 @@ func (c *climb) search(net *model.Network) error {
 	if c.way.noisy {
 		return c.surveyNoisy()
 	}
-	if !withEM && c.way.expects && len(c.updated) > 0 {
-		stats, _, err := c.expect(c.Net, c.progress, nil)
-		if err != nil {
+	if !withEM {
+		// Pivots only help the search, so it goes on without them if the engine cannot filter.
+		if err := c.pivotAtFiltered(); cancelled(err) {
 			return err
 		}
-		c.pivotAt(stats)
 	}
 	climber := &search.Climber{Negligible: max(1e-4*c.leastGain(), 1e-11)}
 	settled := 10 * climber.Negligible
@@ -112,14 +111,6 @@ func (c *climb) mayGoOn() bool {
 func (c *climb) improve(s scored) {
 	if s.objective > c.Objective {
 		c.keep(s)
-	}
-}
-
-// pivotAt makes the search turn each regression about the middle of its data.
-func (c *climb) pivotAt(stats model.Stats) {
-	c.pivoted = slices.Clone(c.priors)
-	for i := range c.pivoted {
-		c.pivoted[i].Pivots = stats[i].Moments
 	}
 }
 

@@ -129,6 +129,13 @@ func TestASearchOfMeansAndWeightsIgnoresAShift(t *testing.T) {
 			dbnkit.Scalar("y").Observe().Follows(gaussian(normal(0, 2, 1), "x").Fix("mean", "weights")))
 		return fit(start, mapped(obs, "y", func(_ int, y float64) float64 { return y + shift }), dbnkit.Using(method))
 	}
+	curved := func(shift float64) float64 {
+		pull := dbnkit.Args{"mean": fmt.Sprintf("x[t-1] - 0.3*tanh(x[t-1] - %g)", shift), "sd": "0.5"}
+		start := build(dbnkit.Scalar("x").Starts(gaussian(normal(shift, 4)).Fix()).Follows(dbnkit.Formula("normal", pull)),
+			dbnkit.Scalar("y").Observe().Follows(gaussian(normal(0, 2, 1), "x")))
+		return fit(start, mapped(obs, "y", func(_ int, y float64) float64 { return y + shift })).Loglik
+	}
+	near(t, "the log-likelihood on a grid, which has no E-step", curved(1e6), curved(0), 1e-3)
 	want := fitted(0, "auto")
 	for _, method := range []string{"auto", "direct"} {
 		for _, shift := range []float64{1e3, 1e6, 1e9} {
