@@ -126,7 +126,7 @@ func (r FitResult) String() string {
 	if r.Model == nil || r.Trace.Nrow() == 0 {
 		return fmt.Sprint(r.Err)
 	}
-	text := fmt.Sprintf("stopped after %d iterations: %s; log-likelihood %.8g", r.Trace.Nrow()-1, r.Stop, r.Loglik)
+	text := fmt.Sprintf("stopped at iteration %d: %s; log-likelihood %.8g", r.Trace.Nrow()-1, r.Stop, r.Loglik)
 	if n := r.Restarts.Nrow(); n > 1 {
 		text += fmt.Sprintf("; the best of %d starts", n)
 	}

@@ -35,8 +35,10 @@ func nthCurve(i int, x, y []float64) curve {
 	return curve{x: x, y: y, color: distinct[i%len(distinct)], dashes: dashPatterns[i/len(distinct)%len(dashPatterns)]}
 }
 
-func (l curve) style(points int) draw.LineStyle {
-	if points > 2*maxSlots {
+// style suits the part of the line that is shown.
+func (l curve) style(shown []float64) draw.LineStyle {
+	points := len(shown)
+	if points > 2*maxSlots && jagged(shown) {
 		// A dense line is a solid band, through which those below must show.
 		l.color.A = 0xA0
 		return draw.LineStyle{Color: l.color, Width: 0.6}
@@ -47,11 +49,24 @@ func (l curve) style(points int) draw.LineStyle {
 	return draw.LineStyle{Color: l.color, Width: 1.4, Dashes: l.dashes}
 }
 
+// jagged reports whether a line crosses its own range so often that it fills it.
+func jagged(y []float64) bool {
+	const crossings = 20
+	travelled := 0.0
+	for i, next := range y[1:] {
+		if step := math.Abs(next - y[i]); finite(step) {
+			travelled += step
+		}
+	}
+	low, high := extent(math.Inf(-1), y)
+	return travelled > crossings*(high-low)
+}
+
 func (l curve) Plot(c draw.Canvas, p *plot.Plot) { l.draw(c, p.X, p.Y) }
 
 func (l curve) draw(c draw.Canvas, xAxis, yAxis plot.Axis) {
 	from, to := within(l.x, xAxis.Min, xAxis.Max)
-	style := l.style(to - from)
+	style := l.style(l.y[from:to])
 	marked := !l.unmarked && to-from <= markedSteps
 	// One point more on each side carries the line to the edge.
 	from, to = max(from-1, 0), min(to+1, len(l.x))
@@ -127,7 +142,7 @@ func dots(c draw.Canvas, fill color.Color, radius vg.Length, points ...vg.Point)
 }
 
 func (l curve) Thumbnail(c *draw.Canvas) {
-	style := l.style(len(l.x))
+	style := l.style(l.y)
 	style.Color, style.Width = l.color, 1.4
 	c.StrokeLine2(style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y)
 }

@@ -105,3 +105,18 @@ func (r ribbon) key() []legendEntry {
 	}
 	return entries
 }
+
+// spelledOut reports whether some run of a label is wide enough to have it written on.
+func (r ribbon) spelledOut(label string) bool {
+	const lettersAcross = 50 // fewer than fit a plot of the default width
+	code, from := slices.Index(r.labels, label), 0
+	needed := (r.edges[len(r.codes)] - r.edges[0]) * float64(len(label)+2) / lettersAcross
+	for i := range r.codes {
+		if r.codes[i] != code {
+			from = i + 1
+		} else if r.edges[i+1]-r.edges[from] >= needed {
+			return len(r.codes) <= maxSlots/2 // a longer one may be drawn as an image
+		}
+	}
+	return false
+}

@@ -113,17 +113,29 @@ func (s stateColors) ribbon(c categories, edges []float64) ribbon {
 // finish draws the time axis, the strips that the options ask for, and the legend.
 func (f *figure) finish(t *timeline, states stateColors, legend []legendEntry) error {
 	t.setAxis(f.Plot)
-	var top vg.Length
+	var strips []strip
+	ribbons := 0
 	for _, asked := range slices.Backward(f.strips) {
 		s, err := newStrip(t, asked, states)
 		if err != nil {
 			return err
 		}
+		if _, ok := s.content.(ribbon); ok {
+			ribbons++
+		}
+		strips = append(strips, s)
+	}
+	var top vg.Length
+	for _, s := range strips {
 		s.base = top + stripGap
 		top = s.base + s.height
 		f.Add(s)
 		if r, ok := s.content.(ribbon); ok {
-			legend = append(legend, unlisted(r.key(), legend)...)
+			key := r.key()
+			if ribbons > 1 { // their shades repeat, and one key for all would be a riddle
+				key = slices.DeleteFunc(key, func(entry legendEntry) bool { return r.spelledOut(entry.name) })
+			}
+			legend = append(legend, unlisted(key, legend)...)
 		}
 	}
 	f.Legend.YOffs = -top - stripGap
