@@ -14,7 +14,7 @@ func TestHeavyTailsWithoutEvidenceGoToParticles(t *testing.T) {
 	if filtered.Col("ess").Err == nil {
 		t.Error("particles filtered a series without gaps")
 	}
-	want := filtered.Col("x.mean").Float()[2] * math.Pow(0.9, 3)
+	want := filtered.Col("x.mean").Float()[2] * 0.9 * 0.9 * 0.9
 	if got := must(dbnkit.Predict(m, obs, 3)).Col("x.mean").Float()[2]; !(math.Abs(got-want) < 0.05) {
 		t.Errorf("the third forecast is %v, want %v", got, want)
 	}
