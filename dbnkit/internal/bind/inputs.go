@@ -15,7 +15,7 @@ import (
 // ReadFuture fills the inputs of the steps that lie ahead. future, which may be
 // nil, has a row for each of them: for each sequence if it has the sequence
 // column, and otherwise once for all. Its "dt" column overrides the spacing.
-func ReadFuture(net *model.Network, data *evidence.Data, line *timeline.Timeline, future frame.Frame, rules ...Rules) error {
+func ReadFuture(net *model.Network, data *evidence.Data, line *timeline.Timeline, future frame.Frame, rules Rules) error {
 	inputs := net.Inputs()
 	switch {
 	case inputs == nil && future == nil:
@@ -26,12 +26,13 @@ func ReadFuture(net *model.Network, data *evidence.Data, line *timeline.Timeline
 		return fmt.Errorf("the model has inputs, such as %q, so it needs their values for the new steps: pass Future (--future)", net.Variables[inputs[0]].Name)
 	}
 	rows, err := futureRows(line, future)
+	if err == nil {
+		err = line.CheckFuture(future, rows, net.DT >= 0 && future.Find("dt") == nil)
+	}
 	for i := 0; err == nil && i < len(inputs); i++ {
 		name := net.Variables[inputs[i]].Name
-		for _, r := range rules {
-			if mapped := r.Columns[name]; future.Find(mapped) != nil {
-				name = mapped
-			}
+		if mapped := rules.Columns[name]; future.Find(mapped) != nil {
+			name = mapped
 		}
 		err = readFutureInput(&data.Series[inputs[i]], name, line, future, rows)
 	}

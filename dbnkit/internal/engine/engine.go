@@ -31,7 +31,7 @@ type Job struct {
 	Data *evidence.Data
 	// Task counts a unit of progress for each step.
 	Task *task.Task
-	// Predicts marks a Filter of which only the steps past the evidence are wanted.
+	// Predicts marks a Filter or a Stream of which only the steps past the evidence are wanted.
 	Predicts bool
 	Settings
 }

@@ -118,6 +118,7 @@ func SmoothLagged(job engine.Job, name string, lag int, out *engine.Output) erro
 // Forecast writes the marginals of up to horizon steps after each step of the
 // legs, given the evidence up to that step. The first goes to step place(origin) of out.
 func Forecast(job engine.Job, name string, legs []Leg, horizon int, place func(origin int) int, out *engine.Output) error {
+	job.Predicts = true
 	return walk(job, name, legs, func(w *walker, origin int) error {
 		if err := w.advance(evidence.Span{First: origin, End: origin + 1}); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 )
 
@@ -22,6 +23,9 @@ func (l *layout) Strained() bool {
 	}
 	if !slices.ContainsFunc(l.Net.Families, heavy) {
 		return false
+	}
+	if l.Verb == engine.Stream {
+		return l.Predicts // its data is still to come
 	}
 	for step := 1; step < l.Data.Steps(); step++ {
 		if l.blind(step-1) && l.blind(step) {

@@ -18,6 +18,9 @@ func TestHeavyTailsWithoutEvidenceGoToParticles(t *testing.T) {
 	if got := must(dbnkit.Predict(m, obs, 3)).Col("x.mean").Float()[2]; !(math.Abs(got-want) < 0.05) {
 		t.Errorf("the third forecast is %v, want %v", got, want)
 	}
+	if _, err := dbnkit.Backtest(m, readings(0.1, 0.5, 1, 0.3, 0), 3); err != nil {
+		t.Error(err)
+	}
 	if _, err := dbnkit.Smooth(m, readings(0.1, nan, nan, nan, 1)); err != nil {
 		t.Error(err)
 	}
