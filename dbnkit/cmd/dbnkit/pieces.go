@@ -74,7 +74,6 @@ func boundGarbage() {
 // inParts passes on up to most of a piece's rows at a time, until the job is cancelled.
 func (p piece) inParts(j *job, most int, use func(dataframe.DataFrame) error) error {
 	err := p.err
-	boundGarbage()
 	for first := 0; first < p.rows.Nrow() && err == nil; first += most {
 		if err = j.Context().Err(); err == nil {
 			err = use(rowRange(p.rows, first, min(first+most, p.rows.Nrow())))

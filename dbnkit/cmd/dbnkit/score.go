@@ -49,7 +49,10 @@ func score(j *job, m *dbnkit.Model) (scores dataframe.DataFrame, err error) {
 	text := io.MultiReader(&seen, source)
 	if head != nil {
 		if stream := scoringStream(j, m, *head); stream != nil {
-			absorb := func(rows dataframe.DataFrame) error { return errors.Unwrap(stream.Absorb(rows)) }
+			absorb := func(rows dataframe.DataFrame) error {
+				boundGarbage()
+				return errors.Unwrap(stream.Absorb(rows))
+			}
 			if err := eachPiece(j, pieces(j, path, text), rowsAtATime(m), absorb); err != nil {
 				return scores, err
 			}

@@ -90,7 +90,10 @@ func (s *streaming) open(m *dbnkit.Model, options []dbnkit.Option) (*dbnkit.Stre
 
 func (s *streaming) answer(j *job, stream *dbnkit.Stream, arrivals <-chan piece, most int, w io.Writer) error {
 	table := dbnkit.NewCSVWriter(w)
-	answer := func(rows dataframe.DataFrame) error { return answerRows(stream, rows, table) }
+	answer := func(rows dataframe.DataFrame) error {
+		boundGarbage()
+		return answerRows(stream, rows, table)
+	}
 	var saveDue <-chan time.Time
 	for started := s.resume != ""; ; started = true {
 		select {
