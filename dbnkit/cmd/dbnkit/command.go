@@ -112,7 +112,7 @@ func checkArguments(cmd *cobra.Command, args []string) error {
 	if strings.Contains(cmd.Use, "...") {
 		most = len(args)
 	}
-	if len(args) == 1 && cmd.Flags().Changed("stream") {
+	if len(args) == 1 && streams(cmd) {
 		least = 1 // standard input
 	}
 	if len(args) < least || len(args) > most {

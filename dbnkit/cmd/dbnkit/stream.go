@@ -48,6 +48,14 @@ the rows, and DATA defaults to standard input.`,
 	})
 }
 
+// streams reports whether a command has --stream, or a flag that implies it.
+func streams(cmd *cobra.Command) bool {
+	on, err := cmd.Flags().GetBool("stream")
+	resume, _ := cmd.Flags().GetString("resume")
+	save, _ := cmd.Flags().GetString("save")
+	return err == nil && (on || resume != "" || save != "")
+}
+
 func (s *streaming) run(j *job) error {
 	path := append(j.args, standardStream)[1]
 	if err := cmp.Or(checkOutput(s.save, append(j.args, j.output)...), checkOutput(j.output, s.resume)); err != nil {
