@@ -18,7 +18,7 @@ import (
 
 // A stream's file is this line, some blocks, an empty block, and a SHA-256 sum of the
 // blocks. Each follows its length. The first is a gob of savedStream, and each other a sequence's id and record.
-const streamFormat = "dbnkit-stream/2\n"
+const streamFormat = "dbnkit-stream/1\n"
 
 type savedStream struct {
 	Model   [sha256.Size]byte
