@@ -15,7 +15,7 @@ ifeq ($(MAKECMDGOALS),)
 MAKEFLAGS += --jobs=3
 endif
 
-.PHONY: all build test test-reports test-install test-lab kernel lab dist notebooks generate bench clean always
+.PHONY: all build test test-reports test-install test-lab kernel lab dist notebooks generate bench peers clean always
 
 # The command, the kernel, and an HTML report of every notebook.
 all: build $(REPORTS)
@@ -75,8 +75,14 @@ notebooks: build
 generate:
 	go generate ./...
 
+# Times dbnkit beside the peers that it finds: those of `make peers`, or else those on the PATH.
 bench:
-	go run ./dbnkit/bench $(BENCHFLAGS)
+	PATH="$(CURDIR)/bin/peers/bin:$$PATH" go run ./dbnkit/bench $(BENCHFLAGS)
+
+# Installs the peers into bin/peers. Needs micromamba.
+peers:
+	micromamba create -y -q -p $(CURDIR)/bin/peers -c conda-forge --override-channels \
+		python=3.12 hmmlearn statsmodels pyagrum jax 'jaxlib=*=cpu*' r-stochvol r-jsonlite
 
 clean:
 	rm -rf bin dist reports

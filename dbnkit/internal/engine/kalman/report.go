@@ -40,7 +40,7 @@ func (r *reporter) aim(out *engine.Output) {
 		r.starts = append(r.starts, r.starts[i]+len(r.Net.Variables[node].Columns))
 		r.plain = r.plain && r.places[node].role == carried && !r.places[node].angle
 	}
-	if size := r.starts[len(out.Nodes)]; len(r.mean) != size || r.blend == nil {
+	if size := r.starts[len(out.Nodes)]; r.blend == nil || len(r.mean) != size && len(out.Nodes) > 0 {
 		r.blend, r.mean, r.variance = cpd.NewBlend(size), make([]float64, size), make([]float64, size)
 	}
 }
