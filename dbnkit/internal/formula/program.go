@@ -70,7 +70,7 @@ type register struct {
 }
 
 // block is as much of an array as keeps a program's registers in the first-level cache.
-const block = 256
+const block = 512
 
 // NewMachine returns working space.
 func (p *Program) NewMachine() *Machine {
