@@ -83,7 +83,7 @@ func TestModelsAndResultsRender(t *testing.T) {
 		t.Error("a label became markup")
 	}
 	wantAll(t, s.run(`dbnkit.GaussianHMM(2, []string{"x"})`).form("text/html"), "a gaussian, blank until Fit")
-	wantAll(t, s.run("dbnkit.Fit(m, days, dbnkit.MaxIter(3), dbnkit.Tol(0))").form("text/html"), "3 iterations", "<th>value</th>")
+	wantAll(t, s.run("dbnkit.Fit(m, days, dbnkit.MaxIter(3), dbnkit.Tol(0))").form("text/html"), "at iteration 3", "<th>value</th>")
 	wantAll(t, s.run(`import "strings"
 twoDays, err := dbnkit.ParseCSV(strings.NewReader("umbrella\nyes\nyes\n"))
 dbnkit.Filter(m, twoDays)`).form("text/html"), "<td>0.8182</td>", "<td>0.8834</td>")
