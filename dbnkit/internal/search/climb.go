@@ -42,18 +42,46 @@ func (c *Climber) leap(from Point) (Point, error) {
 			open = append(open, i)
 		}
 	}
-	best := from
-	for _, share := range []float64{0.3, 0.55, 0.7, 0.8, 0.9, 1, 1.1, 1.2} {
-		step := func(i int) float64 { return share * c.gauges[i].scale }
-		values, err := c.F.around(from.X, open, step)
-		if err != nil {
+	best, steps := from, make([]float64, len(from.X))
+	// Each coordinate is flat up to the first distance, and has fallen by the second.
+	flat, fallen := make([]float64, len(from.X)), make([]float64, len(from.X))
+	try := func() error {
+		values, err := c.F.around(from.X, open, func(i int) float64 { return steps[i] })
+		for k := 0; err == nil && k < len(open); k++ {
+			i, sides := open[k], values[2*k:][:2]
+			if side := floats.MaxIdx(sides); sides[side] > best.Value+c.Negligible {
+				best = Point{slices.Clone(from.X), sides[side]}
+				best.X[i] += float64(1-2*side) * steps[i]
+			}
+			switch {
+			case fallen[i] > 0 && steps[i] > fallen[i]:
+			case floats.Min(sides) < from.Value-c.Negligible:
+				fallen[i] = steps[i]
+			default:
+				flat[i] = steps[i]
+			}
+		}
+		return err
+	}
+	for _, share := range []float64{0.3, 0.55, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4} {
+		for _, i := range open {
+			steps[i] = share * c.gauges[i].scale
+		}
+		if err := try(); err != nil {
 			return best, err
 		}
-		for k, value := range values {
-			if i := open[k/2]; value > best.Value+c.Negligible {
-				best = Point{slices.Clone(from.X), value}
-				best.X[i] += float64(1-k%2*2) * step(i)
-			}
+	}
+	// On a wide plateau those can straddle a rise at its edge.
+	const narrowest, mostHalvings = 2, 10
+	for range mostHalvings {
+		if open = slices.DeleteFunc(open, func(i int) bool { return flat[i] == 0 || fallen[i]-flat[i] < narrowest }); len(open) == 0 || best.Value > from.Value {
+			break
+		}
+		for _, i := range open {
+			steps[i] = (flat[i] + fallen[i]) / 2
+		}
+		if err := try(); err != nil {
+			return best, err
 		}
 	}
 	return best, nil
