@@ -15,8 +15,10 @@ const (
 	RobotOdometrySD = 0.15
 	// RobotPositionSD is that of the position sensor, on each axis.
 	RobotPositionSD = 1.0
-	// RobotRangeSD and RobotBearingSD are those of the beacon's readings.
-	RobotRangeSD, RobotBearingSD = 0.3, 0.15
+	// RobotRangeSD is that of the beacon's distances.
+	RobotRangeSD = 0.3
+	// RobotBearingSD is that of the beacon's directions.
+	RobotBearingSD = 0.15
 )
 
 const maxRobotSteps = 10_000_000
