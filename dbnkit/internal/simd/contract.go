@@ -45,12 +45,9 @@ func (k *Contraction) MaxSum(c, x, y []float64, more bool) { contract(k, c, x, y
 var contract, survey = contractPlain, surveyPlain
 
 func contractPlain(k *Contraction, c, x, y []float64, more, maxSum bool) {
-	width, empty := k.Run, 0.0
+	width := k.Run
 	if k.Form == Dotted {
 		width = 1
-	}
-	if maxSum {
-		empty = math.Inf(-1)
 	}
 	for tiles := k.Tiles; len(tiles) > 0; tiles = tiles[1+2*k.Height:] {
 		for row := range k.Height {
@@ -58,13 +55,28 @@ func contractPlain(k *Contraction, c, x, y []float64, more, maxSum bool) {
 				break
 			}
 			dst := c[tiles[2+2*row]:][:width]
-			if !more {
-				Fill(dst, empty)
+			if !more && maxSum {
+				Fill(dst, math.Inf(-1))
+			} else if !more {
+				clear(dst)
 			}
-			for terms := k.Terms; len(terms) > 0; terms = terms[2:] {
-				addTerm(k.Form, maxSum, dst, x[tiles[1+2*row]+terms[0]:], y[tiles[0]+terms[1]:][:k.Run])
+			terms, xs, ys := k.Terms, x[tiles[1+2*row]:], y[tiles[0]:]
+			for ; k.Form == Scaled && !maxSum && len(terms) >= 8; terms = terms[8:] {
+				addFourScaled(dst, xs, ys, (*[8]int32)(terms))
+			}
+			for ; len(terms) > 0; terms = terms[2:] {
+				addTerm(k.Form, maxSum, dst, xs[terms[0]:], ys[terms[1]:][:k.Run])
 			}
 		}
+	}
+}
+
+// addFourScaled reads and writes dst once for four terms of the commonest form.
+func addFourScaled(dst, x, y []float64, terms *[8]int32) {
+	x0, x1, x2, x3 := x[terms[0]], x[terms[2]], x[terms[4]], x[terms[6]]
+	y0, y1, y2, y3 := y[terms[1]:][:len(dst)], y[terms[3]:][:len(dst)], y[terms[5]:][:len(dst)], y[terms[7]:][:len(dst)]
+	for i := range dst {
+		dst[i] += (x0*y0[i] + x1*y1[i]) + (x2*y2[i] + x3*y3[i])
 	}
 }
 

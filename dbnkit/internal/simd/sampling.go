@@ -117,11 +117,25 @@ func uniformsPlain(dst []float64, s *[32]uint64) {
 	}
 }
 
+// turns is the sine and cosine in the middle of each of equal parts of a circle, from -π.
+var turns = func() (table [256][2]float64) {
+	for k := range table {
+		table[k][0], table[k][1] = math.Sincos(2 * math.Pi * ((float64(k)+0.5)/float64(len(table)) - 0.5))
+	}
+	return table
+}()
+
+// boxMullerPlain turns the nearest of turns by a short series, which has no branch to mispredict.
 func boxMullerPlain(a, b []float64) {
-	for i, u := range a {
-		radius := math.Sqrt(-2 * math.Log(u))
-		sin, cos := math.Sincos(2 * math.Pi * (b[i] - 0.5))
-		a[i], b[i] = radius*cos, radius*sin
+	const parts = len(turns)
+	logPlain(a, a)
+	for i, u := range b[:len(a)] {
+		k := int(u * float64(parts))
+		x := (u*float64(parts) - float64(k) - 0.5) * (2 * math.Pi / float64(parts))
+		x2 := x * x
+		sin, cos := x+x*x2*(-1.0/6+x2*(1.0/120)), 1+x2*(-1.0/2+x2*(1.0/24-x2*(1.0/720)))
+		radius, near := math.Sqrt(-2*a[i]), &turns[uint8(k)]
+		a[i], b[i] = radius*(near[1]*cos-near[0]*sin), radius*(near[0]*cos+near[1]*sin)
 	}
 }
 
@@ -143,12 +157,16 @@ func largestPlain(x []float64) float64 {
 }
 
 func weighPlain(weights, logs []float64, top float64) (sum, squares float64) {
-	for i := range weights {
+	logs = logs[:len(weights)]
+	for i := range logs {
 		logs[i] -= top
-		if weights[i] = 0; !(logs[i] < -300) {
-			weights[i] = math.Exp(logs[i])
+	}
+	expPlain(weights, logs)
+	for i, weight := range weights {
+		if logs[i] < -300 {
+			weights[i], weight = 0, 0
 		}
-		sum, squares = sum+weights[i], squares+weights[i]*weights[i]
+		sum, squares = sum+weight, squares+weight*weight
 	}
 	return sum, squares
 }
