@@ -2,7 +2,6 @@ package markov
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
@@ -136,16 +135,6 @@ func (r *run) pieces(u unit) int {
 
 // impossibleBelow is the log-likelihood under which a number is taken for log 0.
 const impossibleBelow = simd.Never / 1e10
-
-func largest(xs []float64) float64 {
-	best := math.Inf(-1)
-	for _, x := range xs {
-		if x > best {
-			best = x
-		}
-	}
-	return best
-}
 
 func shift(xs []float64, by float64) {
 	for i := range xs {

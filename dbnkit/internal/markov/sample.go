@@ -69,7 +69,7 @@ func (w *window) drawBackwards(sequence int, paths [][]int32, rng *rand.Rand) {
 				for k, i := range sources {
 					terms[k] = logs[i] + logProbs[k]
 				}
-				shift(terms, -largest(terms))
+				shift(terms, -simd.Largest(terms))
 				simd.Exp(terms, terms)
 			}
 			path[w.first+t] = sources[draw(terms, rng)]

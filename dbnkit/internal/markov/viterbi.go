@@ -37,7 +37,7 @@ func (w *worker) decode(u unit, path []int32) error {
 		}
 		if previous = win; !win.ends {
 			win.forward.save(&marks[piece+1], win.steps-1)
-			top := largest(marks[piece+1].row[:w.size])
+			top := simd.Largest(marks[piece+1].row[:w.size])
 			shift(marks[piece+1].row, -top)
 			w.logliks[u.first] += top + win.offset(0, win.steps-1)
 		}
@@ -116,7 +116,7 @@ func tying(best float64) float64 { return best - 0x1p-49*(1+math.Abs(best)) }
 func (w *window) traceFromBest(sequence int, path []int32) bool {
 	first, last := w.rowsOf(sequence)
 	scores := w.scoresAt(last)
-	best := largest(scores)
+	best := simd.Largest(scores)
 	total := best + w.offset(first, last+1)
 	if total < impossibleBelow {
 		return false
