@@ -17,4 +17,16 @@
 //
 // All take trailing [Option] values. When a verb fails, its frame's Err holds the
 // returned error, so the cause shows wherever the frame goes next.
+//
+// That is enough for most work. The rest, by task:
+//
+//   - Ready models: [HMM], [GMMHMM], [StateSpace], [LocalLevel], [VAR], [StochasticVolatility].
+//   - Distributions: [Table], [Gaussian], [Mixture], [Formula], [NoisyOR], [Softmax].
+//   - More of a belief: the options [Quantiles], [Expression], [Joint], [Entropy] and [Lag];
+//     [SamplePaths], [Impute], [Stationary].
+//   - Interventions and soft evidence: [Do], [Fuzzify].
+//   - Judging a model: [Backtest], [Innovations], [Anomalies], [Compare].
+//   - More learning: [Posterior], [LearnStructure], [FitClassifier].
+//   - More data than memory: [NewStream], [NewLearner], [FitShards].
+//   - Which engine runs, and why: [Explain].
 package dbnkit
