@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
 
 // Variances are the sizes of the noises in [LocalLevel], [LocalTrend], [Seasonal]
@@ -71,7 +72,7 @@ func structural(name, column string, given, v Variances, sloped bool, period int
 
 func lagsOf(node string, order int) (parents []string) {
 	for lag := 1; lag <= order; lag++ {
-		parents = append(parents, fmt.Sprintf("%s[t-%d]", node, lag))
+		parents = append(parents, spec.Lagged(node, lag))
 	}
 	return parents
 }

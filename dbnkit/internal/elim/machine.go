@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
@@ -188,4 +189,4 @@ func Best(scores []float64) int {
 }
 
 // Ties reports whether a score is within rounding of the best.
-func Ties(score, best float64) bool { return score >= best-0x1p-49*(1+math.Abs(best)) }
+func Ties(score, best float64) bool { return score >= engine.Tying(best) }

@@ -3,7 +3,9 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
+	"math"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
@@ -129,3 +131,13 @@ func (e *UnsuitedError) Error() string { return e.Reason }
 
 // Unsuited returns an *UnsuitedError.
 func Unsuited(format string, args ...any) error { return &UnsuitedError{fmt.Sprintf(format, args...)} }
+
+// IsUnsuited reports whether err is, or wraps, an *UnsuitedError.
+func IsUnsuited(err error) bool {
+	_, unsuited := errors.AsType[*UnsuitedError](err)
+	return unsuited
+}
+
+// Tying returns the least score that ties with the best, for Decode. Paths of equal
+// probability can differ by rounding, because their terms are added in another order.
+func Tying(best float64) float64 { return best - 0x1p-49*(1+math.Abs(best)) }

@@ -102,7 +102,7 @@ func withLaterSlices(node spec.Node, later spec.CPD) (spec.Node, error) {
 		if k := float64(len(node.States)); float64(len(later.Probs))*k*k > maxBIFCells {
 			return node, fmt.Errorf("node %q needs more than %d probabilities, which is the limit", node.Name, maxBIFCells)
 		}
-		later.Parents = append([]string{lagged(node.Name, 1)}, later.Parents...)
+		later.Parents = append([]string{spec.Lagged(node.Name, 1)}, later.Parents...)
 		later.Probs = slices.Repeat(later.Probs, len(node.States))
 	}
 	return node.Starts(first).Follows(later), nil
@@ -119,7 +119,7 @@ func (p *bifParser) table(v *bifVariable, roles map[string]bifRole) (spec.CPD, e
 		case !own.later && parent.later:
 			return table, fmt.Errorf("variable %q is in the first slice, and cannot depend on %q in the second", v.name, name)
 		case own.later && !parent.later && parent.partner != nil:
-			parent.node = lagged(parent.node, 1)
+			parent.node = spec.Lagged(parent.node, 1)
 		}
 		table.Parents = append(table.Parents, parent.node)
 		if rows *= len(p.byName[name].states); rows > maxBIFCells/len(v.states) {

@@ -52,5 +52,3 @@ func mendRounding(row []float64) []float64 {
 	}
 	return row
 }
-
-func lagged(name string, lag int) string { return fmt.Sprintf("%s[t-%d]", name, lag) }

@@ -101,7 +101,7 @@ func (d xdslDefinition) addLaterSlices(node *spec.Node) (err error) {
 		return errors.New("a temporal definition needs a parent and an order of 1 or more")
 	}
 	node.Initial = spec.Initial{node.CPD}
-	node.CPD, err = d.table(node.States, append(slices.Clone(node.CPD.Parents), lagged(past[0], d.Order)))
+	node.CPD, err = d.table(node.States, append(slices.Clone(node.CPD.Parents), spec.Lagged(past[0], d.Order)))
 	return err
 }
 

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
 
 // Limits on one formula, far above real use.
@@ -39,12 +41,7 @@ type Mention struct {
 }
 
 // String writes the mention as "x" or "x[t-1]".
-func (m Mention) String() string {
-	if m.Lag == 0 {
-		return m.Name
-	}
-	return fmt.Sprintf("%s[t-%d]", m.Name, m.Lag)
-}
+func (m Mention) String() string { return spec.Lagged(m.Name, m.Lag) }
 
 // Builtin reports whether the name has a meaning of its own, which holds unless the caller gives it another.
 func (m Mention) Builtin() bool { return m.Name == "pi" && m.Lag == 0 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
@@ -68,7 +69,7 @@ func (c *climb) from(net *model.Network) error {
 	finish := c.Tol > 0 && (c.way.hiddenContinuous || rough && c.way.exact) && c.way.scores && !c.way.noisy && c.affordable(net)
 	err := c.em(net, finish)
 	switch {
-	case unsuited(err) && len(c.Objectives) == 0 && c.way.scores:
+	case engine.IsUnsuited(err) && len(c.Objectives) == 0 && c.way.scores:
 		c.way.expects = false
 		return c.search(net)
 	case err != nil || c.Stop != "":

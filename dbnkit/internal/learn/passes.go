@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -25,11 +24,6 @@ type route struct {
 
 // resumer is an iterative engine that can start from where another, on the same data, ended.
 type resumer interface{ Resume(previous engine.Engine) }
-
-func unsuited(err error) bool {
-	var reason *engine.UnsuitedError
-	return errors.As(err, &reason)
-}
 
 // survey is the first pass: it counts the rows, routes each shard, and keeps a sample.
 func (p *problem) survey() error {
@@ -95,7 +89,7 @@ func (p *problem) route(data *evidence.Data) (route, error) {
 	}
 	chosen, err := choose(engine.Score, p.Engine)
 	if r.scores = err == nil; r.scores {
-		if _, err = choose(engine.Fit, chosen.Name); err != nil && !unsuited(err) {
+		if _, err = choose(engine.Fit, chosen.Name); err != nil && !engine.IsUnsuited(err) {
 			return r, err
 		}
 	}

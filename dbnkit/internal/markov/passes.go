@@ -109,11 +109,11 @@ func (w *worker) smooth(u unit) error {
 	// cross in the middle. Each then finishes the half that the other prepared.
 	middle := pieces / 2
 	forwards, backwards := make([]message, middle+1), make([]message, pieces+1-middle)
-	err = both(func() error { return ahead.markForward(u, forwards) }, func() error { return behind.markBackward(u, middle, backwards) })
+	err = task.Both(func() error { return ahead.markForward(u, forwards) }, func() error { return behind.markBackward(u, middle, backwards) })
 	if err != nil {
 		return err
 	}
-	return both(func() (err error) {
+	return task.Both(func() (err error) {
 		for piece, carried := middle, forwards[middle]; err == nil && piece < pieces; piece++ {
 			if err = ahead.smoothPiece(u, piece, carried, backwards[piece+1-middle], true); err == nil {
 				ahead.forward.save(&carried, ahead.steps-1)
@@ -128,10 +128,6 @@ func (w *worker) smooth(u unit) error {
 		}
 		return err
 	})
-}
-
-func both(first, second func() error) error {
-	return task.Parallel(2, func(i int) error { return []func() error{first, second}[i]() })
 }
 
 // markForward saves the message at the first step of each of the first pieces.

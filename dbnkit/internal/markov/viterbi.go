@@ -1,9 +1,9 @@
 package markov
 
 import (
-	"math"
 	"slices"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
@@ -107,10 +107,6 @@ func (w *window) scoresAt(t int) []float64 {
 	return w.scratch[0][:w.size]
 }
 
-// tying is the least score that ties with best. Paths of equal probability can
-// differ by rounding, because their terms are added in another order.
-func tying(best float64) float64 { return best - 0x1p-49*(1+math.Abs(best)) }
-
 // traceFromBest writes a sequence's states within the window, ending in the best
 // last one. It fails if none is possible.
 func (w *window) traceFromBest(sequence int, path []int32) bool {
@@ -124,7 +120,7 @@ func (w *window) traceFromBest(sequence int, path []int32) bool {
 	if w.ends {
 		w.logliks[sequence] += total
 	}
-	for path[last] = 0; scores[path[last]] < tying(best); {
+	for path[last] = 0; scores[path[last]] < engine.Tying(best); {
 		path[last]++
 	}
 	w.trace(sequence, path, false)
@@ -138,7 +134,7 @@ func (w *window) trace(sequence int, path []int32, mending bool) {
 	o, scores, stride, state := w.Transition.forward(), w.forward.rows, w.stride, path[last]
 	for t := last - 1; t >= first; t-- {
 		before, logs := scores[t*stride:], w.evidence.logs[int(w.index[t])*stride:]
-		enough := tying(before[stride+int(state)])
+		enough := engine.Tying(before[stride+int(state)])
 		for k, end := o.starts[state], o.starts[state+1]; k < end; k++ {
 			if state = o.source[k]; before[state]+logs[state]+o.logProb[k] >= enough {
 				break

@@ -199,12 +199,12 @@ func (f *Family) addParent(p Parent, v *Variable) error {
 	if !v.Discrete() {
 		f.Continuous = append(f.Continuous, p)
 		for _, column := range v.Columns {
-			f.Shape.Regressors = append(f.Shape.Regressors, lagged(column, p.Lag))
+			f.Shape.Regressors = append(f.Shape.Regressors, spec.Lagged(column, p.Lag))
 		}
 		return nil
 	}
 	f.Discrete = append(f.Discrete, p)
-	f.Shape.Discrete = append(f.Shape.Discrete, cpd.DiscreteParent{Name: lagged(v.Name, p.Lag), States: v.States})
+	f.Shape.Discrete = append(f.Shape.Discrete, cpd.DiscreteParent{Name: spec.Lagged(v.Name, p.Lag), States: v.States})
 	if f.Shape.Cases *= len(v.States); f.Shape.Cases > cpd.MaxCells {
 		return fmt.Errorf("its parents' states have more than %d combinations", cpd.MaxCells)
 	}

@@ -129,13 +129,8 @@ func (n *Network) FamilyAt(node, slice int) int {
 func (n *Network) Order(slice int) []int { return n.orders[min(slice, len(n.orders)-1)] }
 
 // ParentName writes a parent as a declaration does.
-func (n *Network) ParentName(p Parent) string { return lagged(n.Variables[p.Variable].Name, p.Lag) }
-
-func lagged(name string, lag int) string {
-	if lag == 0 {
-		return name
-	}
-	return fmt.Sprintf("%s[t-%d]", name, lag)
+func (n *Network) ParentName(p Parent) string {
+	return spec.Lagged(n.Variables[p.Variable].Name, p.Lag)
 }
 
 // CaseStates returns the state of each discrete parent in case c.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/spec"
 )
 
 // sortSlices orders the nodes of each distinct slice, and refuses cycles.
@@ -39,7 +41,7 @@ func (s *sliceSorter) place(node int) error {
 			cycle = append(cycle, s.Variables[child].Name)
 		}
 		return fmt.Errorf("the arcs within a slice form a cycle: %s; an arc from the previous step is written %q",
-			strings.Join(cycle, " -> "), lagged(cycle[0], 1))
+			strings.Join(cycle, " -> "), spec.Lagged(cycle[0], 1))
 	}
 	s.path = append(s.path, node)
 	for _, p := range s.Families[s.FamilyAt(node, s.slice)].Parents {

@@ -92,9 +92,9 @@ func (c *compiler) addMention(f *Family, m cpd.Mention, reach int) error {
 	case !ok:
 		return fmt.Errorf("unknown name %q %s", m.Name, phrase.Choices(m.Name, "names", append(slices.Sorted(maps.Keys(c.roles)), "dt")))
 	case m.Lag > MaxLag:
-		return fmt.Errorf("%q is past the largest lag, %d", lagged(m.Name, m.Lag), MaxLag)
+		return fmt.Errorf("%q is past the largest lag, %d", spec.Lagged(m.Name, m.Lag), MaxLag)
 	case m.Lag > reach:
-		return fmt.Errorf("%q lies before the first step", lagged(m.Name, m.Lag))
+		return fmt.Errorf("%q lies before the first step", spec.Lagged(m.Name, m.Lag))
 	case slices.Contains(f.Parents, p):
 		return nil
 	}

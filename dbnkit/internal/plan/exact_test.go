@@ -34,7 +34,7 @@ func TestExactEnginesEqualEnumeration(t *testing.T) {
 		for _, name := range exactEngines {
 			for _, verb := range verbs {
 				switch err := c.Check(opener(name), 1e-10, verb); {
-				case name == "chain" && isUnsuited(err):
+				case name == "chain" && engine.IsUnsuited(err):
 				case err != nil:
 					t.Errorf("seed %d, %s: %.300v", seed, name, err)
 				case name == "chain":
@@ -88,7 +88,7 @@ func TestImpossibleEvidenceNamesItsStepAndNode(t *testing.T) {
 		for _, name := range exactEngines {
 			for _, verb := range verbs {
 				e, err := Open(c.Job(verb), name)
-				if name == "chain" && isUnsuited(err) {
+				if name == "chain" && engine.IsUnsuited(err) {
 					continue
 				} else if err == nil {
 					err = c.Run(e, verb)

@@ -52,7 +52,7 @@ func Choose(job *engine.Job, name string) (Choice, error) {
 		return Choice{}, err
 	}
 	choice, err := providers[i].try(job)
-	if isUnsuited(err) || isTooLarge(err) {
+	if engine.IsUnsuited(err) || isTooLarge(err) {
 		return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", name, err, alternatives(job, name))
 	}
 	return choice, err
@@ -72,7 +72,7 @@ func chooseFirst(job *engine.Job) (Choice, error) {
 				return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", p.name, err, alternatives(job, refusers...))
 			}
 		}
-		if isUnsuited(err) || isTooLarge(err) {
+		if engine.IsUnsuited(err) || isTooLarge(err) {
 			refusers = append(refusers, p.name)
 			continue
 		}
@@ -155,11 +155,6 @@ func (p provider) checkSettings(job *engine.Job) error {
 		return nil
 	}
 	return fmt.Errorf("option %s means nothing to engine %q", idle, p.name)
-}
-
-func isUnsuited(err error) bool {
-	var unsuited *engine.UnsuitedError
-	return errors.As(err, &unsuited)
 }
 
 func isTooLarge(err error) bool {

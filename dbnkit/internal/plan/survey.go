@@ -52,7 +52,7 @@ type Report struct {
 // Explain says what Choose does with a job, and why.
 func Explain(job *engine.Job, name string) (Report, error) {
 	choice, err := Choose(job, name)
-	if isUnsuited(err) || isTooLarge(err) {
+	if engine.IsUnsuited(err) || isTooLarge(err) {
 		return Report{Verdict{Note: err.Error(), Bytes: bytesOf(err)}, survey(job)}, nil
 	} else if err != nil {
 		return Report{}, err

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/formula"
@@ -53,7 +55,7 @@ func (s *Summary) Direct(states int, angle bool, weights []float64, columns [][]
 		for i, state := range columns[0] {
 			s.Row[int(state)] += weights[i]
 		}
-		scale(s.Row, 1/simd.Sum(s.Row))
+		floats.Scale(1/simd.Sum(s.Row), s.Row)
 		return
 	}
 	if angle && len(columns[0]) > 1 {
@@ -70,12 +72,6 @@ func (s *Summary) Direct(states int, angle bool, weights []float64, columns [][]
 }
 
 var certain = []float64{1}
-
-func scale(xs []float64, by float64) {
-	for i := range xs {
-		xs[i] *= by
-	}
-}
 
 // IsAngle reports whether the node is a direction.
 func IsAngle(k *Kernel) bool {
@@ -202,7 +198,7 @@ func (s *Summary) discreteChild(k *Kernel, weights, soft []float64, at *cpd.Poin
 	clear(s.scratch)
 	for state, probs := range s.ownMeans {
 		if simd.Exp(probs, probs); soft != nil {
-			scale(probs, soft[state])
+			floats.Scale(soft[state], probs)
 		}
 		simd.Add(s.scratch, s.scratch, probs)
 	}

@@ -45,6 +45,13 @@ func Resize(buffer []float64, n int) []float64 {
 	return buffer[:n]
 }
 
+// Zeros is Resize with every element 0.
+func Zeros(buffer []float64, n int) []float64 {
+	buffer = Resize(buffer, n)
+	clear(buffer)
+	return buffer
+}
+
 // forLength avoids the slow tail loop of the wide kernels on short slices.
 func forLength(n int) *kernels {
 	if n < 8 {

@@ -2,6 +2,8 @@
 // here is validated; package model does that.
 package spec
 
+import "fmt"
+
 // Model is the whole declaration.
 type Model struct {
 	// Inputs are numeric columns that are conditioned on and not modelled.
@@ -95,6 +97,14 @@ type CPD struct {
 	Dynamics
 	Choice
 	Learning
+}
+
+// Lagged writes a parent: its name, and for a lag above 0 "name[t-k]".
+func Lagged(name string, lag int) string {
+	if lag == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s[t-%d]", name, lag)
 }
 
 // Blank reports whether the distribution has no numbers yet.

@@ -42,6 +42,11 @@ func Parallel(n int, work func(i int) error) error {
 	return nil
 }
 
+// Both is Parallel for two different pieces of work.
+func Both(first, second func() error) error {
+	return Parallel(2, func(i int) error { return []func() error{first, second}[i]() })
+}
+
 // Ranges cuts [0, n) into pieces of the given size and runs them in parallel.
 func Ranges(n, size int, work func(first, end int) error) error {
 	if 0 < n && n <= size { // saves an allocation, which counts in a stream

@@ -28,7 +28,7 @@ type chain struct {
 // reset makes the sites of a block all ones.
 func (c *chain) reset(b *block, steps int) {
 	c.block, c.steps, c.states = b, steps, b.cells/b.size
-	c.sites, c.rows = zeroed(c.sites, steps*b.stride), simd.Resize(c.rows, steps*b.stride)
+	c.sites, c.rows = simd.Zeros(c.sites, steps*b.stride), simd.Resize(c.rows, steps*b.stride)
 	for t := 0; t < steps && b.cells < b.stride; t++ {
 		simd.Fill(c.sites[t*b.stride+b.cells:(t+1)*b.stride], never)
 	}

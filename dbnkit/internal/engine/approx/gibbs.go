@@ -11,6 +11,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 	"github.com/dbnkit/dbn/dbnkit/internal/task"
 )
 
@@ -184,13 +185,13 @@ func (s *sampler) run(warmUp, sweeps int, wanted []*term) error {
 		return err
 	}
 	for _, v := range s.alone {
-		s.marginals[v.id] = zeroed(s.marginals[v.id], s.steps*v.cells)
+		s.marginals[v.id] = simd.Zeros(s.marginals[v.id], s.steps*v.cells)
 	}
 	// Each wanted term is averaged over one of its blocks.
 	owned := map[*view][]*part{}
 	for _, t := range wanted {
 		from, to := t.span(s.steps)
-		if s.posteriors[t.id] = zeroed(s.posteriors[t.id], (to-from)*t.Stride); t.parts != nil {
+		if s.posteriors[t.id] = simd.Zeros(s.posteriors[t.id], (to-from)*t.Stride); t.parts != nil {
 			p := last(t.parts)
 			owned[p.view] = append(owned[p.view], p)
 		}

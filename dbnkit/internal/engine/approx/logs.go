@@ -10,6 +10,7 @@ import (
 // never is log 0.
 var never = math.Inf(-1)
 
+// largest is inlined, which on a few numbers beats a call of simd.Largest.
 func largest(logs []float64) float64 {
 	top := never
 	for _, x := range logs {

@@ -136,7 +136,7 @@ func (f *field) solve(first, end int, warm bool) (o outcome, err error) {
 	}
 	for i := 0; !warm && i < len(f.blocks); i++ {
 		for _, v := range f.blocks[i].views {
-			f.beliefs[v.id] = zeroed(f.beliefs[v.id], f.steps*v.cells)
+			f.beliefs[v.id] = simd.Zeros(f.beliefs[v.id], f.steps*v.cells)
 		}
 		f.guess(&f.chain, f.blocks[i])
 		f.chain.forward()
@@ -257,7 +257,7 @@ func (f *field) report(wanted []*term) error {
 		piece := max(1, 1<<14/t.Stride)
 		for from, end := t.span(f.steps); from < end; from += piece {
 			to := min(end, from+piece)
-			f.row = zeroed(f.row, (to-from)*t.Stride)
+			f.row = simd.Zeros(f.row, (to-from)*t.Stride)
 			for position := from; position < to; position++ {
 				f.posterior(f.row[(position-from)*t.Stride:], t, position)
 			}

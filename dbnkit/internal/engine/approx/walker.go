@@ -155,7 +155,7 @@ func (w *walker) filter(message []float64, start, first, end int, report converg
 // smooth goes forward and back until neighbouring steps agree on their clusters, and then forward once more to report.
 func (w *walker) smooth(message []float64, start, first, end int, report convergence) (float64, error) {
 	steps := end - first
-	w.pasts, w.futures, w.memories = zeroed(w.pasts, (steps+1)*w.width), zeroed(w.futures, (steps+1)*w.width), zeroed(w.memories, steps*w.memory)
+	w.pasts, w.futures, w.memories = simd.Zeros(w.pasts, (steps+1)*w.width), simd.Zeros(w.futures, (steps+1)*w.width), simd.Zeros(w.memories, steps*w.memory)
 	copy(w.pasts, message)
 	passes := 0
 	// Damped passes move less than the last one will, so they must fall well under the tolerance, both ways.
@@ -169,12 +169,6 @@ func (w *walker) smooth(message []float64, start, first, end int, report converg
 	o, err := w.pass(start, first, end, false, effort{sum: true})
 	report.set(first, end, o.change < tolerance, (passes+1)/2)
 	return o.logSum, err
-}
-
-func zeroed(buffer []float64, n int) []float64 {
-	buffer = simd.Resize(buffer, n)
-	clear(buffer)
-	return buffer
 }
 
 // pass renews the messages of one direction. Each is its clusters' posterior divided

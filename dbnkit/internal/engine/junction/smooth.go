@@ -49,7 +49,7 @@ func (w *walker) smooth(start *message, first, end int) (float64, error) {
 	}
 	middle, logliks := (first+end)/2, [2]float64{}
 	var forward, backward *message
-	err = both(func() (err error) {
+	err = task.Both(func() (err error) {
 		forward, logliks[0], err = w.tape.record(forwards, start, first, middle)
 		return err
 	}, func() (err error) {
@@ -61,15 +61,11 @@ func (w *walker) smooth(start *message, first, end int) (float64, error) {
 	}
 	w.messages[0].set(forward)
 	w.helper.messages[0].set(backward)
-	err = both(func() (err error) {
+	err = task.Both(func() (err error) {
 		logliks[1], err = w.sweepOn(&w.helper.tape, &w.messages[0], middle, end)
 		return err
 	}, func() error { return w.helper.sweepBack(&w.tape, &w.helper.messages[0], first, middle) })
 	return logliks[0] + logliks[1], err
-}
-
-func both(first, second func() error) error {
-	return task.Parallel(2, func(i int) error { return []func() error{first, second}[i]() })
 }
 
 // sweepOn carries the forward message against a tape of backward ones.

@@ -103,7 +103,7 @@ func (a *assembler) enter(slice int) {
 		if t.rule != r {
 			dim := len(r.Shape.Columns)
 			t.rule, t.place, t.family, t.dim, t.fresh = r, &a.places[node], family, dim, true
-			t.mean, t.weights, t.cov = zeros(t.mean, dim), zeros(t.weights, dim*len(r.columns)), zeros(t.cov, dim*dim)
+			t.mean, t.weights, t.cov = simd.Zeros(t.mean, dim), simd.Zeros(t.weights, dim*len(r.columns)), simd.Zeros(t.cov, dim*dim)
 			if t.root, t.pivots, t.linearizer = t.root[:0], t.pivots[:0], nil; r.distribution != nil {
 				t.linearizer = a.linearizer(family)
 			}
@@ -113,12 +113,6 @@ func (a *assembler) enter(slice int) {
 		}
 		s.terms, s.curved, s.constant = append(s.terms, t), s.curved || r.curved, s.constant && r.constant
 	}
-}
-
-func zeros(buffer []float64, n int) []float64 {
-	buffer = simd.Resize(buffer, n)
-	clear(buffer)
-	return buffer
 }
 
 func (a *assembler) linearizer(family int) cpd.Linearizer {

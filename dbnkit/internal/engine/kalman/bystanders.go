@@ -42,7 +42,7 @@ func (c *crowd) weigh(step, slice int) error {
 	for i, node := range c.bystanders {
 		family := c.Net.FamilyAt(node, slice)
 		f := &c.Net.Families[family]
-		if c.logs[i] = zeros(c.logs[i], simd.Pad(f.Shape.Cases)); c.Data.Series[node].Empty() {
+		if c.logs[i] = simd.Zeros(c.logs[i], simd.Pad(f.Shape.Cases)); c.Data.Series[node].Empty() {
 			continue
 		}
 		evaluator, err := c.evaluator(family)
@@ -81,7 +81,7 @@ func (c *crowd) accumulate(stats model.Stats, step, slice int, posterior []float
 }
 
 func (c *crowd) caseWeights(f *model.Family, step int, posterior []float64) []float64 {
-	c.weights = zeros(c.weights, simd.Pad(f.Shape.Cases))
+	c.weights = simd.Zeros(c.weights, simd.Pad(f.Shape.Cases))
 	for combination, weight := range posterior {
 		if weight > 0 {
 			c.weights[c.caseOf(f, step, combination, 0)] += weight
@@ -93,7 +93,7 @@ func (c *crowd) caseWeights(f *model.Family, step int, posterior []float64) []fl
 // marginal returns a bystander's distribution under a combination, as cpd.Marginals does.
 func (c *crowd) marginal(f *model.Family, step, combination int) []float64 {
 	stride := simd.Pad(f.Shape.Cases)
-	c.weights = zeros(c.weights, stride+len(f.Shape.States)+2*len(f.Shape.Columns))
+	c.weights = simd.Zeros(c.weights, stride+len(f.Shape.States)+2*len(f.Shape.Columns))
 	c.weights[c.caseOf(f, step, combination, 0)] = 1
 	cpd.Marginals(c.weights[stride:], f.CPD, f.Shape, c.batcher.Batch(f, step, step+1), c.weights)
 	return c.weights[stride:]

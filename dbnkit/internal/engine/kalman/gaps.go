@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
 // gaps is what the present columns of a node's noise say about the missing ones.
@@ -38,7 +40,7 @@ func (g *gaps) of(a *assembler, t *term) {
 // the residuals, it returns their log density on the noise's support.
 func (g *gaps) condition(cov, residuals []float64) (logDensity float64) {
 	dim := len(g.values)
-	g.cov, g.shares, g.innovation = append(g.cov[:0], cov...), zeros(g.shares, dim*dim), zeros(g.innovation, dim)
+	g.cov, g.shares, g.innovation = append(g.cov[:0], cov...), simd.Zeros(g.shares, dim*dim), simd.Zeros(g.innovation, dim)
 	g.floors = g.floors[:0]
 	for k := range dim {
 		g.floors = append(g.floors, 1e-13*cov[k*dim+k])

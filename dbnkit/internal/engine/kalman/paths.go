@@ -219,7 +219,7 @@ func (d *density) of(a *assembler, c *crowd, now, before []float64) (float64, er
 				continue
 			}
 			d.gaps.values = append(d.gaps.values[:0], a.evidenceOn(t)...)
-			if d.residuals = zeros(d.residuals, t.dim); now != nil {
+			if d.residuals = simd.Zeros(d.residuals, t.dim); now != nil {
 				if err := d.findResiduals(a, t, now, before); err != nil {
 					return 0, err
 				}

@@ -110,7 +110,7 @@ func (r *regimes) count(step, slice, source, target int, weight float64) {
 		f := r.familyAt(node, slice)
 		stride := simd.Pad(f.Shape.Cases)
 		if len(r.counts[i]) == 0 {
-			r.counts[i] = zeros(r.counts[i], len(f.Shape.States)*stride)
+			r.counts[i] = simd.Zeros(r.counts[i], len(f.Shape.States)*stride)
 		}
 		r.counts[i][r.digit(target, node, 0)*stride+r.caseOf(f, step, target, source)] += weight
 	}

@@ -74,7 +74,7 @@ func sd(variance float64) float64 {
 }
 
 func (r *reporter) begin() {
-	r.posterior = zeros(r.posterior, r.combinations)
+	r.posterior = simd.Zeros(r.posterior, r.combinations)
 	r.joint = engine.Belief{Weights: r.joint.Weights[:0], Means: r.joint.Means[:0], Covs: r.joint.Covs[:0]}
 }
 
@@ -86,9 +86,9 @@ func (r *reporter) add(weight float64, a *assembler, state *gauss.Normal) {
 	r.step, r.slice = a.step, a.slice
 	r.posterior[a.combination] += weight
 	size := len(r.mean)
-	r.loadings, r.spread = zeros(r.loadings, size*r.Stride), simd.Resize(r.spread, size*r.Stride)
+	r.loadings, r.spread = simd.Zeros(r.loadings, size*r.Stride), simd.Resize(r.spread, size*r.Stride)
 	if clear(r.variance); r.whole {
-		r.cov = zeros(r.cov, size*size)
+		r.cov = simd.Zeros(r.cov, size*size)
 	}
 	for i, node := range r.out.Nodes {
 		if r.starts[i] < r.starts[i+1] {

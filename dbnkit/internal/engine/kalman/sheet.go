@@ -3,6 +3,7 @@ package kalman
 import (
 	"github.com/dbnkit/dbn/dbnkit/internal/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/simd"
 )
 
 // sheet gathers rows for an output, so that it writes many steps at a time. The
@@ -33,7 +34,7 @@ func (l *layout) resetSheet(s *sheet, out *engine.Output, width func(*model.Vari
 	for s.height < min(256, l.Data.Steps()) && s.height*s.width() < 1<<13 {
 		s.height *= 2
 	}
-	s.cells = zeros(s.cells, s.height*s.width())
+	s.cells = simd.Zeros(s.cells, s.height*s.width())
 }
 
 func (s *sheet) width() int { return s.offsets[len(s.offsets)-1] }

@@ -73,7 +73,7 @@ func (l *lane) expect(t *tally, weight float64, s span) (float64, error) {
 		if t.add(weight, l.assembler, &t.now, before, t.cross); l.bystanders == nil {
 			return nil
 		}
-		t.posterior = zeros(t.posterior, l.combinations)
+		t.posterior = simd.Zeros(t.posterior, l.combinations)
 		t.posterior[l.combination] = weight
 		return t.accumulate(t.stats, step, step-s.start, t.posterior)
 	}})
@@ -225,7 +225,7 @@ func (t *tally) finish() model.Stats {
 func (t *tally) mergeCovariances(p *pending) {
 	size, regressors, dim := len(p.moments.Mean), len(p.columns), len(p.values)
 	stride := simd.Pad(size)
-	t.scratch = zeros(t.scratch, 3*size*stride)
+	t.scratch = simd.Zeros(t.scratch, 3*size*stride)
 	joint, change, product := t.scratch[:size*stride], t.scratch[size*stride:][:size*stride], t.scratch[2*size*stride:]
 	// joint is the covariance of the regressors and the node.
 	locate := func(i int) (column int, earlier bool) {

@@ -33,7 +33,7 @@ type sigmaPoints struct {
 
 func (s *sigmaPoints) begin(size int) {
 	s.slopes, s.bends = s.slopes[:0], s.bends[:0]
-	s.centre, s.plus, s.minus = zeros(s.centre, size), zeros(s.plus, size), zeros(s.minus, size)
+	s.centre, s.plus, s.minus = simd.Zeros(s.centre, size), simd.Zeros(s.plus, size), simd.Zeros(s.minus, size)
 	s.angles = append(s.angles[:0], make([]bool, size)...)
 }
 
@@ -81,7 +81,7 @@ func (a *assembler) regress(m *gauss.Map, mean []float64) {
 		}
 	}
 	m.Noise = append(m.Noise, s.slopes[len(s.pivots)*size:]...)
-	total, n := zeros(s.plus, size), float64(len(s.bends)/size)
+	total, n := simd.Zeros(s.plus, size), float64(len(s.bends)/size)
 	for bend := range slices.Chunk(s.bends, size) {
 		floats.Add(total, bend)
 	}
