@@ -66,7 +66,7 @@ lab: kernel
 
 # Writes the release archives into dist/. Needs git, for the version.
 dist:
-	go run ./dbnkit/internal/release $(TARGETS)
+	go run ./dbnkit/internal/tool/release $(TARGETS)
 
 # Executes the committed notebooks in place.
 notebooks: build

@@ -1,11 +1,11 @@
 package dbnkit
 
-import "github.com/dbnkit/dbn/dbnkit/internal/spec"
+import "github.com/dbnkit/dbn/dbnkit/model"
 
 // The pieces of a declaration. They mirror the model file, field for field.
 type (
 	// Part is a [Node], a [Param], or what [Inputs] returns.
-	Part = spec.Part
+	Part = model.Part
 	// Node is one variable, repeated at every step. Start with [Discrete],
 	// [Scalar] or [Vector], and go on with its methods, which return a changed copy:
 	//
@@ -15,7 +15,7 @@ type (
 	//	Once()           it has one value for a whole sequence
 	//
 	// Its fields are Name, States, Columns, Observed, Static, Initial and CPD.
-	Node = spec.Node
+	Node = model.Node
 	// CPD is a node's distribution given its parents, which are written "name"
 	// for the same step and "name[t-k]" for k steps back. Its methods return a
 	// copy that tells [Fit] more:
@@ -35,15 +35,15 @@ type (
 	//
 	// The numbers are in the fields Probs or Entries of a table, Cases of a
 	// Gaussian and Mixtures of a mixture.
-	CPD = spec.CPD
+	CPD = model.CPD
 	// Normal is N(Mean + Weights·parents, Var or Cov). Mean and Var have a number for
 	// each column, and Weights and Cov a row. In a mixture it also has a Weight.
-	Normal = spec.Normal
+	Normal = model.Normal
 	// Param is a named number for formulas. Start with [Parameter], and go on with
 	// its methods: the bounds Above, Below and Between, Follows for a prior, and Fix.
-	Param = spec.Param
+	Param = model.Param
 	// Entry is a non-zero cell of a sparse table: Row, State and P, counted from 0.
-	Entry = spec.Entry
+	Entry = model.Entry
 )
 
 // Discrete declares a node with the given states. An observed node with none
@@ -61,7 +61,7 @@ func Vector(name string, columns ...string) Node {
 }
 
 // Inputs declares numeric columns that can be parents and are not modelled.
-func Inputs(names ...string) Part { return spec.Inputs(names) }
+func Inputs(names ...string) Part { return model.Inputs(names) }
 
 // Parameter declares a named number that formulas use and [Fit] learns.
 func Parameter(name string, value float64) Param { return Param{Name: name, Value: value} }
@@ -70,26 +70,26 @@ func Parameter(name string, value float64) Param { return Param{Name: name, Valu
 // states, the last parent changing fastest. With nil it is blank: [Fit] starts
 // it from the data.
 func Table(probs [][]float64, parents ...string) CPD {
-	return CPD{Kind: spec.Table, Parents: parents, Probs: probs}
+	return CPD{Kind: model.KindTable, Parents: parents, Probs: probs}
 }
 
 // SparseTable is a [Table] given by its non-zero entries.
 func SparseTable(entries []Entry, parents ...string) CPD {
-	return CPD{Kind: spec.Table, Parents: parents, Entries: append([]Entry{}, entries...)}
+	return CPD{Kind: model.KindTable, Parents: parents, Entries: append([]Entry{}, entries...)}
 }
 
 // Gaussian has a [Normal] for each combination of the discrete parents' states.
 // With nil it is blank, and learns a diagonal covariance unless WithCovariance
 // says otherwise.
 func Gaussian(cases []Normal, parents ...string) CPD {
-	return CPD{Kind: spec.Gaussian, Parents: parents, Cases: cases}
+	return CPD{Kind: model.KindGaussian, Parents: parents, Cases: cases}
 }
 
 // Mixture has a list of weighted components for each combination of the discrete
 // parents' states. With nil it is blank, and needs WithComponents.
 func Mixture(cases [][]Normal, parents ...string) CPD {
-	return CPD{Kind: spec.Mixture, Parents: parents, Mixtures: cases}
+	return CPD{Kind: model.KindMixture, Parents: parents, Mixtures: cases}
 }
 
 // NewModel validates the parts, in any order, and copies them into a model.
-func NewModel(parts ...Part) (*Model, error) { return compile(spec.Assemble(parts)) }
+func NewModel(parts ...Part) (*Model, error) { return compile(model.Assemble(parts)) }

@@ -7,22 +7,22 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
 
 // call is one run of a verb, on its way from a frame to an engine's job.
 type call struct {
 	*settings
 	name  string
-	net   *model.Network
+	net   *network.Network
 	task  *task.Task
 	input frame.Frame
 	line  *timeline.Timeline
@@ -44,7 +44,7 @@ func perform(name string, kind callKind, m *Model, options []Option, body func(*
 	})
 }
 
-func needNumbers(net *model.Network) error {
+func needNumbers(net *network.Network) error {
 	if blank := net.FirstBlank(); blank != nil {
 		return fmt.Errorf("%s has no parameters yet; give them, or Fit the model and use the result's Model", blank.Title)
 	}

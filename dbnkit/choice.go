@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // Logits is one case of a [Softmax]: a Bias for each state, and a row of Weights
 // for each state, with a column for each component of the continuous parents.
-type Logits = spec.Logits
+type Logits = model.Logits
 
 // NoisyOR is for a node of two states, one of which is the effect. Each cause is a
 // parent's state, as in "pump=failed" or "valve[t-1]=stuck". When it is present it
@@ -27,7 +27,7 @@ func NoisyOR(effect string, leak float64, strengths []float64, causes ...string)
 			parents = append(parents, parent)
 		}
 	}
-	return CPD{Kind: spec.NoisyOR, Parents: parents, Choice: spec.Choice{Effect: effect, Causes: causes, Strengths: strengths, Leak: leak}}
+	return CPD{Kind: model.KindNoisyOR, Parents: parents, Choice: model.Choice{Effect: effect, Causes: causes, Strengths: strengths, Leak: leak}}
 }
 
 // Softmax is for a discrete node with continuous parents or inputs, x. It has
@@ -39,7 +39,7 @@ func NoisyOR(effect string, leak float64, strengths []float64, causes ...string)
 // With nil it is blank. Only differences between states matter, so [Fit] leaves the
 // first state's numbers as they are.
 func Softmax(cases []Logits, parents ...string) CPD {
-	return CPD{Kind: spec.Softmax, Parents: parents, Choice: spec.Choice{Logits: cases}}
+	return CPD{Kind: model.KindSoftmax, Parents: parents, Choice: model.Choice{Logits: cases}}
 }
 
 // Multinomial is for a vector node of counts: how many of the trials fell in each
@@ -51,12 +51,12 @@ func Softmax(cases []Logits, parents ...string) CPD {
 // simulated or predicted has one trial. A row is impossible if a count is negative or
 // not whole, or if the counts disagree with the total.
 func Multinomial(trials int, probs [][]float64, parents ...string) CPD {
-	return CPD{Kind: spec.Multinomial, Parents: parents, Probs: probs, Choice: spec.Choice{Trials: trials}}
+	return CPD{Kind: model.KindMultinomial, Parents: parents, Probs: probs, Choice: model.Choice{Trials: trials}}
 }
 
 // Deterministic makes a discrete node a function of its discrete parents. outcomes
 // has the node's state for each combination of theirs, the last parent changing
 // fastest. With nil it is blank, and [Fit] reads the outcomes from the data.
 func Deterministic(outcomes []string, parents ...string) CPD {
-	return CPD{Kind: spec.Deterministic, Parents: parents, Choice: spec.Choice{Outcomes: outcomes}}
+	return CPD{Kind: model.KindDeterministic, Parents: parents, Choice: model.Choice{Outcomes: outcomes}}
 }

@@ -10,13 +10,13 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
 
 const maxClasses = 10_000
@@ -91,7 +91,7 @@ func (c *call) observeCases(obs dataframe.DataFrame, k *Classifier) (err error) 
 	if c.input, err = view(obs, "the data"); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(c.net.Variables, func(v model.Variable) bool { return v.Name == k.Column || slices.Contains(v.Columns, k.Column) }) {
+	if slices.ContainsFunc(c.net.Variables, func(v network.Variable) bool { return v.Name == k.Column || slices.Contains(v.Columns, k.Column) }) {
 		return fmt.Errorf("column %q holds the class, so it cannot also be in the model", k.Column)
 	}
 	if !k.ByRow {

@@ -1,6 +1,6 @@
 package dbnkit
 
-import "github.com/dbnkit/dbn/dbnkit/internal/timeline"
+import "github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
 
 // Column reads a node, a component of a vector or an input from a column of
 // another name. For a discrete node it also covers "column=state". Results keep

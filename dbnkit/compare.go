@@ -10,13 +10,13 @@ import (
 	"github.com/go-gota/gota/dataframe"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
-	"github.com/dbnkit/dbn/dbnkit/internal/plan"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 const maxFolds = 1000
@@ -113,7 +113,7 @@ func (c *call) observedSteps() (count int) {
 }
 
 type assessment struct {
-	net             *model.Network
+	net             *network.Network
 	stop            string
 	loglik, heldOut float64
 }
@@ -181,7 +181,7 @@ func (c *call) folds(k int) ([]fold, error) {
 }
 
 // scoreOn returns the log-likelihood of each span, as a sequence of its own.
-func (c *call) scoreOn(net *model.Network, spans ...evidence.Span) ([]float64, error) {
+func (c *call) scoreOn(net *network.Network, spans ...evidence.Span) ([]float64, error) {
 	if len(spans) == 0 {
 		return nil, nil
 	}

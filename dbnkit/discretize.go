@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 )
 
 // FuzzySet says how well each number fits one state, from 0 to 1. Make it with

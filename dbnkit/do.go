@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/query"
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // intervention is a node that a column sets. A discrete one gets a switch.
@@ -29,7 +29,7 @@ func Do(node, column string) Option {
 	}).requiring(column != "", "the column's name is empty")
 }
 
-func (c *call) declareInterventions(declared *spec.Model) error {
+func (c *call) declareInterventions(declared *model.Declaration) error {
 	for k := range c.queries.interventions {
 		i := &c.queries.interventions[k]
 		node, err := c.net.Find(i.node)

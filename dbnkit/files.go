@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/safefile"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/internal/atomicfile"
 )
 
 // ReadCSV reads a table as people save it: with commas, semicolons or tabs;
@@ -113,12 +113,7 @@ func (w *CSVWriter) Write(df dataframe.DataFrame) error {
 	return w.rows.Write(w.w, f)
 }
 
-func writeFile(path string, text []byte) error {
-	return safefile.Write(path, func(w io.Writer) error {
-		_, err := w.Write(text)
-		return err
-	})
-}
+func writeFile(path string, text []byte) error { return atomicfile.WriteBytes(path, text, 0o666) }
 
 // Separator gives the character between a file's cells: ",", ";", "\t" or "|".
 // By default the first lines show it.

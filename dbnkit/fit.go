@@ -6,11 +6,11 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 )
 
@@ -81,7 +81,7 @@ func (c *call) observeToFit(obs dataframe.DataFrame) error {
 }
 
 // fitOn fits a network to parts of the data, for a call that reports no standard errors.
-func (c *call) fitOn(net *model.Network, spans ...evidence.Span) (learn.Result, error) {
+func (c *call) fitOn(net *network.Network, spans ...evidence.Span) (learn.Result, error) {
 	settings := c.fit
 	settings.Engine, settings.Errors = c.engine, new(false)
 	fitted, err := learn.Fit(*c.jobOn(engine.Fit, net, spans), settings)
@@ -89,7 +89,7 @@ func (c *call) fitOn(net *model.Network, spans ...evidence.Span) (learn.Result, 
 }
 
 // jobOn is a job on parts of the data, each as a sequence, that shows no progress.
-func (c *call) jobOn(verb engine.Verb, net *model.Network, spans []evidence.Span) *engine.Job {
+func (c *call) jobOn(verb engine.Verb, net *network.Network, spans []evidence.Span) *engine.Job {
 	return &engine.Job{Verb: verb, Net: net, Data: c.data.Cut(net, spans...), Task: c.task.Quiet(), Settings: c.Settings}
 }
 

@@ -3,7 +3,7 @@ package dbnkit
 import (
 	"math/rand/v2"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 type (
@@ -11,7 +11,7 @@ type (
 	Args = map[string]string
 	// Functions is a distribution of one number as Go functions: Draw, and where
 	// they are needed LogDensity and CDF. See [Custom].
-	Functions = spec.Functions
+	Functions = model.Functions
 	// Random is the generator that a [Functions] draws from.
 	Random = rand.Rand
 )
@@ -40,7 +40,7 @@ type (
 // A discrete parent enters as mode == 'calm', or as pick(mode, a, b) with a value
 // for each state. With constant arguments, a Formula is also a [Param]'s prior.
 func Formula(dist string, args Args) CPD {
-	return CPD{Kind: spec.Formula, Formulas: spec.Formulas{Dist: dist, Args: args}}
+	return CPD{Kind: model.KindFormula, Formulas: model.Formulas{Dist: dist, Args: args}}
 }
 
 // Custom is a distribution of one number given as Go functions, which receive the
@@ -48,5 +48,5 @@ func Formula(dist string, args Args) CPD {
 // closures are safe; the functions must not call this package's verbs. A panic in
 // one becomes an error. A model with a Custom distribution cannot be saved.
 func Custom(functions Functions, args ...string) CPD {
-	return CPD{Kind: spec.Custom, Formulas: spec.Formulas{Functions: &functions, Passed: args}}
+	return CPD{Kind: model.KindCustom, Formulas: model.Formulas{Functions: &functions, Passed: args}}
 }

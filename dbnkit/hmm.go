@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // HMM returns a blank hidden Markov model that emits a label in each of the
@@ -53,8 +53,8 @@ func hiddenMarkov(name string, kind callKind, states int, columns []string, opti
 	s, err := settle(name, kind, options)
 	switch {
 	case err != nil:
-	case states < 1 || states > model.MaxStates:
-		err = fmt.Errorf("the number of states must be from 1 to %d, not %d", model.MaxStates, states)
+	case states < 1 || states > network.MaxStates:
+		err = fmt.Errorf("the number of states must be from 1 to %d, not %d", network.MaxStates, states)
 	case len(columns) == 0:
 		err = errors.New("name at least one column")
 	case len(s.hiddenStates) > 0 && len(s.hiddenStates) != states:

@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 )
 
@@ -136,7 +136,7 @@ func (c *call) squaredCorrelations(column []float64, mean float64, lags int) (su
 				}
 			}
 		}
-		if err = c.task.Advance(0); pairs > 0 {
+		if err = c.task.Err(); pairs > 0 {
 			sum, freedom = sum+products*products/float64(pairs), freedom+1
 		}
 	}

@@ -1,6 +1,6 @@
 package dbnkit
 
-import "github.com/dbnkit/dbn/dbnkit/internal/structure"
+import "github.com/dbnkit/dbn/dbnkit/internal/learn/structure"
 
 // learning holds the options of structure learning and model choice.
 type learning struct {

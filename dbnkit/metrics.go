@@ -9,8 +9,8 @@ import (
 	"github.com/go-gota/gota/dataframe"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 )
 
 // Metrics says how well cases were classified.

@@ -7,18 +7,18 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/exchange"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/exchange"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // Model is a dynamic Bayesian network. It never changes, so goroutines may share it.
-type Model struct{ net *model.Network }
+type Model struct{ net *network.Network }
 
 var errNoModel = errors.New("there is no model: check the error of the call that should have made it")
 
-func compile(declared spec.Model) (*Model, error) {
-	net, err := model.Compile(declared)
+func compile(declared model.Declaration) (*Model, error) {
+	net, err := network.Compile(declared)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (m *Model) Export(format string) ([]byte, error) {
 	case !m.valid():
 		return nil, errNoModel
 	case format == "json":
-		return spec.Marshal(m.net.Spec())
+		return model.Marshal(m.net.Spec())
 	case format == "bif":
 		return exchange.BIF(m.net)
 	case format == "dot":
@@ -121,7 +121,7 @@ func (m *Model) With(parts ...Part) (*Model, error) {
 	if !m.valid() {
 		return nil, errNoModel
 	}
-	return compile(m.net.Spec().Overlay(spec.Assemble(parts)))
+	return compile(m.net.Spec().Overlay(model.Assemble(parts)))
 }
 
 // Nodes returns a copy of the declaration of each node. Changed copies make a

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/oracle"
+	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
 )
 
 func TestExactEnginesBreakTiesAlike(t *testing.T) {

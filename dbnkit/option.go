@@ -8,13 +8,13 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
-	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
-	"github.com/dbnkit/dbn/dbnkit/internal/plan"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
 )
 
 // Option adjusts one call. An option that means nothing to the call is an error.

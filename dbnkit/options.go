@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
 )
 
 const maxParticles = 1 << 26

@@ -7,9 +7,9 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/mcmc"
-	"github.com/dbnkit/dbn/dbnkit/internal/posterior"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/posterior"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/mcmc"
 )
 
 // sampling holds the options of the posterior sampler.

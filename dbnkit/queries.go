@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/query"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
 )
 
 // queries holds the options of the queries on general networks.
@@ -97,7 +97,7 @@ func (c *call) enlarge(reported []int) (joints []query.Joint, err error) {
 		}
 		joints, c.nodes = append(joints, joint), append(c.nodes, joint.Node)
 	}
-	c.net, err = model.Compile(declared)
+	c.net, err = network.Compile(declared)
 	for _, i := range c.queries.interventions {
 		if err == nil && i.Target != "" {
 			err = i.Wire(c.net)
@@ -107,7 +107,7 @@ func (c *call) enlarge(reported []int) (joints []query.Joint, err error) {
 }
 
 // complete names the joint columns of a result, and adds the summaries of those and of some discrete nodes.
-func (q *queries) complete(answered frame.Frame, net *model.Network, nodes []int, joints []query.Joint) (frame.Frame, error) {
+func (q *queries) complete(answered frame.Frame, net *network.Network, nodes []int, joints []query.Joint) (frame.Frame, error) {
 	var added frame.Frame
 	for i := 0; (q.entropy || q.moments) && i < len(nodes); i++ {
 		v := &net.Variables[nodes[i]]

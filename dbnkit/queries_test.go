@@ -11,12 +11,12 @@ import (
 	"github.com/go-gota/gota/series"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/oracle"
-	"github.com/dbnkit/dbn/dbnkit/internal/query"
-	"github.com/dbnkit/dbn/dbnkit/internal/simd"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
+	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
 )
 
 // randomCall returns the first sequence of a random case, as a model, a frame and the options that read it.
@@ -53,7 +53,7 @@ func randomCall(t *testing.T, seed int, shape oracle.Shape) (oracle.Case, *Model
 	return c, &Model{c.Net}, columns.Gota(), options
 }
 
-func discreteNodes(net *model.Network) (nodes []int) {
+func discreteNodes(net *network.Network) (nodes []int) {
 	for node, v := range net.Nodes() {
 		if v.Discrete() {
 			nodes = append(nodes, node)
@@ -78,11 +78,11 @@ func TestJointEqualsEnumeration(t *testing.T) {
 	for seed := range 80 {
 		c, m, obs, options := randomCall(t, seed, oracle.Shape{Paths: 200})
 		nodes := discreteNodes(c.Net)
-		a, b := model.Parent{Variable: nodes[seed%len(nodes)], Lag: seed % 3}, model.Parent{Variable: nodes[0]}
+		a, b := network.Parent{Variable: nodes[seed%len(nodes)], Lag: seed % 3}, network.Parent{Variable: nodes[0]}
 		if a == b {
 			continue
 		}
-		names := query.Combinations(c.Net, []model.Parent{a, b})
+		names := query.Combinations(c.Net, []network.Parent{a, b})
 		want, loglik := make([][]float64, len(names)), c.Score()[0]
 		for i := range want {
 			want[i] = make([]float64, c.Data.Steps())

@@ -1,6 +1,6 @@
 package dbnkit
 
-import "github.com/dbnkit/dbn/dbnkit/internal/resample"
+import "github.com/dbnkit/dbn/dbnkit/internal/num/resample"
 
 // Resampling sets how a particle engine draws its next generation: "systematic"
 // (the default), "stratified", "residual" or "multinomial".

@@ -7,13 +7,13 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // Shard is one piece of a data set, which holds whole sequences.
@@ -72,7 +72,7 @@ func (c *call) onShard(shards []Shard, i int, body func(*call, dataframe.DataFra
 	if shards[i].Read == nil {
 		return fmt.Errorf("%s has no Read function", name)
 	}
-	if err := c.task.Advance(0); err != nil && len(shards) > 1 {
+	if err := c.task.Err(); err != nil && len(shards) > 1 {
 		return err
 	}
 	obs, err := shards[i].Read()
@@ -94,10 +94,10 @@ func (c *call) onShard(shards []Shard, i int, body func(*call, dataframe.DataFra
 
 // listShardStates gives the nodes that were declared without states those of all the shards.
 func (c *call) listShardStates(shards []Shard) error {
-	if !slices.ContainsFunc(c.net.Variables, func(v model.Variable) bool { return v.Unlisted }) {
+	if !slices.ContainsFunc(c.net.Variables, func(v network.Variable) bool { return v.Unlisted }) {
 		return nil
 	}
-	listed := make([][]model.Variable, len(shards))
+	listed := make([][]network.Variable, len(shards))
 	err := task.Parallel(len(shards), func(i int) error {
 		return c.onShard(shards, i, func(part *call, obs dataframe.DataFrame) error {
 			err := part.listStates(obs)
@@ -120,7 +120,7 @@ func (c *call) listShardStates(shards []Shard) error {
 		declared.Nodes[node].States, err = bind.Labels(&column)
 	}
 	if err == nil {
-		c.net, err = model.Compile(declared)
+		c.net, err = network.Compile(declared)
 	}
 	return err
 }

@@ -6,28 +6,28 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 type (
 	// Terms is a [Normal] whose entries are formulas: Mean (nil for 0), Weights, and Var or Cov.
-	Terms = spec.Terms
+	Terms = model.Terms
 	// Term is one entry of [Terms], such as "1" or "0.5*dt".
-	Term = spec.Term
+	Term = model.Term
 )
 
 // Diffuse is a start about which nothing is known: the limit of a Gaussian as its
 // variances grow. The kalman engine handles it exactly. Until the data settles a
 // column, its sd is +Inf. [Simulate] starts it at 0.
-func Diffuse() CPD { return CPD{Kind: spec.Diffuse} }
+func Diffuse() CPD { return CPD{Kind: model.KindDiffuse} }
 
 // Linear is N(Mean + Weights·parents, Var or Cov) with entries that are formulas of
 // inputs, dt, parameters and discrete nodes, so they may change from row to row.
 //
 //	Linear(Terms{Weights: [][]Term{{"price"}}, Var: []Term{"noise*noise"}}, "beta")
 func Linear(terms Terms, parents ...string) CPD {
-	return CPD{Kind: spec.Linear, Parents: parents, Dynamics: spec.Dynamics{Terms: &terms}}
+	return CPD{Kind: model.KindLinear, Parents: parents, Dynamics: model.Dynamics{Terms: &terms}}
 }
 
 // ContinuousTime is the exact step over dt of
@@ -37,7 +37,7 @@ func Linear(terms Terms, parents ...string) CPD {
 // where dw has covariance Var or Cov per unit of time. The first parent is the node
 // itself, as "x[t-1]". Other parents, and the entries, are constant during the step.
 func ContinuousTime(terms Terms, parents ...string) CPD {
-	return CPD{Kind: spec.Continuous, Parents: parents, Dynamics: spec.Dynamics{Terms: &terms}}
+	return CPD{Kind: model.KindContinuous, Parents: parents, Dynamics: model.Dynamics{Terms: &terms}}
 }
 
 // System is a linear state-space model by its matrices:

@@ -8,10 +8,10 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // Statistics is what one E-step finds in some data under one model. It never
@@ -71,8 +71,8 @@ func Maximize(m *Model, s *Statistics, options ...Option) (next *Model, err erro
 	return next, err
 }
 
-func digest(net *model.Network) (string, error) {
-	text, err := spec.Marshal(net.Spec())
+func digest(net *network.Network) (string, error) {
+	text, err := model.Marshal(net.Spec())
 	return fmt.Sprintf("%x", sha256.Sum256(text)), err
 }
 

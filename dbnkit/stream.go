@@ -9,17 +9,17 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/query"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/stepping"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
-	"github.com/dbnkit/dbn/dbnkit/internal/stepping"
-	"github.com/dbnkit/dbn/dbnkit/internal/summary"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/summary"
 )
 
 // ErrNoStream is wrapped by the error of [NewStream] when no engine can take the
@@ -37,7 +37,7 @@ type Stream struct {
 	call   *call // the model and the options
 	window *stepping.Window
 	// declared is the model's own network. The call's may have more, for joints and interventions.
-	declared *model.Network
+	declared *network.Network
 	joints   []query.Joint
 	report   streamReport
 	summary  *summary.Plan

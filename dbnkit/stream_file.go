@@ -12,8 +12,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/packed"
-	"github.com/dbnkit/dbn/dbnkit/internal/safefile"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/packed"
+	"github.com/dbnkit/dbn/internal/atomicfile"
 )
 
 // A stream's file is this line, some blocks, an empty block, and a SHA-256 sum of the
@@ -50,7 +50,7 @@ func (s *Stream) Save(path string) error {
 		if err := gob.NewEncoder(&head).Encode(saved); err != nil {
 			return err
 		}
-		return safefile.Write(path, func(w io.Writer) error { return s.write(w, head.Bytes()) })
+		return atomicfile.Write(path, func(w io.Writer) error { return s.write(w, head.Bytes()) })
 	})
 }
 

@@ -1,7 +1,7 @@
 package dbnkit
 
 import (
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 )
 
 // streamReport is the nodes that a result of a stream shows.

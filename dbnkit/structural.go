@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // Variances are the sizes of the noises in [LocalLevel], [LocalTrend], [Seasonal]
@@ -33,8 +33,8 @@ func LocalTrend(column string, v Variances) (*Model, error) {
 // Seasonal is [LocalLevel], or [LocalTrend] if v has a Slope, plus a "season" whose
 // values over any period of steps sum to a noise.
 func Seasonal(column string, period int, v Variances) (*Model, error) {
-	if period < 2 || period > model.MaxLag {
-		return nil, fmt.Errorf("Seasonal: the period must be from 2 to %d, not %d", model.MaxLag, period)
+	if period < 2 || period > network.MaxLag {
+		return nil, fmt.Errorf("Seasonal: the period must be from 2 to %d, not %d", network.MaxLag, period)
 	}
 	return structural("Seasonal", column, v, Variances{Level: v.Level, Slope: v.Slope, Season: v.Season, Noise: v.Noise}, v.Slope != 0, period)
 }
@@ -72,7 +72,7 @@ func structural(name, column string, given, v Variances, sloped bool, period int
 
 func lagsOf(node string, order int) (parents []string) {
 	for lag := 1; lag <= order; lag++ {
-		parents = append(parents, spec.Lagged(node, lag))
+		parents = append(parents, phrase.Lagged(node, lag))
 	}
 	return parents
 }
@@ -125,8 +125,8 @@ func ConstantVelocity(columns []string, v Variances) (*Model, error) {
 // are linear in their last order values, with an intercept and correlated noise.
 // The first order rows are [Diffuse], so [Fit] on complete data is least squares.
 func VAR(columns []string, order int) (*Model, error) {
-	if order < 1 || order > model.MaxLag {
-		return nil, fmt.Errorf("VAR: the order must be from 1 to %d, not %d", model.MaxLag, order)
+	if order < 1 || order > network.MaxLag {
+		return nil, fmt.Errorf("VAR: the order must be from 1 to %d, not %d", network.MaxLag, order)
 	}
 	node := unusedName("observation", columns)
 	return construct("VAR", nil, Vector(node, columns...).Observe().Starts(Diffuse()).Follows(Gaussian(nil, lagsOf(node, order)...).WithCovariance("full")))

@@ -8,10 +8,10 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/structure"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/structure"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 const (
@@ -153,7 +153,7 @@ func (c *call) tabulate(obs dataframe.DataFrame, options []Option) (*structure.T
 	return table, rules, err
 }
 
-func (c *call) columnsAsNodes(obs dataframe.DataFrame) (*model.Network, error) {
+func (c *call) columnsAsNodes(obs dataframe.DataFrame) (*network.Network, error) {
 	input, err := view(obs, "the data")
 	if err != nil {
 		return nil, err

@@ -1,8 +1,8 @@
 package dbnkit
 
 import (
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/structure"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/structure"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 const maxParents = 64
@@ -11,7 +11,7 @@ const maxParents = 64
 // the rows are independent, as in an ordinary Bayesian network.
 func MaxLag(k int) Option {
 	return option("MaxLag", forStructure, func(s *settings) { s.learning.maxLag = &k }).
-		requiring(k >= 0 && k <= model.MaxLag, "the lag must be from 0 to %d, not %d", model.MaxLag, k)
+		requiring(k >= 0 && k <= network.MaxLag, "the lag must be from 0 to %d, not %d", network.MaxLag, k)
 }
 
 // MaxParents limits the parents of each node in a learned structure; the default is 4.

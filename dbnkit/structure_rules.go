@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
-	"github.com/dbnkit/dbn/dbnkit/internal/structure"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/structure"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // arcRules resolves Forbid and then Require, which overrules a "*" but not the same arc by name.
@@ -19,7 +19,7 @@ func (c *call) arcRules(maxLag int) ([][]structure.Rule, error) {
 	}
 	var parents, anyAtLag []string
 	for f := range rules[0] {
-		parent := c.net.ParentName(model.Parent{Variable: f % len(nodes), Lag: f / len(nodes)})
+		parent := c.net.ParentName(network.Parent{Variable: f % len(nodes), Lag: f / len(nodes)})
 		parents, anyAtLag = append(parents, parent), append(anyAtLag, "*"+strings.TrimPrefix(parent, nodes[f%len(nodes)].Name))
 	}
 	for i, arc := range slices.Concat(c.learning.forbidden, c.learning.required) {

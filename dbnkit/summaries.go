@@ -3,7 +3,7 @@ package dbnkit
 import (
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/summary"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/summary"
 )
 
 // summaries holds the options that shape beliefs and forecasts.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
 )
 
 // ParseTimes reads a column of dates or time stamps in any spelling that the verbs

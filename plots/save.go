@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/dbnkit/dbn/internal/atomicfile"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -23,7 +23,7 @@ func Save(p *plot.Plot, file string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
-	return maybe.WriteFile(file, picture, 0o666)
+	return atomicfile.WriteBytes(file, picture, 0o666)
 }
 
 // Render returns a plot as "svg", "pdf" or "png", the last at 200 dots an inch.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/simd"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
 // kernel is one call of a primitive. It does so many multiplications or multiply-adds

@@ -13,7 +13,7 @@ import (
 	"runtime/pprof"
 	"time"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/simd"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
 var (

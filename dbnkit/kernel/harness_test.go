@@ -12,12 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/jupyter"
-	"github.com/dbnkit/dbn/dbnkit/internal/kernelbuild"
-	"github.com/dbnkit/dbn/dbnkit/internal/notebook"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/jupyter"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/kernelbuild"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/notebook"
 
 	// The tests build these into programs, so a change in them must void cached results.
-	_ "github.com/dbnkit/dbn/dbnkit/internal/report"
+	_ "github.com/dbnkit/dbn/dbnkit/internal/tool/report"
 	_ "github.com/dbnkit/dbn/dbnkit/kernel"
 	_ "github.com/dbnkit/dbn/dbnkit/kernel/linked"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/jupyter"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/jupyter"
 	"github.com/dbnkit/dbn/dbnkit/kernel"
 )
 

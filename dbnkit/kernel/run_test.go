@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/jupyter"
-	"github.com/dbnkit/dbn/dbnkit/internal/notebook"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/jupyter"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/notebook"
 )
 
 // command prepares the real dbnkit to run in dir, with its own Jupyter directory.

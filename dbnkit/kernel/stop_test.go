@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/notebook"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/notebook"
 )
 
 // interrupt presses the stop button once, at the cell's first output.

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dbnkit/dbn/dbnkit"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/safefile"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/internal/atomicfile"
 	"github.com/dbnkit/dbn/plots"
 )
 
@@ -76,7 +76,7 @@ func checkOutput(path string, others ...string) error {
 			return fmt.Errorf("writing %s would replace %s, which this run also uses", path, other)
 		}
 	}
-	return safefile.Check(path)
+	return atomicfile.Check(path)
 }
 
 func (j *job) printsResult() bool { return j.output == "" || j.output == standardStream }

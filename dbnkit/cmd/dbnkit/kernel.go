@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/jupyter"
-	"github.com/dbnkit/dbn/dbnkit/internal/kernelbuild"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/jupyter"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/kernelbuild"
 )
 
 var (

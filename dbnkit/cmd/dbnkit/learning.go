@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dbnkit/dbn/dbnkit"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 )
 
 func learningCommands() []*cobra.Command {

@@ -11,8 +11,8 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 )
 
 // rowsAtATime bounds the memory of a result, whose rows may be far wider than the data's.
@@ -98,7 +98,7 @@ func eachPiece(j *job, arrivals <-chan piece, most int, use func(dataframe.DataF
 		case <-j.Context().Done():
 		}
 		progress.Stage(fmt.Sprintf("%s: %d rows", j.Name(), rows), 0)
-		if err := progress.Advance(0); err != nil {
+		if err := progress.Err(); err != nil {
 			return err
 		}
 	}

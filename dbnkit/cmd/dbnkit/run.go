@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/dbnkit/dbn/internal/atomicfile"
 	"github.com/spf13/cobra"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/notebook"
-	"github.com/dbnkit/dbn/dbnkit/internal/report"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/notebook"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/report"
 )
 
 func newRunCommand() *cobra.Command {
@@ -72,7 +72,7 @@ func runNotebook(ctx context.Context, path, program string, outputs []string) er
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		if err := maybe.WriteFile(out, content, 0o644); err != nil {
+		if err := atomicfile.WriteBytes(out, content, 0o644); err != nil {
 			return err
 		}
 	}

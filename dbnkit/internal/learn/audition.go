@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 const (
@@ -29,7 +29,7 @@ const (
 // audition returns the usual start, unless another guess is clearly ahead of it
 // after a few steps of EM on part of the data. One clustering often splits a broad
 // state and joins two narrow ones, and EM does not recover from that.
-func (p *problem) audition(usual *model.Network, progress *task.Task) (*model.Network, error) {
+func (p *problem) audition(usual *network.Network, progress *task.Task) (*network.Network, error) {
 	if !p.guessesStates() || p.Tol == 0 || p.MaxIter <= auditionSteps {
 		return usual, nil
 	}
@@ -41,7 +41,7 @@ func (p *problem) audition(usual *model.Network, progress *task.Task) (*model.Ne
 		return usual, nil //nolint:nilerr // the fit itself reports what is wrong with all the data
 	}
 	trial.routes = []route{way}
-	starts, heights := make([]*model.Network, 1+rivals), slices.Repeat([]float64{math.Inf(-1)}, 1+rivals)
+	starts, heights := make([]*network.Network, 1+rivals), slices.Repeat([]float64{math.Inf(-1)}, 1+rivals)
 	progress.Stage("Fit: choosing a start,", len(starts))
 	err = task.Parallel(len(starts), func(i int) (err error) {
 		if starts[i] = usual; i > 0 {

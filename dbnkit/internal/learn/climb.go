@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/free"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // climb is a run under way. Its Net is the best so far, and hides the problem's declared one.
@@ -24,7 +24,7 @@ type climb struct {
 
 // scored is a network with its objective.
 type scored struct {
-	net               *model.Network
+	net               *network.Network
 	loglik, objective float64
 	notes             []note
 }
@@ -51,7 +51,7 @@ func (p *problem) run(s *starter, progress *task.Task) Run {
 // from chooses the method: EM where every free number has an M-step, and a
 // direct search otherwise. The search also finishes EM on hidden continuous
 // nodes, where that crawls.
-func (c *climb) from(net *model.Network) error {
+func (c *climb) from(net *network.Network) error {
 	if c.Method == EM {
 		if err := c.checkEM(); err != nil {
 			return err
@@ -80,7 +80,7 @@ func (c *climb) from(net *model.Network) error {
 
 var errNoLikelihood = errors.New("the engine gives no likelihood to maximise directly; choose another, or EM with the named parameters fixed")
 
-func (p *problem) logPrior(net *model.Network) float64 {
+func (p *problem) logPrior(net *network.Network) float64 {
 	sum := net.LogPrior()
 	for _, g := range p.groups {
 		sum += net.Families[g[0]].CPD.LogPrior(p.priors[g[0]])
@@ -88,7 +88,7 @@ func (p *problem) logPrior(net *model.Network) float64 {
 	return sum
 }
 
-func (c *climb) scored(net *model.Network, loglik float64, notes []note) scored {
+func (c *climb) scored(net *network.Network, loglik float64, notes []note) scored {
 	return scored{net, loglik, loglik + c.logPrior(net), notes}
 }
 

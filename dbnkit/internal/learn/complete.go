@@ -7,16 +7,16 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/simd"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
 // complete reports whether there is nothing to infer. Static nodes are left to the planner, which checks them.
-func complete(net *model.Network, data *evidence.Data) bool {
+func complete(net *network.Network, data *evidence.Data) bool {
 	for node, v := range net.Nodes() {
 		if series := &data.Series[node]; !series.Complete || series.Soft != nil || v.Static {
 			return false
@@ -34,12 +34,12 @@ func closedForm(d cpd.CPD) bool {
 	return false
 }
 
-func allClosedForm(net *model.Network) bool {
-	return !slices.ContainsFunc(net.Families, func(f model.Family) bool { return !closedForm(f.CPD) })
+func allClosedForm(net *network.Network) bool {
+	return !slices.ContainsFunc(net.Families, func(f network.Family) bool { return !closedForm(f.CPD) })
 }
 
 // count is the E-step of complete data, whatever the graph.
-func count(job *engine.Job) (model.Stats, float64, error) {
+func count(job *engine.Job) (network.Stats, float64, error) {
 	nodes := len(job.Net.Nodes())
 	stats, logliks := job.Net.NewStats(), make([]float64, len(job.Net.Families))
 	err := task.Parallel(nodes, func(node int) (err error) {

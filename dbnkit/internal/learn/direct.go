@@ -5,12 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/free"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/search"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/search"
 )
 
 // The most numbers worth searching when EM could learn them, by where their
@@ -22,7 +22,7 @@ const (
 )
 
 // affordable reports whether it pays to search all the free numbers at once.
-func (c *climb) affordable(net *model.Network) bool {
+func (c *climb) affordable(net *network.Network) bool {
 	space := free.Over(net, c.groups, nil)
 	return len(space.Start)-len(c.fromStats(space)) <= mostDifferenced && len(space.Start) <= mostFromStats
 }
@@ -52,7 +52,7 @@ func (c *climb) fromStats(space *free.Space) []int {
 // search maximises the objective directly, in rounds. Unless the method is
 // Direct, each round starts with an EM step; numbers too many to search are
 // left to those. A row of the trace is as many steps as it takes to gain Tol.
-func (c *climb) search(net *model.Network) error {
+func (c *climb) search(net *network.Network) error {
 	if !c.way.scores {
 		return errNoLikelihood
 	}
@@ -124,7 +124,7 @@ func (c *climb) emStep() error {
 	if err != nil {
 		return err
 	}
-	logliks, err := c.scoreTrials([]*model.Network{net}, 0, c.progress)
+	logliks, err := c.scoreTrials([]*network.Network{net}, 0, c.progress)
 	if c.notes = notes; err == nil {
 		c.improve(c.scored(net, logliks[0], notes))
 	}
@@ -170,7 +170,7 @@ func (p *problem) objective(space *free.Space, progress *task.Task, seed uint64)
 	const mostHeld = 256 // networks
 	return func(points [][]float64) (values []float64, err error) {
 		for batch := range slices.Chunk(points, mostHeld) {
-			nets := make([]*model.Network, len(batch))
+			nets := make([]*network.Network, len(batch))
 			for k, x := range batch {
 				nets[k], _ = space.At(x) // nil where there is none
 			}
@@ -185,7 +185,7 @@ func (p *problem) objective(space *free.Space, progress *task.Task, seed uint64)
 				values = append(values, finite(value))
 			}
 		}
-		return values, progress.Advance(0)
+		return values, progress.Err()
 	}
 }
 
@@ -235,7 +235,7 @@ func (c *climb) tangent(space *free.Space, x []float64) (search.Func, error) {
 					}
 				}
 			}
-			return c.progress.Advance(0)
+			return c.progress.Err()
 		})
 	}, nil
 }

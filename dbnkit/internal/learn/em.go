@@ -5,15 +5,15 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/free"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // em iterates until it stops. With handOver it returns, unfinished, as soon as
 // a direct search would do better.
-func (c *climb) em(net *model.Network, handOver bool) error {
+func (c *climb) em(net *network.Network, handOver bool) error {
 	const handOverAfter = 10
 	var notes []note
 	var warm engine.Engine
@@ -50,7 +50,7 @@ func (c *climb) em(net *model.Network, handOver bool) error {
 }
 
 // evaluate runs the E-step, or only scores if no M-step will follow.
-func (c *climb) evaluate(net *model.Network, last bool, warm *engine.Engine) (model.Stats, float64, error) {
+func (c *climb) evaluate(net *network.Network, last bool, warm *engine.Engine) (network.Stats, float64, error) {
 	if last && c.way.exact && c.way.scores {
 		loglik, err := c.score(net, c.progress)
 		return nil, loglik, err
@@ -64,7 +64,7 @@ func (c *climb) onePass() bool {
 }
 
 // logLikelihood scores next on the complete data that gave stats under net.
-func logLikelihood(net *model.Network, stats model.Stats, next *model.Network) float64 {
+func logLikelihood(net *network.Network, stats network.Stats, next *network.Network) float64 {
 	sum := 0.0
 	for i, f := range net.Families {
 		sum += expectedLog(f.CPD, stats[i], next.Families[i].CPD)
@@ -78,7 +78,7 @@ func expectedLog(from cpd.CPD, stats cpd.Stats, to cpd.CPD) float64 {
 
 // expectedGain is what an M-step adds to the expected objective of the complete
 // data. Given an exact E-step, the objective itself gains at least that.
-func (c *climb) expectedGain(net *model.Network, stats model.Stats, next *model.Network) float64 {
+func (c *climb) expectedGain(net *network.Network, stats network.Stats, next *network.Network) float64 {
 	gain := c.logPrior(next) - c.logPrior(net)
 	for i, f := range net.Families {
 		if d, ok := f.CPD.(cpd.Summarised); ok && !f.Carried {
@@ -129,7 +129,7 @@ type note struct {
 }
 
 // maximize is the M-step of the given groups.
-func maximize(net *model.Network, stats model.Stats, groups []free.Group, priors []cpd.Prior) (*model.Network, []note, error) {
+func maximize(net *network.Network, stats network.Stats, groups []free.Group, priors []cpd.Prior) (*network.Network, []note, error) {
 	distributions := free.Distributions(net)
 	var notes []note
 	for _, g := range groups {

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/dbnkit/dbn/dbnkit"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
-	"github.com/dbnkit/dbn/dbnkit/internal/oracle"
+	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
 )
 
 // factorial is two chains, each of which adds its own amount to one sensor.

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/free"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/search"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/search"
 )
 
 // Uncertainty is the curvature of the objective at a fit.
@@ -19,7 +19,7 @@ type Uncertainty struct {
 
 // Errors returns the standard error of each of the numbers that list reads from a
 // network: NaN where one is fixed, or is among those that the data leaves undetermined.
-func (u *Uncertainty) Errors(list func(*model.Network) []float64) (errs []float64, undetermined []int) {
+func (u *Uncertainty) Errors(list func(*network.Network) []float64) (errs []float64, undetermined []int) {
 	return u.spread.Errors(u.at, func(x []float64) []float64 {
 		net, err := u.space.At(x)
 		if err != nil {

@@ -7,13 +7,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // features describes each step by a node's standardised values, or by its
 // labels blurred over the neighbouring steps, since one label says little.
-func features(net *model.Network, data *evidence.Data, node int) points {
+func features(net *network.Network, data *evidence.Data, node int) points {
 	const mostLabels = 16 // more share columns
 	v, series := &net.Variables[node], &data.Series[node]
 	if !v.Discrete() {
@@ -147,8 +147,8 @@ func (p points) localSpreads() points {
 }
 
 // regressors returns a family's standardised regressors, if it has some and all have values.
-func (s *starter) regressors(f *model.Family) (points, bool) {
-	if len(f.Continuous) == 0 || slices.ContainsFunc(f.Continuous, func(p model.Parent) bool { return s.rough.Series[p.Variable].Empty() }) {
+func (s *starter) regressors(f *network.Family) (points, bool) {
+	if len(f.Continuous) == 0 || slices.ContainsFunc(f.Continuous, func(p network.Parent) bool { return s.rough.Series[p.Variable].Empty() }) {
 		return points{}, false
 	}
 	p := points{slices.Repeat([]float64{math.NaN()}, s.rough.Steps()*len(f.Shape.Regressors)), len(f.Shape.Regressors)}

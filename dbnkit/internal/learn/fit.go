@@ -10,12 +10,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/free"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // Stop says why a fit ended.
@@ -54,7 +54,7 @@ type Settings struct {
 type Run struct {
 	Logliks, Objectives []float64
 	// Net is the best that the run found, with its scores; nil if it failed.
-	Net               *model.Network
+	Net               *network.Network
 	Loglik, Objective float64
 	Stop              Stop
 	Err               error

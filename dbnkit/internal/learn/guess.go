@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // guess makes the data roughly complete: soft evidence hardened, partly missing
@@ -128,7 +128,7 @@ func fillPartial(values []float64, dim int) []float64 {
 }
 
 // children lists the other nodes with evidence that depend on node.
-func children(net *model.Network, data *evidence.Data, node int) []int {
+func children(net *network.Network, data *evidence.Data, node int) []int {
 	var list []int
 	for child := range net.Nodes() {
 		if child != node && !data.Series[child].Empty() && lagOf(ownFamily(net, child), node) >= 0 {
@@ -138,19 +138,19 @@ func children(net *model.Network, data *evidence.Data, node int) []int {
 	return list
 }
 
-func blankChildren(net *model.Network, data *evidence.Data, node int) []int {
+func blankChildren(net *network.Network, data *evidence.Data, node int) []int {
 	return slices.DeleteFunc(children(net, data, node), func(child int) bool { return ownFamily(net, child).Blank == nil })
 }
 
 // ownFamily returns the last family that was declared for a node.
-func ownFamily(net *model.Network, node int) *model.Family {
+func ownFamily(net *network.Network, node int) *network.Family {
 	declared := net.Variables[node].Declared()
 	return &net.Families[declared[len(declared)-1]]
 }
 
 // lagOf returns the first lag at which a family has node as a parent, or -1.
-func lagOf(f *model.Family, node int) int {
-	if i := slices.IndexFunc(f.Parents, func(p model.Parent) bool { return p.Variable == node }); i >= 0 {
+func lagOf(f *network.Family, node int) int {
+	if i := slices.IndexFunc(f.Parents, func(p network.Parent) bool { return p.Variable == node }); i >= 0 {
 		return f.Parents[i].Lag
 	}
 	return -1

@@ -4,19 +4,19 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // givenMoves visits the entries of a node's table in a slice, if it has numbers.
 // from is the node's own state a step back, or 0 if that is no parent.
-func givenMoves(net *model.Network, node, slice int, visit func(from, to int, p float64)) (given, remembers bool) {
+func givenMoves(net *network.Network, node, slice int, visit func(from, to int, p float64)) (given, remembers bool) {
 	f := &net.Families[net.FamilyAt(node, slice)]
 	table, ok := f.CPD.(*cpd.Table)
 	if !ok || f.Carried || f.Blank != nil {
 		return false, false
 	}
-	own := slices.Index(f.Discrete, model.Parent{Variable: node, Lag: 1})
+	own := slices.Index(f.Discrete, network.Parent{Variable: node, Lag: 1})
 	for c := range table.Cases {
 		from := 0
 		if own >= 0 {
@@ -31,7 +31,7 @@ func givenMoves(net *model.Network, node, slice int, visit func(from, to int, p 
 }
 
 // leftToRight reports whether a node can never return to an earlier state.
-func leftToRight(net *model.Network, node int) bool {
+func leftToRight(net *network.Network, node int) bool {
 	returns := false
 	_, remembers := givenMoves(net, node, net.MaxLag, func(from, to int, _ float64) { returns = returns || to < from })
 	return remembers && !returns

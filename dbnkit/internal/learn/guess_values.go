@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // guessValues gives a hidden continuous node values: read back through a child
@@ -60,7 +60,7 @@ func (s *starter) readBack(node int) (points, bool) {
 			continue
 		}
 		first := 0
-		for _, p := range f.Continuous[:slices.IndexFunc(f.Continuous, func(p model.Parent) bool { return p.Variable == node })] {
+		for _, p := range f.Continuous[:slices.IndexFunc(f.Continuous, func(p network.Parent) bool { return p.Variable == node })] {
 			first += len(s.net.Variables[p.Variable].Columns)
 		}
 		normal, readings := &g.Normals[0], points{slices.Clone(s.rough.Series[child].Values), len(g.Columns)}

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/simd"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
 // points is a set of vectors, one a row.
@@ -109,7 +109,7 @@ func seedCentres(p points, anchors [][]float64, rng *rand.Rand) [][]float64 {
 	}
 	for j := range centres {
 		if centres[j] == nil {
-			centres[j] = p.at(cpd.Draw(distances, rng.Float64()*floats.Sum(distances)))
+			centres[j] = p.at(resample.Draw(distances, rng.Float64()*floats.Sum(distances)))
 			approach(centres[j])
 		}
 	}

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/engine/particle"
-	"github.com/dbnkit/dbn/dbnkit/internal/free"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/search"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/particle"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/search"
 )
 
 // The particles of a survey. It averages hundreds of estimates, so each may be
@@ -61,7 +61,7 @@ func (c *climb) surveyNoisy() error {
 		if err != nil {
 			return err
 		}
-		logliks, err := scorer.scoreTrials([]*model.Network{net}, c.Seed, c.progress)
+		logliks, err := scorer.scoreTrials([]*network.Network{net}, c.Seed, c.progress)
 		if err != nil {
 			return err
 		}

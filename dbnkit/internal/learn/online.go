@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 const (
@@ -43,7 +43,7 @@ type Update struct {
 
 // NewOnline starts from the job's network. The job's data is unused.
 func NewOnline(job engine.Job, settings Settings) (*Online, error) {
-	if i := slices.IndexFunc(job.Net.Variables, func(v model.Variable) bool { return v.Unlisted }); i >= 0 {
+	if i := slices.IndexFunc(job.Net.Variables, func(v network.Variable) bool { return v.Unlisted }); i >= 0 {
 		return nil, fmt.Errorf("node %q has no states, and a stream cannot be searched for them; list them, or Fit the model to some rows first", job.Net.Variables[i].Name)
 	}
 	settings.BatchRows = cmp.Or(settings.BatchRows, defaultBatchRows)
@@ -157,7 +157,7 @@ func (o *Online) End(id string) {
 }
 
 // Network returns the estimate from all the rows so far, those that wait for a batch included.
-func (o *Online) Network() (*model.Network, error) {
+func (o *Online) Network() (*network.Network, error) {
 	waiting := slices.Clone(o.queue)
 	for _, id := range slices.Sorted(maps.Keys(o.stretches)) {
 		if s := o.stretches[id]; !s.queued && s.waiting > 0 {

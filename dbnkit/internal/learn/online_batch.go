@@ -6,13 +6,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/plan"
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // stretch is the rows of one sequence that wait to be learned from.
@@ -23,11 +23,11 @@ type stretch struct {
 	// data has the new steps. Unless they start the sequence, the MaxLag steps
 	// before them come first, and starts has the beliefs about those.
 	data   *evidence.Data
-	starts [][]spec.CPD
+	starts [][]model.CPD
 }
 
 // extend leaves a copy of the old stretch sound.
-func (s *stretch) extend(net *model.Network, from *evidence.Data, span evidence.Span) {
+func (s *stretch) extend(net *network.Network, from *evidence.Data, span evidence.Span) {
 	if s.data == nil {
 		s.data = &evidence.Data{}
 		s.data.Reset(net)
@@ -64,7 +64,7 @@ func blameStretch(err error, data *evidence.Data, stretches []*stretch) error {
 	return &stretchError{s, s.steps - min(s.waiting, data.Bounds[i+1]-atStep.Step), atStep.Err}
 }
 
-func joinStretches(net *model.Network, stretches []*stretch) *evidence.Data {
+func joinStretches(net *network.Network, stretches []*stretch) *evidence.Data {
 	parts := make([]*evidence.Data, len(stretches))
 	for i, s := range stretches {
 		parts[i] = s.data
@@ -75,7 +75,7 @@ func joinStretches(net *model.Network, stretches []*stretch) *evidence.Data {
 }
 
 // start fills the blanks of the declared network.
-func (o *Online) start(stretches []*stretch) (*model.Network, error) {
+func (o *Online) start(stretches []*stretch) (*network.Network, error) {
 	data, settings := joinStretches(o.Net, stretches), o.Settings
 	settings.Method, settings.Pseudocount = EM, max(settings.Pseudocount, 1e-3)
 	var fitted Result
@@ -94,7 +94,7 @@ type batch struct {
 }
 
 // expectBatch takes the stretches that start a sequence together, and each other alone.
-func (o *Online) expectBatch(net *model.Network, stretches []*stretch, goesOn bool) (batch, error) {
+func (o *Online) expectBatch(net *network.Network, stretches []*stretch, goesOn bool) (batch, error) {
 	var groups [][]*stretch
 	var starting []*stretch
 	for _, s := range stretches {
@@ -128,7 +128,7 @@ func (o *Online) expectBatch(net *model.Network, stretches []*stretch, goesOn bo
 	return all, err
 }
 
-func (o *Online) expectGroup(net *model.Network, data *evidence.Data, group []*stretch, goesOn bool) (b batch, err error) {
+func (o *Online) expectGroup(net *network.Network, data *evidence.Data, group []*stretch, goesOn bool) (b batch, err error) {
 	served := net
 	if starts := group[0].starts; starts != nil {
 		if served, err = net.Continued(starts); err != nil {
@@ -176,7 +176,7 @@ func rests(job *engine.Job, chosen plan.Choice, group []*stretch) ([]stretch, er
 		if lag == 0 || end-job.Data.Bounds[i] < lag { // it needs no past, or has ended
 			continue
 		}
-		left[i].data, left[i].starts = job.Data.Cut(net, evidence.Span{First: end - lag, End: end}), make([][]spec.CPD, len(net.Nodes()))
+		left[i].data, left[i].starts = job.Data.Cut(net, evidence.Span{First: end - lag, End: end}), make([][]model.CPD, len(net.Nodes()))
 		for node, v := range net.Nodes() {
 			left[i].data.Series[node].Soft = nil // the belief holds it
 			for step := range lag {
@@ -188,31 +188,31 @@ func rests(job *engine.Job, chosen plan.Choice, group []*stretch) ([]stretch, er
 }
 
 // restated returns a distribution under which what is known of a node at a step has log density 0.
-func restated(v *model.Variable, s *evidence.Series, step int) spec.CPD {
+func restated(v *network.Variable, s *evidence.Series, step int) model.CPD {
 	if v.Discrete() {
 		probs := slices.Repeat([]float64{1 / float64(len(v.States))}, len(v.States))
 		if s.States != nil && s.States[step] >= 0 {
 			clear(probs)
 			probs[s.States[step]] = 1
 		}
-		return spec.CPD{Kind: spec.Table, Probs: [][]float64{probs}}
+		return model.CPD{Kind: model.KindTable, Probs: [][]float64{probs}}
 	}
 	dim := len(v.Columns)
-	normal := spec.Normal{Mean: make([]float64, dim), Var: slices.Repeat([]float64{1 / (2 * math.Pi)}, dim)}
+	normal := model.Normal{Mean: make([]float64, dim), Var: slices.Repeat([]float64{1 / (2 * math.Pi)}, dim)}
 	for d := 0; s.Values != nil && d < dim; d++ {
 		if x := s.Values[step*dim+d]; !math.IsNaN(x) {
 			normal.Mean[d] = x
 		}
 	}
-	return spec.CPD{Kind: spec.Gaussian, Cases: []spec.Normal{normal}}
+	return model.CPD{Kind: model.KindGaussian, Cases: []model.Normal{normal}}
 }
 
 // believe puts the marginals of the unknown nodes that reach later steps into the starts.
 func believe(job *engine.Job, chosen plan.Choice, left []stretch) error {
 	net, out := job.Net, &engine.Output{Tail: job.Net.MaxLag}
 	for node := range net.Nodes() {
-		reaches := func(f model.Family) bool {
-			return slices.ContainsFunc(f.Parents, func(p model.Parent) bool { return p.Variable == node && p.Lag > 0 })
+		reaches := func(f network.Family) bool {
+			return slices.ContainsFunc(f.Parents, func(p network.Parent) bool { return p.Variable == node && p.Lag > 0 })
 		}
 		if !job.Data.Series[node].Complete && slices.ContainsFunc(net.Families, reaches) {
 			out.Nodes = append(out.Nodes, node)
@@ -222,7 +222,7 @@ func believe(job *engine.Job, chosen plan.Choice, left []stretch) error {
 		return nil
 	}
 	// at returns nil for a step that is not among the last of a sequence that goes on.
-	at := func(i, step int) (*spec.CPD, []float64) {
+	at := func(i, step int) (*model.CPD, []float64) {
 		sequence, node := evidence.SequenceOf(job.Data.Bounds, step), out.Nodes[i]
 		s, place, dim := &left[sequence], step-job.Data.Bounds[sequence+1]+net.MaxLag, len(net.Variables[node].Columns)
 		if s.starts == nil || place < 0 {
@@ -256,8 +256,8 @@ func believe(job *engine.Job, chosen plan.Choice, left []stretch) error {
 	return run(opened, out)
 }
 
-func setMarginal(start *spec.CPD, row, known []float64) {
-	if start.Kind == spec.Table {
+func setMarginal(start *model.CPD, row, known []float64) {
+	if start.Kind == model.KindTable {
 		copy(start.Probs[0], row)
 		return
 	}

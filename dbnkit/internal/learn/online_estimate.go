@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // estimate is what online EM has learned. It is never changed in place.
@@ -16,7 +16,7 @@ import (
 // fast, to leave a poor start behind. The answer comes from the averaged ones,
 // which forget slowly, to use all the data.
 type estimate struct {
-	net              *model.Network
+	net              *network.Network
 	recent, averaged tally
 	scales           [][]float64
 	seen             int
@@ -28,7 +28,7 @@ type estimate struct {
 
 // tally is discounted statistics under the estimate's net, and the rows that they weigh.
 type tally struct {
-	stats model.Stats
+	stats network.Stats
 	rows  float64
 }
 
@@ -40,7 +40,7 @@ func (t tally) plus(keep float64, batch Summary) tally {
 	return sum
 }
 
-func (t tally) carried(from, to *model.Network) tally {
+func (t tally) carried(from, to *network.Network) tally {
 	stats := slices.Clone(t.stats)
 	for i, f := range from.Families {
 		if carrier, ok := f.CPD.(cpd.Carrier); ok {
@@ -86,7 +86,7 @@ func (o *Online) advance(e estimate, stretches []*stretch, goesOn bool) (estimat
 	return e, b, nil
 }
 
-func (o *Online) reported(e estimate) (*model.Network, error) {
+func (o *Online) reported(e estimate) (*network.Network, error) {
 	if e.seen == 0 {
 		return e.net, nil
 	}
@@ -94,7 +94,7 @@ func (o *Online) reported(e estimate) (*model.Network, error) {
 }
 
 // maximizeTally weighs a tally against the priors as all the rows that it stands for.
-func (o *Online) maximizeTally(e estimate, t tally, pseudocount float64, cautious bool) (*model.Network, error) {
+func (o *Online) maximizeTally(e estimate, t tally, pseudocount float64, cautious bool) (*network.Network, error) {
 	weight := e.remembered / t.rows
 	stats := scaled(t.stats, weight)
 	for i := 0; cautious && i < len(stats); i++ {

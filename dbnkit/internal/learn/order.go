@@ -6,22 +6,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // sortStates numbers the states that nothing tells apart, those of an unlabelled
 // hidden node whose distributions were all blank, by the mean of its first
 // child. It also words the notes, whose cases move with the states.
-func sortStates(declared, fitted *model.Network, data *evidence.Data, notes []note) (*model.Network, []string, error) {
+func sortStates(declared, fitted *network.Network, data *evidence.Data, notes []note) (*network.Network, []string, error) {
 	ranks := make([][]int, len(fitted.Variables)) // the new place of each state; nil to keep them
 	for node, v := range declared.Nodes() {
-		involved := func(f model.Family) bool {
-			return f.Node == node || slices.ContainsFunc(f.Parents, func(p model.Parent) bool { return p.Variable == node })
+		involved := func(f network.Family) bool {
+			return f.Node == node || slices.ContainsFunc(f.Parents, func(p network.Parent) bool { return p.Variable == node })
 		}
-		pinned := slices.ContainsFunc(declared.Families, func(f model.Family) bool { return involved(f) && !f.Carried && !symmetric(&f) })
+		pinned := slices.ContainsFunc(declared.Families, func(f network.Family) bool { return involved(f) && !f.Carried && !symmetric(&f) })
 		if children := blankChildren(declared, data, node); v.Discrete() && data.Series[node].Empty() && !pinned && len(children) > 0 {
 			ranks[node] = rankByChild(fitted, node, children[0])
 		}
@@ -29,7 +29,7 @@ func sortStates(declared, fitted *model.Network, data *evidence.Data, notes []no
 	if !slices.ContainsFunc(ranks, func(rank []int) bool { return !slices.IsSorted(rank) }) {
 		clear(ranks)
 	}
-	moved := func(f *model.Family, c int) int {
+	moved := func(f *network.Family, c int) int {
 		to := 0
 		for i, state := range fitted.CaseStates(f, c) {
 			if rank := ranks[f.Discrete[i].Variable]; rank != nil {
@@ -64,7 +64,7 @@ func sortStates(declared, fitted *model.Network, data *evidence.Data, notes []no
 }
 
 // symmetric reports whether a declaration is blank, and treats all states alike.
-func symmetric(f *model.Family) bool {
+func symmetric(f *network.Family) bool {
 	_, mixture := f.CPD.(*cpd.Mixture)
 	singlesOut := func(entry string) bool { return strings.Contains(entry, "|") || strings.HasPrefix(entry, "p(") }
 	return f.Blank != nil && (mixture || closedForm(f.CPD)) && f.Learning.Shared == "" && f.Learning.Prior.Counts == nil &&
@@ -73,9 +73,9 @@ func symmetric(f *model.Family) bool {
 
 // rankByChild orders a node's states by the child's mean first column and then its
 // variance, or by its mean state number.
-func rankByChild(net *model.Network, node, child int) []int {
+func rankByChild(net *network.Network, node, child int) []int {
 	f := ownFamily(net, child)
-	position := slices.IndexFunc(f.Discrete, func(p model.Parent) bool { return p.Variable == node })
+	position := slices.IndexFunc(f.Discrete, func(p network.Parent) bool { return p.Variable == node })
 	keys, spreads := make([]float64, len(net.Variables[node].States)), make([]float64, len(net.Variables[node].States))
 	dim, x := len(f.Shape.Columns), make([]float64, len(f.Shape.Regressors))
 	mean, variance, probs := make([]float64, dim), make([]float64, dim), make([]float64, len(f.Shape.States))
@@ -105,7 +105,7 @@ func rankByChild(net *model.Network, node, child int) []int {
 	return ranks
 }
 
-func permuted(s spec.CPD, stateRanks []int, caseRank func(int) int) spec.CPD {
+func permuted(s model.CPD, stateRanks []int, caseRank func(int) int) model.CPD {
 	for c := 0; stateRanks != nil && c < len(s.Probs); c++ {
 		s.Probs[c] = rearranged(s.Probs[c], func(state int) int { return stateRanks[state] })
 	}

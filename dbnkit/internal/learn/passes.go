@@ -6,11 +6,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/plan"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // route is how a shard is worked on. It is chosen once, so that the objective
@@ -66,12 +66,12 @@ func (p *problem) eachShard(use func(i int, data *evidence.Data) error) error {
 }
 
 // job asks about one shard. The planner may replace a series, so the list is a copy.
-func (p *problem) job(verb engine.Verb, net *model.Network, data *evidence.Data, progress *task.Task) *engine.Job {
+func (p *problem) job(verb engine.Verb, net *network.Network, data *evidence.Data, progress *task.Task) *engine.Job {
 	return &engine.Job{Verb: verb, Net: net, Data: &evidence.Data{Bounds: data.Bounds, Series: slices.Clone(data.Series)}, Task: progress, Settings: p.Job.Settings}
 }
 
 // countable reports whether the data needs no engine, and the user asked for none.
-func (p *problem) countable(net *model.Network, data *evidence.Data) bool {
+func (p *problem) countable(net *network.Network, data *evidence.Data) bool {
 	return p.Engine == plan.Auto && p.Particles == 0 && complete(net, data)
 }
 
@@ -123,13 +123,13 @@ func (p *problem) overall() route {
 }
 
 // expect is the E-step over all shards. If there is only one, warm carries an engine from call to call.
-func (p *problem) expect(net *model.Network, progress *task.Task, warm *engine.Engine) (model.Stats, float64, error) {
+func (p *problem) expect(net *network.Network, progress *task.Task, warm *engine.Engine) (network.Stats, float64, error) {
 	const mostHeld = 64 // statistics that wait to be merged in order
-	var total model.Stats
+	var total network.Stats
 	loglik := 0.0
 	for first := 0; first < p.shards.Count; first += mostHeld {
 		n := min(mostHeld, p.shards.Count-first)
-		stats, logliks := make([]model.Stats, n), make([]float64, n)
+		stats, logliks := make([]network.Stats, n), make([]float64, n)
 		err := task.Parallel(n, func(k int) error {
 			return p.shards.Visit(first+k, func(data *evidence.Data) (err error) {
 				stats[k], logliks[k], err = p.expectShard(p.job(engine.Fit, net, data, progress), p.routes[first+k], warm)
@@ -150,7 +150,7 @@ func (p *problem) expect(net *model.Network, progress *task.Task, warm *engine.E
 	return total, loglik, nil
 }
 
-func (p *problem) expectShard(job *engine.Job, r route, warm *engine.Engine) (model.Stats, float64, error) {
+func (p *problem) expectShard(job *engine.Job, r route, warm *engine.Engine) (network.Stats, float64, error) {
 	if r.engine == "" {
 		return count(job)
 	}
@@ -182,7 +182,7 @@ func (p *problem) scoreShard(job *engine.Job, r route) (float64, error) {
 }
 
 // score returns a network's log-likelihood.
-func (p *problem) score(net *model.Network, progress *task.Task) (float64, error) {
+func (p *problem) score(net *network.Network, progress *task.Task) (float64, error) {
 	logliks := make([]float64, p.shards.Count)
 	err := p.eachShard(func(i int, data *evidence.Data) (err error) {
 		logliks[i], err = p.scoreShard(p.job(engine.Score, net, data, progress), p.routes[i])
@@ -193,7 +193,7 @@ func (p *problem) score(net *model.Network, progress *task.Task) (float64, error
 
 // scoreTrials scores several networks in one reading of each shard. One that is
 // nil, or that an engine refuses, gets -Inf. A noisy engine takes a seed for each from seed on.
-func (p *problem) scoreTrials(nets []*model.Network, seed uint64, progress *task.Task) ([]float64, error) {
+func (p *problem) scoreTrials(nets []*network.Network, seed uint64, progress *task.Task) ([]float64, error) {
 	byShard := make([][]float64, p.shards.Count)
 	err := p.eachShard(func(i int, data *evidence.Data) error {
 		byShard[i] = slices.Repeat([]float64{math.Inf(-1)}, len(nets))
@@ -208,7 +208,7 @@ func (p *problem) scoreTrials(nets []*model.Network, seed uint64, progress *task
 			if loglik, err := p.scoreShard(job, p.routes[i]); err == nil && loglik <= math.MaxFloat64 {
 				byShard[i][k] = loglik
 			}
-			return progress.Advance(0)
+			return progress.Err()
 		})
 	})
 	if err != nil {

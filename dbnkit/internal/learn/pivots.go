@@ -4,14 +4,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // pivotAt makes the search turn each regression about the middle of its data.
-func (c *climb) pivotAt(stats model.Stats) {
+func (c *climb) pivotAt(stats network.Stats) {
 	c.pivoted = slices.Clone(c.priors)
 	for i := range c.pivoted {
 		c.pivoted[i].Pivots = stats[i].Moments

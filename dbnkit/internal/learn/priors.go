@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // floorShare is the least standard deviation, as a share of a column's scale.
@@ -15,7 +15,7 @@ const floorShare = 1e-3
 // priorsOf returns the prior of each family. A blank initial distribution, which
 // each sequence visits only once, also gets one imagined sequence that could
 // start anywhere in rough, so that it does not collapse onto the starts it has seen.
-func priorsOf(net *model.Network, data, rough *evidence.Data, pseudocount float64) []cpd.Prior {
+func priorsOf(net *network.Network, data, rough *evidence.Data, pseudocount float64) []cpd.Prior {
 	priors := make([]cpd.Prior, len(net.Families))
 	for node, v := range net.Nodes() {
 		scales := scalesOf(net, data, node)
@@ -34,14 +34,14 @@ func priorsOf(net *model.Network, data, rough *evidence.Data, pseudocount float6
 	return priors
 }
 
-func blankInitial(net *model.Network, family int) bool {
+func blankInitial(net *network.Network, family int) bool {
 	f := &net.Families[family]
 	declared := net.Variables[f.Node].Declared()
 	return f.Blank != nil && f.Learning.Shared == "" && family != declared[len(declared)-1]
 }
 
 // pseudocountOf spreads the imagined sequence of a blank initial table over its states.
-func pseudocountOf(net *model.Network, family int, pseudocount float64) float64 {
+func pseudocountOf(net *network.Network, family int, pseudocount float64) float64 {
 	if table, ok := net.Families[family].CPD.(*cpd.Table); ok && pseudocount > 0 && blankInitial(net, family) {
 		return max(pseudocount, 1/float64(len(table.States)))
 	}
@@ -49,7 +49,7 @@ func pseudocountOf(net *model.Network, family int, pseudocount float64) float64 
 }
 
 // priorsAt returns the prior of each family, given the scales of each node.
-func priorsAt(net *model.Network, scales [][]float64, pseudocount float64) []cpd.Prior {
+func priorsAt(net *network.Network, scales [][]float64, pseudocount float64) []cpd.Prior {
 	priors := make([]cpd.Prior, len(net.Families))
 	for i := range priors {
 		priors[i] = priorOf(&net.Families[i], scales[net.Families[i].Node], pseudocount)
@@ -57,7 +57,7 @@ func priorsAt(net *model.Network, scales [][]float64, pseudocount float64) []cpd
 	return priors
 }
 
-func allScales(net *model.Network, data *evidence.Data) (scales [][]float64) {
+func allScales(net *network.Network, data *evidence.Data) (scales [][]float64) {
 	for node := range net.Nodes() {
 		scales = append(scales, scalesOf(net, data, node))
 	}
@@ -78,7 +78,7 @@ func leastScales(scales, others [][]float64) [][]float64 {
 	return least
 }
 
-func scalesOf(net *model.Network, data *evidence.Data, node int) []float64 {
+func scalesOf(net *network.Network, data *evidence.Data, node int) []float64 {
 	scales := make([]float64, len(net.Variables[node].Columns))
 	for d := range scales {
 		scales[d] = scaleOf(data.Series[node].Values, d, len(scales))
@@ -87,7 +87,7 @@ func scalesOf(net *model.Network, data *evidence.Data, node int) []float64 {
 }
 
 // priorOf lowers a floor to any variance declared under it, so that the start is within bounds.
-func priorOf(f *model.Family, scales []float64, pseudocount float64) cpd.Prior {
+func priorOf(f *network.Family, scales []float64, pseudocount float64) cpd.Prior {
 	floors := make([]float64, len(scales))
 	for d, scale := range scales {
 		floors[d] = max(floorShare*scale*floorShare*scale, 0x1p-1000)

@@ -1,12 +1,12 @@
 package learn
 
 import (
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // joined copies the sequences of all the parts into one set.
-func joined(net *model.Network, parts []*evidence.Data) *evidence.Data {
+func joined(net *network.Network, parts []*evidence.Data) *evidence.Data {
 	all, bounds := &evidence.Data{}, []int{0}
 	all.Reset(net)
 	for _, part := range parts {
@@ -21,7 +21,7 @@ func joined(net *model.Network, parts []*evidence.Data) *evidence.Data {
 
 // thinned returns the data if it has at most the given number of steps, and
 // otherwise a copy of evenly spread sequences, or stretches of long ones.
-func thinned(net *model.Network, data *evidence.Data, most int) *evidence.Data {
+func thinned(net *network.Network, data *evidence.Data, most int) *evidence.Data {
 	if data.Steps() <= most {
 		return data
 	}

@@ -7,18 +7,18 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/free"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/simd"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
 // starter makes one starting point. Blank families get their values by one
 // M-step on guessed data. On a restart the guess is rougher, and given numbers are shaken.
 type starter struct {
-	net     *model.Network
+	net     *network.Network
 	rough   *evidence.Data
 	restart int
 	rng     *rand.Rand
@@ -47,7 +47,7 @@ func (p *problem) guess(restart int) *starter {
 	return s
 }
 
-func (s *starter) start(groups []free.Group, priors []cpd.Prior) (*model.Network, error) {
+func (s *starter) start(groups []free.Group, priors []cpd.Prior) (*network.Network, error) {
 	distributions := free.Distributions(s.net)
 	var given []free.Group
 	for _, g := range groups {
@@ -97,7 +97,7 @@ func (s *starter) startGroup(g free.Group, prior cpd.Prior) (cpd.CPD, error) {
 }
 
 // shaken moves every number of the space at random, less far if that makes no model.
-func (s *starter) shaken(space *free.Space) (net *model.Network, err error) {
+func (s *starter) shaken(space *free.Space) (net *network.Network, err error) {
 	units := slices.Repeat([]float64{1}, len(space.Start))
 	for k, i := range space.Named {
 		if p := space.Net.Params[i]; p.Min == nil && p.Max == nil && p.Value != 0 {
@@ -124,7 +124,7 @@ func (s *starter) shaken(space *free.Space) (net *model.Network, err error) {
 func (s *starter) examples(family int) (steps, cases []int) {
 	f := &s.net.Families[family]
 	own, dim := &s.rough.Series[f.Node], len(f.Shape.Columns)
-	if own.Empty() || slices.ContainsFunc(f.Continuous, func(p model.Parent) bool { return s.rough.Series[p.Variable].Empty() }) {
+	if own.Empty() || slices.ContainsFunc(f.Continuous, func(p network.Parent) bool { return s.rough.Series[p.Variable].Empty() }) {
 		return nil, nil
 	}
 	var x []float64
@@ -197,7 +197,7 @@ func (s *starter) countLoosely(counts []float64, table *cpd.Table, states []int3
 }
 
 // splitCases clusters the examples of each case into components.
-func (s *starter) splitCases(f *model.Family, steps, cases []int, k int) []int32 {
+func (s *starter) splitCases(f *network.Family, steps, cases []int, k int) []int32 {
 	all, components := features(s.net, s.rough, f.Node).take(steps), make([]int32, len(steps))
 	members := make([][]int, f.Shape.Cases)
 	for i, c := range cases {
@@ -216,7 +216,7 @@ func (s *starter) splitCases(f *model.Family, steps, cases []int, k int) []int32
 
 // addExamples gives each example to its case. Every case also gets a tenth of a
 // row like the whole data, so one with few examples starts broad.
-func (s *starter) addExamples(stats cpd.Stats, g *cpd.Gaussian, f *model.Family, steps, cases []int, share func(example int) float64) error {
+func (s *starter) addExamples(stats cpd.Stats, g *cpd.Gaussian, f *network.Family, steps, cases []int, share func(example int) float64) error {
 	const piece = 256
 	evaluator, err := g.NewEvaluator()
 	if err != nil {
@@ -237,7 +237,7 @@ func (s *starter) addExamples(stats cpd.Stats, g *cpd.Gaussian, f *model.Family,
 }
 
 // addTo adds one step's example to a batch.
-func (s *starter) addTo(batch *cpd.Batch, f *model.Family, step int) {
+func (s *starter) addTo(batch *cpd.Batch, f *network.Family, step int) {
 	series, dim := &s.rough.Series[f.Node], len(f.Shape.Columns)
 	if batch.Values = append(batch.Values, series.Values[step*dim:][:dim]...); dim == 0 {
 		batch.States = append(batch.States, series.States[step])

@@ -6,16 +6,16 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // Summary is all that an M-step needs of some data.
 type Summary struct {
-	Rows   int         `json:"rows"`
-	Loglik float64     `json:"loglik"`
-	Stats  model.Stats `json:"families"`
+	Rows   int           `json:"rows"`
+	Loglik float64       `json:"loglik"`
+	Stats  network.Stats `json:"families"`
 	// Scales has the scale of each column of each node, for the variance floors.
 	Scales [][]float64 `json:"scales"`
 }
@@ -49,12 +49,12 @@ func (s Summary) Merged(other Summary) (Summary, error) {
 }
 
 // Maximize is one M-step, from a summary that was made under net.
-func Maximize(net *model.Network, s Summary, pseudocount float64) (*model.Network, error) {
+func Maximize(net *network.Network, s Summary, pseudocount float64) (*network.Network, error) {
 	p := &problem{Job: engine.Job{Net: net}}
 	if err := p.findGroups(); err != nil {
 		return nil, err
 	}
-	if !alike(net.NewStats(), s.Stats) || !slices.EqualFunc(net.Nodes(), s.Scales, func(v model.Variable, scales []float64) bool { return len(v.Columns) == len(scales) }) {
+	if !alike(net.NewStats(), s.Stats) || !slices.EqualFunc(net.Nodes(), s.Scales, func(v network.Variable, scales []float64) bool { return len(v.Columns) == len(scales) }) {
 		return nil, errDamaged
 	}
 	next, _, err := maximize(net, s.Stats, p.updated, priorsAt(net, s.Scales, pseudocount))
@@ -66,7 +66,7 @@ var errDamaged = errors.New("the statistics are damaged: their sizes or signs do
 func sameLength(a, b []float64) bool { return len(a) == len(b) }
 
 // alike reports whether two sets of statistics have one shape, and no negative weight.
-func alike(a, b model.Stats) bool {
+func alike(a, b network.Stats) bool {
 	negative := func(x float64) bool { return x < 0 }
 	return slices.EqualFunc(a, b, func(x, y cpd.Stats) bool {
 		return sameLength(x.Counts, y.Counts) && !slices.ContainsFunc(x.Counts, negative) && !slices.ContainsFunc(y.Counts, negative) &&
@@ -78,8 +78,8 @@ func alike(a, b model.Stats) bool {
 }
 
 // scaled returns a copy of the statistics in which each row has the given weight.
-func scaled(stats model.Stats, weight float64) model.Stats {
-	copies := make(model.Stats, len(stats))
+func scaled(stats network.Stats, weight float64) network.Stats {
+	copies := make(network.Stats, len(stats))
 	for i, s := range stats {
 		copies[i] = s.Scaled(weight)
 	}

@@ -5,13 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/summary"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/summary"
 )
 
 // Trials lays out forecasts from many origins. What its Layout calls a step is
@@ -64,7 +64,7 @@ func NewTrials(line *timeline.Timeline, rows int, origins []evidence.Span, horiz
 
 // Judge returns, for each reported node that has evidence, columns of what came
 // to pass and of how the forecast rated it. Out fills them as it runs.
-func (t *Trials) Judge(net *model.Network, data *evidence.Data, nodes []int, seed uint64, out *engine.Output) frame.Frame {
+func (t *Trials) Judge(net *network.Network, data *evidence.Data, nodes []int, seed uint64, out *engine.Output) frame.Frame {
 	var columns frame.Frame
 	firstColumn := slices.Repeat([]int{-1}, len(out.Nodes))
 	uniforms := make([]float64, len(t.Targets))

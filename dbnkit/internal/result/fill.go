@@ -3,13 +3,13 @@ package result
 import (
 	"math"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // Fill turns the marginals of the nodes into best guesses, each with its uncertainty.
-func (r *Builder) Fill(net *model.Network, data *evidence.Data, nodes []int) {
+func (r *Builder) Fill(net *network.Network, data *evidence.Data, nodes []int) {
 	for i, node := range nodes {
 		v, columns, values := &net.Variables[node], r.columns[i], data.Series[node].Values
 		if v.Discrete() {
@@ -27,7 +27,7 @@ func (r *Builder) Fill(net *model.Network, data *evidence.Data, nodes []int) {
 	}
 }
 
-func likeliest(v *model.Variable, probs frame.Frame) frame.Frame {
+func likeliest(v *network.Variable, probs frame.Frame) frame.Frame {
 	labels, best := frame.NewStrings(v.Name, probs.Rows()), frame.NewFloats(v.Name+".prob", probs.Rows())
 	for state, label := range v.States {
 		for row, cell := range probs[state].Floats {

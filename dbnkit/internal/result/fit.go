@@ -4,11 +4,11 @@ import (
 	"math"
 	"strings"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // Trace has a row for each iteration of a run.
@@ -45,7 +45,7 @@ func Estimates(fitted learn.Result) (frame.Frame, []string) {
 	if fitted.Uncertainty == nil {
 		return params, nil
 	}
-	errs, undetermined := fitted.Uncertainty.Errors(func(net *model.Network) (values []float64) {
+	errs, undetermined := fitted.Uncertainty.Errors(func(net *network.Network) (values []float64) {
 		eachParameter(net, func(_, _, _ string, p cpd.Parameter) { values = append(values, p.Value) })
 		return values
 	})

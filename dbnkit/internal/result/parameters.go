@@ -5,13 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // Parameters lists every number of the network, one a row.
-func Parameters(net *model.Network) frame.Frame {
+func Parameters(net *network.Network) frame.Frame {
 	var nodes, roles, cases, names []string
 	var values []float64
 	eachParameter(net, func(node, role, given string, p cpd.Parameter) {
@@ -22,7 +22,7 @@ func Parameters(net *model.Network) frame.Frame {
 		frame.Strings("parameter", names), frame.Floats("value", values)}
 }
 
-func eachParameter(net *model.Network, visit func(node, role, given string, p cpd.Parameter)) {
+func eachParameter(net *network.Network, visit func(node, role, given string, p cpd.Parameter)) {
 	for _, p := range net.Params {
 		visit("", "", "", cpd.Parameter{Name: p.Name, Value: p.Value})
 	}
@@ -46,7 +46,7 @@ func eachParameter(net *model.Network, visit func(node, role, given string, p cp
 }
 
 // Distribution shows one family with a row for each case, or for each component of a mixture.
-func Distribution(net *model.Network, f *model.Family) (frame.Frame, error) {
+func Distribution(net *network.Network, f *network.Family) (frame.Frame, error) {
 	if f.Blank != nil {
 		return nil, fmt.Errorf("%s has no parameters until it is fitted", f.Title)
 	}
@@ -89,7 +89,7 @@ func Distribution(net *model.Network, f *model.Family) (frame.Frame, error) {
 }
 
 // rowOf names a table's columns as results do, zeros included.
-func rowOf(net *model.Network, f *model.Family, c int) []cpd.Parameter {
+func rowOf(net *network.Network, f *network.Family, c int) []cpd.Parameter {
 	table, ok := f.CPD.(*cpd.Table)
 	if !ok {
 		return f.CPD.Parameters(c)

@@ -3,15 +3,15 @@ package result
 import (
 	"fmt"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // PathList is a result with a row for each whole path of some discrete nodes.
 type PathList struct {
 	line      *timeline.Timeline
-	nodes     []*model.Variable
+	nodes     []*network.Variable
 	width     int     // the labels of the longest sequence's paths
 	states    []int32 // a row of that width for each path; -1 past its end
 	firstRows []int
@@ -19,7 +19,7 @@ type PathList struct {
 }
 
 // NewPathList returns an empty list.
-func NewPathList(line *timeline.Timeline, net *model.Network, nodes []int) (*PathList, error) {
+func NewPathList(line *timeline.Timeline, net *network.Network, nodes []int) (*PathList, error) {
 	l := &PathList{line: line}
 	for _, node := range nodes {
 		if !net.Variables[node].Discrete() {

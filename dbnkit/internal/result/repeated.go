@@ -1,8 +1,8 @@
 package result
 
 import (
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 )
 
 // Repeated lays out the rows of l several times over, numbered in the named

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/model"
-	"github.com/dbnkit/dbn/dbnkit/internal/summary"
-	"github.com/dbnkit/dbn/dbnkit/internal/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/summary"
 )
 
 // MaxCells limits the size of a result: 16 GiB of numbers.
@@ -43,7 +43,7 @@ type Builder struct {
 }
 
 // Marginals starts a result with "node=state", or "x.mean" and "x.sd", columns.
-func Marginals(layout Layout, net *model.Network, nodes []int) (*Builder, *engine.Output, error) {
+func Marginals(layout Layout, net *network.Network, nodes []int) (*Builder, *engine.Output, error) {
 	r := &Builder{Layout: layout, states: make([][]string, len(nodes))}
 	for _, node := range nodes {
 		v := &net.Variables[node]
@@ -60,7 +60,7 @@ func Marginals(layout Layout, net *model.Network, nodes []int) (*Builder, *engin
 }
 
 // Values starts a result with a label column, or number columns, for each node.
-func Values(layout Layout, net *model.Network, nodes []int) (*Builder, *engine.Output, error) {
+func Values(layout Layout, net *network.Network, nodes []int) (*Builder, *engine.Output, error) {
 	r := &Builder{Layout: layout}
 	for _, node := range nodes {
 		v := &net.Variables[node]
@@ -155,7 +155,7 @@ func (r *Builder) Summarise(plan *summary.Plan, out *engine.Output) error {
 }
 
 // CheckForecast refuses a forecast that would be too large, before its steps are laid out.
-func CheckForecast(net *model.Network, nodes []int, sequences, steps int) error {
+func CheckForecast(net *network.Network, nodes []int, sequences, steps int) error {
 	columns := 0
 	for _, node := range nodes {
 		columns += len(net.Variables[node].States) + 2*len(net.Variables[node].Columns)

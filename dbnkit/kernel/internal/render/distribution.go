@@ -9,7 +9,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit"
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // maxCells bounds the probability tables that are made into frames only to show their corners.
@@ -24,31 +24,31 @@ func distribution(title string, nodes []dbnkit.Node, node dbnkit.Node, cpd dbnki
 	switch {
 	case cpd.Blank():
 		return page{paragraph(fmt.Sprintf("%s: a %s, blank until Fit", title, cpd.Kind))}
-	case cpd.Kind == spec.Diffuse:
+	case cpd.Kind == model.KindDiffuse:
 		return page{paragraph(title + ": diffuse")}
-	case cpd.Kind == spec.Formula:
+	case cpd.Kind == model.KindFormula:
 		return page{heading(title), code(formula(cpd))}
-	case cpd.Kind == spec.Custom:
+	case cpd.Kind == model.KindCustom:
 		return page{heading(title), code("Go functions of (" + strings.Join(cpd.Passed, ", ") + ")")}
 	case cpd.Terms != nil:
-		if cpd.Kind == spec.Continuous {
+		if cpd.Kind == model.KindContinuous {
 			title += ", change per unit of time"
 		}
 		t := cpd.Terms
 		return page{heading(title), normalTable(columnsOf(node), regressors(nodes, cpd.Parents), t.Mean, t.Weights, t.Var, t.Cov).part()}
-	case cpd.Kind == spec.Gaussian && len(cpd.Cases) == 1:
+	case cpd.Kind == model.KindGaussian && len(cpd.Cases) == 1:
 		n := cpd.Cases[0]
 		return page{heading(title), normalTable(columnsOf(node), regressors(nodes, cpd.Parents), n.Mean, n.Weights, n.Var, n.Cov).part()}
-	case cpd.Kind == spec.NoisyOR:
+	case cpd.Kind == model.KindNoisyOR:
 		return page{heading(title + ": a noisy-OR for " + cpd.Effect), causesTable(cpd).part()}
-	case cpd.Kind == spec.Table && max(len(cpd.Probs), len(cpd.Entries))*len(node.States) > maxCells:
+	case cpd.Kind == model.KindTable && max(len(cpd.Probs), len(cpd.Entries))*len(node.States) > maxCells:
 		return page{heading(title), largeTable(node, cpd).part()}
 	}
 	frame, err := numbers(node.Name)
 	if err != nil {
 		return page{heading(title), paragraph(err.Error())}
 	}
-	if cpd.Kind == spec.Deterministic {
+	if cpd.Kind == model.KindDeterministic {
 		return page{heading(title), outcomesTable(node, cpd, frame).part()}
 	}
 	return page{heading(title), frameTable(frame).part()}

@@ -7,7 +7,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit"
-	"github.com/dbnkit/dbn/dbnkit/internal/spec"
+	"github.com/dbnkit/dbn/dbnkit/model"
 	"github.com/dbnkit/dbn/plots"
 )
 
@@ -17,7 +17,7 @@ const (
 )
 
 // model shows the two-slice graph, the named parameters, and each node with its distributions.
-func model(m *dbnkit.Model) (page, error) {
+func modelPage(m *dbnkit.Model) (page, error) {
 	nodes := m.Nodes()
 	if len(nodes) == 0 {
 		return nil, fmt.Errorf("cannot show this model: %v", m)
@@ -58,7 +58,7 @@ func graph(m *dbnkit.Model) (page, error) {
 
 func usesFormulas(node dbnkit.Node) bool {
 	return slices.ContainsFunc(append([]dbnkit.CPD{node.CPD}, node.Initial...), func(cpd dbnkit.CPD) bool {
-		return cpd.Kind == spec.Formula || cpd.Kind == spec.Custom || cpd.Terms != nil
+		return cpd.Kind == model.KindFormula || cpd.Kind == model.KindCustom || cpd.Terms != nil
 	})
 }
 

@@ -58,9 +58,9 @@ func show(value any) (page, error) {
 	case mat.Matrix:
 		return page{matrixTable(value).part()}, nil
 	case *dbnkit.Model:
-		return model(value)
+		return modelPage(value)
 	case dbnkit.Model:
-		return model(&value)
+		return modelPage(&value)
 	case *dbnkit.FitResult:
 		return fitResult(*value)
 	case dbnkit.FitResult:

@@ -1,0 +1,77 @@
+package bind
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+)
+
+// Labels returns the distinct labels of a column: numbers in order of value, then the rest alphabetically.
+func Labels(column *frame.Column) ([]string, error) { return labelsWith(column, nil) }
+
+func labelsWith(column *frame.Column, aliases map[string]string) ([]string, error) {
+	texts, byFold := map[string]bool{}, map[string]string{}
+	for row := 0; row < column.Len(); row = column.RunEnd(row) {
+		text := column.Text(row)
+		if texts[text] {
+			continue
+		}
+		texts[text], text = true, strings.TrimSpace(text)
+		if text = cmp.Or(aliases[text], text); !frame.CouldBeLabel(text) || column.Strings == nil && frame.IsMissing(text) {
+			continue
+		}
+		if other := cmp.Or(byFold[frame.Fold(text)], text); other != text {
+			return nil, column.Fault(row, "%.60q and %.60q differ only in letter case; if they are one state say so with Alias (--alias), and otherwise list the states", other, text)
+		}
+		if byFold[frame.Fold(text)] = text; len(byFold) > network.MaxStates {
+			return nil, fmt.Errorf("column %q has more than %d labels, which is the limit", column.Name, network.MaxStates)
+		}
+	}
+	if len(byFold) == 0 {
+		return nil, fmt.Errorf("column %q has no labels", column.Name)
+	}
+	return slices.SortedFunc(maps.Values(byFold), func(a, b string) int {
+		x, aIsNumber := frame.ParseNumber(a)
+		y, bIsNumber := frame.ParseNumber(b)
+		switch {
+		case aIsNumber && !bIsNumber:
+			return -1
+		case bIsNumber && !aIsNumber:
+			return 1
+		}
+		return cmp.Or(cmp.Compare(x, y), strings.Compare(a, b))
+	}), nil
+}
+
+// ListStates gives the nodes that were declared without states those in their columns.
+func ListStates(net *network.Network, f frame.Frame, rules ...Rules) (*network.Network, error) {
+	if !slices.ContainsFunc(net.Variables, func(v network.Variable) bool { return v.Unlisted }) {
+		return net, nil
+	}
+	b := newBinding(net, f, append(rules, Rules{})[0])
+	if err := b.claimPlaces(); err != nil {
+		return nil, err
+	}
+	declared := net.Spec()
+	for i, v := range net.Nodes() {
+		if !v.Unlisted {
+			continue
+		}
+		column := b.claims[place{variable: i}].column
+		var err error
+		if column == nil {
+			err = b.absent(&v, v.Name)
+		} else {
+			declared.Nodes[i].States, err = labelsWith(column, b.rules.Aliases[v.Name])
+		}
+		if err != nil {
+			return nil, fmt.Errorf("node %q takes its states from the data: %w", v.Name, err)
+		}
+	}
+	return network.Compile(declared)
+}

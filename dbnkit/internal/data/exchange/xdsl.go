@@ -1,0 +1,135 @@
+package exchange
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/model"
+)
+
+type xdslFile struct {
+	XMLName xml.Name `xml:"smile"`
+	Nodes   xdslList `xml:"nodes"`
+	Dynamic xdslList `xml:"dynamic"`
+}
+
+type xdslList struct {
+	Definitions []xdslDefinition `xml:",any"`
+}
+
+// xdslDefinition is a node with its first slice, or in the dynamic section its later slices.
+type xdslDefinition struct {
+	XMLName xml.Name
+	ID      string `xml:"id,attr"`
+	Dynamic string `xml:"dynamic,attr"`
+	Role    string `xml:"diagtype,attr"`
+	Order   int    `xml:"order,attr"`
+	States  []struct {
+		ID string `xml:"id,attr"`
+	} `xml:"state"`
+	Parents       string `xml:"parents"`
+	Probabilities string `xml:"probabilities"`
+	Results       string `xml:"resultingstates"`
+}
+
+// parseXDSL makes the nodes outside the temporal plate static.
+func parseXDSL(text []byte) (model.Declaration, error) {
+	decoder := xml.NewDecoder(bytes.NewReader(text))
+	decoder.CharsetReader = func(name string, r io.Reader) (io.Reader, error) {
+		switch strings.ToLower(name) {
+		case "iso-8859-1", "windows-1252":
+			return charmap.Windows1252.NewDecoder().Reader(r), nil
+		case "utf-16": // decoded already
+			return r, nil
+		}
+		return nil, errors.New("save the file as UTF-8")
+	}
+	var file xdslFile
+	if err := decoder.Decode(&file); err != nil {
+		return model.Declaration{}, fmt.Errorf("not a GeNIe file: %w", err)
+	}
+	var m model.Declaration
+	index := map[string]int{}
+	for i, d := range file.Nodes.Definitions {
+		node, err := d.node()
+		if err != nil {
+			return m, fmt.Errorf("node %q: %w", d.ID, err)
+		}
+		m.Nodes, index[d.ID] = append(m.Nodes, node), i
+	}
+	if !slices.ContainsFunc(m.Nodes, func(n model.Node) bool { return !n.Static }) {
+		return m, errors.New("no node is in the temporal plate, so the network is not dynamic")
+	}
+	for _, d := range file.Dynamic.Definitions {
+		i, ok := index[d.ID]
+		if !ok || m.Nodes[i].Static {
+			return m, fmt.Errorf("the dynamic section defines %q, which is not a node in the temporal plate", d.ID)
+		}
+		if err := d.addLaterSlices(&m.Nodes[i]); err != nil {
+			return m, fmt.Errorf("node %q, order %d: %w", d.ID, d.Order, err)
+		}
+	}
+	return m, nil
+}
+
+func (d xdslDefinition) node() (node model.Node, err error) {
+	if d.Dynamic != "" && d.Dynamic != "plate" {
+		return node, fmt.Errorf("%s nodes are not supported; a node is in the temporal plate or contemporal", d.Dynamic)
+	}
+	node = model.Node{Name: d.ID, Static: d.Dynamic == "", Observed: d.Role == "observation"}
+	for _, state := range d.States {
+		node.States = append(node.States, state.ID)
+	}
+	node.CPD, err = d.table(node.States, strings.Fields(d.Parents))
+	return node, err
+}
+
+// addLaterSlices reads a table that spans the node's ordinary parents, then the lagged one.
+func (d xdslDefinition) addLaterSlices(node *model.Node) (err error) {
+	past := strings.Fields(d.Parents)
+	switch {
+	case node.Initial != nil || len(past) > 1:
+		return errors.New("several temporal arcs into one node are not supported: the file does not state the order in which its table spans them")
+	case d.Order < 1 || len(past) == 0:
+		return errors.New("a temporal definition needs a parent and an order of 1 or more")
+	}
+	node.Initial = model.Initial{node.CPD}
+	node.CPD, err = d.table(node.States, append(slices.Clone(node.CPD.Parents), phrase.Lagged(past[0], d.Order)))
+	return err
+}
+
+func (d xdslDefinition) table(states, parents []string) (model.CPD, error) {
+	table := model.CPD{Kind: model.KindTable, Parents: parents}
+	switch kind := d.XMLName.Local; {
+	case kind != "cpt" && kind != "deterministic":
+		return table, fmt.Errorf("%s nodes are not supported; cpt and deterministic ones are", kind)
+	case len(states) == 0:
+		return table, errors.New("it has no states")
+	case kind == "deterministic":
+		table.Entries = []model.Entry{}
+		for row, result := range strings.Fields(d.Results) {
+			state := slices.Index(states, result)
+			if state < 0 {
+				return table, fmt.Errorf("the resulting state %.60q is not one of its states", result)
+			}
+			table.Entries = append(table.Entries, model.Entry{Row: row, State: state, P: 1})
+		}
+		return table, nil
+	}
+	probs, err := parseProbabilities(strings.Fields(d.Probabilities))
+	if err == nil && (len(probs) == 0 || len(probs)%len(states) != 0) {
+		err = fmt.Errorf("its %d probabilities do not make rows of %d states", len(probs), len(states))
+	}
+	for row := range slices.Chunk(probs, len(states)) {
+		table.Probs = append(table.Probs, mendRounding(row))
+	}
+	return table, err
+}

@@ -1,0 +1,136 @@
+package timeline
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-gota/gota/series"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+)
+
+// clock is one way to measure the time between rows.
+type clock struct {
+	name    string
+	between func(earlier, later int) float64
+	// resolution is the rounding error of between; 0 on a clock that counts.
+	resolution float64
+	// elapsed converts an offset after a row to the units of dt.
+	elapsed func(row int, offset float64) float64
+	// move sets cell i of dst to the time that is offset after a row.
+	move func(dst *frame.Column, i, row int, offset float64)
+}
+
+// slack is how far two gaps of about this size may differ and still be equal.
+func (c *clock) slack(gap float64) float64 {
+	if c.resolution == 0 {
+		return 0
+	}
+	return c.resolution + 1e-6*gap
+}
+
+func inOwnUnits(_ int, offset float64) float64 { return offset }
+
+const missingTime = `the time is missing; if the row is only spacing, read the file with EmptyRows("skip") (--empty-rows skip)`
+
+// readClocks returns the ways to read the time column, the most natural first.
+func (t *Timeline) readClocks() ([]*clock, error) {
+	column := t.Time
+	if column.Kind == series.Int {
+		if row := slices.IndexFunc(column.Ints, func(cell frame.Cell[int]) bool { return cell.NA }); row >= 0 {
+			return nil, column.Fault(row, missingTime)
+		}
+		if layout := compactLayout(column.Ints); layout != "" {
+			if d, fits := parseDates(column, dateLayout{layout: layout}); fits == column.Len() && (layout != compactMonth || d.spansYears()) {
+				return d.clocks(), nil
+			}
+		}
+		return []*clock{countingClock(column)}, nil
+	}
+	if _, isNumber := frame.ParseNumber(strings.TrimSpace(column.Text(0))); isNumber || column.Kind != series.String {
+		return numericClock(column)
+	}
+	d, err := settleDates(column, t.settled.Dates)
+	if err != nil {
+		return nil, err
+	}
+	t.settled.Dates = cmp.Or(t.settled.Dates, d.order)
+	return d.clocks(), nil
+}
+
+// settleDates returns the one way to read a column of text as times.
+func settleDates(column *frame.Column, order string) (dates, error) {
+	readings, row := readDates(column, order)
+	if readings == nil && row == 0 {
+		readings, row = readLayouts(column, timesOfDay, "")
+	}
+	switch {
+	case len(readings) == 1:
+		return readings[0], nil
+	case len(readings) > 1:
+		for readings[0].times[row] == readings[1].times[row] {
+			row++
+		}
+		return dates{}, column.Fault(row, `%q may have the day or the month first, and no row settles which; Dates("day-first") (--dates day-first) or Dates("month-first") says so`, column.Text(row))
+	case frame.IsMissing(strings.TrimSpace(column.Text(row))):
+		return dates{}, column.Fault(row, missingTime)
+	case order != "":
+		return dates{}, column.Fault(row, "%.60q is not a %s date like the rest", column.Text(row), order)
+	}
+	return dates{}, column.Fault(row, "%.60q is not a time like the rest; times are numbers, dates (2015-01-31) or time stamps (2015-01-31 14:05:00)", column.Text(row))
+}
+
+const ownUnits = "numbers"
+
+// countingClock subtracts before it converts, so times in nanoseconds stay exact.
+func countingClock(column *frame.Column) *clock {
+	cells := column.Ints
+	return &clock{
+		name:    ownUnits,
+		between: func(earlier, later int) float64 { return float64(cells[later].Value - cells[earlier].Value) },
+		elapsed: inOwnUnits,
+		move:    func(dst *frame.Column, i, _ int, offset float64) { dst.Ints[i].Value += int(offset) },
+	}
+}
+
+func numericClock(column *frame.Column) ([]*clock, error) {
+	times, largest := make([]float64, column.Len()), 0.0
+	for row := range times {
+		var err error
+		if times[row], err = column.Number(row); err != nil {
+			return nil, err
+		}
+		if math.IsNaN(times[row]) {
+			return nil, column.Fault(row, missingTime)
+		}
+		largest = max(largest, math.Abs(times[row]))
+	}
+	return []*clock{{
+		name:       ownUnits,
+		between:    func(earlier, later int) float64 { return times[later] - times[earlier] },
+		elapsed:    inOwnUnits,
+		resolution: largest * 0x1p-51,
+		move: func(dst *frame.Column, i, row int, offset float64) {
+			// Fifteen digits make 0.1, 0.2 go on with 0.3.
+			x := times[row] + offset
+			if rounded, _ := frame.ParseNumber(strconv.FormatFloat(x, 'g', 15, 64)); math.Abs(rounded-x) < 1e-3*offset {
+				x = rounded
+			}
+			setTime(dst, i, strconv.FormatFloat(x, 'f', -1, 64))
+		},
+	}}, nil
+}
+
+func setTime(dst *frame.Column, i int, text string) {
+	switch dst.Kind {
+	case series.String:
+		dst.Strings[i].Value = text
+	case series.Float:
+		dst.Floats[i].Value, _ = frame.ParseNumber(text)
+	case series.Int:
+		dst.Ints[i].Value, _ = strconv.Atoi(text)
+	}
+}

@@ -1,0 +1,212 @@
+package timeline
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/go-gota/gota/series"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+)
+
+// pieceRows is the work of one goroutine at a time.
+const pieceRows = 1 << 15
+
+var (
+	errRepeats   = errors.New("repeats")
+	errBackwards = errors.New("runs backwards")
+	errUneven    = errors.New("is uneven")
+)
+
+// readTimes checks the time column and applies the rule for gaps.
+func (t *Timeline) readTimes(gaps string) error {
+	if step := t.steadyCount(); step > 0 && gaps != Fill {
+		t.clock, t.spacing = countingClock(t.Time), slices.Repeat([]float64{float64(step)}, t.Sequences())
+		return nil
+	}
+	clocks, err := t.readClocks()
+	if err != nil {
+		return err
+	}
+	err = t.measure(t.Time, clocks)
+	switch {
+	case errors.Is(err, errRepeats):
+		return fmt.Errorf("%w; if the rows belong to several sequences, name their column with Sequence (--sequence)", err)
+	case errors.Is(err, errBackwards):
+		return fmt.Errorf("%w; sort the rows with the oldest first, or name the column that tells sequences apart with Sequence (--sequence)", err)
+	case gaps == Fill:
+		return t.fill(clocks)
+	case err != nil && gaps == "":
+		return fmt.Errorf("%w; Gaps(\"fill\") (--gaps fill) takes the missing times as unobserved steps, and Gaps(\"ignore\") takes the rows as consecutive steps", err)
+	}
+	return nil
+}
+
+// steadyCount is the fast way for the usual time column. It returns the one gap
+// by which whole numbers go up in every sequence, or 0.
+func (t *Timeline) steadyCount() int {
+	cells := t.Time.Ints
+	if cells == nil || t.Bounds[1] < 2 || compactLayout(cells[:1]) != "" {
+		return 0
+	}
+	gap := cells[t.Row(1)].Value - cells[t.Row(0)].Value
+	err := task.Ranges(t.Steps(), pieceRows, func(first, end int) error {
+		for sequence := evidence.SequenceOf(t.Bounds, first); first < end; sequence++ {
+			stop := min(end, t.Bounds[sequence+1])
+			want := frame.Cell[int]{Value: cells[t.FirstRow(sequence)].Value + gap*(first-t.Bounds[sequence])}
+			for ; first < stop; first, want.Value = first+1, want.Value+gap {
+				if cells[t.Row(first)] != want {
+					return errUneven
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return 0
+	}
+	return gap
+}
+
+// measure adopts the first clock on which every sequence is even. Failing that
+// it adopts the first clock, and returns what is wrong on it.
+func (t *Timeline) measure(column *frame.Column, clocks []*clock) error {
+	spacing, first := t.spacingOn(column, clocks[0])
+	t.clock, t.spacing = clocks[0], spacing
+	for _, c := range clocks[1:] {
+		if !errors.Is(first, errUneven) {
+			break
+		}
+		if spacing, err := t.spacingOn(column, c); err == nil {
+			t.clock, t.spacing = c, spacing
+			return nil
+		}
+	}
+	return first
+}
+
+func (t *Timeline) spacingOn(column *frame.Column, c *clock) ([]float64, error) {
+	fault := func(step int, cause error, detail string) error {
+		row, before := t.Row(step), t.Row(step-1)
+		return column.Fault(row, "time %w: %s follows %s in row %d%s", cause, column.Text(row), column.Text(before), column.RowNumber(before), detail)
+	}
+	spacing := make([]float64, t.Sequences())
+	var uneven error
+	shared, agreed := math.NaN(), true
+	for sequence := range spacing {
+		first, end := t.Bounds[sequence], t.Bounds[sequence+1]
+		if spacing[sequence] = math.NaN(); end-first == 1 {
+			continue
+		}
+		usual, even := c.between(t.Row(first), t.Row(first+1)), true
+		for step := first + 1; step < end; step++ {
+			switch gap := c.between(t.Row(step-1), t.Row(step)); {
+			case gap == 0:
+				return nil, fault(step, errRepeats, "")
+			case gap < 0:
+				return nil, fault(step, errBackwards, "")
+			case gap != usual && math.Abs(gap-usual) > c.slack(usual):
+				if even = false; uneven == nil {
+					uneven = fault(step, errUneven, ", which is not the spacing of the rows before")
+				}
+			}
+		}
+		if even {
+			spacing[sequence] = c.between(t.Row(first), t.Row(end-1)) / float64(end-first-1)
+		}
+		agreed = agreed && even && !(math.Abs(usual-shared) > c.slack(usual))
+		shared = usual
+	}
+	for sequence := range spacing {
+		if agreed && math.IsNaN(spacing[sequence]) {
+			spacing[sequence] = shared // a lone row goes on like the other sequences
+		}
+	}
+	return spacing, uneven
+}
+
+// fill inserts unobserved steps, taking the smallest gap as one step.
+func (t *Timeline) fill(clocks []*clock) error {
+	if t.settled.Step > 0 {
+		clocks = slices.DeleteFunc(clocks, func(c *clock) bool { return c.name != t.settled.Clock })
+	}
+	if len(clocks) == 0 {
+		return fmt.Errorf("column %q does not go on by %s like the earlier rows, so Gaps(\"fill\") cannot fill it", t.Time.Name, t.settled.Clock)
+	}
+	var first error
+	for _, c := range clocks {
+		err := t.fillOn(c)
+		if err == nil {
+			return nil
+		} else if first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+func (t *Timeline) fillOn(c *clock) error {
+	gaps, unit := make([]float64, t.Steps()), math.Inf(1) // 0 at the start of a sequence
+	for sequence := range t.Sequences() {
+		for step := t.Bounds[sequence] + 1; step < t.Bounds[sequence+1]; step++ {
+			gaps[step] = c.between(t.Row(step-1), t.Row(step))
+			unit = min(unit, gaps[step])
+		}
+	}
+	if t.settled.Step > 0 {
+		unit = t.settled.Step
+	} else if math.IsInf(unit, 1) {
+		return nil
+	}
+	total := 0.0
+	for step, gap := range gaps {
+		gaps[step] = math.Round(gap / unit)
+		if unit <= 0 || gap > 0 && gaps[step] == 0 || math.Abs(gap-gaps[step]*unit) > gaps[step]*c.slack(unit) {
+			return t.Time.Fault(t.Row(step), "the gap before %s is no whole multiple of the smallest gap, so Gaps(\"fill\") cannot fill it", t.Time.Text(t.Row(step)))
+		}
+		total += max(1, gaps[step])
+	}
+	if err := checkSteps(total); err != nil {
+		return fmt.Errorf("filling the gaps of column %q: %w", t.Time.Name, err)
+	}
+	rows, bounds := make([]int, 0, int(total)), make([]int, 0, len(t.Bounds))
+	for step, gap := range gaps {
+		if gap == 0 {
+			bounds = append(bounds, len(rows))
+		}
+		for range int(gap) - 1 {
+			rows = append(rows, -1)
+		}
+		rows = append(rows, t.Row(step))
+	}
+	t.Rows, t.Bounds, t.clock, t.spacing = rows, append(bounds, len(rows)), c, slices.Repeat([]float64{unit}, len(bounds))
+	t.settled.Step, t.settled.Clock = unit, c.name
+	return nil
+}
+
+// checkUnusedDates refuses a frame whose dates contradict the order of its rows.
+func (t *Timeline) checkUnusedDates(f frame.Frame, used func(string) bool) error {
+	for i := range f {
+		column := &f[i]
+		if column.Kind != series.String || column == t.Sequence || used != nil && used(column.Name) {
+			continue
+		}
+		var fault error
+		readings, _ := readDates(column, t.settled.Dates)
+		for _, reading := range readings {
+			trial := *t
+			if fault = trial.measure(column, reading.clocks()); fault == nil {
+				break
+			}
+		}
+		if fault != nil {
+			return fmt.Errorf("%w, so the rows may not be consecutive steps. If they mix several sequences, name their column with Sequence (--sequence); "+
+				"if this column is the time, sort it oldest first and name it with Time (--time); if it does not matter, Ignore (--ignore) it", fault)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,219 @@
+package approx
+
+import (
+	"errors"
+	"math"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
+)
+
+// OpenLoopy returns belief propagation on the unrolled network. Its filter passes
+// messages within each step until they settle, and never back to an earlier one.
+//
+// Nodes that are tightly coupled share their messages instead, which takes solving each step exactly.
+func OpenLoopy(job *engine.Job) (engine.Engine, error) {
+	b, err := newBase(job, stepwiseVerbs...)
+	if err != nil {
+		return nil, err
+	}
+	clusters, err := givenClusters(job)
+	if err != nil {
+		return nil, err
+	}
+	if len(job.Clusters) == 0 && (job.Clusters != nil || !clusters.tie(job.Net)) {
+		return newLoopy(b)
+	}
+	e, err := newStepwise(b, clusters.of, newElimination)
+	if errors.Is(err, errLargeStep) && job.Clusters == nil {
+		return newLoopy(b)
+	} else if err != nil {
+		return nil, err
+	}
+	e.method = "belief propagation between steps, each solved exactly, with one message for each cluster of tightly coupled nodes"
+	return e, nil
+}
+
+func newLoopy(b base) (*stepwise, error) {
+	e, err := newStepwise(b, func(v factor.Var) factor.Var { return v }, func(p *problem) (method, error) { return newMesh(p), nil })
+	if err == nil {
+		e.iterates, e.method = true, "loopy belief propagation on the unrolled network"
+	}
+	return e, err
+}
+
+// mesh is a problem as a factor graph. Tables of one variable need no messages.
+type mesh struct {
+	*problem
+	starts   []int // of each variable in a row of beliefs
+	unary    []int // the tables of at most one variable
+	knots    []knot
+	knotOf   []int // by table
+	messages int   // their total length
+	widest   int
+}
+
+// knot is a table of several variables.
+type knot struct {
+	table int
+	edges []edge
+}
+
+type edge struct {
+	belief, message, size int
+	index                 []int32
+}
+
+func newMesh(p *problem) *mesh {
+	m := &mesh{problem: p, starts: []int{0}, knotOf: make([]int, len(p.scopes)), widest: 1}
+	for _, size := range p.sizes {
+		m.starts, m.widest = append(m.starts, last(m.starts)+size), max(m.widest, size)
+	}
+	for table, scope := range p.scopes {
+		if len(scope) < 2 {
+			m.unary = append(m.unary, table)
+			continue
+		}
+		k := knot{table: table}
+		for _, v := range scope {
+			k.edges = append(k.edges, edge{m.starts[v], m.messages, p.sizes[v], indexInto(scope, []int{v}, p.sizes)})
+			m.messages += p.sizes[v]
+		}
+		m.knotOf[table], m.knots, m.widest = len(m.knots), append(m.knots, k), max(m.widest, int(p.cells(scope)))
+	}
+	return m
+}
+
+func (m *mesh) memory() int { return m.messages }
+
+type meshSolver struct {
+	*mesh
+	tables          [][]float64
+	sent, fresh     []float64 // the messages from tables to variables
+	beliefs         []float64 // the sum of all the logs that reach each variable
+	probs, previous []float64
+	product         potential
+	row             []float64
+}
+
+func (m *mesh) newSolver() solver {
+	row := func(n int) []float64 { return make([]float64, n) }
+	cells := last(m.starts)
+	return &meshSolver{mesh: m, fresh: row(m.messages), beliefs: row(cells), probs: row(cells), previous: row(cells),
+		product: newPotential(m.widest), row: row(m.widest)}
+}
+
+// patience is the number of sweeps after which messages are damped, since they may be swinging.
+const patience = 10
+
+func (s *meshSolver) solve(tables [][]float64, e effort) outcome {
+	if s.tables, s.sent = tables, e.memory; s.sent == nil {
+		s.sent = s.fresh
+		clear(s.sent)
+	}
+	o := outcome{logSum: s.believe(), change: math.Inf(1)}
+	for ; o.sweeps < e.sweeps && o.change >= tolerance && o.logSum > never; o.sweeps++ {
+		for i := range s.knots {
+			if o.sweeps%2 == 1 {
+				i = len(s.knots) - 1 - i
+			}
+			if !s.send(&s.knots[i], e.damped || o.sweeps >= 2*patience) {
+				return outcome{logSum: never}
+			}
+		}
+		s.probs, s.previous = s.previous, s.probs
+		o.logSum, o.change = s.believe(), 0
+		for i, p := range s.probs {
+			o.change = max(o.change, math.Abs(p-s.previous[i]))
+		}
+	}
+	// With the variables' sums, the tables' sums make Bethe's estimate.
+	for i := 0; e.sum && o.logSum > never && i < len(s.knots); i++ {
+		s.multiply(&s.knots[i])
+		o.logSum += normalize(s.product.logs, s.product.weights)
+	}
+	return o
+}
+
+func (s *meshSolver) logs(table int) []float64 {
+	if s.constants[table] != nil {
+		return s.constants[table]
+	}
+	return s.tables[table]
+}
+
+// believe makes each variable's belief afresh, and returns the log of what they were all divided by.
+func (s *meshSolver) believe() (logSum float64) {
+	clear(s.beliefs)
+	for _, table := range s.unary {
+		switch logs, scope := s.logs(table), s.scopes[table]; {
+		case logs == nil:
+		case scope == nil:
+			logSum += logs[0]
+		default:
+			for state := range s.sizes[scope[0]] {
+				s.beliefs[s.starts[scope[0]]+state] += logs[state]
+			}
+		}
+	}
+	for _, k := range s.knots {
+		for _, e := range k.edges {
+			for state, x := range s.sent[e.message:][:e.size] {
+				s.beliefs[e.belief+state] += x
+			}
+		}
+	}
+	return logSum + normalizeEach(s.beliefs, s.probs, s.starts)
+}
+
+// multiply sets the product to a table times what its variables hear from all other tables.
+func (s *meshSolver) multiply(k *knot) {
+	s.product.logs = s.product.logs[:len(k.edges[0].index)]
+	copy(s.product.logs, s.logs(k.table))
+	for _, e := range k.edges {
+		divide(s.row, s.beliefs[e.belief:][:e.size], s.sent[e.message:])
+		gather(s.product.logs, s.row, e.index)
+	}
+}
+
+// send renews a table's messages, and reports whether any state is still possible.
+func (s *meshSolver) send(k *knot, damped bool) bool {
+	s.multiply(k)
+	s.product.settle()
+	for _, e := range k.edges {
+		belief, message, marginal := s.beliefs[e.belief:][:e.size], s.sent[e.message:][:e.size], s.row[:e.size]
+		s.product.sum(marginal, e.index)
+		if largest(marginal) == never {
+			return false
+		}
+		for state, x := range marginal {
+			if x == never {
+				belief[state], message[state] = never, never
+				continue
+			}
+			gain := x - s.product.top - belief[state]
+			if damped {
+				gain /= 2
+			}
+			belief[state], message[state] = belief[state]+gain, message[state]+gain
+		}
+		top := largest(message)
+		for state := range message {
+			message[state] -= top
+		}
+	}
+	return true
+}
+
+func (s *meshSolver) posterior(dst []float64, table int) {
+	switch scope := s.scopes[table]; len(scope) {
+	case 0:
+		dst[0] = 0
+	case 1:
+		copy(dst, s.beliefs[s.starts[scope[0]]:])
+	default:
+		s.multiply(&s.knots[s.knotOf[table]])
+		normalize(s.product.logs, s.product.weights)
+		copy(dst, s.product.logs)
+	}
+}

@@ -1,0 +1,270 @@
+package approx
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+)
+
+type meanField struct {
+	*chains
+	// kept has each sequence's views during a fit, from which the next E-step starts.
+	kept [][][]float64
+}
+
+// OpenMeanField returns structured mean field: the product of independent chains that
+// is nearest the posterior. No sweep lowers its bound on the log-likelihood, which is
+// minus the free energy.
+func OpenMeanField(job *engine.Job) (engine.Engine, error) {
+	c, err := newChains(job, engine.Filter, engine.Smooth, engine.Score, engine.Fit, engine.Decode)
+	if err != nil {
+		return nil, err
+	}
+	e := &meanField{chains: c}
+	e.method = fmt.Sprintf("mean field over %d independent chains", len(c.blocks))
+	if job.Verb == engine.Fit {
+		e.kept = make([][][]float64, job.Data.Sequences())
+	}
+	terms, views, site := c.numbers()
+	return e, c.keeps(terms + views + 2*site)
+}
+
+// Resume starts from where the last iteration of a fit ended, so that the bound never falls.
+func (e *meanField) Resume(previous engine.Engine) {
+	if p, ok := previous.(*meanField); ok && slices.Equal(p.partition, e.partition) && len(p.kept) == len(e.kept) {
+		e.kept = p.kept
+	}
+}
+
+// Filter only predicts. Unobserved steps would pull the mean field towards one
+// likely future, so it ends with the evidence, and belief propagation goes on from there.
+func (e *meanField) Filter(out *engine.Output) error {
+	onward, err := newLoopy(e.base)
+	if err == nil {
+		err = onward.planRest()
+	}
+	if err != nil {
+		return err
+	}
+	report := newConvergence(out)
+	_, _, err = e.share(out, false, func(s *sink) solveSequence {
+		f, w := field{sequence: e.newSequence(s)}, onward.newWalker(s)
+		return func(_, first, end int) (float64, error) {
+			now := end - out.Tail
+			o, err := f.solve(first, now, false)
+			if err != nil {
+				return 0, err
+			}
+			report.set(now, end, o.change < tolerance, o.sweeps)
+			var message []float64
+			for _, v := range onward.steps[onward.at(now-first)].In {
+				alone := e.alone[v.Variable]
+				message = append(message, f.at(alone, now-first-v.Lag)...)
+			}
+			simd.Log(message, message)
+			return w.filter(message, first, now, end, convergence{})
+		}
+	})
+	return err
+}
+
+func (e *meanField) run(out *engine.Output, learn bool) ([]float64, network.Stats, error) {
+	report, energies := newConvergence(out), newColumn(out, "free_energy")
+	return e.share(out, learn, func(s *sink) solveSequence {
+		f := field{sequence: e.newSequence(s)}
+		wanted := f.wanted()
+		return func(sequence, first, end int) (float64, error) {
+			if e.kept != nil {
+				f.beliefs = e.kept[sequence]
+			}
+			o, err := f.solve(first, end, e.kept != nil && f.beliefs != nil)
+			if err != nil {
+				return 0, err
+			}
+			if e.kept != nil {
+				e.kept[sequence] = f.beliefs
+			}
+			report.set(first, end, o.change < tolerance, o.sweeps)
+			energies.set(first, end, -o.logSum)
+			return o.logSum, f.report(wanted)
+		}
+	})
+}
+
+func (e *meanField) Smooth(out *engine.Output) error {
+	_, _, err := e.run(out, false)
+	return err
+}
+
+func (e *meanField) Score() ([]float64, error) {
+	bounds, _, err := e.run(nil, false)
+	return bounds, err
+}
+
+func (e *meanField) Expect() (network.Stats, float64, error) {
+	bounds, stats, err := e.run(nil, true)
+	return stats, floats.Sum(bounds), err
+}
+
+// field is the mean field of one sequence.
+type field struct {
+	*sequence
+	beliefs           [][]float64 // by view: its distribution at each step
+	chain             chain
+	weights, row, old []float64
+}
+
+func (f *field) at(v *view, position int) []float64 {
+	return f.beliefs[v.id][position*v.cells:][:v.cells]
+}
+
+// solve sweeps until no chain changes. The outcome's logSum is the bound.
+func (f *field) solve(first, end int, warm bool) (o outcome, err error) {
+	const defaultSweeps = 500
+	if err := f.read(first, end, &f.chain); err != nil {
+		return o, err
+	}
+	if f.beliefs == nil {
+		f.beliefs = make([][]float64, len(f.views))
+	}
+	for i := 0; !warm && i < len(f.blocks); i++ {
+		for _, v := range f.blocks[i].views {
+			f.beliefs[v.id] = simd.Zeros(f.beliefs[v.id], f.steps*v.cells)
+		}
+		f.guess(&f.chain, f.blocks[i])
+		f.chain.forward()
+		f.adopt()
+	}
+	for o.change = 1; o.sweeps < cmp.Or(f.Sweeps, defaultSweeps) && o.change >= tolerance; o.sweeps++ {
+		o.change, o.logSum = 0, 0
+		for _, b := range f.blocks {
+			f.expectSites(b)
+			if err := f.advance(&f.chain); err != nil {
+				return o, err
+			}
+			o.change = max(o.change, f.adopt())
+			o.logSum += f.chain.entropy()
+		}
+	}
+	o.logSum += f.expectedLogs()
+	return o, f.Task.Advance(f.steps)
+}
+
+// adopt smooths the chain into its block's views, and returns the largest change.
+func (f *field) adopt() (change float64) {
+	c := &f.chain
+	c.smooth()
+	for _, v := range c.views {
+		f.old = simd.Resize(f.old, v.cells)
+		for t := range f.steps {
+			scatter(f.old, c.row(t), v.index)
+			belief := f.at(v, t)
+			for i, p := range f.old {
+				if gap := math.Abs(p - belief[i]); gap > change {
+					change = gap
+				}
+				belief[i] = p
+			}
+		}
+	}
+	return change
+}
+
+// joint returns the probability of each combination of some parts' cells, the last fastest.
+func (f *field) joint(parts []*part, position, cells int) []float64 {
+	f.weights = simd.Resize(f.weights, cells)
+	weights, n := f.weights, 1
+	weights[0] = 1
+	for _, p := range slices.Backward(parts) {
+		belief := f.at(p.view, position-p.lag)
+		for state := len(belief) - 1; state >= 0; state-- {
+			q, dst := belief[state], weights[state*n:][:n]
+			for i, w := range weights[:n] {
+				dst[i] = q * w
+			}
+		}
+		n *= len(belief)
+	}
+	return weights
+}
+
+// expect sets dst to a part's factor, on logs, averaged over the other blocks.
+func (f *field) expect(dst []float64, p *part, position int) {
+	logs, weights := f.logs(p.term, position), f.joint(p.others, position, len(p.rest))
+	for i, offset := range p.offsets {
+		sum, table := 0.0, logs[offset:]
+		for j, rest := range p.rest {
+			if w := weights[j]; w > 0 {
+				sum += w * table[rest]
+			}
+		}
+		dst[i] = sum
+	}
+}
+
+func (f *field) expectSites(b *block) {
+	f.chain.reset(b, f.steps)
+	for _, p := range b.parts {
+		f.row = simd.Resize(f.row, len(p.offsets))
+		for position, end := p.span(f.steps); position < end; position++ {
+			f.expect(f.row, p, position)
+			gather(f.chain.site(position-p.lag), f.row, p.view.index)
+		}
+	}
+}
+
+// posterior fills a table over a term's scope.
+func (f *field) posterior(dst []float64, t *term, position int) {
+	if t.parts == nil {
+		dst[0] = 1
+		return
+	}
+	p := t.parts[0]
+	weights := f.joint(p.others, position, len(p.rest))
+	for i, q := range f.at(p.view, position-p.lag) {
+		for j, rest := range p.rest {
+			dst[p.offsets[i]+rest] = q * weights[j]
+		}
+	}
+}
+
+// expectedLogs returns the mean of the log joint probability of the states and the evidence.
+func (f *field) expectedLogs() (sum float64) {
+	for _, t := range f.terms {
+		f.row = simd.Resize(f.row, t.Cells)
+		for position, end := t.span(f.steps); position < end && !t.silent(); position++ {
+			f.posterior(f.row, t, position)
+			for i, x := range f.logs(t, position) {
+				if f.row[i] > 0 {
+					sum += f.row[i] * x
+				}
+			}
+		}
+	}
+	return sum
+}
+
+func (f *field) report(wanted []*term) error {
+	f.writeMarginals(f.beliefs)
+	for _, t := range wanted {
+		piece := max(1, 1<<14/t.Stride)
+		for from, end := t.span(f.steps); from < end; from += piece {
+			to := min(end, from+piece)
+			f.row = simd.Zeros(f.row, (to-from)*t.Stride)
+			for position := from; position < to; position++ {
+				f.posterior(f.row[(position-from)*t.Stride:], t, position)
+			}
+			if err := f.sink.take(t.Factor, f.first+from, f.first+to, f.row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package direct
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
+)
+
+// unknown is a node at a step.
+type unknown struct{ node, step int }
+
+// term is a factor at a step. Its logs have 0 as their largest, and offset is what was taken from them.
+type term struct {
+	*factor.Factor
+	step   int
+	logs   []float64
+	offset float64
+}
+
+// unrolled is the factor graph of one sequence, by step and then parents first.
+type unrolled struct {
+	*direct
+	sequence, first, end int
+	terms                []term
+}
+
+func (d *direct) unroll(sequence int) (*unrolled, error) {
+	u := &unrolled{direct: d, sequence: sequence, first: d.Data.Bounds[sequence], end: d.Data.Bounds[sequence+1]}
+	for step := u.first; step < u.end; step++ {
+		for _, f := range d.At(step, step-u.first).Factors {
+			t := term{Factor: f, step: step, logs: make([]float64, f.Stride)}
+			if err := d.reader.Logs(t.logs, f, step, step+1); err != nil {
+				return u, err
+			}
+			if t.offset = floats.Max(t.logs); !math.IsInf(t.offset, -1) {
+				floats.AddConst(-t.offset, t.logs)
+			}
+			u.terms = append(u.terms, t)
+		}
+	}
+	return u, nil
+}
+
+// unknownsOf lists the variables whose distributions are among some terms.
+func unknownsOf(terms []term) (list []unknown) {
+	for _, t := range terms {
+		if t.Kind == factor.Conditional {
+			list = append(list, unknown{t.Node, t.step})
+		}
+	}
+	return list
+}
+
+// inOrder returns the tree of the first terms, which branches as time goes.
+func (u *unrolled) inOrder(terms []term) *tree { return u.newTree(terms, unknownsOf(terms)) }
+
+// addKnown adds terms without a scope to a log-likelihood.
+func (u *unrolled) addKnown(loglik float64, terms []term) (float64, error) {
+	for _, t := range terms {
+		if loglik += t.offset; math.IsInf(loglik, -1) {
+			return 0, u.blame()
+		}
+	}
+	return loglik, nil
+}
+
+// blame names the first evidence that leaves no path possible.
+func (u *unrolled) blame() error {
+	var err error
+	culprit := sort.Search(len(u.terms)-1, func(last int) bool {
+		t := u.inOrder(u.terms[:last+1])
+		var logSums []float64
+		if err == nil {
+			logSums, err = t.logSums(t.split(len(t.order)))
+		}
+		return math.IsInf(t.offset+slices.Max(append(logSums, math.Inf(-1))), -1)
+	})
+	if err != nil {
+		return err
+	}
+	return evidence.Impossible(u.terms[culprit].step, &u.Net.Variables[u.terms[culprit].Node])
+}

@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"math"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+)
+
+// Belief is the distribution of a continuous node at one step: a mixture of
+// Gaussians, or of points. Quantiles, covariances and expressions come from it.
+type Belief struct {
+	Weights []float64 // sum to 1
+	Means   []float64 // parts×columns
+	Covs    []float64 // parts×columns×columns; nil for points
+	// CDF, if set, is exact where the parts only match means and covariances.
+	CDF func(column int, x float64) float64
+	// Dense, if set, means that the points are the few nodes of a quadrature, and
+	// returns many for a function that is not smooth.
+	Dense func() *Belief
+}
+
+// Mix sets b to the belief about a node with regressors x and evidence y, given
+// the posterior over its cases. It keeps cases and x.
+func (b *Belief) Mix(d cpd.Continuous, cases, x, y []float64) {
+	parts := cpd.Parts{Weights: b.Weights[:0], Means: b.Means[:0], Covs: b.Covs[:0]}
+	for c, weight := range cases {
+		if weight > 0 {
+			parts.Add(weight, d, c, x, y)
+		}
+	}
+	*b = Belief{Weights: parts.Weights, Means: parts.Means, Covs: parts.Covs}
+	if cumulative, ok := d.(cpd.Cumulative); ok && math.IsNaN(y[0]) {
+		b.CDF = func(_ int, value float64) (p float64) {
+			for c, weight := range cases {
+				if weight > 0 {
+					p += weight * cumulative.CDF(c, x, value)
+				}
+			}
+			return p
+		}
+	}
+}

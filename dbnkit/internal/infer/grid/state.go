@@ -1,0 +1,35 @@
+package grid
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/law"
+)
+
+const stateHeader = 6
+
+// save lays out the lattice, the window's start and the next spacing, then the weights and the doubts.
+func (l *lane) save() engine.State {
+	c := &l.now
+	return slices.Concat([]float64{float64(c.support), c.low, c.high, c.step, float64(c.first), l.spacing}, c.weights, c.doubts)
+}
+
+// restore undoes save. A nil state is the start of a sequence.
+func (l *lane) restore(s engine.State) error {
+	if s == nil {
+		l.now.set(&origin)
+		l.spacing, l.lastSprint = 0, 0
+		return nil
+	}
+	size := (len(s) - stateHeader) / 2
+	if size < block || size%block != 0 || len(s) != stateHeader+2*size || !(s[3] > 0 && s[5] >= 0 && math.Mod(s[4], block) == 0) ||
+		slices.ContainsFunc(s[stateHeader:], func(weight float64) bool { return !(weight >= 0 && weight <= 2) }) {
+		return errors.New("the filter's state belongs to another model or engine")
+	}
+	l.spacing = s[5]
+	l.now.set(&cloud{window{lattice{law.Support(s[0]), s[1], s[2], s[3]}, int(s[4]), size}, s[stateHeader:][:size], s[stateHeader+size:]})
+	return nil
+}

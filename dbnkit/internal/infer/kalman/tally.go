@@ -1,0 +1,275 @@
+package kalman
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+)
+
+const (
+	pointsAtOnce = 64
+	pendingCells = 1 << 21
+)
+
+// tally gathers the statistics of the Gaussian families. Each wants the moments of
+// its regressors and its residual. The means are added as points, and the state's
+// covariances are summed first and turned into the family's terms once.
+type tally struct {
+	*crowd
+	stats     network.Stats
+	byFamily  []*pending // the last used, which is most often the next
+	byKey     map[string]*pending
+	pendings  []*pending
+	cells     int
+	key       []byte
+	posterior []float64
+	// now and cross serve the caller of add.
+	now                        gauss.Normal
+	cross, x, scratch, scatter []float64
+}
+
+// pending is the steps that share a family, a case and the missing columns.
+type pending struct {
+	*rule
+	gaps
+	key     string
+	first   int // the node's column in the state, or -1
+	normal  *cpd.Normal
+	moments *cpd.Moments
+	total   float64
+	// The normal's mean, and its weights with a row for each regressor, padded.
+	offset, slopes []float64
+	// The weighted sums of the covariances of the state, the previous one, and both.
+	now, before, cross []float64
+	points, weights    []float64
+}
+
+func (l *layout) newTally() *tally {
+	return &tally{crowd: l.newCrowd(), stats: l.Net.NewStats(), byFamily: make([]*pending, len(l.rules)), byKey: map[string]*pending{},
+		now: l.NewNormal(), cross: make([]float64, l.Cells())}
+}
+
+// expect adds a sequence to a tally, and returns its log-likelihood.
+func (l *lane) expect(t *tally, weight float64, s span) (float64, error) {
+	return l.rewind(nil, s, walker{begin: l.startSmoother, visit: func(step int, link *gauss.Link, next, prev gauss.Belief) error {
+		t.now.Set(l.smoother.Posterior(next))
+		before := &t.now // a first step has no use for it
+		if link != nil {
+			if err := l.back(step, s.start, link, next, prev); err != nil {
+				return err
+			}
+			l.smoother.Cross(t.cross, link, next, prev)
+			before = l.smoother.Posterior(prev)
+		}
+		if err := l.goTo(step, s.start, prev); err != nil {
+			return err
+		}
+		if t.add(weight, l.assembler, &t.now, before, t.cross); l.bystanders == nil {
+			return nil
+		}
+		t.posterior = simd.Zeros(t.posterior, l.combinations)
+		t.posterior[l.combination] = weight
+		return t.accumulate(t.stats, step, step-s.start, t.posterior)
+	}})
+}
+
+// add takes the posterior of the step that a has assembled, of the one before, and their covariance.
+func (t *tally) add(weight float64, a *assembler, now, before *gauss.Normal, cross []float64) {
+	if t.cells > pendingCells {
+		t.finish()
+	}
+	for _, terms := range [2][]*term{a.moves.terms, a.sensors.terms} {
+		for _, own := range terms {
+			p := t.pendingOf(a, own)
+			if p == nil {
+				continue
+			}
+			p.total += weight
+			if addWeighted(p.now, weight, now.Cov); p.before != nil {
+				addWeighted(p.before, weight, before.Cov)
+				addWeighted(p.cross, weight, cross)
+			}
+			t.addPoint(p, weight, a, own, now.Mean, before.Mean)
+		}
+	}
+}
+
+func addWeighted(sum []float64, weight float64, term []float64) {
+	if weight == 1 {
+		simd.Add(sum, sum, term)
+	} else {
+		floats.AddScaled(sum, weight, term)
+	}
+}
+
+// pendingOf returns nil for a term with nothing to learn from.
+func (t *tally) pendingOf(a *assembler, own *term) *pending {
+	gaussian, ok := own.CPD.(*cpd.Gaussian)
+	if !ok || own.Carried {
+		return nil
+	}
+	t.key = append(t.key[:0], byte(own.family), byte(own.family>>8), byte(own.family>>16), byte(own.c), byte(own.c>>8), byte(own.c>>16), byte(own.c>>24))
+	if own.role == sensor {
+		missing := 0
+		for i, y := range a.evidenceOn(own) {
+			if math.IsNaN(y) {
+				t.key, missing = append(t.key, byte(i), byte(i>>8)), missing+1
+			}
+		}
+		if missing == own.dim {
+			return nil
+		}
+	}
+	p := t.byFamily[own.family]
+	if p == nil || p.key != string(t.key) {
+		p = t.byKey[string(t.key)]
+	}
+	if p == nil {
+		p = &pending{rule: own.rule, key: string(t.key), first: -1, normal: &gaussian.Normals[own.c], moments: &t.stats[own.family].Moments[own.c], now: make([]float64, t.Cells())}
+		stride, regressors := simd.Pad(own.dim), len(own.columns)
+		p.offset, p.slopes = appendRow(nil, stride, 0, p.normal.Mean), make([]float64, regressors*stride)
+		gauss.Transpose(p.slopes, stride, p.normal.Weights, regressors, own.dim, regressors)
+		if own.role == sensor {
+			p.of(a, own)
+		} else {
+			p.first, p.values = own.first, make([]float64, own.dim)
+			p.condition(own.cov, nil)
+		}
+		if slices.Contains(own.earlier, true) {
+			p.before, p.cross = make([]float64, t.Cells()), make([]float64, t.Cells())
+		}
+		t.byKey[p.key], t.pendings = p, append(t.pendings, p)
+		t.cells += 3*t.Cells() + 2*len(own.cov) + len(p.slopes) + pointsAtOnce*len(p.moments.Mean)
+	}
+	t.byFamily[own.family] = p
+	return p
+}
+
+func (t *tally) addPoint(p *pending, weight float64, a *assembler, own *term, now, before []float64) {
+	stride := simd.Pad(len(p.moments.Mean))
+	p.points, p.weights = appendRow(p.points, stride, 0, nil), append(p.weights, weight)
+	point := p.points[len(p.points)-stride:]
+	x := a.regressors(point[:0], own.rule, now, before)
+	residual := point[len(x):][:own.dim]
+	t.x = simd.Resize(t.x, len(p.offset))
+	simd.Product(t.x, p.offset, x, p.slopes, 1, len(x), len(p.offset), 0)
+	if p.first >= 0 {
+		copy(residual, now[p.first:])
+	} else {
+		copy(p.values, a.evidenceOn(own))
+		p.complete(residual, t.x)
+	}
+	for i, variance := range p.normal.Var {
+		// Without noise, a residual is only rounding.
+		if residual[i] -= t.x[i]; variance == 0 {
+			residual[i] = 0
+		}
+	}
+	if len(p.weights) == pointsAtOnce {
+		t.mergePoints(p)
+	}
+}
+
+func (t *tally) mergePoints(p *pending) {
+	count, size, total := len(p.weights), len(p.moments.Mean), floats.Sum(p.weights)
+	if count == 0 {
+		return
+	}
+	stride := simd.Pad(size)
+	t.scratch = simd.Resize(t.scratch, (1+count+size)*stride)
+	mean, weighted, products := t.scratch[:stride], t.scratch[stride:][:count*stride], t.scratch[(1+count)*stride:]
+	simd.Product(mean, nil, p.weights, p.points, 1, count, stride, 0)
+	for j := range mean {
+		mean[j] /= max(total, math.SmallestNonzeroFloat64)
+	}
+	for point := range slices.Chunk(p.points, stride) {
+		simd.Sub(point, point, mean)
+	}
+	simd.ScaleRowsTo(weighted, p.points, p.weights, stride)
+	simd.ProductTransposed(products, nil, weighted, p.points, size, count, stride, stride)
+	p.moments.Merge(total, mean, t.unpad(p.moments, products, stride))
+	p.points, p.weights = p.points[:0], p.weights[:0]
+}
+
+// unpad gives a matrix the shape of a scatter.
+func (t *tally) unpad(m *cpd.Moments, matrix []float64, stride int) []float64 {
+	t.scatter = t.scatter[:0]
+	for i := range m.Mean {
+		if len(m.Scatter) == len(m.Mean) {
+			t.scatter = append(t.scatter, matrix[i*stride+i])
+		} else {
+			t.scatter = append(t.scatter, matrix[i*stride:][:len(m.Mean)]...)
+		}
+	}
+	return t.scatter
+}
+
+// finish moves all that is pending into the statistics.
+func (t *tally) finish() network.Stats {
+	for _, p := range t.pendings {
+		t.mergePoints(p)
+		t.mergeCovariances(p)
+	}
+	clear(t.byFamily)
+	clear(t.byKey)
+	t.pendings, t.cells = t.pendings[:0], 0
+	return t.stats
+}
+
+func (t *tally) mergeCovariances(p *pending) {
+	size, regressors, dim := len(p.moments.Mean), len(p.columns), len(p.values)
+	stride := simd.Pad(size)
+	t.scratch = simd.Zeros(t.scratch, 3*size*stride)
+	joint, change, product := t.scratch[:size*stride], t.scratch[size*stride:][:size*stride], t.scratch[2*size*stride:]
+	// joint is the covariance of the regressors and the node.
+	locate := func(i int) (column int, earlier bool) {
+		if i < regressors {
+			return p.columns[i], p.earlier[i]
+		} else if p.first < 0 {
+			return -1, false
+		}
+		return p.first + i - regressors, false
+	}
+	for i := range size {
+		row, rowEarlier := locate(i)
+		for j := 0; row >= 0 && j <= i; j++ {
+			switch column, earlier := locate(j); {
+			case column < 0:
+			case rowEarlier && earlier:
+				joint[i*stride+j] = p.before[row*t.Stride+column]
+			case rowEarlier:
+				joint[i*stride+j] = p.cross[column*t.Stride+row]
+			case earlier:
+				joint[i*stride+j] = p.cross[row*t.Stride+column]
+			default:
+				joint[i*stride+j] = p.now[row*t.Stride+column]
+			}
+			joint[j*stride+i] = joint[i*stride+j]
+		}
+	}
+	// Column i of change gives the i-th of the regressors and the residual in their terms.
+	for j := range regressors {
+		change[j*stride+j] = 1
+	}
+	for at, share := range p.shares {
+		if i, k := at/dim, at%dim; share != 0 && p.normal.Var[i] != 0 {
+			change[(regressors+k)*stride+regressors+i] = share
+			for j, weight := range p.normal.Weights[k*regressors:][:regressors] {
+				change[j*stride+regressors+i] -= share * weight
+			}
+		}
+	}
+	simd.Product(product, nil, joint, change, size, size, stride, stride)
+	simd.ProductTransposed(joint, nil, change, product, size, size, stride, stride)
+	for i := range dim {
+		floats.AddScaled(joint[(regressors+i)*stride+regressors:][:dim], p.total, p.cov[i*dim:][:dim])
+	}
+	simd.Mirror(joint, size, stride)
+	floats.Add(p.moments.Scatter, t.unpad(p.moments, joint, stride))
+}

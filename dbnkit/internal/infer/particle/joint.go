@@ -1,0 +1,217 @@
+package particle
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/law"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+)
+
+// joint evaluates the density that Decode maximises, over one sequence.
+type joint struct {
+	*lane
+	origin, steps int
+	// slot is each node's first place in a bundle, or -1.
+	slot  []int
+	slots int
+	// counted says, by slice and node, whether the unknown values are maximised. The others are summed out.
+	counted []bool
+	// reach is how many steps after the next one still depend on a step's values.
+	reach int
+}
+
+// crowd is the latest values of some paths, and their log densities so far.
+type crowd struct {
+	values [][]float64
+	logs   []float64
+}
+
+// readyToDecode finds the families that only compute a value, and refuses those that have no density.
+func (p *particles) readyToDecode() error {
+	p.computed = make([]bool, len(p.Net.Families))
+	for i := range p.Net.Families {
+		f := &p.Net.Families[i]
+		v := &p.Net.Variables[f.Node]
+		if p.leaf[f.Node] = p.leaf[f.Node] && v.Observed; v.Discrete() || f.Carried || p.leaf[f.Node] || p.Data.Series[f.Node].Complete {
+			continue
+		}
+		noisy, _ := dependence(f)
+		if p.computed[i] = noisy != nil && !slices.Contains(noisy, true); p.computed[i] {
+			continue
+		}
+		if d := cpd.AsFormula(f.CPD); d != nil {
+			if !d.HasDensity() {
+				return engine.Unsuited("%s has no LogDensity, so its paths cannot be compared", f.Title)
+			}
+		} else if _, err := f.CPD.NewEvaluator(); err != nil || slices.Contains(noisy, false) {
+			return engine.Unsuited("%s has noise in only some directions, so its paths cannot be spliced; give it a little in all", f.Title)
+		}
+	}
+	return nil
+}
+
+func (f *filter) newJoint(first, end int) (*joint, error) {
+	j := &joint{lane: f.lanes[0], origin: first, steps: end - first}
+	for node, v := range f.Net.Nodes() {
+		if j.slot = append(j.slot, -1); f.Data.Series[node].Complete {
+			continue
+		}
+		j.slot[node], j.slots, j.reach = j.slots, j.slots+f.width[node], max(j.reach, min(mostAhead, f.depth[node]-1))
+		if f.depth[node] > 0 && f.computed[v.Families[len(v.Families)-1]] {
+			j.reach = max(j.reach, computedAhead) // it hands on what it was computed from
+		}
+	}
+	return j, j.findCounted()
+}
+
+// findCounted marks the hidden values, and those with evidence or hidden values below them.
+func (j *joint) findCounted() error {
+	nodes := len(j.slot)
+	j.counted = make([]bool, j.steps*nodes)
+	informed := make([]bool, len(j.counted)) // there is evidence below
+	for slice := j.steps - 1; slice >= 0; slice-- {
+		j.step = j.origin + slice
+		for _, node := range slices.Backward(j.Net.Order(slice)) {
+			v, at, seen := &j.Net.Variables[node], slice*nodes+node, false
+			for column := range j.width[node] {
+				seen = seen || !math.IsNaN(j.reading(node, column))
+			}
+			if v.Observed && v.Discrete() && !seen && j.counted[at] && !informed[at] {
+				return &evidence.StepError{Step: j.step, Err: fmt.Errorf("%q is unknown and has only hidden nodes below it, so particles cannot sum it out of a path; give its value, or declare it hidden", v.Name)}
+			}
+			j.counted[at], seen = j.counted[at] || !v.Observed, seen || j.soft(node) != nil
+			for _, p := range j.Net.Families[j.Net.FamilyAt(node, slice)].Parents {
+				if above := (slice-p.Lag)*nodes + p.Variable; p.Variable < nodes {
+					j.counted[above], informed[above] = j.counted[above] || j.counted[at] || seen, informed[above] || informed[at] || seen
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (j *joint) eachSlot(visit func(node, column, slot int)) {
+	for node, slot := range j.slot {
+		for column := 0; slot >= 0 && column < j.width[node]; column++ {
+			visit(node, column, slot+column)
+		}
+	}
+}
+
+// isSmooth reports whether every number between two values of a node is a value too.
+func (j *joint) isSmooth(node int) bool {
+	v := &j.Net.Variables[node]
+	return !v.Discrete() && !slices.ContainsFunc(v.Families, func(family int) bool {
+		d := cpd.AsFormula(j.Net.Families[family].CPD)
+		return d != nil && (d.Law == nil || d.Law.Support == law.Counts)
+	})
+}
+
+// extend takes a crowd through a slice, in which its i-th member has the values of path which[i] of b.
+func (j *joint) extend(c *crowd, slice int, b *bundle, which []int32) error {
+	j.step, j.gains = j.origin+slice, simd.Resize(j.gains, len(which))
+	for variable := range j.Net.Variables {
+		j.age(c.values, variable)
+	}
+	for _, node := range j.Net.Order(slice) {
+		family, own := j.Net.FamilyAt(node, slice), j.of(c.values, node, 0)
+		counted, absent := j.counted[slice*len(j.slot)+node], !slices.ContainsFunc(own, present)
+		if !counted && absent && j.soft(node) == nil {
+			continue
+		}
+		for i := range own {
+			if counted && points.Missing(own[i]) {
+				own[i] = pick(own[i], b.at(slice, j.slot[node]+i), which)
+			}
+		}
+		k, compute := j.kernel(family), j.computed[family] && absent
+		err := j.weigh(k, own, j.among(c.values, family, len(which)), compute)
+		if err != nil && bury(c.values, c.logs) {
+			err = j.weigh(k, own, j.among(c.values, family, len(which)), compute)
+		}
+		if err != nil {
+			return &evidence.StepError{Step: j.step, Err: j.blame(k, err)}
+		}
+		simd.Add(c.logs, c.logs, j.gains)
+	}
+	return j.Task.Err()
+}
+
+func present(column []float64) bool { return !points.Missing(column) }
+
+// weigh leaves in gains the log density of a node's values and of its soft evidence.
+func (j *joint) weigh(k *points.Kernel, own [][]float64, at *cpd.Points, compute bool) error {
+	soft := j.soft(k.Node)
+	switch {
+	case compute:
+		clear(j.gains)
+		return k.Draw(own, nil, at, j.random)
+	case soft != nil && points.Missing(own[0]):
+		j.byState, j.more = points.Columns(j.byState, len(soft), at.N), simd.Resize(j.more, at.N)
+		if err := k.LogProbs(j.byState, at); err != nil {
+			return err
+		}
+		for s, logs := range j.byState {
+			floats.AddConst(math.Log(soft[s]), logs)
+		}
+		k.Choose(j.more, j.gains, j.byState, j.random)
+		return nil
+	}
+	err := k.LogMass(j.gains, own, at)
+	for i := 0; soft != nil && i < at.N; i++ {
+		j.gains[i] += math.Log(soft[int(cpd.Cell(own[0], i))])
+	}
+	return err
+}
+
+// fillGaps gives each value of one path that was summed out the most probable of many draws.
+func (j *joint) fillGaps(values [][]float64, slice int) error {
+	const draws = 1024
+	j.random.Place(j.Seed, j.sequence, slice, gapStream)
+	j.gains = simd.Resize(j.gains, draws)
+	for _, node := range j.Net.Order(slice) {
+		own, family := j.of(values, node, 0), j.Net.FamilyAt(node, slice)
+		if !slices.ContainsFunc(own, points.Missing) {
+			continue
+		}
+		k, at, drawn := j.kernel(family), j.among(values, family, draws), points.Columns(nil, len(own), draws)
+		var err error
+		if states := len(k.Shape.States); states > 0 {
+			drawn[0], at.N, j.gains = simd.Resize(drawn[0], states), states, simd.Resize(j.gains, states)
+			for s := range states {
+				drawn[0][s] = float64(s)
+			}
+		} else {
+			j.gains, err = simd.Resize(j.gains, draws), k.Draw(drawn, own, at, j.random)
+		}
+		for i, column := range own {
+			if present(column) {
+				drawn[i] = column
+			}
+		}
+		if clear(j.gains); err == nil && hasDensity(k.Family) {
+			err = j.weigh(k, drawn, at, false)
+		}
+		if err != nil {
+			return &evidence.StepError{Step: j.step, Err: j.blame(k, err)}
+		}
+		for i := range own {
+			own[i][0] = cpd.Cell(drawn[i], floats.MaxIdx(j.gains))
+		}
+	}
+	return nil
+}
+
+func hasDensity(f *network.Family) bool {
+	d := cpd.AsFormula(f.CPD)
+	return d == nil || d.HasDensity()
+}

@@ -1,0 +1,209 @@
+package particle
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+)
+
+// lane is one core's working space.
+type lane struct {
+	*filter
+	index   int
+	kernels []*points.Kernel // by family
+	parents []cpd.Points     // by family
+	random  *points.Source
+	// view is the block's stretch of every column.
+	view, byState [][]float64
+	terms         []points.Term
+	gains, more   []float64
+	state         [1]float64
+}
+
+func newLane(f *filter) *lane {
+	families := len(f.Net.Families)
+	return &lane{filter: f, index: len(f.lanes), kernels: make([]*points.Kernel, families), parents: make([]cpd.Points, families), random: points.NewSource()}
+}
+
+func (l *lane) kernel(family int) *points.Kernel {
+	if l.kernels[family] == nil {
+		l.kernels[family] = points.NewKernel(&l.Net.Families[family])
+	}
+	return l.kernels[family]
+}
+
+// at gathers a family's parents at n points, with lookup giving each one's columns.
+func (l *lane) at(family, n int, lookup func(network.Parent) [][]float64) *cpd.Points {
+	f, at := &l.Net.Families[family], &l.parents[family]
+	at.N, at.Continuous, at.Discrete = n, at.Continuous[:0], at.Discrete[:0]
+	for _, p := range f.Continuous {
+		at.Continuous = append(at.Continuous, lookup(p)...)
+	}
+	for _, p := range f.Discrete {
+		at.Discrete = append(at.Discrete, lookup(p)...)
+	}
+	return at
+}
+
+func (l *lane) among(columns [][]float64, family, n int) *cpd.Points {
+	return l.at(family, n, func(p network.Parent) [][]float64 { return l.of(columns, p.Variable, p.Lag) })
+}
+
+// stretch appends the part of each column that belongs to a block.
+func stretch(dst, columns [][]float64, b *block) [][]float64 {
+	for _, column := range columns {
+		if len(column) > 1 {
+			column = column[b.first:b.end]
+		}
+		dst = append(dst, column)
+	}
+	return dst
+}
+
+// move takes a block through the step's plan.
+func (l *lane) move(index int, b *block) error {
+	logs, weights := l.logs[b.first:b.end], l.weights[b.first:b.end]
+	l.random.Place(l.Seed, l.sequence, l.slice, index)
+	l.view, l.gains = stretch(l.view[:0], l.values, b), simd.Resize(l.gains, len(logs))
+	for i := range l.plan.moves {
+		m := &l.plan.moves[i]
+		err := l.apply(m, len(logs))
+		if err != nil && bury(l.view, logs) {
+			err = l.apply(m, len(logs))
+		}
+		if err != nil {
+			return err
+		}
+		if m.weigh || len(m.families) > 1 {
+			simd.Add(logs, logs, l.gains)
+		}
+	}
+	top := simd.Largest(logs)
+	b.offset += top
+	b.sum, b.squares = simd.Weigh(weights, logs, max(top, -math.MaxFloat64))
+	b.moments = b.moments[:0]
+	for _, column := range l.watched {
+		mean, variance := points.Moments(weights, l.view[column], b.sum)
+		b.moments = append(b.moments, mean, variance)
+	}
+	return nil
+}
+
+// bury gives the particles that the evidence has ruled out the values of another, and
+// reports whether there were any. The model need not be defined where they were.
+func bury(columns [][]float64, logs []float64) (found bool) {
+	alive := floats.MaxIdx(logs)
+	for i, log := range logs {
+		if log > impossible || i == alive {
+			continue
+		}
+		for _, column := range columns {
+			if many(column) {
+				column[i], found = column[alive], true
+			}
+		}
+	}
+	return found
+}
+
+// impossible is above every log weight that stands for 0.
+const impossible = simd.Never / 1e10
+
+// apply draws what a move draws, and leaves the log of its weight in gains.
+func (l *lane) apply(m *move, n int) (err error) {
+	k := l.kernel(m.families[0])
+	own, known, at := l.of(l.view, k.Node, 0), l.of(l.known, k.Node, 0), l.among(l.view, m.families[0], n)
+	switch guided := len(m.families) > 1; {
+	case k.Shape.States != nil && m.draw && (guided || m.weigh):
+		return l.enumerate(m, k, at)
+	case guided:
+		return l.condition(m, n)
+	case !m.weigh:
+		err = k.Draw(own, nil, at, l.random)
+	default:
+		if err = k.LogDensity(l.gains, known, at); err == nil && m.draw {
+			err = k.Draw(own, known, at, l.random)
+		}
+	}
+	return l.blame(k, err)
+}
+
+func (l *lane) blame(k *points.Kernel, err error) error {
+	if err == nil {
+		return nil
+	}
+	return l.Net.Blame(k.Family, err)
+}
+
+// enumerate draws a discrete node in proportion to its probability, its soft evidence and its children's.
+func (l *lane) enumerate(m *move, k *points.Kernel, at *cpd.Points) error {
+	l.byState, l.more = points.Columns(l.byState, len(k.Shape.States), at.N), simd.Resize(l.more, at.N)
+	if err := k.LogProbs(l.byState, at); err != nil {
+		return l.blame(k, err)
+	}
+	own, soft := l.of(l.view, k.Node, 0), l.soft(k.Node)
+	states := own[0]
+	own[0] = l.state[:]
+	defer func() { own[0] = states }()
+	for s, logs := range l.byState {
+		if l.state[0] = float64(s); soft != nil {
+			simd.Fill(l.more, math.Log(soft[s]))
+			simd.Add(logs, logs, l.more)
+		}
+		for _, family := range m.families[1:] {
+			child, n := l.kernel(family), at.N
+			parents := l.among(l.view, family, n)
+			if !varies(parents) {
+				parents.N = 1
+			}
+			if err := child.LogDensity(l.more, l.of(l.known, child.Node, 0), parents); err != nil {
+				return l.blame(child, err)
+			}
+			simd.Fill(l.more[parents.N:], l.more[0])
+			simd.Add(logs, logs, l.more)
+		}
+	}
+	k.Choose(states, l.gains, l.byState, l.random)
+	return nil
+}
+
+func varies(at *cpd.Points) bool {
+	return slices.ContainsFunc(at.Continuous, many) || slices.ContainsFunc(at.Discrete, many)
+}
+
+func many(column []float64) bool { return len(column) > 1 }
+
+// condition draws a normal node given its linear children.
+func (l *lane) condition(m *move, n int) error {
+	l.terms = l.terms[:0]
+	for _, family := range m.families {
+		f := &l.Net.Families[family]
+		l.terms = append(l.terms, points.Term{Family: f, At: l.among(l.view, family, n), Y: l.of(l.known, f.Node, 0)})
+	}
+	if m.updates[l.index] == nil {
+		m.updates[l.index] = points.NewUpdate(l.terms, true)
+	}
+	k := l.kernel(m.families[0])
+	own := l.of(l.view, k.Node, 0)
+	fault := m.updates[l.index].Run(own, l.gains, l.terms, l.random)
+	// The plain way says which argument of which node is at fault.
+	for i := 0; fault != nil && i < len(m.families); i++ {
+		k, t := l.kernel(m.families[i]), l.terms[i]
+		var err error
+		if i == 0 {
+			err = k.Draw(own, t.Y, t.At, l.random)
+		} else {
+			err = k.LogDensity(l.gains, t.Y, t.At)
+		}
+		if err != nil {
+			return l.blame(k, err)
+		}
+	}
+	return l.blame(k, fault)
+}

@@ -1,0 +1,75 @@
+package particle
+
+import (
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+)
+
+// plan is what a step does, for one slice and one pattern of missing values.
+type plan struct {
+	moves     []move
+	witnesses []int // the nodes that have evidence
+}
+
+// move handles one node, and any children whose evidence guides its draw.
+type move struct {
+	families    []int            // the node's, then the children's
+	weigh, draw bool             // by its own evidence; what is missing
+	updates     []*points.Update // for each lane
+}
+
+const (
+	// Guiding a discrete node evaluates its children once for each state.
+	mostGuidedStates = 32
+	// Guiding a normal node costs the square of the columns involved.
+	mostGuidedColumns = 24
+)
+
+func (f *filter) newPlan() *plan {
+	p, nodes, order := &plan{}, len(f.Net.Nodes()), f.Net.Order(f.slice)
+	// ready marks the variables that have all their values, and seen those with any evidence.
+	ready, seen, done := make([]bool, len(f.Net.Variables)), make([]bool, nodes), make([]bool, nodes)
+	for variable := range ready {
+		known := f.of(f.known, variable, 0)
+		if ready[variable] = variable >= nodes || !slices.ContainsFunc(known, points.Missing); variable < nodes {
+			seen[variable] = slices.ContainsFunc(known, present)
+		}
+	}
+	for i, node := range order {
+		soft := !ready[node] && f.soft(node) != nil
+		m := move{families: []int{f.Net.FamilyAt(node, f.slice)}, weigh: seen[node] || soft, draw: soft || !ready[node] && !f.leaf[node], updates: make([]*points.Update, len(f.lanes))}
+		if m.weigh {
+			p.witnesses = append(p.witnesses, node)
+		}
+		if done[node] || !m.weigh && !m.draw {
+			continue
+		}
+		ready[node] = true
+		own, columns := &f.Net.Families[m.families[0]], f.width[node]
+		for _, child := range order[i+1:] {
+			if !m.draw || !seen[child] || done[child] || !ready[child] && !f.leaf[child] {
+				continue
+			}
+			family := f.Net.FamilyAt(child, f.slice)
+			if f.guides(own, &f.Net.Families[family], ready, columns) {
+				m.families, done[child], columns = append(m.families, family), true, columns+f.width[child]
+			}
+		}
+		p.moves = append(p.moves, m)
+	}
+	return p
+}
+
+// guides reports whether a node can be drawn given a child's evidence.
+func (f *filter) guides(own, child *network.Family, ready []bool, columns int) bool {
+	switch {
+	case !slices.Contains(child.Parents, network.Parent{Variable: own.Node}),
+		slices.ContainsFunc(child.Parents, func(p network.Parent) bool { return p.Lag == 0 && !ready[p.Variable] }):
+		return false
+	case own.Shape.States != nil:
+		return len(own.Shape.States) <= mostGuidedStates
+	}
+	return columns+f.width[child.Node] <= mostGuidedColumns && points.IsNormal(own) && points.IsLinearIn(f.Net, child, own.Node)
+}

@@ -1,0 +1,74 @@
+package particle
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
+)
+
+// watch lets the blocks take the moments themselves, if the output wants nothing else.
+func (f *filter) watch(out *engine.Output) {
+	f.watched = f.watched[:0]
+	if len(f.reporter.Summaries) < len(out.Nodes) {
+		f.reporter.Summaries = make([]points.Summary, len(out.Nodes))
+	}
+	for _, node := range out.Nodes {
+		v := &f.Net.Variables[node]
+		if points.Describing(out) || v.Discrete() || f.leaf[node] || f.isAngle(node) {
+			f.watched = f.watched[:0]
+			return
+		}
+		for j := range v.Columns {
+			f.watched = append(f.watched, f.first[node]+j)
+		}
+	}
+}
+
+func (f *filter) isAngle(node int) bool {
+	return slices.ContainsFunc(f.Net.Variables[node].Families, func(family int) bool { return points.IsAngle(f.lanes[0].kernel(family)) })
+}
+
+func (f *filter) report(out *engine.Output) error {
+	if len(f.watched) == 0 {
+		err := f.summarise(out, f.step, f.slice-1, f.values, f.normalise())
+		if err != nil && bury(f.values, f.logs) {
+			err = f.summarise(out, f.step, f.slice-1, f.values, f.normalised)
+		}
+		return err
+	}
+	watched := 0
+	for i, node := range out.Nodes {
+		s := &f.reporter.Summaries[i]
+		s.Row = s.Row[:0]
+		for range f.width[node] {
+			var total, mean, scatter float64
+			for _, b := range f.blocks {
+				if weight := math.Exp(b.offset) * b.sum; weight > 0 {
+					gap, share := b.moments[2*watched]-mean, weight/(total+weight)
+					mean, scatter, total = mean+share*gap, scatter+weight*b.moments[2*watched+1]+total*share*gap*gap, total+weight
+				}
+			}
+			s.Row, watched = append(s.Row, mean, math.Sqrt(scatter/total)), watched+1
+		}
+		out.Write(i, f.step, f.step+1, s.Row, len(s.Row))
+	}
+	return nil
+}
+
+// summarise reports a step from any weighted points.
+func (f *filter) summarise(out *engine.Output, step, slice int, columns [][]float64, weights []float64) error {
+	l := f.lanes[0]
+	for i, node := range out.Nodes {
+		s, own, family := &f.reporter.Summaries[i], f.of(columns, node, 0), f.Net.FamilyAt(node, slice)
+		if !slices.ContainsFunc(own, points.Missing) {
+			s.Direct(len(f.Net.Variables[node].States), f.isAngle(node), weights, own, points.Describing(out))
+		} else if err := s.Child(l.kernel(family), weights, own, nil, l.among(columns, family, len(weights)), points.Describing(out)); err != nil {
+			return &evidence.StepError{Step: step, Err: l.blame(l.kernel(family), err)}
+		}
+	}
+	f.reporter.Write(out, f.Net, step, weights)
+	return nil
+}

@@ -1,0 +1,72 @@
+package particle
+
+import (
+	"errors"
+	"math"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+)
+
+// eachCarried visits the columns that a later step can read.
+func (p *particles) eachCarried(visit func(variable, column int)) {
+	for variable, first := range p.first {
+		for i := range p.depth[variable] * p.width[variable] {
+			visit(variable, first+i)
+		}
+	}
+}
+
+// save lays out the step count, the effective number, the blocks' offsets, the
+// log weights, and each carried column after its length.
+func (f *filter) save() engine.State {
+	size := 2 + len(f.blocks) + f.n
+	f.eachCarried(func(_, i int) { size += 1 + len(f.values[i]) })
+	state := append(make([]float64, 0, size), float64(f.slice), f.ess)
+	for _, b := range f.blocks {
+		state = append(state, b.offset)
+	}
+	state = append(state, f.logs...)
+	f.eachCarried(func(_, i int) { state = append(append(state, float64(len(f.values[i]))), f.values[i]...) })
+	return state
+}
+
+var errForeignState = errors.New("the filter's state belongs to another model, engine or number of particles")
+
+// restore undoes save. A nil state changes nothing.
+func (f *filter) restore(state engine.State) (err error) {
+	if state == nil {
+		return nil
+	}
+	if len(state) < 2+len(f.blocks)+f.n || !(state[0] >= 0 && state[0] < 1<<53) {
+		return errForeignState
+	}
+	f.slice, f.ess, state = int(state[0]), state[1], state[2:]
+	copy(f.logs, state[len(f.blocks):])
+	total := 0.0
+	for i := range f.blocks {
+		b := &f.blocks[i]
+		b.offset = state[i]
+		b.sum, b.squares = simd.Weigh(f.weights[b.first:b.end], f.logs[b.first:], 0)
+		total += b.sum * math.Exp(b.offset)
+	}
+	state = state[len(f.blocks)+f.n:]
+	f.eachCarried(func(variable, place int) {
+		column := &f.values[place]
+		if len(state) == 0 || state[0] != 1 && state[0] != float64(f.n) || len(state) <= int(state[0]) {
+			err = errForeignState
+			return
+		}
+		n, states := int(state[0]), float64(len(f.Net.Variables[variable].States))
+		*column, state = append((*column)[:0], state[1:1+n]...), state[1+n:]
+		for i := 0; states > 0 && i < n; i++ {
+			if index := (*column)[i]; !(index >= 0 && index < states) {
+				err = errForeignState
+			}
+		}
+	})
+	if len(state) > 0 || !(math.Abs(total-1) < 1e-6) {
+		return errForeignState
+	}
+	return err
+}

@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+)
+
+// Verdict is what one engine says of a job.
+type Verdict struct {
+	Name          string
+	Exact, Serves bool
+	// Note is how it would serve the job, or why it cannot.
+	Note  string
+	Bytes float64 // NaN if the engine does not say
+}
+
+// survey asks every engine about a job, in the order that Auto tries them.
+func survey(job *engine.Job) []Verdict {
+	var verdicts []Verdict
+	for _, p := range providers {
+		choice, err := p.try(job)
+		v := Verdict{Name: p.name, Exact: p.exact, Serves: err == nil, Bytes: bytesOf(err)}
+		if explainer, ok := choice.Engine.(engine.Explainer); ok {
+			v.Note, v.Bytes = explainer.Explain()
+		} else if err != nil {
+			v.Note = err.Error()
+		}
+		verdicts = append(verdicts, v)
+	}
+	return verdicts
+}
+
+func bytesOf(err error) float64 {
+	if tooLarge, ok := errors.AsType[*engine.TooLargeError](err); ok && tooLarge.Bytes > 0 {
+		return tooLarge.Bytes
+	}
+	return math.NaN()
+}
+
+// Report is the verdict of the engine that Choose takes, with those of all. If
+// Choose refuses, it has no Name, and its Note is the refusal.
+type Report struct {
+	Verdict
+	All []Verdict
+}
+
+// Explain says what Choose does with a job, and why.
+func Explain(job *engine.Job, name string) (Report, error) {
+	choice, err := Choose(job, name)
+	if engine.IsUnsuited(err) || isTooLarge(err) {
+		return Report{Verdict{Note: err.Error(), Bytes: bytesOf(err)}, survey(job)}, nil
+	} else if err != nil {
+		return Report{}, err
+	}
+	all := survey(job)
+	r := Report{all[slices.IndexFunc(all, func(v Verdict) bool { return v.Name == choice.Name })], all}
+	reasons := []string{r.Note}
+	switch {
+	case name != Auto:
+		reasons = append(reasons, "option Engine names it")
+	case !r.Exact:
+		reasons = append(reasons, "no exact engine applies ("+objections(slices.DeleteFunc(slices.Clone(all), func(v Verdict) bool { return !v.Exact }))+")")
+	case r.Note == "":
+		reasons = append(reasons, "it is the first exact engine that applies")
+	}
+	r.Note = strings.TrimPrefix(strings.Join(reasons, "; "), "; ")
+	return r, nil
+}
+
+// objections lists why engines cannot serve, and each reason once.
+func objections(verdicts []Verdict) string {
+	var reasons []string
+	refusers := map[string][]string{}
+	for _, v := range verdicts {
+		if v.Serves {
+			continue
+		}
+		if refusers[v.Note] == nil {
+			reasons = append(reasons, v.Note)
+		}
+		refusers[v.Note] = append(refusers[v.Note], v.Name)
+	}
+	for i, reason := range reasons {
+		reasons[i] = strings.Join(refusers[reason], ", ") + ": " + reason
+	}
+	return strings.Join(reasons, "; ")
+}
+
+// noEngine is the refusal of a job that Auto has no engine for.
+func noEngine(job *engine.Job) error {
+	verdicts := survey(job)
+	if slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Serves }) {
+		return engine.Unsuited("no engine serves this call unless it is named (%s); %s", objections(verdicts), alternatives(job))
+	}
+	return engine.Unsuited("no engine serves this call (%s)", objections(verdicts))
+}
+
+// alternatives names the engines that can serve a job, without asking again those that refused it.
+func alternatives(job *engine.Job, refusers ...string) string {
+	able := map[bool][]string{}
+	for _, p := range providers {
+		if slices.Contains(refusers, p.name) {
+			continue
+		}
+		if _, err := p.try(job); err == nil {
+			able[p.exact] = append(able[p.exact], p.name)
+		}
+	}
+	var parts []string
+	if able[true] != nil {
+		parts = append(parts, phrase.List(able[true])+" (exact)")
+	}
+	if able[false] != nil {
+		parts = append(parts, phrase.List(able[false])+" (approximate)")
+	}
+	switch {
+	case parts != nil:
+		return "option Engine (--engine) can choose " + strings.Join(parts, " or ")
+	case needsJeffrey(job):
+		likelihoods := *job
+		likelihoods.Jeffrey = false
+		return "no other engine applies Jeffrey's rule; with the soft evidence as likelihoods, " + alternatives(&likelihoods)
+	}
+	return "no other engine can serve it"
+}

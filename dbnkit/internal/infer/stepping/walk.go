@@ -1,0 +1,132 @@
+package stepping
+
+import (
+	"runtime"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+)
+
+// Leg is some steps of one sequence, and the network that serves them.
+type Leg struct {
+	Net             *network.Network
+	Sequence, Steps evidence.Span
+}
+
+// walker filters a leg a step at a time.
+type walker struct {
+	*Window
+	Leg
+	source *evidence.Data
+	state  engine.State
+}
+
+// walk filters each leg's sequence up to the leg, and then calls visit at each
+// of its steps. The legs share the cores; since a filter that stops and goes on
+// gives the same numbers, the result does not depend on how they are cut.
+func walk(job engine.Job, name string, legs []Leg, visit func(w *walker, step int) error) error {
+	const leastPiece = 500
+	var pieces []Leg
+	total := 0
+	for _, leg := range legs {
+		steps := leg.Steps
+		size := max(leastPiece, (steps.End-steps.First-1)/max(1, runtime.GOMAXPROCS(0)/len(legs))+1)
+		for first := steps.First; first < steps.End; first += size {
+			leg.Steps = evidence.Span{First: first, End: min(steps.End, first+size)}
+			pieces = append(pieces, leg)
+		}
+		total += steps.End - steps.First
+	}
+	// A static node has its value in later steps only once the whole of the data is settled.
+	if err := plan.Rewritten(job.Net, job.Data); err != nil {
+		return err
+	}
+	running := job.Task
+	running.Stage(string(job.Verb), total)
+	job.Task = running.Quiet()
+	return task.Ranges(len(pieces), 1+len(pieces)/64, func(first, end int) (err error) {
+		w, job := &walker{source: job.Data}, job
+		for _, w.Leg = range pieces[first:end] {
+			if job.Net = w.Net; w.Window == nil || w.Window.Net != job.Net {
+				if w.Window, err = Open(job, name); err != nil {
+					return err
+				}
+			}
+			w.state = nil
+			err = w.advance(evidence.Span{First: w.Sequence.First, End: w.Steps.First})
+			for step := w.Steps.First; step < w.Steps.End && err == nil; step++ {
+				if err = visit(w, step); err == nil {
+					err = running.Advance(1)
+				}
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// load puts steps of the source in the window, after their past. shift leads back to the source.
+func (w *walker) load(steps evidence.Span, blind bool) (loaded evidence.Span, shift int, err error) {
+	before := evidence.Span{First: max(w.Sequence.First, steps.First-w.Net.MaxLag), End: steps.First}
+	loaded, err = w.Load(w.source, before, w.source, steps, blind)
+	return loaded, before.First, err
+}
+
+func (w *walker) advance(steps evidence.Span) error {
+	loaded, shift, err := w.load(steps, false)
+	if err == nil {
+		w.state, err = w.Advance(w.state, loaded, Route{})
+	}
+	return shifted(err, shift)
+}
+
+// SmoothLagged writes each step's marginals given the evidence up to lag steps later.
+func SmoothLagged(job engine.Job, name string, lag int, out *engine.Output) error {
+	// An exact stream takes continuous parents to be known, and here the gaps are in view.
+	if whole, err := plan.Choose(&job, name); err == nil && !whole.Exact {
+		name = whole.Name
+	}
+	var legs []Leg
+	for sequence := range job.Data.Sequences() {
+		whole := job.Data.Span(sequence)
+		// The last window serves all its steps.
+		legs = append(legs, Leg{job.Net, whole, evidence.Span{First: whole.First, End: max(whole.First+1, whole.End-lag)}})
+	}
+	return walk(job, name, legs, func(w *walker, step int) error {
+		end := min(w.Sequence.End, step+lag+1)
+		loaded, shift, err := w.load(evidence.Span{First: step, End: end}, false)
+		first := evidence.Span{First: loaded.First, End: loaded.First + 1}
+		route := Route{Out: out, Wanted: first, Shift: shift}
+		if end == w.Sequence.End {
+			route.Wanted = loaded
+		}
+		if err == nil {
+			err = w.Smooth(w.state, loaded, route)
+		}
+		if err == nil {
+			w.state, err = w.Advance(w.state, first, Route{})
+		}
+		return shifted(err, shift)
+	})
+}
+
+// Forecast writes the marginals of up to horizon steps after each step of the
+// legs, given the evidence up to that step. The first goes to step place(origin) of out.
+func Forecast(job engine.Job, name string, legs []Leg, horizon int, place func(origin int) int, out *engine.Output) error {
+	job.Predicts = true
+	return walk(job, name, legs, func(w *walker, origin int) error {
+		if err := w.advance(evidence.Span{First: origin, End: origin + 1}); err != nil {
+			return err
+		}
+		loaded, shift, err := w.load(evidence.Span{First: origin + 1, End: min(w.Sequence.End, origin+1+horizon)}, true)
+		if err == nil {
+			_, err = w.Advance(w.state, loaded, Route{Out: out, Wanted: loaded, Shift: place(origin) - loaded.First})
+		}
+		return shifted(err, shift)
+	})
+}

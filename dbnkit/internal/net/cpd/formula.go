@@ -1,0 +1,262 @@
+package cpd
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/law"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/formula"
+	"github.com/dbnkit/dbn/dbnkit/model"
+)
+
+// Formula is a distribution of one number whose arguments are formulas.
+type Formula struct {
+	Shape
+	*formulaCode
+	params   []float64
+	machines *sync.Pool
+}
+
+// formulaCode is what all values of the named numbers share. Its slots are the
+// node's own value, the regressors, the discrete parents and the named numbers.
+type formulaCode struct {
+	// Law is nil for Go functions.
+	Law      *law.Law
+	declared model.CPD
+	args     []*formula.Expr
+	// fromNormal gives nil where the law has no such form.
+	arguments, logDensity, moments, fromNormal func() *formula.Program
+	linear                                     func() *linearForm
+}
+
+func init() {
+	kinds[model.KindFormula] = kind{compile: compileFormula, mentions: formulaMentions}
+	kinds[model.KindCustom] = kinds[model.KindFormula]
+}
+
+func formulaMentions(s model.CPD) (mentions []Mention, err error) {
+	add := func(title, text string) error {
+		f, err := formula.Parse(text)
+		if err != nil {
+			return fmt.Errorf("%s: %w", title, err)
+		}
+		for _, m := range f.Mentions {
+			mentions = append(mentions, Mention{m.Name, m.Lag, func(cause error) error { return fmt.Errorf("%s: %w", title, f.Fault(m.Offset, cause)) }})
+		}
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Args)) {
+		if err := add(name, s.Args[name]); err != nil {
+			return nil, err
+		}
+	}
+	for i, text := range s.Passed {
+		if err := add(fmt.Sprint("argument ", i+1), text); err != nil {
+			return nil, err
+		}
+	}
+	return mentions, nil
+}
+
+func compileFormula(s model.CPD, shape Shape) (CPD, error) {
+	if len(shape.Columns) > 1 {
+		return nil, errors.New("formulas describe one number, and this node is a vector; declare a scalar node for each column")
+	}
+	code := &formulaCode{declared: model.CPD{Kind: s.Kind, Formulas: model.CloneFormulas(s.Formulas)}}
+	var err error
+	switch {
+	case s.Kind == model.KindFormula:
+		if err = allowOnly(s, "Dist", "Args"); err == nil {
+			code.Law, err = law.Find(s.Dist)
+		}
+	case s.Functions == nil || s.Functions.Draw == nil:
+		err = errors.New("a custom distribution needs a Go function that draws from it, which no file can hold")
+	default:
+		err = allowOnly(s, "Functions", "Passed")
+	}
+	if err != nil {
+		return nil, err
+	}
+	f := &Formula{Shape: shape, formulaCode: code}
+	var slots []*formula.Expr
+	for i := range len(shape.Regressors) + len(shape.Discrete) + len(shape.Params) {
+		slots = append(slots, formula.Slot(1+i))
+	}
+	if code.args, err = f.bind(slots); err != nil {
+		return nil, err
+	}
+	code.compile(len(shape.Regressors))
+	return f.WithParams(shape.Params)
+}
+
+// bind returns the arguments in terms of the regressors, the discrete parents and the named numbers.
+func (f *Formula) bind(values []*formula.Expr) (args []*formula.Expr, err error) {
+	resolve := func(m formula.Mention) (formula.Meaning, error) {
+		name := m.String()
+		if i := slices.Index(f.Regressors, name); i >= 0 {
+			return formula.Meaning{Value: values[i]}, nil
+		}
+		if i := slices.IndexFunc(f.Discrete, func(p DiscreteParent) bool { return p.Name == name }); i >= 0 {
+			return formula.Meaning{Value: values[len(f.Regressors)+i], States: f.Discrete[i].States}, nil
+		}
+		if i := slices.IndexFunc(f.Params, func(p model.Param) bool { return p.Name == name }); i >= 0 {
+			return formula.Meaning{Value: values[len(f.Regressors)+len(f.Discrete)+i]}, nil
+		}
+		return formula.Meaning{}, fmt.Errorf("%q has no value here", name)
+	}
+	one := func(text string) (*formula.Expr, error) {
+		parsed, err := formula.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		return parsed.Bind(resolve)
+	}
+	if f.Law != nil {
+		return f.Law.Arguments(f.declared.Args, one)
+	}
+	for i, text := range f.declared.Passed {
+		e, err := one(text)
+		if err != nil {
+			return nil, fmt.Errorf("argument %d: %w", i+1, err)
+		}
+		args = append(args, e)
+	}
+	return args, nil
+}
+
+func (c *formulaCode) compile(regressors int) {
+	own := formula.Slot(0)
+	c.arguments = sync.OnceValue(func() *formula.Program { return formula.Compile(c.args...) })
+	c.logDensity = sync.OnceValue(func() *formula.Program { return formula.Compile(c.Law.LogDensity(own, c.args)) })
+	c.moments = sync.OnceValue(func() *formula.Program { return formula.Compile(c.Law.Moments(c.args)) })
+	c.fromNormal = sync.OnceValue(func() *formula.Program {
+		if c.Law != nil {
+			if draw := c.Law.FromNormal(own, c.args); draw != nil {
+				return formula.Compile(draw)
+			}
+		}
+		return nil
+	})
+	c.linear = sync.OnceValue(func() *linearForm { return c.linearize(regressors) })
+}
+
+// WithParams implements Parametric.
+func (f *Formula) WithParams(params []model.Param) (CPD, error) {
+	next := &Formula{Shape: f.Shape, formulaCode: f.formulaCode}
+	next.Params, next.machines = params, &sync.Pool{New: func() any { return next.NewMachine() }}
+	for _, p := range params {
+		next.params = append(next.params, p.Value)
+	}
+	if err := next.checkFixedArguments(); err != nil {
+		return nil, err
+	}
+	switch {
+	case f.States != nil:
+		return newFormulaStates(next)
+	case f.Law == nil:
+		return next, nil
+	}
+	return LawFormula{next}, nil
+}
+
+// checkFixedArguments finds early the faults that need no data.
+func (f *Formula) checkFixedArguments() error {
+	const mostCases = 1 << 10
+	if len(f.Regressors) > 0 || f.Law == nil {
+		return nil
+	}
+	m := f.NewMachine()
+	for c := range min(f.Cases, mostCases) {
+		if err := m.check(m.point(c, nil)); err != nil {
+			return &CaseError{c, err}
+		}
+	}
+	return nil
+}
+
+// AsFormula returns the formulas of a continuous node's distribution, or nil.
+func AsFormula(d CPD) *Formula {
+	switch d := d.(type) {
+	case *Formula:
+		return d
+	case LawFormula:
+		return d.Formula
+	}
+	return nil
+}
+
+// Arguments returns the law's arguments in terms of the given parents, with the
+// named numbers as constants.
+func (f *Formula) Arguments(continuous, discrete []*formula.Expr) []*formula.Expr {
+	values := slices.Concat(continuous, discrete)
+	for _, value := range f.params {
+		values = append(values, formula.Number(value))
+	}
+	args, _ := f.bind(values) // it has bound before
+	return args
+}
+
+// Spec implements CPD.
+func (f *Formula) Spec() model.CPD {
+	return model.CPD{Kind: f.declared.Kind, Formulas: model.CloneFormulas(f.declared.Formulas)}
+}
+
+// Parameters implements CPD. The numbers in formulas belong to the model.
+func (f *Formula) Parameters(int) []Parameter { return nil }
+
+// NewStats implements CPD.
+func (f *Formula) NewStats() Stats { return Stats{} }
+
+// Update implements CPD.
+func (f *Formula) Update(Stats, Prior) (CPD, []Note, error) {
+	same, err := f.WithParams(f.Params)
+	return same, nil, err
+}
+
+// LogPrior implements CPD.
+func (f *Formula) LogPrior(Prior) float64 { return 0 }
+
+// withPoint runs work on one case, and stops the call if that fails.
+func (f *Formula) withPoint(c int, x []float64, work func(*FormulaMachine, *Points) error) {
+	m := f.machines.Get().(*FormulaMachine)
+	if err := work(m, m.point(c, x)); err != nil {
+		task.Abort(f.named(err))
+	}
+	f.machines.Put(m)
+}
+
+func (f *Formula) named(err error) error {
+	if f.Columns == nil {
+		return err
+	}
+	return fmt.Errorf("node %q: %w", f.Columns[0], err)
+}
+
+// Sample implements CPD.
+func (f *Formula) Sample(y []float64, c int, x []float64, rng *rand.Rand) {
+	f.withPoint(c, x, func(m *FormulaMachine, at *Points) error { return m.Draw(y[:1], at, rng) })
+}
+
+// Complete implements Continuous.
+func (f *Formula) Complete(mean, variance []float64, c int, x, y []float64) {
+	if mean[0], variance[0] = y[0], 0; math.IsNaN(y[0]) {
+		f.withPoint(c, x, func(m *FormulaMachine, at *Points) error { return m.Moments(mean[:1], variance[:1], at) })
+	}
+}
+
+// CDF implements Cumulative.
+func (f *Formula) CDF(c int, x []float64, value float64) (p float64) {
+	f.withPoint(c, x, func(m *FormulaMachine, at *Points) (err error) {
+		if err = m.Settle(at); err == nil {
+			p = m.CDF([]float64{1}, value)
+		}
+		return err
+	})
+	return p
+}

@@ -1,0 +1,81 @@
+package cpd
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/net/law"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/formula"
+)
+
+// LawFormula is a Formula with a named law. Unlike Go functions, it has exact derivatives.
+type LawFormula struct{ *Formula }
+
+// linearForm is the moments of a law and the mean's derivative by each regressor.
+type linearForm struct {
+	mean, variance   *formula.Expr
+	slopes           []*formula.Expr
+	moments, derived *formula.Program // derived has the slopes after the moments
+}
+
+func (c *formulaCode) linearize(regressors int) *linearForm {
+	l := &linearForm{}
+	l.mean, l.variance = c.Law.Moments(c.args)
+	for i := range regressors {
+		l.slopes = append(l.slopes, l.mean.Derivative(1+i))
+	}
+	l.moments, l.derived = c.moments(), formula.Compile(append([]*formula.Expr{l.mean, l.variance}, l.slopes...)...)
+	return l
+}
+
+// Form implements Linearizable.
+func (f LawFormula) Form(hidden []bool) Form {
+	l := f.linear()
+	uses := func(e *formula.Expr) []bool {
+		used := make([]bool, len(f.Regressors))
+		for _, slot := range e.Slots() {
+			if slot >= 1 && slot <= len(used) {
+				used[slot-1] = true
+			}
+		}
+		return used
+	}
+	form := Form{Gaussian: f.Law == law.Normal || f.Law == law.Deterministic, Angle: f.Law.Support == law.Circle, InMean: uses(l.mean), InNoise: uses(l.variance)}
+	form.Affine = l.mean.Affine(func(slot int) bool { return slot >= 1 && slot <= len(hidden) && hidden[slot-1] })
+	form.Steady = form.Affine && !slices.Contains(form.InNoise, true)
+	for i, slope := range l.slopes {
+		form.Steady = form.Steady && (!hidden[i] || !slices.Contains(uses(slope), true))
+	}
+	return form
+}
+
+type formulaLinearizer struct {
+	*FormulaMachine
+	moments, derived *formula.Machine
+	slots, results   []float64
+}
+
+// NewLinearizer implements Linearizable.
+func (f LawFormula) NewLinearizer() Linearizer {
+	l := f.linear()
+	slots := append(make([]float64, 1+len(f.Regressors)+len(f.Discrete)), f.params...)
+	return &formulaLinearizer{f.NewMachine(), l.moments.NewMachine(), l.derived.NewMachine(), slots, make([]float64, 2+len(f.Regressors))}
+}
+
+func (l *formulaLinearizer) Linearize(mean, weights, cov []float64, c int, x []float64) error {
+	at := l.point(c, x)
+	copy(l.slots[1+copy(l.slots[1:], x):], l.states)
+	if weights == nil {
+		l.moments.At(l.results, l.slots)
+	} else {
+		l.derived.At(l.results, l.slots)
+		copy(weights, l.results[2:])
+	}
+	mean[0] = l.results[0]
+	copy(cov, l.results[1:2])
+	if !(math.Abs(l.results[0])+l.results[1] <= math.MaxFloat64) {
+		return l.explain(at, 0, errors.New("its mean or its variance is not finite"))
+	}
+	return nil
+}

@@ -1,0 +1,230 @@
+package gauss
+
+import (
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+)
+
+// Smoother walks back along links, holding the posterior of one step in the
+// coordinates of that step's belief.
+type Smoother struct {
+	Space
+	now, later      Normal
+	change, product []float64
+	plain           Normal
+	settled         settled
+}
+
+// settled is a covariance that a fast link reproduces, so that like links can skip their products.
+type settled struct {
+	holds                                 bool // of the last step back
+	cov, filtered, gain, predicted, cross []float64
+}
+
+// NewSmoother returns working space for one goroutine.
+func (s Space) NewSmoother() *Smoother {
+	m := &Smoother{Space: s, now: s.NewNormal(), later: s.NewNormal(), plain: s.NewNormal()}
+	carve(part{&m.change, s.Cells()}, part{&m.product, s.Cells()})
+	return m
+}
+
+// Start begins at a step with nothing after it.
+func (m *Smoother) Start(b Belief) {
+	clear(m.now.Mean)
+	if m.now.Vague = m.now.Vague[:0]; !m.isRoot(b) {
+		copy(m.now.Cov, b)
+		return
+	}
+	clear(m.now.Cov)
+	for i, kind := range m.kinds(b) {
+		if kind == finiteRow {
+			m.now.Cov[i*(m.Stride+1)] = 1
+			continue
+		}
+		m.now.Vague = append(m.now.Vague, make([]float64, m.Stride)...)
+		m.now.Vague[len(m.now.Vague)-m.Stride+i] = 1
+	}
+}
+
+// StartAround begins at a given posterior, for a link that Bridge made to its mean.
+func (m *Smoother) StartAround(posterior *Normal) {
+	m.now.Set(posterior)
+	clear(m.now.Mean)
+}
+
+// Back moves to the step whose belief is prev. It reports false, and stays, if
+// the link is fast and would lose too many digits; a careful link never does.
+func (m *Smoother) Back(link *Link, prev Belief) bool {
+	n, stride := m.N, m.Stride
+	earlier := &m.later
+	if link.fast {
+		if !m.fastCovariance(link, prev[:m.Cells()]) {
+			return false
+		}
+		for j, x := range link.offset {
+			m.change[j] = m.now.Mean[j] + x
+		}
+		simd.Product(earlier.Mean, nil, m.change, link.gain, 1, n, stride, 0)
+		earlier.Vague = earlier.Vague[:0]
+	} else {
+		m.settled.holds = false
+		simd.Product(m.product, nil, m.now.Cov, link.gain, n, n, stride, stride)
+		simd.ProductTransposed(earlier.Cov, nil, link.noise, link.noise, n, len(link.noise)/stride, stride, stride)
+		simd.ProductTransposed(earlier.Cov, earlier.Cov, link.gain, m.product, n, n, stride, stride)
+		simd.Product(earlier.Mean, link.offset, m.now.Mean, link.gain, 1, n, stride, 0)
+		earlier.Vague = append(earlier.Vague[:0], link.vague...)
+	}
+	if len(m.now.Vague) > 0 {
+		earlier.Vague = m.carryAll(earlier.Vague, m.now.Vague, link.gain)
+	}
+	m.now, m.later = m.later, m.now
+	return true
+}
+
+// fastCovariance sets the covariance of the step before, whose filtered one is given.
+func (m *Smoother) fastCovariance(link *Link, filtered []float64) bool {
+	n, stride, cov, s := m.N, m.Stride, m.later.Cov, &m.settled
+	if s.holds = s.holds && simd.Same(filtered, s.filtered) && simd.Same(link.gain, s.gain) &&
+		simd.Same(link.predicted, s.predicted) && simd.Same(m.now.Cov, s.cov); s.holds {
+		copy(cov, s.cov)
+		return true
+	}
+	simd.Sub(m.change, m.now.Cov, link.predicted)
+	simd.Product(m.product, nil, m.change, link.gain, n, n, stride, stride)
+	simd.ProductSymmetric(cov, filtered, link.gain, m.product, n, n, stride, 1, stride)
+	// The digits that the gain lacks and those that the subtraction loses add up.
+	least := leastShare / min(link.share, 0.01)
+	for at := 0; at < len(cov); at += stride + 1 {
+		if !(cov[at] > least*filtered[at]) {
+			return false
+		}
+	}
+	if m.still(cov, m.now.Cov) {
+		copy(cov, m.now.Cov)
+		*s = settled{holds: true, cov: append(s.cov[:0], cov...), filtered: append(s.filtered[:0], filtered...),
+			gain: append(s.gain[:0], link.gain...), predicted: append(s.predicted[:0], link.predicted...), cross: s.cross[:0]}
+	}
+	return true
+}
+
+// Posterior returns the distribution of the current step, whose belief is b. It
+// lasts until the next call of any method but Cross.
+func (m *Smoother) Posterior(b Belief) *Normal {
+	n, stride, root := m.N, m.Stride, b[:m.Cells()]
+	if !m.isRoot(b) {
+		for j, x := range m.Mean(b) {
+			m.plain.Mean[j] = x + m.now.Mean[j]
+		}
+		m.plain.Cov, m.plain.Vague = m.now.Cov, append(m.plain.Vague[:0], m.now.Vague...)
+		return &m.plain
+	}
+	m.plain.Cov = m.change[:m.Cells()]
+	simd.Product(m.plain.Mean, m.Mean(b), m.now.Mean, root, 1, n, stride, 0)
+	simd.Product(m.product, nil, m.now.Cov, root, n, n, stride, stride)
+	simd.ProductTransposed(m.plain.Cov, nil, root, m.product, n, n, stride, stride)
+	m.plain.Vague = m.carryAll(m.plain.Vague[:0], m.now.Vague, root)
+	return &m.plain
+}
+
+// Filtered returns a belief in plain terms, as Start and Posterior would.
+func (m *Smoother) Filtered(b Belief) *Normal {
+	if m.isRoot(b) {
+		m.Start(b)
+		return m.Posterior(b)
+	}
+	copy(m.plain.Mean, m.Mean(b))
+	m.plain.Cov, m.plain.Vague = b[:m.Cells()], m.plain.Vague[:0]
+	return &m.plain
+}
+
+// Cross follows Back, and sets dst to the covariance of the later state (rows)
+// with the earlier one. next is nil after StartAround.
+func (m *Smoother) Cross(dst []float64, link *Link, next, prev Belief) {
+	n, stride := m.N, m.Stride
+	if s := &m.settled; s.holds && len(s.cross) > 0 {
+		copy(dst, s.cross)
+		return
+	}
+	if simd.Product(dst, nil, m.later.Cov, link.gain, n, n, stride, stride); m.settled.holds {
+		m.settled.cross = append(m.settled.cross, dst[:m.Cells()]...)
+	}
+	if m.isRoot(prev) {
+		simd.Product(m.product, nil, dst, prev, n, n, stride, stride)
+		copy(dst, m.product[:m.Cells()])
+	}
+	if next != nil && m.isRoot(next) {
+		simd.ProductTransposed(m.product, nil, next, dst, n, n, stride, stride)
+		copy(dst, m.product[:m.Cells()])
+	}
+}
+
+// Paths is a Smoother for draws: it holds a row of coordinates for each.
+type Paths struct {
+	Space
+	rngs                   []*rand.Rand
+	now, spare, noise, own []float64
+	rooter                 Rooter
+}
+
+// NewPaths returns a path for each generator.
+func (s Space) NewPaths(rngs []*rand.Rand) *Paths {
+	p := &Paths{Space: s, rngs: rngs}
+	carve(part{&p.now, len(rngs) * s.Stride}, part{&p.spare, len(rngs) * s.Stride})
+	return p
+}
+
+// Start draws the last step. It reports false if some variance is infinite.
+func (p *Paths) Start(b Belief) bool {
+	clear(p.now)
+	if !p.isRoot(b) {
+		p.own, _ = p.rooter.Append(p.own[:0], p.Stride, b, p.N, p.Stride)
+		p.addNoise(p.own)
+		return true
+	}
+	for i, kind := range p.kinds(b) {
+		if kind == vagueRow {
+			return false
+		}
+		for d, rng := range p.rngs {
+			p.now[d*p.Stride+i] = rng.NormFloat64()
+		}
+	}
+	return true
+}
+
+func (p *Paths) addNoise(sources []float64) {
+	count := len(sources) / p.Stride
+	p.noise = p.noise[:0]
+	for _, rng := range p.rngs {
+		for range count {
+			p.noise = append(p.noise, rng.NormFloat64())
+		}
+	}
+	simd.Product(p.now, p.now, p.noise, sources, len(p.rngs), count, p.Stride, count)
+}
+
+// Back draws the step before, through a careful link. It reports false if some variance is infinite.
+func (p *Paths) Back(link *Link) bool {
+	simd.Product(p.spare, nil, p.now, link.gain, len(p.rngs), p.N, p.Stride, p.Stride)
+	for d := range p.rngs {
+		floats.AddTo(p.row(p.now, d), p.row(p.spare, d), link.offset)
+	}
+	p.addNoise(link.noise)
+	return len(link.vague) == 0
+}
+
+// States returns a row for each path with its state at the current step, whose belief is b.
+func (p *Paths) States(b Belief) []float64 {
+	if p.isRoot(b) {
+		simd.Product(p.spare, nil, p.now, b, len(p.rngs), p.N, p.Stride, p.Stride)
+	} else {
+		copy(p.spare, p.now)
+	}
+	for d := range p.rngs {
+		floats.Add(p.row(p.spare, d), p.Mean(b))
+	}
+	return p.spare
+}

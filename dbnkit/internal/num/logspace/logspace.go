@@ -1,0 +1,39 @@
+// Package logspace does sums and comparisons of probabilities that are held as logs.
+package logspace
+
+import (
+	"math"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+)
+
+// Zero is log 0. Padded rows hold simd.Never instead.
+var Zero = math.Inf(-1)
+
+// Add returns log(exp(a) + exp(b)).
+func Add(a, b float64) float64 {
+	high, low := max(a, b), min(a, b)
+	if low == Zero {
+		return high
+	}
+	return high + math.Log1p(math.Exp(low-high))
+}
+
+// Exponentiate sets dst to exp(logs - top), where top is the largest of logs, and
+// returns top. If all are log 0, dst is all 0.
+func Exponentiate(dst, logs []float64) (top float64) {
+	top = simd.Largest(logs)
+	if top == Zero {
+		clear(dst)
+		return top
+	}
+	for i, l := range logs {
+		dst[i] = l - top
+	}
+	simd.Exp(dst[:len(logs)], dst)
+	return top
+}
+
+// Tying returns the least score that ties with the best, for Decode. Paths of equal
+// probability can differ by rounding, because their terms are added in another order.
+func Tying(best float64) float64 { return best - 0x1p-49*(1+math.Abs(best)) }

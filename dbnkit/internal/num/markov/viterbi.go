@@ -1,0 +1,148 @@
+package markov
+
+import (
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+)
+
+// decode runs Viterbi's recursion without back pointers: the way back finds each
+// predecessor again from the scores, which costs one column instead of a matrix.
+//
+// Paths from different states soon merge. So each piece of a long sequence is
+// traced at once from a guess at its last state, and mended when the next piece
+// is known. Only a piece whose last state changes after that is computed again.
+func (w *worker) decode(u unit, path []int32) error {
+	pieces := w.pieces(u)
+	marks, tracedFrom := make([]message, pieces), make([]int32, pieces)
+	marks[0].row = make([]float64, w.stride)
+	copy(marks[0].row, w.Prior)
+	simd.Log(marks[0].row, marks[0].row)
+	var previous *window
+	for piece := range pieces {
+		win, err := w.window(piece % 2)
+		if err != nil {
+			return err
+		}
+		win.runScores(u, piece, marks[piece])
+		for sequence := u.first; sequence < u.end; sequence++ {
+			if !win.traceFromBest(sequence, path[win.first:]) {
+				return errDeadEnd
+			}
+		}
+		if previous != nil {
+			previous.trace(u.first, path[previous.first:], true)
+			tracedFrom[piece-1] = path[win.first]
+		}
+		if previous = win; !win.ends {
+			win.forward.save(&marks[piece+1], win.steps-1)
+			top := simd.Largest(marks[piece+1].row[:w.size])
+			shift(marks[piece+1].row, -top)
+			w.logliks[u.first] += top + win.offset(0, win.steps-1)
+		}
+		if err := w.Task.Advance(win.owned()); err != nil {
+			return err
+		}
+	}
+	for piece := pieces - 2; piece >= 0; piece-- {
+		if path[w.Bounds[u.first]+(piece+1)*w.span] == tracedFrom[piece] {
+			continue
+		}
+		previous.runScores(u, piece, marks[piece])
+		previous.trace(u.first, path[previous.first:], true)
+		if err := w.Task.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runScores fills the forward rows with the log probability of the best path
+// into each state, before that step's evidence.
+func (w *window) runScores(u unit, piece int, start message) {
+	w.load(u, piece, false)
+	w.forward.reset(w.steps, w.stride)
+	o := w.Transition.forward()
+	for sequence := u.first; sequence < u.end; sequence++ {
+		first, last := w.rowsOf(sequence)
+		w.forward.set(first, start)
+		switch {
+		case last == first:
+		case o.sparse != nil:
+			for t := first; t < last; t++ {
+				scores, next := w.scoresAt(t), w.forward.at(t+1)
+				for j := range w.size {
+					next[j] = o.maxSum(j, scores)
+				}
+			}
+		case w.size > 24 && len(o.source) == w.size*w.size:
+			w.runContenders(o, first, last)
+		default:
+			w.scan(o.logMatrix(), w.evidence.logs).MaxSum(w.forward.rows, first, last-first)
+		}
+	}
+}
+
+// runContenders skips each state whose best move scores less than another state's worst.
+func (w *window) runContenders(o *operator, first, last int) {
+	matrix, bounds, worst := o.logMatrix(), o.logBounds(), w.scratch[1]
+	w.contenders = slices.Grow(w.contenders[:0], w.size)[:w.size]
+	for t := first; t < last; t++ {
+		scores := w.scoresAt(t)
+		simd.Add(worst, w.scratch[0], bounds.least)
+		simd.ShiftRows(worst, w.top[:], w.stride)
+		count, enough, contenders := 0, w.top[0], w.contenders
+		for i, most := range bounds.most[:len(scores)] {
+			if contenders[count] = int32(i); scores[i]+most >= enough {
+				count++
+			}
+		}
+		simd.MaxRows(w.forward.at(t+1), w.scratch[0], matrix, contenders[:count])
+	}
+}
+
+func (w *window) scoresAt(t int) []float64 {
+	simd.Add(w.scratch[0], w.forward.at(t), w.logsAt(t))
+	return w.scratch[0][:w.size]
+}
+
+// traceFromBest writes a sequence's states within the window, ending in the best
+// last one. It fails if none is possible.
+func (w *window) traceFromBest(sequence int, path []int32) bool {
+	first, last := w.rowsOf(sequence)
+	scores := w.scoresAt(last)
+	best := simd.Largest(scores)
+	total := best + w.offset(first, last+1)
+	if total < impossibleBelow {
+		return false
+	}
+	if w.ends {
+		w.logliks[sequence] += total
+	}
+	for path[last] = 0; scores[path[last]] < logspace.Tying(best); {
+		path[last]++
+	}
+	w.trace(sequence, path, false)
+	return true
+}
+
+// trace writes the states that lead to the last one. When mending, it stops on
+// meeting the path that is already there.
+func (w *window) trace(sequence int, path []int32, mending bool) {
+	first, last := w.rowsOf(sequence)
+	o, scores, stride, state := w.Transition.forward(), w.forward.rows, w.stride, path[last]
+	for t := last - 1; t >= first; t-- {
+		before, logs := scores[t*stride:], w.evidence.logs[int(w.index[t])*stride:]
+		enough := logspace.Tying(before[stride+int(state)])
+		for k, end := o.starts[state], o.starts[state+1]; k < end; k++ {
+			if state = o.source[k]; before[state]+logs[state]+o.logProb[k] >= enough {
+				break
+			}
+		}
+		if mending && path[t] == state {
+			return
+		}
+		path[t] = state
+	}
+}

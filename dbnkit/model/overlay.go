@@ -1,0 +1,32 @@
+package model
+
+import (
+	"maps"
+	"slices"
+)
+
+// Overlay returns m with the parts of top added, or in the place of their namesakes.
+func (m Declaration) Overlay(top Declaration) Declaration {
+	out := Declaration{Inputs: slices.Clone(m.Inputs), Params: map[string]Param{}, Nodes: slices.Clone(m.Nodes), Repeated: top.Repeated}
+	maps.Copy(out.Params, m.Params)
+	maps.Copy(out.Params, top.Params)
+	for _, name := range top.Inputs {
+		if !slices.Contains(m.Inputs, name) {
+			out.Inputs = append(out.Inputs, name)
+		}
+	}
+	// A place is taken once, so that a name given twice is still refused.
+	places := map[string]int{}
+	for i, node := range m.Nodes {
+		places[node.Name] = i
+	}
+	for _, node := range top.Nodes {
+		if i, ok := places[node.Name]; ok {
+			out.Nodes[i] = node
+			delete(places, node.Name)
+		} else {
+			out.Nodes = append(out.Nodes, node)
+		}
+	}
+	return out
+}
