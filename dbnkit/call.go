@@ -35,7 +35,8 @@ func perform(name string, kind callKind, m *Model, options []Option, body func(*
 		if !m.valid() {
 			return errNoModel
 		}
-		if c.net = m.net; kind&forFit == 0 {
+		c.net = m.net
+		if kind&forFit == 0 {
 			if err := needNumbers(c.net); err != nil {
 				return err
 			}
@@ -111,7 +112,9 @@ func (c *call) observe(obs dataframe.DataFrame, ahead int) (err error) {
 	if err != nil {
 		return err
 	}
-	c.time.Used, c.time.Taken, c.time.Irregular = binding.Used, binding.Taken, c.net.DT >= 0
+	c.time.Used = binding.Used
+	c.time.Taken = binding.Taken
+	c.time.Irregular = c.net.DT >= 0
 	if c.line, err = timeline.New(c.input, c.time); err == nil && ahead > 0 {
 		err = c.extend(ahead)
 	}

@@ -59,7 +59,8 @@ func FitClassifier(m *Model, obs dataframe.DataFrame, column string, options ...
 		if err != nil {
 			return err
 		}
-		if k.ByRow = sequence == nil; k.ByRow && c.net.MaxLag > 0 {
+		k.ByRow = sequence == nil
+		if k.ByRow && c.net.MaxLag > 0 {
 			return errors.New("the model spans several steps, and the data has no sequence column to tell the cases apart; name it with Sequence (--sequence)")
 		}
 		if err := c.observeCases(obs, k); err != nil {

@@ -28,7 +28,8 @@ func (k *Classifier) Classify(obs dataframe.DataFrame, options ...Option) (dataf
 		for i, class := range k.Classes {
 			// Classes that were fitted together read the data alike.
 			previous := c.net
-			if c.net = class.Model.net; i == 0 || !reflect.DeepEqual(previous.Variables, c.net.Variables) {
+			c.net = class.Model.net
+			if i == 0 || !reflect.DeepEqual(previous.Variables, c.net.Variables) {
 				if err := c.observeCases(obs, k); err != nil {
 					return err
 				}
@@ -87,7 +88,8 @@ func (c *call) verdicts(k *Classifier, logPosteriors [][]float64) (frame.Frame, 
 			verdicts[1+i].Floats[sequence].Value = math.Exp(l - total)
 		}
 		var err error
-		if rows[sequence] = c.line.FirstRow(sequence); truth != nil {
+		rows[sequence] = c.line.FirstRow(sequence)
+		if truth != nil {
 			if rows[sequence], err = c.classRow(truth, sequence); err != nil {
 				return nil, err
 			}

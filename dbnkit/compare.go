@@ -52,8 +52,13 @@ func Compare(candidates []Candidate, obs dataframe.DataFrame, options ...Option)
 			return errors.New("there are no candidates")
 		}
 		n, k := len(candidates), *cmp.Or(c.learning.folds, new(5))
-		names, stops, counts := make([]string, n), make([]string, n), make([]int, n)
-		logliks, aics, bics, heldOut := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+		names := make([]string, n)
+		stops := make([]string, n)
+		counts := make([]int, n)
+		logliks := make([]float64, n)
+		aics := make([]float64, n)
+		bics := make([]float64, n)
+		heldOut := make([]float64, n)
 		c.task.Stage(c.name, n*(k+1))
 		var modelled []string
 		for i, candidate := range candidates {

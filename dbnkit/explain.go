@@ -100,7 +100,9 @@ func verdictFrame(verdicts []plan.Verdict) dataframe.DataFrame {
 	var exact, serves []bool
 	var bytes []float64
 	for _, v := range verdicts {
-		names, notes, bytes = append(names, v.Name), append(notes, v.Note), append(bytes, math.Ceil(v.Bytes))
+		names = append(names, v.Name)
+		notes = append(notes, v.Note)
+		bytes = append(bytes, math.Ceil(v.Bytes))
 		exact, serves = append(exact, v.Exact), append(serves, v.Serves)
 	}
 	return dataframe.New(series.New(names, series.String, "engine"), series.New(exact, series.Bool, "exact"),

@@ -114,9 +114,13 @@ func fitting(name string, m *Model, options []Option, body func(*call) (learn.Re
 		}
 		return err
 	})
-	if r.Err = err; r.Model == nil {
+	r.Err = err
+	if r.Model == nil {
 		failed := dataframe.DataFrame{Err: err}
-		r.Loglik, r.Trace, r.Params, r.Restarts = math.NaN(), failed, failed, failed
+		r.Loglik = math.NaN()
+		r.Trace = failed
+		r.Params = failed
+		r.Restarts = failed
 	}
 	return r, err
 }

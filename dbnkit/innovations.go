@@ -51,7 +51,8 @@ func (c *call) prepareInnovations(obs dataframe.DataFrame) (innovator, []int, er
 	if i := slices.IndexFunc(nodes, unread); i >= 0 && c.nodes != nil {
 		return nil, nil, fmt.Errorf("option Nodes: node %q is not an observed number, so it has no innovations", c.net.Variables[nodes[i]].Name)
 	}
-	if nodes = slices.DeleteFunc(nodes, unread); len(nodes) == 0 {
+	nodes = slices.DeleteFunc(nodes, unread)
+	if len(nodes) == 0 {
 		return nil, nil, errors.New("the model observes no numbers")
 	}
 	if err := c.observe(obs, 0); err != nil {
@@ -86,10 +87,14 @@ func Whiteness(m *Model, obs dataframe.DataFrame, lags int, options ...Option) (
 			return nil, err
 		}
 		counts := make([]int, len(names))
-		means, variances, statistics, ps := make([]float64, len(names)), make([]float64, len(names)), make([]float64, len(names)), make([]float64, len(names))
+		means := make([]float64, len(names))
+		variances := make([]float64, len(names))
+		statistics := make([]float64, len(names))
+		ps := make([]float64, len(names))
 		for i, column := range columns {
 			present := slices.DeleteFunc(slices.Clone(column), math.IsNaN)
-			if counts[i] = len(present); counts[i] <= lags {
+			counts[i] = len(present)
+			if counts[i] <= lags {
 				return nil, fmt.Errorf("column %q has %d innovations, which is too few for %d lags", names[i], counts[i], lags)
 			}
 			means[i], variances[i] = stat.PopMeanVariance(present, nil)

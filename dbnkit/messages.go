@@ -35,7 +35,8 @@ func ForwardBackward(m *Model, obs dataframe.DataFrame, options ...Option) (data
 			return nil, fmt.Errorf("the unknowns that link one step to the next have %.3g joint states, each with two columns, and the limit for these rows is %d", states, most)
 		}
 		var columns frame.Frame
-		names, empty := query.Combinations(c.net, messages.Interface), slices.Repeat([]float64{math.NaN()}, c.input.Rows())
+		names := query.Combinations(c.net, messages.Interface)
+		empty := slices.Repeat([]float64{math.NaN()}, c.input.Rows())
 		for _, variable := range []string{"logalpha", "logbeta"} {
 			for _, name := range names {
 				columns = append(columns, frame.Floats(variable+"("+name+")", empty))

@@ -51,7 +51,11 @@ func evaluate(cases dataframe.DataFrame, truth string) (m Metrics, err error) {
 		return m, err
 	}
 	n := len(labels)
-	confusion, totals, guesses, right, all := frame.Frame{frame.Strings(truth, labels)}, make([]int, n), make([]int, n), 0, 0
+	confusion := frame.Frame{frame.Strings(truth, labels)}
+	totals := make([]int, n)
+	guesses := make([]int, n)
+	right := 0
+	all := 0
 	for _, label := range labels {
 		confusion = append(confusion, frame.NewInts("predicted="+label, n))
 	}
@@ -62,7 +66,10 @@ func evaluate(cases dataframe.DataFrame, truth string) (m Metrics, err error) {
 			guesses[guessed[row]]++
 		}
 	}
-	precision, recall, f1, auc := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	precision := make([]float64, n)
+	recall := make([]float64, n)
+	f1 := make([]float64, n)
+	auc := make([]float64, n)
 	for class, label := range labels {
 		hits := confusion[1+class].Ints[class].Value
 		right, all = right+hits, all+totals[class]
@@ -100,7 +107,8 @@ func readVerdicts(f frame.Frame, truth string) (labels []string, actual, guessed
 			return nil, nil, nil, err
 		}
 		for row := range f.Rows() {
-			if both.Strings[i*f.Rows()+row].Value = classAt(column, row); i > 0 && both.Text(f.Rows()+row) == "" {
+			both.Strings[i*f.Rows()+row].Value = classAt(column, row)
+			if i > 0 && both.Text(f.Rows()+row) == "" {
 				return nil, nil, nil, column.Fault(row, "the prediction is missing")
 			}
 		}

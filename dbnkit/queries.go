@@ -121,7 +121,8 @@ func (q *queries) complete(answered frame.Frame, net *network.Network, nodes []i
 	}
 	for _, joint := range joints {
 		var probs frame.Frame
-		if answered, probs = joint.Rename(answered); q.entropy {
+		answered, probs = joint.Rename(answered)
+		if q.entropy {
 			added = append(added, query.Entropy(joint.Title, probs))
 		}
 	}

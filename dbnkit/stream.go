@@ -137,7 +137,9 @@ func (s *Stream) read(input frame.Frame) (piece *timeline.Piece, data *evidence.
 		if s.binding, err = bind.Match(c.net, s.columns, c.columns); err != nil {
 			return nil, nil, err
 		}
-		c.time.Used, c.time.Taken, c.time.Irregular = s.binding.Used, s.binding.Taken, c.net.DT >= 0
+		c.time.Used = s.binding.Used
+		c.time.Taken = s.binding.Taken
+		c.time.Irregular = c.net.DT >= 0
 	}
 	if s.numbering == nil {
 		s.numbering = func(row int) int { return s.Rows + row }
@@ -147,7 +149,9 @@ func (s *Stream) read(input frame.Frame) (piece *timeline.Piece, data *evidence.
 		s.columns[i].Numbering = s.numbering
 	}
 	c.time.Settled = s.Settled
-	piece, s.room.changes, s.room.tracks = &s.room.piece, s.room.changes[:0], s.room.tracks[:0]
+	piece = &s.room.piece
+	s.room.changes = s.room.changes[:0]
+	s.room.tracks = s.room.tracks[:0]
 	if err := piece.Continue(s.columns, c.time, s.find); err != nil {
 		return nil, nil, err
 	}

@@ -66,7 +66,8 @@ func (s *Stream) write(w io.Writer, head []byte) error {
 	_, _ = file.WriteString(streamFormat)
 	put(head)
 	for id, record := range s.sequences.records.All() {
-		if block = append(packed.AppendText(block[:0], id), record...); s.sequences.bulk[id] != nil {
+		block = append(packed.AppendText(block[:0], id), record...)
+		if s.sequences.bulk[id] != nil {
 			_, rest := splitRecord(record)
 			track, err := s.unpack(id, rest)
 			if err != nil {
@@ -117,7 +118,8 @@ func (s *Stream) readBlocks(file *bufio.Reader) (head []byte, err error) {
 	var block bytes.Buffer // grows with what is there, whatever the length claims
 	for {
 		length, err := binary.ReadUvarint(file)
-		if block.Reset(); err == nil {
+		block.Reset()
+		if err == nil {
 			_, err = io.CopyN(&block, file, int64(length))
 		}
 		if err != nil {
@@ -125,7 +127,8 @@ func (s *Stream) readBlocks(file *bufio.Reader) (head []byte, err error) {
 		} else if length == 0 {
 			break
 		}
-		if sum.Write(block.Bytes()); head == nil {
+		sum.Write(block.Bytes())
+		if head == nil {
 			head = bytes.Clone(block.Bytes())
 			continue
 		}

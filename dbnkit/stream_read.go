@@ -113,7 +113,8 @@ func (s *Stream) Score() (dataframe.DataFrame, error) {
 			} else if math.IsNaN(track.Loglik()) {
 				return nil, errors.New("the engine gives no likelihood; choose another with Engine (--engine)")
 			}
-			if trail.AppendID(&scores[0], id); row == 0 {
+			trail.AppendID(&scores[0], id)
+			if row == 0 {
 				scores[0] = scores[0].Take(make([]int, count)) // room for all, since growing would leave several copies
 				scores[0] = scores[0].Slice(0, 1)
 			}
@@ -138,7 +139,8 @@ func (s *Stream) answer(name string, kind callKind, options []Option, body func(
 		if s.sequences.records.Len() == 0 {
 			return errors.New("the stream has no rows yet")
 		}
-		if c.columns, c.queries = s.call.columns, s.call.queries; c.nodes == nil {
+		c.columns, c.queries = s.call.columns, s.call.queries
+		if c.nodes == nil {
 			c.nodes = s.call.nodes
 		}
 		if c.summaries.Empty() {

@@ -15,7 +15,8 @@ func (s *Stream) answerQueries() (err error) {
 	c := s.call
 	chosen := c.nodes
 	nodes, err := c.reported(false)
-	if s.declared = c.net; err == nil {
+	s.declared = c.net
+	if err == nil {
 		s.joints, err = c.enlarge(nodes)
 	}
 	c.nodes = chosen
@@ -31,7 +32,8 @@ func (s *Stream) reporting(chosen []string, withObserved bool) (r streamReport, 
 	var names []string
 	for _, node := range nodes {
 		v := &s.declared.Variables[node]
-		if names = append(names, v.Name); v.Discrete() {
+		names = append(names, v.Name)
+		if v.Discrete() {
 			r.discrete = append(r.discrete, node)
 		}
 	}

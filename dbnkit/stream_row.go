@@ -111,17 +111,29 @@ func (b *rowBuffer) fill(row Row) error {
 		}
 		switch value := reflect.ValueOf(given); {
 		case given == nil:
-			cell.number[0], column.Kind, column.Floats = frame.FloatCell(math.NaN()), series.Float, cell.number[:]
+			cell.number[0] = frame.FloatCell(math.NaN())
+			column.Kind = series.Float
+			column.Floats = cell.number[:]
 		case value.CanFloat():
-			cell.number[0], column.Kind, column.Floats = frame.FloatCell(value.Float()), series.Float, cell.number[:]
+			cell.number[0] = frame.FloatCell(value.Float())
+			column.Kind = series.Float
+			column.Floats = cell.number[:]
 		case value.CanInt():
-			cell.whole[0].Value, column.Kind, column.Ints = int(value.Int()), series.Int, cell.whole[:]
+			cell.whole[0].Value = int(value.Int())
+			column.Kind = series.Int
+			column.Ints = cell.whole[:]
 		case value.CanUint() && value.Uint() <= math.MaxInt:
-			cell.whole[0].Value, column.Kind, column.Ints = int(value.Uint()), series.Int, cell.whole[:]
+			cell.whole[0].Value = int(value.Uint())
+			column.Kind = series.Int
+			column.Ints = cell.whole[:]
 		case value.Kind() == reflect.String:
-			cell.text[0].Value, column.Kind, column.Strings = value.String(), series.String, cell.text[:]
+			cell.text[0].Value = value.String()
+			column.Kind = series.String
+			column.Strings = cell.text[:]
 		case value.Kind() == reflect.Bool:
-			cell.truth[0].Value, column.Kind, column.Bools = value.Bool(), series.Bool, cell.truth[:]
+			cell.truth[0].Value = value.Bool()
+			column.Kind = series.Bool
+			column.Bools = cell.truth[:]
 		default:
 			return fmt.Errorf("column %q holds a %T, and a cell is a string, a number, a bool, a time.Time or nil", column.Name, given)
 		}

@@ -93,7 +93,8 @@ func (s *Stream) commit(piece *timeline.Piece) {
 	}
 	s.Rows, s.Settled = s.Rows+s.columns.Rows(), piece.Settled()
 	s.SequenceColumn, s.TimeColumn = nameOf(piece.Sequence), nameOf(piece.Time)
-	if clear(room.changes); piece.Steps() > roomRows {
+	clear(room.changes)
+	if piece.Steps() > roomRows {
 		*room = pushRoom{}
 	}
 }

@@ -58,14 +58,17 @@ func sumOf(weight, variance float64, parents ...string) CPD {
 
 func structural(name, column string, given, v Variances, sloped bool, period int) (*Model, error) {
 	taken := []string{column}
-	level, slope, season := unusedName("level", taken), unusedName("slope", taken), unusedName("season", taken)
+	level := unusedName("level", taken)
+	slope := unusedName("slope", taken)
+	season := unusedName("season", taken)
 	walk := func(node string, follows CPD) Node { return Scalar(node).Starts(Diffuse()).Follows(follows) }
 	parts, read := []Part{walk(level, sumOf(1, v.Level, level+"[t-1]"))}, []string{level}
 	if sloped {
 		parts = []Part{walk(level, sumOf(1, v.Level, level+"[t-1]", slope+"[t-1]")), walk(slope, sumOf(1, v.Slope, slope+"[t-1]"))}
 	}
 	if period > 0 {
-		parts, read = append(parts, walk(season, sumOf(-1, v.Season, lagsOf(season, period-1)...))), append(read, season)
+		parts = append(parts, walk(season, sumOf(-1, v.Season, lagsOf(season, period-1)...)))
+		read = append(read, season)
 	}
 	return construct(name, checkVariances(given, v), append(parts, Scalar(column).Observe().Follows(sumOf(1, v.Noise, read...)))...)
 }
@@ -103,7 +106,8 @@ func ConstantVelocity(columns []string, v Variances) (*Model, error) {
 			states[i] = unusedName("true_"+states[i], columns)
 		}
 	}
-	state, strength := unusedName("state", columns), Parameter(unusedName("acceleration", columns), v.Acceleration).Above(0)
+	state := unusedName("state", columns)
+	strength := Parameter(unusedName("acceleration", columns), v.Acceleration).Above(0)
 	if v.Acceleration == 0 {
 		strength = strength.Fix()
 	}

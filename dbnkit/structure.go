@@ -111,7 +111,8 @@ func ArcConfidence(obs dataframe.DataFrame, resamples int, options ...Option) (d
 			if arc[0] < len(counts) {
 				reversed = counts[arc[0]][arc[1]]
 			}
-			confidence, linked = append(confidence, float64(count)/float64(resamples)), append(linked, float64(count+reversed)/float64(resamples))
+			confidence = append(confidence, float64(count)/float64(resamples))
+			linked = append(linked, float64(count+reversed)/float64(resamples))
 		}
 		result = append(c.arcFrame(arcs), frame.Floats("confidence", confidence), frame.Floats("linked", linked))
 		return nil
@@ -121,7 +122,8 @@ func ArcConfidence(obs dataframe.DataFrame, resamples int, options ...Option) (d
 
 // arcFrame names arcs, each of which is a feature and its child.
 func (c *call) arcFrame(arcs [][2]int) frame.Frame {
-	f, nodes := frame.Frame{frame.NewStrings("from", len(arcs)), frame.NewStrings("to", len(arcs)), frame.NewInts("lag", len(arcs))}, c.net.Variables
+	f := frame.Frame{frame.NewStrings("from", len(arcs)), frame.NewStrings("to", len(arcs)), frame.NewInts("lag", len(arcs))}
+	nodes := c.net.Variables
 	for i, arc := range arcs {
 		f[0].Strings[i].Value, f[1].Strings[i].Value, f[2].Ints[i].Value = nodes[arc[0]%len(nodes)].Name, nodes[arc[1]].Name, arc[0]/len(nodes)
 	}

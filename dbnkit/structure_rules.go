@@ -20,7 +20,8 @@ func (c *call) arcRules(maxLag int) ([][]structure.Rule, error) {
 	var parents, anyAtLag []string
 	for f := range rules[0] {
 		parent := c.net.ParentName(network.Parent{Variable: f % len(nodes), Lag: f / len(nodes)})
-		parents, anyAtLag = append(parents, parent), append(anyAtLag, "*"+strings.TrimPrefix(parent, nodes[f%len(nodes)].Name))
+		parents = append(parents, parent)
+		anyAtLag = append(anyAtLag, "*"+strings.TrimPrefix(parent, nodes[f%len(nodes)].Name))
 	}
 	for i, arc := range slices.Concat(c.learning.forbidden, c.learning.required) {
 		name, rule := "Forbid", structure.Forbidden

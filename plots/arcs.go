@@ -34,17 +34,21 @@ func Arcs(confidence dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 		if err != nil {
 			return err
 		}
-		nodes, lagOrder := ordered(nil, slices.Concat(parents.labels, children.labels)), ordered(nil, lags.labels)
+		nodes := ordered(nil, slices.Concat(parents.labels, children.labels))
+		lagOrder := ordered(nil, lags.labels)
 		if len(nodes)*len(lagOrder) > maxNames {
 			return fmt.Errorf("%d nodes at %d lags are more than the %d parents that can be drawn", len(nodes), len(lagOrder), maxNames)
 		}
 		slices.Reverse(lagOrder)
-		parents, children, lags = parents.recode(nodes), children.recode(nodes), lags.recode(lagOrder)
+		parents = parents.recode(nodes)
+		children = children.recode(nodes)
+		lags = lags.recode(lagOrder)
 		var rows []string
 		var values [][]float64
 		for _, lag := range lagOrder {
 			for _, node := range nodes {
-				rows, values = append(rows, strings.TrimSuffix(node+"[t-"+lag+"]", "[t-0]")), append(values, make([]float64, len(nodes)))
+				rows = append(rows, strings.TrimSuffix(node+"[t-"+lag+"]", "[t-0]"))
+				values = append(values, make([]float64, len(nodes)))
 			}
 		}
 		for i, share := range shares {

@@ -111,7 +111,8 @@ func thin(x, y []float64, axis plot.Axis, slots int) [][]int {
 			if !finite(y[i]) {
 				continue
 			}
-			if last = i; y[i] < y[low] {
+			last = i
+			if y[i] < y[low] {
 				low = i
 			} else if y[i] > y[high] {
 				high = i

@@ -30,7 +30,9 @@ func (f *figure) equalizeAxes() {
 	axes := equalAxes{&widened{1}, &widened{1}}
 	f.X.Scale, f.Y.Scale = axes.x, axes.y
 	for _, axis := range []*plot.Axis{&f.X, &f.Y} {
-		axis.Tick.Marker, axis.Width, axis.Padding = plot.ConstantTicks{}, 0, 0
+		axis.Tick.Marker = plot.ConstantTicks{}
+		axis.Width = 0
+		axis.Padding = 0
 	}
 	f.Add(axes)
 }

@@ -110,7 +110,8 @@ func (f *figure) readEstimate(t *timeline, from source, name string, usual ...fl
 		default:
 			b.low, b.high = normalBand(e.mean, sd, level)
 		}
-		if e.bands = append(e.bands, b); err != nil {
+		e.bands = append(e.bands, b)
+		if err != nil {
 			return e, err
 		}
 	}
@@ -147,7 +148,8 @@ func (e estimate) reach(lines [][]float64) []float64 {
 		}
 	}
 	low, high := extent(math.Inf(-1), widest.low, widest.high)
-	if slices.Sort(widths); len(widths) == 0 {
+	slices.Sort(widths)
+	if len(widths) == 0 {
 		return nil
 	}
 	least, most := extent(math.Inf(-1), lines...)

@@ -60,7 +60,8 @@ func (f *figure) readEras(past, forecast dataframe.DataFrame) (before, ahead *ti
 	if err != nil {
 		return nil, nil, err
 	}
-	if f.settings = named; from.has(ahead.sequenceColumn) {
+	f.settings = named
+	if from.has(ahead.sequenceColumn) {
 		f.sequence, f.only = ahead.sequenceColumn, []string{ahead.sequences[0].name}
 	}
 	timed := ahead.clock.name != "horizon" && from.has(ahead.clock.name)

@@ -166,7 +166,9 @@ func (g grid) drawAcross(c draw.Canvas, l link, column, now int) {
 		row := float64(l.from) + float64((l.to-l.from)*(passed-column))/float64(now-column)
 		lane := 0.4 + 0.1*float64(l.to%3) // so that arcs to neighbouring nodes do not merge
 		gap := g.centre(passed, math.Floor(row)+lane)
-		last, enter, leave := points[len(points)-1], gap.Sub(half), gap.Add(half)
+		last := points[len(points)-1]
+		enter := gap.Sub(half)
+		leave := gap.Add(half)
 		middle := (last.X + enter.X) / 2
 		points = append(points, vg.Point{X: middle, Y: last.Y}, vg.Point{X: middle, Y: enter.Y}, enter, gap, gap, leave)
 	}

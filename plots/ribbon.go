@@ -69,7 +69,8 @@ func (r ribbon) shares(bounds image.Rectangle, axis plot.Axis) image.Image {
 			if code == noLabel {
 				continue
 			}
-			if counts[code]++; counts[code] == 1 {
+			counts[code]++
+			if counts[code] == 1 {
 				present = append(present, code)
 			}
 		}

@@ -40,7 +40,8 @@ func (s scatter) Plot(c draw.Canvas, p *plot.Plot) {
 	var points []vg.Point
 	for i := range s.x {
 		if at := s.at(&c, p, i); inside(&c.Rectangle, at) {
-			if points = append(points, at); len(points) > maxDots {
+			points = append(points, at)
+			if len(points) > maxDots {
 				s.cloud(c, p)
 				return
 			}
@@ -116,7 +117,8 @@ func (r route) Plot(c draw.Canvas, p *plot.Plot) {
 		if n := len(*run); n > 0 && at.Sub((*run)[n-1]).Dot(at.Sub((*run)[n-1])) < near*near {
 			continue
 		}
-		if *run = append(*run, at); inside(&c.Rectangle, at) {
+		*run = append(*run, at)
+		if inside(&c.Rectangle, at) {
 			bends++
 		}
 		if bends > maxBends || len(runs) > maxDots {
@@ -125,7 +127,8 @@ func (r route) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 	}
 	for _, run := range runs {
-		if stroke(c, r.style(), run); len(run) == 1 {
+		stroke(c, r.style(), run)
+		if len(run) == 1 {
 			dots(c, r.color, r.width, run...)
 		}
 	}

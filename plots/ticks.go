@@ -46,7 +46,8 @@ func (n numberTicks) Ticks(low, high float64) []plot.Tick {
 func roundStep(least float64) (step float64, exponent int) {
 	exponent = int(math.Floor(math.Log10(least)))
 	for _, factor := range []float64{1, 2, 5} {
-		if step = factor * math.Pow10(exponent); step >= least {
+		step = factor * math.Pow10(exponent)
+		if step >= least {
 			return step, exponent
 		}
 	}

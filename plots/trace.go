@@ -88,6 +88,8 @@ func (f *figure) drawTraces(curves []namedCurve) error {
 	for i, c := range curves {
 		iterations[i] = c.x
 	}
-	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = "iteration", numberTicks{whole: true}, "log-likelihood"
+	f.X.Label.Text = "iteration"
+	f.X.Tick.Marker = numberTicks{whole: true}
+	f.Y.Label.Text = "log-likelihood"
 	return fitAxis(&f.X, false, iterations...)
 }

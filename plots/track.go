@@ -74,7 +74,8 @@ func readPair(t *timeline, option string, columns []stripSource, shade color.NRG
 func (f *figure) readTrack(t *timeline, x, y string) (means scatter, shapes ellipses, err error) {
 	names := []string{x, y}
 	if !t.from.has(x) || t.from.has(x+".mean") {
-		names, shapes.levels = []string{x + ".mean", y + ".mean", x + ".sd", y + ".sd"}, f.levelsOr(usualLevel)
+		names = []string{x + ".mean", y + ".mean", x + ".sd", y + ".sd"}
+		shapes.levels = f.levelsOr(usualLevel)
 	}
 	if len(shapes.levels) > 0 {
 		names = append(names, "cov("+x+","+y+")")

@@ -116,11 +116,15 @@ func (s *scene) addEstimate(e estimate, name string, shade color.NRGBA) {
 }
 
 func (s *scene) addLine(name string, line curve) {
-	s.lines, s.values, s.legend = append(s.lines, line), append(s.values, line.y), append(s.legend, legendEntry{name, line})
+	s.lines = append(s.lines, line)
+	s.values = append(s.values, line.y)
+	s.legend = append(s.legend, legendEntry{name, line})
 }
 
 func (s *scene) addDots(name string, points scatter) {
-	s.dots, s.values, s.legend = append(s.dots, points), append(s.values, points.y), append(s.legend, legendEntry{name, points})
+	s.dots = append(s.dots, points)
+	s.values = append(s.values, points.y)
+	s.legend = append(s.legend, legendEntry{name, points})
 }
 
 // drawScene also fits and names the vertical axis.

@@ -111,12 +111,14 @@ func (h hmm) sensor(rng *rand.Rand, inputs map[string]any) dbnkit.Node {
 	variances := matrix(count, h.columns, func(_, _ int) float64 { return 0.5 + rng.Float64() })
 	normals, covariances := make([]dbnkit.Normal, count), make([][][]float64, count)
 	for k := range normals {
-		if normals[k] = (dbnkit.Normal{Mean: means[k], Var: variances[k]}); h.full {
+		normals[k] = (dbnkit.Normal{Mean: means[k], Var: variances[k]})
+		if h.full {
 			covariances[k] = matrix(h.columns, h.columns, func(i, j int) float64 { return 0.3 + variances[k][i]*float64(max(0, 1-(i-j)*(i-j))) })
 			normals[k] = dbnkit.Normal{Mean: means[k], Cov: covariances[k]}
 		}
 	}
-	if inputs["means"], inputs["covars"] = means, variances; h.full {
+	inputs["means"], inputs["covars"] = means, variances
+	if h.full {
 		inputs["covars"] = covariances
 	}
 	node := dbnkit.Vector("y", numbered("y", h.columns)...)
@@ -128,12 +130,14 @@ func (h hmm) sensor(rng *rand.Rand, inputs map[string]any) dbnkit.Node {
 		normals[k].Weight = weights[k/h.components][k%h.components]
 	}
 	inputs["weights"] = weights
-	inputs["means"], inputs["covars"] = slices.Collect(slices.Chunk(means, h.components)), slices.Collect(slices.Chunk(variances, h.components))
+	inputs["means"] = slices.Collect(slices.Chunk(means, h.components))
+	inputs["covars"] = slices.Collect(slices.Chunk(variances, h.components))
 	return node.Follows(dbnkit.Mixture(slices.Collect(slices.Chunk(normals, h.components)), "state"))
 }
 
 func (h hmm) trial(verb string) (trial, error) {
-	rng, inputs := newRandom(), map[string]any{"lengths": slices.Repeat([]int{h.steps}, h.sequences), "iterations": emIterations}
+	rng := newRandom()
+	inputs := map[string]any{"lengths": slices.Repeat([]int{h.steps}, h.sequences), "iterations": emIterations}
 	m, err := dbnkit.NewModel(h.chain(rng, inputs), h.sensor(rng, inputs).Observe())
 	if err != nil {
 		return trial{}, err
@@ -148,7 +152,8 @@ func (h hmm) trial(verb string) (trial, error) {
 	// By column, since the collector would spend our time on a slice for each row.
 	columns, gaps := [][]float64{}, [][]int{}
 	for _, name := range obs.Names()[obs.Ncol()-max(1, h.columns):] {
-		if columns = append(columns, obs.Col(name).Float()); h.missing > 0 {
+		columns = append(columns, obs.Col(name).Float())
+		if h.missing > 0 {
 			thin, holes := thinned(obs.Col(name), h.missing, rng)
 			obs, gaps = obs.Mutate(thin), append(gaps, holes)
 		}
@@ -161,7 +166,8 @@ func (h hmm) trial(verb string) (trial, error) {
 		t.call = func() (err error) { result, err = dbnkit.Smooth(m, obs); return err }
 		t.answer = func() []float64 { return result.Col("state=0").Float() }
 		// hmmlearn takes no missing cells. It is dense, and far behind JAX on a sparse model.
-		if t.peers = []peer{python("JAX", "hmm", "smooth_jax", inputs)}; h.successors == 0 && h.missing == 0 {
+		t.peers = []peer{python("JAX", "hmm", "smooth_jax", inputs)}
+		if h.successors == 0 && h.missing == 0 {
 			t.peers = append(t.peers, python("hmmlearn", "hmm", "smooth_hmmlearn", inputs))
 		}
 	case "Decode":

@@ -98,7 +98,9 @@ func (s stateSpace) trial(verb string) (trial, error) {
 				values[step], holes = math.NaN(), append(holes, step)
 			}
 		}
-		columns, readings, gaps = append(columns, series.New(values, series.Float, name)), append(readings, full.Col(name).Float()), append(gaps, holes)
+		columns = append(columns, series.New(values, series.Float, name))
+		readings = append(readings, full.Col(name).Float())
+		gaps = append(gaps, holes)
 	}
 	obs := dataframe.New(columns...)
 	inputs := map[string]any{"system": system, "readings": readings, "gaps": gaps, "iterations": emIterations}

@@ -26,7 +26,8 @@ func fastest(call func()) float64 {
 			call()
 		}
 		taken := time.Since(before)
-		if best = min(best, taken.Seconds()/float64(repeats)); taken < time.Millisecond {
+		best = min(best, taken.Seconds()/float64(repeats))
+		if taken < time.Millisecond {
 			repeats *= 2
 		}
 	}

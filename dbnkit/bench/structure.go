@@ -22,7 +22,9 @@ func init() {
 // structureTrial compares the arcs that each side finds across slices. Each
 // simulated node copies its own past, another's past, or a node of its slice.
 func structureTrial(nodes, states, steps int) (trial, error) {
-	rng, names, labels := newRandom(), numbered("x", nodes), numbered("", states)
+	rng := newRandom()
+	names := numbered("x", nodes)
+	labels := numbered("", states)
 	var parts []dbnkit.Part
 	for i, name := range names {
 		parents := []string{name + "[t-1]", names[(i+1+rng.IntN(nodes-1))%nodes] + "[t-1]"}

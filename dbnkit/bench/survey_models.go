@@ -26,7 +26,9 @@ var subjects = []subject{
 }
 
 func regimes() (*dbnkit.Model, error) {
-	h, rng, unused := hmm{states: 7, columns: 3}, newRandom(), map[string]any{}
+	h := hmm{states: 7, columns: 3}
+	rng := newRandom()
+	unused := map[string]any{}
 	return dbnkit.NewModel(h.chain(rng, unused), h.sensor(rng, unused).Observe())
 }
 

@@ -34,7 +34,8 @@ func tableText(rows int, columns []func(row int) string) []byte {
 		text = fmt.Appendf(text, "c%d,", j)
 	}
 	for row := 0; ; row++ {
-		if text[len(text)-1] = '\n'; row == rows {
+		text[len(text)-1] = '\n'
+		if row == rows {
 			return text
 		}
 		for _, cell := range columns {

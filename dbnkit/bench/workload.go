@@ -108,7 +108,8 @@ func (w workload) measure() (string, error) {
 		target = fmt.Sprintf("%gx", w.target)
 	}
 	if !math.IsInf(fastest, 1) {
-		if ratio = digits(fastest/ours) + "x"; fastest/ours < w.target {
+		ratio = digits(fastest/ours) + "x"
+		if fastest/ours < w.target {
 			target += ", missed"
 		}
 	}

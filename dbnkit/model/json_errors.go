@@ -99,7 +99,8 @@ func collectKeys(t reflect.Type, keys map[string]bool, seen map[reflect.Type]boo
 	if seen[t] {
 		return
 	}
-	switch seen[t] = true; t.Kind() {
+	seen[t] = true
+	switch t.Kind() {
 	case reflect.Slice, reflect.Map, reflect.Pointer:
 		collectKeys(t.Elem(), keys, seen)
 	case reflect.Struct:
@@ -137,7 +138,8 @@ func refuseLosses(text []byte) error {
 					at++
 				}
 			}
-			if last = text[start:at]; !utf8.Valid(last) {
+			last = text[start:at]
+			if !utf8.Valid(last) {
 				return fmt.Errorf("line %d: the text is not UTF-8; save the file as UTF-8", lineAt(text, at))
 			}
 		}

@@ -42,7 +42,10 @@ func (p Imagined) OnNormals() bool {
 func CloneLearning(l Learning) Learning {
 	l.Fixed, l.Tied = slices.Clone(l.Fixed), slices.Clone(l.Tied)
 	p := &l.Prior
-	p.Mean, p.Var, p.Counts, p.Weights = slices.Clone(p.Mean), slices.Clone(p.Var), slices.Clone(p.Counts), slices.Clone(p.Weights)
+	p.Mean = slices.Clone(p.Mean)
+	p.Var = slices.Clone(p.Var)
+	p.Counts = slices.Clone(p.Counts)
+	p.Weights = slices.Clone(p.Weights)
 	for _, rows := range [][][]float64{p.Counts, p.Weights} {
 		for i, row := range rows {
 			rows[i] = slices.Clone(row)

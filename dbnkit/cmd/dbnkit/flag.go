@@ -140,7 +140,8 @@ func (f flag) register(cmd *cobra.Command) func(*job) error {
 // choice is a flag that sets a variable to one of some words.
 func choice(name, usage string, into *string, choices ...string) flag {
 	return newFlag(text, name, usage+": "+strings.Join(choices, ", "), *into, func(_ *job, given string) error {
-		if *into = given; !slices.Contains(choices, given) {
+		*into = given
+		if !slices.Contains(choices, given) {
 			return fmt.Errorf("%q is unknown %s", given, phrase.Choices(given, "choices", choices))
 		}
 		return nil

@@ -45,10 +45,13 @@ type piece struct {
 
 // pieces reads the next piece while the last is worked on.
 func pieces(j *job, path string, source io.Reader) <-chan piece {
-	arrivals, reader, ended := make(chan piece), dbnkit.NewCSVReader(source, j.fileOptions()...), j.Context().Done()
+	arrivals := make(chan piece)
+	reader := dbnkit.NewCSVReader(source, j.fileOptions()...)
+	ended := j.Context().Done()
 	go func() {
 		for next := (piece{}); next.err == nil; {
-			if next.rows, next.err = reader.Next(); !errors.Is(next.err, io.EOF) {
+			next.rows, next.err = reader.Next()
+			if !errors.Is(next.err, io.EOF) {
 				next.err = inFile(path, next.err)
 			}
 			select {
@@ -66,7 +69,8 @@ func pieces(j *job, path string, source io.Reader) <-chan piece {
 func boundGarbage() {
 	const garbageBytes, leastPercent, usualPercent = 12 << 20, 10, 100
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); live[0].Value.Uint64() > garbageBytes && os.Getenv("GOGC") == "" {
+	metrics.Read(live)
+	if live[0].Value.Uint64() > garbageBytes && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(max(leastPercent, int(usualPercent*garbageBytes/live[0].Value.Uint64())))
 	}
 }

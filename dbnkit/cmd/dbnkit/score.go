@@ -74,7 +74,8 @@ func headIfLarge(j *job, source io.Reader, seen *bytes.Buffer) (head *dataframe.
 		if err != nil {
 			return nil // reading it whole meets the same end, or the same fault
 		}
-		if cells += rows.Nrow() * rows.Ncol(); head == nil {
+		cells += rows.Nrow() * rows.Ncol()
+		if head == nil {
 			head = &rows
 		}
 	}

@@ -41,10 +41,12 @@ func (p *problem) audition(usual *network.Network, progress *task.Task) (*networ
 		return usual, nil //nolint:nilerr // the fit itself reports what is wrong with all the data
 	}
 	trial.routes = []route{way}
-	starts, heights := make([]*network.Network, 1+rivals), slices.Repeat([]float64{math.Inf(-1)}, 1+rivals)
+	starts := make([]*network.Network, 1+rivals)
+	heights := slices.Repeat([]float64{math.Inf(-1)}, 1+rivals)
 	progress.Stage("Fit: choosing a start,", len(starts))
 	err = task.Parallel(len(starts), func(i int) (err error) {
-		if starts[i] = usual; i > 0 {
+		starts[i] = usual
+		if i > 0 {
 			starts[i], err = trial.rival(i).start(p.groups, p.priors)
 		}
 		c := &climb{problem: &trial, Run: Run{Objective: math.Inf(-1)}, way: way, progress: progress.Quiet()}

@@ -35,11 +35,14 @@ func (p *problem) run(s *starter, progress *task.Task) Run {
 	if err == nil && s.restart == 0 {
 		net, err = p.audition(net, progress)
 	}
-	if c.Net, c.Loglik, c.Objective = net, math.NaN(), math.Inf(-1); err == nil {
+	c.Net, c.Loglik, c.Objective = net, math.NaN(), math.Inf(-1)
+	if err == nil {
 		err = c.from(net)
 	}
-	if c.Err = err; cancelled(err) {
-		if c.Stop = Cancelled; len(c.Objectives) > 0 && c.Objective > c.last() {
+	c.Err = err
+	if cancelled(err) {
+		c.Stop = Cancelled
+		if len(c.Objectives) > 0 && c.Objective > c.last() {
 			c.recordBest()
 		}
 	} else if err != nil {
@@ -98,7 +101,10 @@ func (c *climb) last() float64 { return c.Objectives[len(c.Objectives)-1] }
 
 // keep makes s the run's answer.
 func (c *climb) keep(s scored) {
-	c.Net, c.Loglik, c.Objective, c.notes = s.net, s.loglik, s.objective, s.notes
+	c.Net = s.net
+	c.Loglik = s.loglik
+	c.Objective = s.objective
+	c.notes = s.notes
 }
 
 // consider keeps s unless it is worse than the best so far by more than

@@ -58,7 +58,8 @@ func (c *climb) search(net *network.Network) error {
 	}
 	withEM := c.way.expects && c.Method != Direct && len(c.updated) > 0
 	groups, steps := c.problem.searched, 3
-	if c.Run.searched = !withEM || c.affordable(net); c.Run.searched {
+	c.Run.searched = !withEM || c.affordable(net)
+	if c.Run.searched {
 		groups, steps = c.groups, 0
 	}
 	if len(c.Objectives) == 0 {
@@ -83,7 +84,8 @@ func (c *climb) search(net *network.Network) error {
 		settled = max(settled, c.leastGain())
 	}
 	for before := math.Inf(-1); c.mayGoOn() && c.Objective > before+settled; {
-		if before = c.Objective; withEM {
+		before = c.Objective
+		if withEM {
 			if err := c.emStep(); err != nil {
 				return err
 			}
@@ -92,7 +94,8 @@ func (c *climb) search(net *network.Network) error {
 			return err
 		}
 	}
-	if c.Stop = IterationLimit; c.mayGoOn() {
+	c.Stop = IterationLimit
+	if c.mayGoOn() {
 		c.Stop = Converged
 		c.recordBest()
 	}
@@ -125,7 +128,8 @@ func (c *climb) emStep() error {
 		return err
 	}
 	logliks, err := c.scoreTrials([]*network.Network{net}, 0, c.progress)
-	if c.notes = notes; err == nil {
+	c.notes = notes
+	if err == nil {
 		c.improve(c.scored(net, logliks[0], notes))
 	}
 	return err
@@ -142,7 +146,9 @@ func (c *climb) round(climber *search.Climber, space *free.Space, steps int) err
 	if steps == 0 {
 		steps = 20 + 2*len(space.Start)
 	}
-	climber.F, climber.Tangent, climber.Cheap = c.objective(space, c.progress, 0), nil, make([]bool, len(space.Start))
+	climber.F = c.objective(space, c.progress, 0)
+	climber.Tangent = nil
+	climber.Cheap = make([]bool, len(space.Start))
 	for _, i := range c.fromStats(space) {
 		climber.Cheap[i], climber.Tangent = true, func(x []float64) (search.Func, error) { return c.tangent(space, x) }
 	}
@@ -175,7 +181,8 @@ func (p *problem) objective(space *free.Space, progress *task.Task, seed uint64)
 				nets[k], _ = space.At(x) // nil where there is none
 			}
 			logliks, err := p.scoreTrials(nets, seed, progress.Quiet())
-			if seed += uint64(len(batch)); err != nil {
+			seed += uint64(len(batch))
+			if err != nil {
 				return nil, err
 			}
 			for k, value := range logliks {

@@ -30,7 +30,8 @@ func (c *climb) em(net *network.Network, handOver bool) error {
 			return nil
 		}
 		c.record(now)
-		if c.Stop = c.verdict(); c.Stop != "" {
+		c.Stop = c.verdict()
+		if c.Stop != "" {
 			return nil
 		}
 		before := net

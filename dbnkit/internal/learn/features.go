@@ -35,7 +35,8 @@ func (p points) standardised() points {
 	for d := range p.dim {
 		mean, sd := columnMoments(p.values, d, p.dim)
 		for at := d; at < len(p.values); at += p.dim {
-			if p.values[at] = (p.values[at] - mean) / sd; !(math.Abs(p.values[at]) <= math.MaxFloat64) {
+			p.values[at] = (p.values[at] - mean) / sd
+			if !(math.Abs(p.values[at]) <= math.MaxFloat64) {
 				p.values[at] = 0
 			}
 		}

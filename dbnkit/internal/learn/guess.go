@@ -56,7 +56,8 @@ func (s *starter) guessStates(node int) {
 		if s.net.Variables[node].Lag > 0 {
 			shown = s.viewed(shown, k)
 		}
-		if series.States = s.cluster(shown, k, series.States); unlabelled && s.restart == 0 {
+		series.States = s.cluster(shown, k, series.States)
+		if unlabelled && s.restart == 0 {
 			s.matchDynamics(node, series.States)
 		}
 		for _, child := range blank {
@@ -88,7 +89,8 @@ func (s *starter) wander(known []int32, k int) []int32 {
 func harden(series *evidence.Series, size, steps int) []int32 {
 	batch, states := cpd.Batch{States: series.States, Soft: series.Soft}, make([]int32, steps)
 	for step := range states {
-		if states[step] = batch.State(step); batch.SoftRow(step, size) != nil {
+		states[step] = batch.State(step)
+		if batch.SoftRow(step, size) != nil {
 			states[step] = int32(floats.MaxIdx(batch.SoftRow(step, size)))
 		}
 	}

@@ -28,13 +28,15 @@ func (s *starter) guessValues(node int) {
 	for d := range dim {
 		_, sd := columnMoments(values.values, d, dim)
 		noise, memory := 0.0, 0.0
-		if sd *= 0.3 * math.Exp(float64(min(1, s.restart))*s.rng.NormFloat64()); !(sd > 0) {
+		sd *= 0.3 * math.Exp(float64(min(1, s.restart))*s.rng.NormFloat64())
+		if !(sd > 0) {
 			sd, memory = 0.6, 0.8 // nothing shows it, so it wanders
 		}
 		mean, spread := columnMoments(series.Values, d, dim)
 		for at := d; at < len(values.values); at += dim {
 			noise = memory*noise + sd*s.rng.NormFloat64()
-			if values.values[at] += noise; !ok && spread > 0 {
+			values.values[at] += noise
+			if !ok && spread > 0 {
 				values.values[at] = mean + spread*values.values[at]
 			}
 			if series.Values != nil && !math.IsNaN(series.Values[at]) {
@@ -63,7 +65,8 @@ func (s *starter) readBack(node int) (points, bool) {
 		for _, p := range f.Continuous[:slices.IndexFunc(f.Continuous, func(p network.Parent) bool { return p.Variable == node })] {
 			first += len(s.net.Variables[p.Variable].Columns)
 		}
-		normal, readings := &g.Normals[0], points{slices.Clone(s.rough.Series[child].Values), len(g.Columns)}
+		normal := &g.Normals[0]
+		readings := points{slices.Clone(s.rough.Series[child].Values), len(g.Columns)}
 		var svd mat.SVD
 		if !svd.Factorize(mat.NewDense(readings.dim, len(g.Regressors), normal.Weights).Slice(0, readings.dim, first, first+dim), mat.SVDThin) || svd.Rank(1e-9) == 0 {
 			continue
@@ -99,7 +102,8 @@ func principalComponents(p points, dim int) points {
 	if p.len() < 2 {
 		return components
 	}
-	if stat.CovarianceMatrix(&covariance, p.matrix(), nil); !eigen.Factorize(&covariance, true) {
+	stat.CovarianceMatrix(&covariance, p.matrix(), nil)
+	if !eigen.Factorize(&covariance, true) {
 		return components
 	}
 	var vectors mat.Dense

@@ -49,7 +49,8 @@ func (s *starter) cluster(all points, k int, pinned []int32) []int32 {
 		for range rounds {
 			groups, lower := nearest(sample, centres)
 			settled := lower > 0.999*cost || lower == 0
-			if cost = lower; settled {
+			cost = lower
+			if settled {
 				break
 			}
 			for j, mean := range groupMeans(sample, k, groups) {
@@ -78,7 +79,8 @@ func groupMeans(p points, k int, groups []int32) [][]float64 {
 		if group < 0 {
 			continue
 		}
-		if counts[group]++; means[group] == nil {
+		counts[group]++
+		if means[group] == nil {
 			means[group] = make([]float64, p.dim)
 		}
 		floats.Add(means[group], p.at(i))

@@ -29,15 +29,18 @@ func (c *climb) surveyNoisy() error {
 	}
 	rng := task.Random(c.Seed, -1-c.restart)
 	quick, seed := *c.problem, rng.Uint64()>>1
-	if quick.Particles = min(fewParticles, cmp.Or(c.Particles, fewParticles)); c.choosesParticles() {
+	quick.Particles = min(fewParticles, cmp.Or(c.Particles, fewParticles))
+	if c.choosesParticles() {
 		quick.Particles = fewestParticles
 	}
 	surveyor := search.Surveyor{F: quick.objective(space, c.progress, seed), X: space.Start, Rng: rng}
 	for settled := len(space.Start) == 0; !settled; {
-		if c.Stop = IterationLimit; len(c.Objectives) > c.MaxIter {
+		c.Stop = IterationLimit
+		if len(c.Objectives) > c.MaxIter {
 			return nil
 		}
-		if c.Stop = Stalled; len(c.Objectives) > mostSteps && c.Tol > 0 {
+		c.Stop = Stalled
+		if len(c.Objectives) > mostSteps && c.Tol > 0 {
 			return nil
 		}
 		c.stage()
@@ -54,7 +57,8 @@ func (c *climb) surveyNoisy() error {
 			quick.Particles = c.Particles
 		}
 		scorer := &quick
-		if settled = done && c.Tol > 0; settled || len(c.Objectives) >= min(c.MaxIter, mostSteps) {
+		settled = done && c.Tol > 0
+		if settled || len(c.Objectives) >= min(c.MaxIter, mostSteps) {
 			scorer = c.problem
 		}
 		net, err := space.At(surveyor.X)
@@ -69,7 +73,8 @@ func (c *climb) surveyNoisy() error {
 		c.record(now)
 		c.keep(now)
 		c.Run.uncertainty = &Uncertainty{space, surveyor.X, surveyor.Spread}
-		if c.remarks = nil; surveyor.Noise > loud {
+		c.remarks = nil
+		if surveyor.Noise > loud {
 			c.remarks = []string{fmt.Sprintf("the log-likelihood's Monte Carlo error is %.2g, so the estimates are rough; use more particles", surveyor.Noise)}
 		}
 	}

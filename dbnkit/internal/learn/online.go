@@ -62,12 +62,14 @@ func (o *Online) Push(ids []string, data *evidence.Data) (updates []Update, err 
 		updates, err = o.take(ids[i], data, data.Span(i), updates)
 	}
 	changed := o.undo
-	if o.undo = nil; err == nil {
+	o.undo = nil
+	if err == nil {
 		return updates, nil
 	}
 	*o = before
 	for s, was := range changed {
-		if *s = was; s.steps == 0 {
+		*s = was
+		if s.steps == 0 {
 			delete(o.stretches, s.id)
 		}
 	}
@@ -94,7 +96,8 @@ func (o *Online) take(id string, data *evidence.Data, span evidence.Span, update
 			n = min(n, max(1, room))
 		}
 		s.extend(o.Net, data, evidence.Span{First: span.First, End: span.First + n})
-		if span.First += n; s.queued {
+		span.First += n
+		if s.queued {
 			o.queued += n
 		} else if s.waiting >= o.shortest(s) {
 			o.enqueue(s)
@@ -183,7 +186,8 @@ func (o *Online) dropFaulty(err error) error {
 	}
 	s := fault.stretch
 	if s.queued {
-		o.queue, o.queued = slices.DeleteFunc(slices.Clone(o.queue), func(other *stretch) bool { return other == s }), o.queued-s.waiting
+		o.queue = slices.DeleteFunc(slices.Clone(o.queue), func(other *stretch) bool { return other == s })
+		o.queued = o.queued - s.waiting
 	}
 	err = fmt.Errorf("%w; the %d rows of it that were not yet learned from are dropped, and it starts anew", fault, s.waiting)
 	*s = stretch{id: s.id, steps: s.steps}

@@ -224,7 +224,9 @@ func believe(job *engine.Job, chosen plan.Choice, left []stretch) error {
 	// at returns nil for a step that is not among the last of a sequence that goes on.
 	at := func(i, step int) (*model.CPD, []float64) {
 		sequence, node := evidence.SequenceOf(job.Data.Bounds, step), out.Nodes[i]
-		s, place, dim := &left[sequence], step-job.Data.Bounds[sequence+1]+net.MaxLag, len(net.Variables[node].Columns)
+		s := &left[sequence]
+		place := step - job.Data.Bounds[sequence+1] + net.MaxLag
+		dim := len(net.Variables[node].Columns)
 		if s.starts == nil || place < 0 {
 			return nil, nil
 		}

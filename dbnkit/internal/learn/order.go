@@ -50,7 +50,8 @@ func sortStates(declared, fitted *network.Network, data *evidence.Data, notes []
 	distributions := make([]cpd.CPD, len(fitted.Families))
 	for i := range fitted.Families {
 		f := &fitted.Families[i]
-		if distributions[i] = f.CPD; !symmetric(&declared.Families[i]) {
+		distributions[i] = f.CPD
+		if !symmetric(&declared.Families[i]) {
 			continue
 		}
 		var err error
@@ -76,9 +77,12 @@ func symmetric(f *network.Family) bool {
 func rankByChild(net *network.Network, node, child int) []int {
 	f := ownFamily(net, child)
 	position := slices.IndexFunc(f.Discrete, func(p network.Parent) bool { return p.Variable == node })
-	keys, spreads := make([]float64, len(net.Variables[node].States)), make([]float64, len(net.Variables[node].States))
+	keys := make([]float64, len(net.Variables[node].States))
+	spreads := make([]float64, len(net.Variables[node].States))
 	dim, x := len(f.Shape.Columns), make([]float64, len(f.Shape.Regressors))
-	mean, variance, probs := make([]float64, dim), make([]float64, dim), make([]float64, len(f.Shape.States))
+	mean := make([]float64, dim)
+	variance := make([]float64, dim)
+	probs := make([]float64, len(f.Shape.States))
 	for c := range f.Shape.Cases {
 		key := &keys[net.CaseStates(f, c)[position]]
 		switch d := f.CPD.(type) {

@@ -35,7 +35,8 @@ func (p *problem) survey() error {
 		if p.routes[i], err = p.route(data); err != nil {
 			return err
 		}
-		if samples[i], rows[i] = data, data.Steps(); p.shards.Count > 1 || p.routes[i].engine == "" {
+		samples[i], rows[i] = data, data.Steps()
+		if p.shards.Count > 1 || p.routes[i].engine == "" {
 			most := sampledSteps
 			if p.routes[i].engine == "" && allClosedForm(p.Net) { // the start hardly matters
 				most = sampledToCount
@@ -53,7 +54,8 @@ func (p *problem) survey() error {
 	for _, n := range rows {
 		p.rows += n
 	}
-	if p.sample = samples[0]; len(samples) > 1 {
+	p.sample = samples[0]
+	if len(samples) > 1 {
 		p.sample = joined(p.Net, samples)
 	}
 	return nil
@@ -88,7 +90,8 @@ func (p *problem) route(data *evidence.Data) (route, error) {
 		return plan.Choose(p.job(verb, p.Net, data, p.Task.Quiet()), name)
 	}
 	chosen, err := choose(engine.Score, p.Engine)
-	if r.scores = err == nil; r.scores {
+	r.scores = err == nil
+	if r.scores {
 		if _, err = choose(engine.Fit, chosen.Name); err != nil && !engine.IsUnsuited(err) {
 			return r, err
 		}
@@ -98,7 +101,8 @@ func (p *problem) route(data *evidence.Data) (route, error) {
 			chosen, err = other, nil
 		}
 	}
-	if r.expects = err == nil; !r.scores || !r.expects && p.Method == EM {
+	r.expects = err == nil
+	if !r.scores || !r.expects && p.Method == EM {
 		if chosen, err = choose(engine.Fit, p.Engine); err != nil {
 			return r, err
 		}
@@ -113,7 +117,9 @@ func (p *problem) route(data *evidence.Data) (route, error) {
 func (p *problem) overall() route {
 	all := p.routes[0]
 	for _, r := range p.routes[1:] {
-		all.expects, all.scores, all.exact = all.expects && r.expects, all.scores && r.scores, all.exact && r.exact
+		all.expects = all.expects && r.expects
+		all.scores = all.scores && r.scores
+		all.exact = all.exact && r.exact
 		all.noisy, all.hiddenContinuous = all.noisy || r.noisy, all.hiddenContinuous || r.hiddenContinuous
 		if all.engine == "" {
 			all.engine = r.engine
@@ -140,7 +146,8 @@ func (p *problem) expect(net *network.Network, progress *task.Task, warm *engine
 			return nil, 0, err
 		}
 		for k, s := range stats {
-			if loglik += logliks[k]; total == nil {
+			loglik += logliks[k]
+			if total == nil {
 				total = s
 			} else {
 				total.Merge(s)

@@ -22,7 +22,8 @@ func priorsOf(net *network.Network, data, rough *evidence.Data, pseudocount floa
 		for _, family := range v.Declared() {
 			f := &net.Families[family]
 			priors[family] = priorOf(f, scales, pseudocount)
-			if priors[family].Pseudocount = pseudocountOf(net, family, pseudocount); !blankInitial(net, family) || pseudocount == 0 {
+			priors[family].Pseudocount = pseudocountOf(net, family, pseudocount)
+			if !blankInitial(net, family) || pseudocount == 0 {
 				continue
 			}
 			for d := range v.Columns {
@@ -126,7 +127,8 @@ func scaleOf(values []float64, column, dim int) float64 {
 	for at := column; at < len(values); at += dim {
 		if x := values[at]; math.Abs(x-previous) > 0 {
 			changes = append(changes, math.Abs(x-previous))
-			if previous = x; stretch > dim {
+			previous = x
+			if stretch > dim {
 				at, previous = at+stretch-2*dim, math.NaN()
 			}
 		} else if !math.IsNaN(x) {

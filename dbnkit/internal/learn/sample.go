@@ -31,7 +31,8 @@ func thinned(net *network.Network, data *evidence.Data, most int) *evidence.Data
 	for i, end := range data.Bounds[1:] {
 		for first := data.Bounds[i]; first < end; first += longest {
 			if float64(kept) <= share*float64(first) {
-				spans, kept = append(spans, evidence.Span{First: first, End: min(end, first+longest)}), kept+min(longest, end-first)
+				spans = append(spans, evidence.Span{First: first, End: min(end, first+longest)})
+				kept = kept + min(longest, end-first)
 			}
 		}
 	}

@@ -228,9 +228,12 @@ func (s *starter) addExamples(stats cpd.Stats, g *cpd.Gaussian, f *network.Famil
 		row := weights[batch.Steps*stride:][:g.Cases]
 		simd.Fill(row, 0.1/float64(len(steps)))
 		row[cases[i]] += share(i)
-		if s.addTo(&batch, f, step); batch.Steps == piece || i == len(steps)-1 {
+		s.addTo(&batch, f, step)
+		if batch.Steps == piece || i == len(steps)-1 {
 			evaluator.Accumulate(stats, batch, weights)
-			batch.Steps, batch.Values, batch.Regressors = 0, batch.Values[:0], batch.Regressors[:0]
+			batch.Steps = 0
+			batch.Values = batch.Values[:0]
+			batch.Regressors = batch.Regressors[:0]
 		}
 	}
 	return nil
@@ -239,7 +242,8 @@ func (s *starter) addExamples(stats cpd.Stats, g *cpd.Gaussian, f *network.Famil
 // addTo adds one step's example to a batch.
 func (s *starter) addTo(batch *cpd.Batch, f *network.Family, step int) {
 	series, dim := &s.rough.Series[f.Node], len(f.Shape.Columns)
-	if batch.Values = append(batch.Values, series.Values[step*dim:][:dim]...); dim == 0 {
+	batch.Values = append(batch.Values, series.Values[step*dim:][:dim]...)
+	if dim == 0 {
 		batch.States = append(batch.States, series.States[step])
 	}
 	batch.Steps, batch.Regressors = batch.Steps+1, s.rough.Regressors(batch.Regressors, s.net, f, step)

@@ -11,7 +11,9 @@ import (
 // Fill turns the marginals of the nodes into best guesses, each with its uncertainty.
 func (r *Builder) Fill(net *network.Network, data *evidence.Data, nodes []int) {
 	for i, node := range nodes {
-		v, columns, values := &net.Variables[node], r.columns[i], data.Series[node].Values
+		v := &net.Variables[node]
+		columns := r.columns[i]
+		values := data.Series[node].Values
 		if v.Discrete() {
 			r.columns[i] = likeliest(v, columns)
 		}
@@ -28,7 +30,8 @@ func (r *Builder) Fill(net *network.Network, data *evidence.Data, nodes []int) {
 }
 
 func likeliest(v *network.Variable, probs frame.Frame) frame.Frame {
-	labels, best := frame.NewStrings(v.Name, probs.Rows()), frame.NewFloats(v.Name+".prob", probs.Rows())
+	labels := frame.NewStrings(v.Name, probs.Rows())
+	best := frame.NewFloats(v.Name+".prob", probs.Rows())
 	for state, label := range v.States {
 		for row, cell := range probs[state].Floats {
 			if cell.Value > best.Floats[row].Value {

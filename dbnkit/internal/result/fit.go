@@ -23,8 +23,12 @@ func Trace(run learn.Run) frame.Frame {
 // Restarts has a row for each run of a fit.
 func Restarts(fitted learn.Result) frame.Frame {
 	n := len(fitted.Runs)
-	numbers, iterations, best := make([]int, n), make([]int, n), make([]int, n)
-	logliks, objectives, stops := make([]float64, n), make([]float64, n), make([]string, n)
+	numbers := make([]int, n)
+	iterations := make([]int, n)
+	best := make([]int, n)
+	logliks := make([]float64, n)
+	objectives := make([]float64, n)
+	stops := make([]string, n)
 	for i, run := range fitted.Runs {
 		numbers[i], iterations[i], logliks[i], objectives[i], stops[i] = i+1, max(0, len(run.Logliks)-1), run.Loglik, run.Objective, string(run.Stop)
 		if run.Net == nil {
@@ -60,7 +64,8 @@ func Estimates(fitted learn.Result) (frame.Frame, []string) {
 		}
 		names = append(names, strings.TrimSpace(name))
 	}
-	if params = append(params, frame.Floats("se", errs)); names == nil {
+	params = append(params, frame.Floats("se", errs))
+	if names == nil {
 		return params, nil
 	}
 	return params, []string{"these are on a bound, or the data cannot tell them apart, so they have no standard error: " + phrase.List(names)}

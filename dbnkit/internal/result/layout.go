@@ -28,7 +28,8 @@ func Ahead(line *timeline.Timeline) Layout {
 	for sequence := range line.Sequences() {
 		start := line.Bounds[sequence+1] - line.Ahead
 		for step := line.Bounds[sequence]; step < line.Bounds[sequence+1]; step++ {
-			if l.RowOf[step] = -1; step >= start {
+			l.RowOf[step] = -1
+			if step >= start {
 				l.RowOf[step], firstRows = len(firstRows), append(firstRows, line.FirstRow(sequence))
 			}
 		}
@@ -52,7 +53,8 @@ func Simulated(line *timeline.Timeline, numbered bool, dt []float64) Layout {
 		if dt != nil {
 			times = frame.NewFloats("t", l.Rows)
 			l.eachRow(func(row, sequence, step int) {
-				if times.Floats[row].Value = 1; step > line.Bounds[sequence] {
+				times.Floats[row].Value = 1
+				if step > line.Bounds[sequence] {
 					times.Floats[row].Value = times.Floats[row-1].Value + dt[step]
 				}
 			})

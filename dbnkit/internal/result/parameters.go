@@ -15,7 +15,9 @@ func Parameters(net *network.Network) frame.Frame {
 	var nodes, roles, cases, names []string
 	var values []float64
 	eachParameter(net, func(node, role, given string, p cpd.Parameter) {
-		nodes, roles, cases = append(nodes, node), append(roles, role), append(cases, given)
+		nodes = append(nodes, node)
+		roles = append(roles, role)
+		cases = append(cases, given)
 		names, values = append(names, p.Name), append(values, p.Value)
 	})
 	return frame.Frame{frame.Strings("node", nodes), frame.Strings("distribution", roles), frame.Strings("parents", cases),
@@ -30,7 +32,8 @@ func eachParameter(net *network.Network, visit func(node, role, given string, p 
 		for position, family := range v.Declared() {
 			role := "cpd"
 			if initial := len(v.Declared()) - 1; position < initial {
-				if role = "initial"; initial > 1 {
+				role = "initial"
+				if initial > 1 {
 					role = fmt.Sprintf("initial %d", position)
 				}
 			}
@@ -62,7 +65,9 @@ func Distribution(net *network.Network, f *network.Family) (frame.Frame, error) 
 			continue
 		}
 		for k := range mixture.Shares[c] {
-			cases, components, rows = append(cases, c), append(components, k+1), append(rows, mixture.Component(c, k))
+			cases = append(cases, c)
+			components = append(components, k+1)
+			rows = append(rows, mixture.Component(c, k))
 		}
 	}
 	var table frame.Frame

@@ -205,7 +205,8 @@ func (l Layout) BySequence(name string, values []float64) frame.Column {
 	}
 	_ = task.Ranges(l.Rows, 1<<16, func(first, end int) error { // nothing in it can fail
 		for sequence := evidence.SequenceOf(l.Line.Bounds, first); first < end; sequence++ {
-			cell, cells := frame.FloatCell(values[sequence]), column.Floats[first:min(end, l.Line.Bounds[sequence+1])]
+			cell := frame.FloatCell(values[sequence])
+			cells := column.Floats[first:min(end, l.Line.Bounds[sequence+1])]
 			for row := range cells {
 				cells[row] = cell
 			}

@@ -35,7 +35,8 @@ func (l *Ledger) at(number int) (id, record []byte) {
 	}
 	p, slot := l.pages[number/pageEntries], number%pageEntries
 	r := Reader{Bytes: p.text[p.bounds[slot]:p.bounds[slot+1]]}
-	if id = r.Text(); r.Failed {
+	id = r.Text()
+	if r.Failed {
 		return nil, nil
 	}
 	return id, r.Rest()
@@ -129,7 +130,8 @@ func (l *Ledger) link(hash uint64, number int) {
 // Delete removes an entry. The rest are numbered anew once half are gone.
 func (l *Ledger) Delete(number int) {
 	l.pages[number/pageEntries].replace(number%pageEntries, nil)
-	if l.deleted++; 2*l.deleted <= l.entries {
+	l.deleted++
+	if 2*l.deleted <= l.entries {
 		return
 	}
 	var rest Ledger

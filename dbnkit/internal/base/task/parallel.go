@@ -22,7 +22,8 @@ func Parallel(n int, work func(i int) error) error {
 			if i >= n {
 				return
 			}
-			if errs[i] = Guard(func() error { return work(i) }); errs[i] != nil {
+			errs[i] = Guard(func() error { return work(i) })
+			if errs[i] != nil {
 				failed.Store(true)
 			}
 		}

@@ -66,7 +66,8 @@ func futureRows(line *timeline.Timeline, future frame.Frame) ([][]int, error) {
 			id = line.Sequence.Text(line.FirstRow(sequence))
 			whose = fmt.Sprintf(" for sequence %q", id)
 		}
-		if rows[sequence] = byID[id]; len(rows[sequence]) != line.Ahead {
+		rows[sequence] = byID[id]
+		if len(rows[sequence]) != line.Ahead {
 			return nil, fmt.Errorf("it has %d rows%s, and there are %d new steps", len(rows[sequence]), whose, line.Ahead)
 		}
 	}
@@ -88,7 +89,8 @@ func readFutureInput(series *evidence.Series, name string, line *timeline.Timeli
 			if err != nil {
 				return err
 			}
-			if series.Values[line.Bounds[sequence+1]-line.Ahead+k] = x; name == "dt" && x <= 0 {
+			series.Values[line.Bounds[sequence+1]-line.Ahead+k] = x
+			if name == "dt" && x <= 0 {
 				return column.Fault(row, "time must increase, and dt is %v", x)
 			}
 		}

@@ -116,7 +116,8 @@ func (b *Binding) offer(p place, column *frame.Column, stem string, fit int) {
 		}
 		p.soft, p.index = true, unknownState
 		if matches := b.labelsOf(p.variable).match(state); len(matches) == 1 {
-			if p.index = int(matches[0]); v.States[p.index] != state {
+			p.index = int(matches[0])
+			if v.States[p.index] != state {
 				fit = folded
 			}
 		}

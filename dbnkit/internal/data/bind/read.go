@@ -84,7 +84,8 @@ func copyNumbers[T int | float64](dst []float64, stride int, cells []frame.Cell[
 			x = float64(cells[row].Value)
 		}
 		if x-x != 0 {
-			if *whole = false; math.IsInf(x, 0) {
+			*whole = false
+			if math.IsInf(x, 0) {
 				return false
 			}
 			x = math.NaN()

@@ -59,7 +59,8 @@ func (r *stateReader) row(i int) int {
 }
 
 func (r *stateReader) resolve(row int) (state int32, err error) {
-	if state = missing; row >= 0 {
+	state = missing
+	if row >= 0 {
 		state, err = r.state(r.column, row)
 	}
 	r.gaps = r.gaps || state == missing
@@ -94,7 +95,10 @@ func (r *stateReader) readNumbers(states []int32, cells []frame.Cell[uint64]) er
 				}
 				known[cell] = state
 			}
-			slot.bits, slot.state, slot.na, slot.filled = cell.Value, state, cell.NA, true
+			slot.bits = cell.Value
+			slot.state = state
+			slot.na = cell.NA
+			slot.filled = true
 		}
 		states[i] = slot.state
 	}
@@ -130,7 +134,9 @@ func (r *stateReader) readTexts(states []int32) error {
 				}
 				known.text = text
 			}
-			slot.address, slot.size, slot.state = address, int32(len(text)), known.state
+			slot.address = address
+			slot.size = int32(len(text))
+			slot.state = known.state
 		}
 		states[i] = slot.state
 	}

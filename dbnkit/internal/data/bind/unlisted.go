@@ -22,13 +22,15 @@ func labelsWith(column *frame.Column, aliases map[string]string) ([]string, erro
 			continue
 		}
 		texts[text], text = true, strings.TrimSpace(text)
-		if text = cmp.Or(aliases[text], text); !frame.CouldBeLabel(text) || column.Strings == nil && frame.IsMissing(text) {
+		text = cmp.Or(aliases[text], text)
+		if !frame.CouldBeLabel(text) || column.Strings == nil && frame.IsMissing(text) {
 			continue
 		}
 		if other := cmp.Or(byFold[frame.Fold(text)], text); other != text {
 			return nil, column.Fault(row, "%.60q and %.60q differ only in letter case; if they are one state say so with Alias (--alias), and otherwise list the states", other, text)
 		}
-		if byFold[frame.Fold(text)] = text; len(byFold) > network.MaxStates {
+		byFold[frame.Fold(text)] = text
+		if len(byFold) > network.MaxStates {
 			return nil, fmt.Errorf("column %q has more than %d labels, which is the limit", column.Name, network.MaxStates)
 		}
 	}

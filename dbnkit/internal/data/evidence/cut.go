@@ -19,7 +19,8 @@ func (d *Data) Cut(net *network.Network, spans ...Span) *Data {
 	cut := &Data{Bounds: make([]int, 1, len(spans)+1), Series: make([]Series, len(d.Series))}
 	var runs []Span // of spans that adjoin
 	for _, span := range spans {
-		if cut.Bounds = append(cut.Bounds, cut.Steps()+span.End-span.First); len(runs) > 0 && runs[len(runs)-1].End == span.First {
+		cut.Bounds = append(cut.Bounds, cut.Steps()+span.End-span.First)
+		if len(runs) > 0 && runs[len(runs)-1].End == span.First {
 			runs[len(runs)-1].End = span.End
 		} else {
 			runs = append(runs, span)
@@ -61,7 +62,8 @@ func Uncut(err error, spans ...Span) error {
 	}
 	step := atStep.Step
 	for _, span := range spans {
-		if step += span.First; step < span.End {
+		step += span.First
+		if step < span.End {
 			break
 		}
 		step -= span.End

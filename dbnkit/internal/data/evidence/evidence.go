@@ -58,7 +58,8 @@ func (d *Data) Runs(net *network.Network, node, first, end int, visit func(famil
 			stop = min(end, d.Bounds[sequence+1])
 		}
 		visit(net.FamilyAt(node, slice), first, stop)
-		if first = stop; first == d.Bounds[sequence+1] {
+		first = stop
+		if first == d.Bounds[sequence+1] {
 			sequence++
 		}
 	}

@@ -123,7 +123,8 @@ func (p *bifParser) table(v *bifVariable, roles map[string]bifRole) (model.CPD, 
 			parent.node = phrase.Lagged(parent.node, 1)
 		}
 		table.Parents = append(table.Parents, parent.node)
-		if rows *= len(p.byName[name].states); rows > maxBIFCells/len(v.states) {
+		rows *= len(p.byName[name].states)
+		if rows > maxBIFCells/len(v.states) {
 			return table, fmt.Errorf("variable %q needs more than %d probabilities, which is the limit", v.name, maxBIFCells)
 		}
 	}

@@ -60,7 +60,8 @@ func readBIF(text string) (*bifParser, error) {
 }
 
 func (p *bifParser) fail(format string, args ...any) {
-	if p.token = ""; p.err == nil {
+	p.token = ""
+	if p.err == nil {
 		p.err = fmt.Errorf("line %d: %s", p.Pos().Line, fmt.Sprintf(format, args...))
 	}
 }
@@ -73,7 +74,8 @@ func (p *bifParser) unexpected(wanted string) {
 }
 
 func (p *bifParser) next() {
-	if p.token = ""; p.err == nil && p.Scan() != scanner.EOF && p.err == nil {
+	p.token = ""
+	if p.err == nil && p.Scan() != scanner.EOF && p.err == nil {
 		p.token = p.TokenText()
 	}
 }
@@ -142,7 +144,8 @@ func (p *bifParser) variable() {
 		p.expect("type", "discrete", "[")
 		size := p.word()
 		p.expect("]", "{")
-		if v.states = p.list("}"); size != strconv.Itoa(len(v.states)) {
+		v.states = p.list("}")
+		if size != strconv.Itoa(len(v.states)) {
 			p.fail("variable %q has %d states, not %.60s", v.name, len(v.states), size)
 		}
 		p.expect(";")

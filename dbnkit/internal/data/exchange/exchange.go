@@ -38,7 +38,8 @@ func parseProbabilities(texts []string) ([]float64, error) {
 	probs := make([]float64, len(texts))
 	for i, text := range texts {
 		var ok bool
-		if probs[i], ok = frame.ParseNumber(text); !ok {
+		probs[i], ok = frame.ParseNumber(text)
+		if !ok {
 			return nil, fmt.Errorf("%.60q is not a probability", text)
 		}
 	}

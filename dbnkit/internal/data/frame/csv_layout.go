@@ -85,7 +85,8 @@ func sample(text string, separator byte, from int) []line {
 		}
 		for _, s := range spans[:min(len(spans), MaxColumns+1)] {
 			cell := content(text[s.start:s.end])
-			if l.cells = append(l.cells, cell); cell != "" {
+			l.cells = append(l.cells, cell)
+			if cell != "" {
 				l.filled++
 			}
 		}
@@ -124,7 +125,8 @@ func readAsTable(lines []line, separator byte, headerFirst bool) reading {
 		}
 		r := reading{separator: separator, lines: lines[i:]}
 		for _, l := range r.lines {
-			if r.fit++; len(l.cells) < min(width, len(r.lines[0].cells)) || len(l.cells) < 2 || slices.ContainsFunc(l.cells, hasOddQuotes) {
+			r.fit++
+			if len(l.cells) < min(width, len(r.lines[0].cells)) || len(l.cells) < 2 || slices.ContainsFunc(l.cells, hasOddQuotes) {
 				r.fit -= 2
 			}
 		}

@@ -169,11 +169,13 @@ func decode(buffered *bufio.Reader) (io.Reader, error) {
 		}
 		buffered = bufio.NewReader(unzipped)
 	}
-	switch first, _ = buffered.Peek(2); string(first) {
+	first, _ = buffered.Peek(2)
+	switch string(first) {
 	case "\xff\xfe", "\xfe\xff":
 		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(buffered), nil
 	case "\xef\xbb":
-		if first, _ = buffered.Peek(3); string(first) == "\ufeff" {
+		first, _ = buffered.Peek(3)
+		if string(first) == "\ufeff" {
 			_, _ = buffered.Discard(3) // they are in the buffer
 		}
 	}
@@ -203,7 +205,8 @@ func (r *Reader) readHeader() error {
 				fresh = strings.TrimLeft(fresh, " \t\r\n,;|\"")
 				filled = fresh != ""
 			}
-			if seen = len(r.pending); strings.ContainsAny(fresh, "\r\n") {
+			seen = len(r.pending)
+			if strings.ContainsAny(fresh, "\r\n") {
 				break
 			}
 			if err := r.receive(); err != nil {

@@ -47,7 +47,8 @@ func (r *Reader) cut(text string, mindQuotes bool) (blocks []block, lines int, e
 			end = len(strings.TrimSuffix(text[:max(0, strings.LastIndexAny(text[:size], "\r\n"))], "\r"))
 		}
 		if end == 0 {
-			if size *= 2; size > MaxLineBytes {
+			size *= 2
+			if size > MaxLineBytes {
 				return nil, 0, r.lineTooLong()
 			}
 			continue
@@ -156,7 +157,8 @@ func (t *table) fill(blocks []block, lines int) error {
 		}
 		row, at := t.rows, 0
 		for _, b := range blocks {
-			if row += b.rows; b.err != nil {
+			row += b.rows
+			if b.err != nil {
 				return &lineError{at + b.stop, row + 1, b.err}
 			}
 			at += len(b.text)

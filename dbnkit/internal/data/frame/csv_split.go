@@ -60,7 +60,9 @@ func splitLine(cells []span, text string, at int, separator byte) ([]span, int, 
 				return cells, at, errOpenQuote
 			}
 			if end+1 < len(text) && text[end+1] == separator && separator != noSeparator {
-				cells, start, at = append(cells, span{int32(start), int32(end + 1)}), end+2, end+1
+				cells = append(cells, span{int32(start), int32(end + 1)})
+				start = end + 2
+				at = end + 1
 				continue
 			}
 			// A stray quote must not swallow the rows up to the next one.
@@ -94,7 +96,8 @@ func closingQuote(text string, at int) int {
 		if i < 0 {
 			return -1
 		}
-		if at += i + 2; at == len(text) || text[at] != '"' {
+		at += i + 2
+		if at == len(text) || text[at] != '"' {
 			return at - 1
 		}
 	}
@@ -114,8 +117,10 @@ func lastBreak(text string, separator byte) int {
 				break
 			}
 		}
-		if at = quote; at < len(text) && opensCell(text, at, separator) {
-			if at = closingQuote(text, at); at < 0 {
+		at = quote
+		if at < len(text) && opensCell(text, at, separator) {
+			at = closingQuote(text, at)
+			if at < 0 {
 				break
 			}
 		}
@@ -139,7 +144,8 @@ func countBreaks(text string) int {
 func content(cell string) string {
 	cell = strings.TrimSpace(cell)
 	if len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
-		if cell = strings.TrimSpace(cell[1 : len(cell)-1]); strings.IndexByte(cell, '"') >= 0 {
+		cell = strings.TrimSpace(cell[1 : len(cell)-1])
+		if strings.IndexByte(cell, '"') >= 0 {
 			cell = strings.ReplaceAll(cell, `""`, `"`)
 		}
 	}

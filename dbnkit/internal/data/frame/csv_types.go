@@ -38,7 +38,8 @@ func newTable(r *Reader) *table {
 	t := &table{r, make([]draft, len(r.names))}
 	for i, name := range r.names {
 		c := &t.columns[i]
-		if c.Name, c.ids = name, r.isSequence(name); slices.Contains(r.AsText, name) {
+		c.Name, c.ids = name, r.isSequence(name)
+		if slices.Contains(r.AsText, name) {
 			c.form = asText
 		}
 	}
@@ -73,10 +74,12 @@ func (t *table) allocate(rows int) (open bool) {
 func (t *table) advance() {
 	for i := range t.columns {
 		c := &t.columns[i]
-		if c.done = !c.misfit.Swap(false); c.done {
+		c.done = !c.misfit.Swap(false)
+		if c.done {
 			continue
 		}
-		switch c.form++; {
+		c.form++
+		switch {
 		case c.ids, c.form == asComma && t.Decimal == '.':
 			c.form = asText
 		case c.form == asPlain && t.Decimal == ',':
@@ -99,7 +102,9 @@ func (l cellList) at(row int) string {
 
 func (t *table) readBlock(b *block, spans []span) {
 	for i := 0; i < len(t.columns) && b.rows > 0; i++ {
-		c, cells, suits := &t.columns[i], cellList{b.text, spans[i:], len(t.columns)}, true
+		c := &t.columns[i]
+		cells := cellList{b.text, spans[i:], len(t.columns)}
+		suits := true
 		switch {
 		case c.done || c.misfit.Load():
 		case c.form == asInt:
@@ -117,7 +122,8 @@ func (t *table) readBlock(b *block, spans []span) {
 
 // clean returns a cell's content, which is empty if the user called it missing.
 func (t *table) clean(cell string) string {
-	if cell = content(cell); slices.Contains(t.Missing, cell) {
+	cell = content(cell)
+	if slices.Contains(t.Missing, cell) {
 		return ""
 	}
 	return cell
@@ -128,7 +134,8 @@ func (t *table) readInts(dst []Cell[int], cells cellList, ids bool) bool {
 		x, ok := parseInt(cells.at(row))
 		if !ok || t.Missing != nil {
 			text := t.clean(cells.at(row))
-			if x, ok = parseInt(text); !ok {
+			x, ok = parseInt(text)
+			if !ok {
 				spelling := slices.Index(missingSpellings, text)
 				if spelling < 0 || ids && text != "" {
 					return false
@@ -149,7 +156,8 @@ func (t *table) readFloats(dst []Cell[float64], cells cellList, f form) bool {
 	for row := range dst {
 		x, ok := parseDecimal(cells.at(row), mark)
 		if !ok || t.Missing != nil {
-			if x, ok = readFloat(t.clean(cells.at(row)), mark, f != asPlain); !ok {
+			x, ok = readFloat(t.clean(cells.at(row)), mark, f != asPlain)
+			if !ok {
 				return false
 			}
 		}
@@ -251,13 +259,15 @@ func (t *table) doubtfulCell(blocks []block, column int) (doubt string) {
 				text := t.clean(cellList{blocks[i].text, spans[column:], len(t.columns)}.at(row))
 				x, isNumber := parseWritten(text, '.', true)
 				y, withComma := parseWritten(text, ',', true)
-				if proved = isNumber && !withComma; isNumber && x != y {
+				proved = isNumber && !withComma
+				if isNumber && x != y {
 					doubt = text
 				}
 			}
 		})
 	}
-	if t.points = t.points || proved; proved {
+	t.points = t.points || proved
+	if proved {
 		return ""
 	}
 	return doubt

@@ -59,7 +59,8 @@ func WriteFile(path string, produce func(io.Writer) error) error {
 func WriteHeader(w io.Writer, f Frame) error {
 	var text []byte
 	for i := range f {
-		if text = appendCell(text, f[i].Name); i < len(f)-1 {
+		text = appendCell(text, f[i].Name)
+		if i < len(f)-1 {
 			text = append(text, ',')
 		}
 	}
@@ -104,7 +105,8 @@ func (f Frame) appendRows(dst []byte, first, end int) []byte {
 			}
 			dst = append(dst, ',')
 		}
-		if dst = dst[:len(dst)-1]; len(dst)-start == len(f)-1 {
+		dst = dst[:len(dst)-1]
+		if len(dst)-start == len(f)-1 {
 			dst = append(dst, "NA"...) // an empty row could be taken for spacing
 		}
 		dst = append(dst, '\n')

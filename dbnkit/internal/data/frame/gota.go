@@ -88,7 +88,8 @@ func View(df dataframe.DataFrame) (Frame, error) {
 	for i, s := range private.columns {
 		storage := reflect.ValueOf(s.elements)
 		data, n := storage.UnsafePointer(), storage.Len()
-		switch f[i] = (Column{Name: s.name, Kind: s.kind}); s.kind {
+		f[i] = (Column{Name: s.name, Kind: s.kind})
+		switch s.kind {
 		case series.Float:
 			f[i].Floats = unsafe.Slice((*Cell[float64])(data), n)
 		case series.Int:

@@ -23,7 +23,8 @@ func Join(columns ...Column) Column {
 	for i := range columns {
 		c := &columns[i]
 		joined.Floats, joined.Ints = append(joined.Floats, c.Floats...), append(joined.Ints, c.Ints...)
-		joined.Strings, joined.Bools = append(joined.Strings, c.Strings...), append(joined.Bools, c.Bools...)
+		joined.Strings = append(joined.Strings, c.Strings...)
+		joined.Bools = append(joined.Bools, c.Bools...)
 	}
 	return joined
 }

@@ -40,7 +40,8 @@ func parseDates(column *frame.Column, layout dateLayout) (dates, int) {
 			reader.days = map[string]instant{}
 		}
 		for row, ok := first, false; row < end; row++ {
-			if times[row], ok = reader.read(column.Text(row)); !ok {
+			times[row], ok = reader.read(column.Text(row))
+			if !ok {
 				return misfit(row)
 			}
 		}

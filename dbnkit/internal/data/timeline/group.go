@@ -39,7 +39,8 @@ func groupBy[T comparable](t *Timeline, ids []frame.Cell[T], before func(a, b T)
 		}
 		starts = append(starts, row)
 	}
-	if t.Bounds = append(starts, len(ids)); rising {
+	t.Bounds = append(starts, len(ids))
+	if rising {
 		return nil
 	}
 	runs, index := t.Bounds, map[T]int32{}

@@ -66,7 +66,8 @@ func shape(text string) string {
 			kind = '0'
 		}
 		if len(kinds) == 0 || kinds[len(kinds)-1] != kind {
-			if kinds = append(kinds, kind); len(kinds) == 5 {
+			kinds = append(kinds, kind)
+			if len(kinds) == 5 {
 				break
 			}
 		}
@@ -137,7 +138,9 @@ func (r *dateReader) read(text string) (instant, bool) {
 	when := instant{parsed.Unix() + int64(offset), int32(parsed.Nanosecond()), int32(offset)}
 	if start := strings.IndexByte(text, ':') - 2; start > 0 && strings.Contains(r.layout, "15:") {
 		if seconds, _, n := readClock(text[start:], r.withSeconds); n > 0 {
-			r.day, r.suffix, r.midnight = text[:start], text[start+n:], instant{when.wall - seconds, 0, when.offset}
+			r.day = text[:start]
+			r.suffix = text[start+n:]
+			r.midnight = instant{when.wall - seconds, 0, when.offset}
 		}
 	} else if r.days != nil && len(r.days) < 1<<13 {
 		r.days[text] = when
@@ -150,7 +153,10 @@ func (r *dateReader) readISODate(text string) (instant, bool) {
 	if r.layout != time.DateOnly || len(text) != len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
 		return instant{}, false
 	}
-	century, year, month, day := twoDigits(text), twoDigits(text[2:]), twoDigits(text[5:]), twoDigits(text[8:])
+	century := twoDigits(text)
+	year := twoDigits(text[2:])
+	month := twoDigits(text[5:])
+	day := twoDigits(text[8:])
 	if century > 99 || year > 99 || month < 1 || month > 12 || day < 1 || day > 28 && day > lastDay(100*century+year, time.Month(month)) {
 		return instant{}, false
 	}
@@ -181,7 +187,8 @@ func readClock(text string, withSeconds bool) (seconds int64, nanos int32, n int
 	if len(text) < 8 || text[5] != ':' || twoDigits(text[6:]) > 59 {
 		return 0, 0, 0
 	}
-	if n = 8; len(text) > 9 && text[8] == '.' {
+	n = 8
+	if len(text) > 9 && text[8] == '.' {
 		for scale := int32(1e8); n+1 < len(text) && text[n+1]-'0' <= 9; n, scale = n+1, scale/10 {
 			nanos += scale * int32(text[n+1]-'0')
 		}

@@ -12,7 +12,9 @@ func Moments(column *frame.Column, order string) ([]time.Time, error) {
 	if err != nil {
 		return nil, err
 	}
-	moments, zone, offset := make([]time.Time, len(d.times)), time.UTC, int32(0)
+	moments := make([]time.Time, len(d.times))
+	zone := time.UTC
+	offset := int32(0)
 	for row, when := range d.times {
 		if when.offset != offset {
 			zone, offset = time.FixedZone("", int(when.offset)), when.offset

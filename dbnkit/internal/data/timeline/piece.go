@@ -48,7 +48,9 @@ func (p *Piece) Continue(f frame.Frame, rules Rules, find func(id string) Trail)
 		return errors.New("the data has no rows")
 	}
 	*p = Piece{Timeline: Timeline{Bounds: []int{0, f.Rows()}, numbered: &f[0], settled: rules.Settled}, IDs: p.IDs[:0], Before: p.Before[:0], room: p.room}
-	p.room.watched, p.room.uneven, p.room.names = p.room.watched[:0], p.room.uneven[:0], p.room.names[:0]
+	p.room.watched = p.room.watched[:0]
+	p.room.uneven = p.room.uneven[:0]
+	p.room.names = p.room.names[:0]
 	if p.Sequence, p.Time, err = Keys(f, rules); err != nil {
 		return err
 	}
@@ -121,14 +123,16 @@ func (p *Piece) context(trail *Trail, most int) int {
 // follow puts each sequence's last rows before its new ones, and has New judge the whole.
 func (p *Piece) follow(rules Rules) error {
 	joined := p.join()
-	if rules.Sequence = ""; len(p.Before) > 1 {
+	rules.Sequence = ""
+	if len(p.Before) > 1 {
 		rules.Sequence, joined = p.Sequence.Name, append(joined, frame.Column{Name: p.Sequence.Name, Kind: series.Int, Ints: p.room.runs})
 	}
 	whole, err := New(joined, rules)
 	if err != nil {
 		return err
 	}
-	if p.settled = whole.settled; p.Time != nil {
+	p.settled = whole.settled
+	if p.Time != nil {
 		p.adopt(whole, p.room.sources, rules.Irregular)
 	}
 	return nil
@@ -192,7 +196,9 @@ func (p *Piece) adopt(whole *Timeline, sources []int, irregular bool) {
 		p.Rows = nil
 	}
 	for sequence := range p.Before {
-		trail, first, end := &p.Before[sequence], whole.Bounds[sequence], whole.Bounds[sequence+1]
+		trail := &p.Before[sequence]
+		first := whole.Bounds[sequence]
+		end := whole.Bounds[sequence+1]
 		p.room.uneven = append(p.room.uneven, trail.uneven || end-first > 1 && math.IsNaN(whole.spacing[sequence]))
 		for earlier := p.context(trail, TrailRows); earlier > 0; first++ {
 			if whole.Row(first) >= 0 {
@@ -200,11 +206,13 @@ func (p *Piece) adopt(whole *Timeline, sources []int, irregular bool) {
 			}
 		}
 		for step := first; filled && step < end; step++ {
-			if p.Rows = append(p.Rows, whole.Row(step)); whole.Row(step) >= 0 {
+			p.Rows = append(p.Rows, whole.Row(step))
+			if whole.Row(step) >= 0 {
 				p.Rows[len(p.Rows)-1] = sources[whole.Row(step)]
 			}
 		}
-		if p.Bounds[sequence+1] = p.Bounds[sequence] + end - first; irregular {
+		p.Bounds[sequence+1] = p.Bounds[sequence] + end - first
+		if irregular {
 			p.DT = append(p.DT, dt[first:end]...)
 		}
 	}

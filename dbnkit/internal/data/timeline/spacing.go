@@ -99,7 +99,8 @@ func (t *Timeline) spacingOn(column *frame.Column, c *clock) ([]float64, error) 
 	shared, agreed := math.NaN(), true
 	for sequence := range spacing {
 		first, end := t.Bounds[sequence], t.Bounds[sequence+1]
-		if spacing[sequence] = math.NaN(); end-first == 1 {
+		spacing[sequence] = math.NaN()
+		if end-first == 1 {
 			continue
 		}
 		usual, even := c.between(t.Row(first), t.Row(first+1)), true
@@ -110,7 +111,8 @@ func (t *Timeline) spacingOn(column *frame.Column, c *clock) ([]float64, error) 
 			case gap < 0:
 				return nil, fault(step, errBackwards, "")
 			case gap != usual && math.Abs(gap-usual) > c.slack(usual):
-				if even = false; uneven == nil {
+				even = false
+				if uneven == nil {
 					uneven = fault(step, errUneven, ", which is not the spacing of the rows before")
 				}
 			}
@@ -183,7 +185,10 @@ func (t *Timeline) fillOn(c *clock) error {
 		}
 		rows = append(rows, t.Row(step))
 	}
-	t.Rows, t.Bounds, t.clock, t.spacing = rows, append(bounds, len(rows)), c, slices.Repeat([]float64{unit}, len(bounds))
+	t.Rows = rows
+	t.Bounds = append(bounds, len(rows))
+	t.clock = c
+	t.spacing = slices.Repeat([]float64{unit}, len(bounds))
 	t.settled.Step, t.settled.Clock = unit, c.name
 	return nil
 }
@@ -199,7 +204,8 @@ func (t *Timeline) checkUnusedDates(f frame.Frame, used func(string) bool) error
 		readings, _ := readDates(column, t.settled.Dates)
 		for _, reading := range readings {
 			trial := *t
-			if fault = trial.measure(column, reading.clocks()); fault == nil {
+			fault = trial.measure(column, reading.clocks())
+			if fault == nil {
 				break
 			}
 		}

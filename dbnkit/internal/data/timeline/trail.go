@@ -39,10 +39,13 @@ func ReadTrail(r *packed.Reader) Trail {
 
 // AppendTrail appends a sequence's trail once the piece is in, with up to keep rows.
 func (p *Piece) AppendTrail(dst []byte, sequence, keep int) []byte {
-	before, first, end := &p.Before[sequence], p.Bounds[sequence], p.Bounds[sequence+1]
+	before := &p.Before[sequence]
+	first := p.Bounds[sequence]
+	end := p.Bounds[sequence+1]
 	from, fresh := end, 0
 	for p.watched != nil && from > first && fresh < keep {
-		if from--; p.Row(from) >= 0 {
+		from--
+		if p.Row(from) >= 0 {
 			fresh++
 		}
 	}
@@ -134,7 +137,8 @@ func packCell(dst []byte, column *frame.Column, row int) []byte {
 	if kind == textCell && column.Strings[row].NA {
 		return append(dst, byte(missingText))
 	}
-	switch dst = append(dst, byte(kind)); kind {
+	dst = append(dst, byte(kind))
+	switch kind {
 	case wholeCell:
 		return binary.AppendVarint(dst, int64(column.Ints[row].Value))
 	case numberCell:
@@ -151,7 +155,8 @@ func packCell(dst []byte, column *frame.Column, row int) []byte {
 
 // readCell shares a text's bytes with the trail, so what outlives a push must be copied from it.
 func readCell(r *packed.Reader) (c cell) {
-	switch c.kind = cellKind(r.Count()); c.kind {
+	c.kind = cellKind(r.Count())
+	switch c.kind {
 	case wholeCell, truthCell:
 		c.whole = r.Int()
 	case numberCell:
@@ -213,7 +218,8 @@ func (all *Trails) Recall(steps int) *Timeline {
 			for len(t.Rows)-t.Steps() < step-start {
 				t.Rows = append(t.Rows, -1)
 			}
-			if t.Rows, numbers = append(t.Rows, len(numbers)), append(numbers, row); t.Sequence != nil {
+			t.Rows, numbers = append(t.Rows, len(numbers)), append(numbers, row)
+			if t.Sequence != nil {
 				trail.AppendID(t.Sequence, all.IDs[i])
 			}
 		}

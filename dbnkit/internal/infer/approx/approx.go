@@ -77,7 +77,8 @@ func (b base) longest() (steps int) {
 
 // keeps records the numbers that the engine holds for each step of a sequence, and refuses too many.
 func (b *base) keeps(perStep int) error {
-	if b.bytes = 8 * float64(perStep) * float64(b.longest()); b.bytes > engine.MaxBytes {
+	b.bytes = 8 * float64(perStep) * float64(b.longest())
+	if b.bytes > engine.MaxBytes {
 		return engine.TooLarge(b.bytes, "it keeps %d numbers for each of a sequence's %d steps", perStep, b.longest())
 	}
 	return nil
@@ -154,7 +155,8 @@ func newConvergence(out *engine.Output) convergence {
 }
 
 func (c convergence) set(first, end int, converged bool, sweeps int) {
-	if c.sweeps.set(first, end, float64(sweeps)); converged {
+	c.sweeps.set(first, end, float64(sweeps))
+	if converged {
 		c.converged.set(first, end, 1)
 	}
 }

@@ -206,7 +206,8 @@ func (c *chains) split(t *term, blockOf map[int]*block) {
 			variables = append(variables, factor.Var{Variable: t.Scope[axis].Variable, Lag: t.Scope[axis].Lag - p.lag})
 		}
 		b := blockOf[c.partition[variables[0].Variable]]
-		if p.view, t.parts = c.view(b, variables), append(t.parts, p); !t.silent() {
+		p.view, t.parts = c.view(b, variables), append(t.parts, p)
+		if !t.silent() {
 			b.parts = append(b.parts, p)
 		}
 	}

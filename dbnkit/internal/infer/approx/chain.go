@@ -54,7 +54,8 @@ func (c *chain) forward() int {
 		if !onLogs {
 			simd.Log(c.ahead, c.ahead)
 		}
-		if onLogs = c.carefulStep(t); c.tops[t] == never {
+		onLogs = c.carefulStep(t)
+		if c.tops[t] == never {
 			return t
 		}
 	}

@@ -74,7 +74,8 @@ func (s *eliminator) solve(tables [][]float64, e effort) outcome {
 		if s.constants[table] != nil {
 			continue
 		}
-		if next++; copy(s.logs[s.starts[table]:], logs) == 0 {
+		next++
+		if copy(s.logs[s.starts[table]:], logs) == 0 {
 			clear(s.logs[s.starts[table]:s.varying[next]])
 		}
 	}
@@ -114,7 +115,8 @@ func (s *eliminator) run(program *elim.Program, mode elim.Mode, inputs []float64
 	for table, start := range s.starts {
 		m.Input(table, inputs[start:])
 	}
-	if s.mode, s.seed[0] = mode, 0; mode == elim.Plain {
+	s.mode, s.seed[0] = mode, 0
+	if mode == elim.Plain {
 		s.seed[0] = 1
 	}
 	m.Run(mode)
@@ -122,7 +124,8 @@ func (s *eliminator) run(program *elim.Program, mode elim.Mode, inputs []float64
 
 func (s *eliminator) posterior(dst []float64, table int) {
 	start := s.starts[table]
-	if copy(dst, s.adjoints[start:]); s.mode == elim.Plain {
+	copy(dst, s.adjoints[start:])
+	if s.mode == elim.Plain {
 		simd.Log(dst, dst)
 	}
 	for i, x := range s.logs[start:][:len(dst)] {

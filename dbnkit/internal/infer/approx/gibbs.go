@@ -70,7 +70,9 @@ func (e *gibbs) Expect() (network.Stats, float64, error) {
 }
 
 func (e *gibbs) run(out *engine.Output, learn bool) (network.Stats, error) {
-	report, rHats, errs := newConvergence(out), newColumn(out, "rhat"), newColumn(out, "mcse")
+	report := newConvergence(out)
+	rHats := newColumn(out, "rhat")
+	errs := newColumn(out, "mcse")
 	_, stats, err := e.share(out, learn, func(s *sink) solveSequence {
 		seq := e.newSequence(s)
 		var samplers [runs]sampler
@@ -156,7 +158,9 @@ type sampler struct {
 // start draws each chain knowing nothing of the others.
 func (s *sampler) start() error {
 	if s.drawn == nil {
-		s.drawn, s.marginals, s.posteriors = make([][]int32, len(s.views)), make([][]float64, len(s.views)), make([][]float64, len(s.terms))
+		s.drawn = make([][]int32, len(s.views))
+		s.marginals = make([][]float64, len(s.views))
+		s.posteriors = make([][]float64, len(s.terms))
 	}
 	s.path = slices.Grow(s.path[:0], s.steps)[:s.steps]
 	for _, b := range s.blocks {
@@ -191,7 +195,8 @@ func (s *sampler) run(warmUp, sweeps int, wanted []*term) error {
 	owned := map[*view][]*part{}
 	for _, t := range wanted {
 		from, to := t.span(s.steps)
-		if s.posteriors[t.id] = simd.Zeros(s.posteriors[t.id], (to-from)*t.Stride); t.parts != nil {
+		s.posteriors[t.id] = simd.Zeros(s.posteriors[t.id], (to-from)*t.Stride)
+		if t.parts != nil {
 			p := last(t.parts)
 			owned[p.view] = append(owned[p.view], p)
 		}

@@ -42,7 +42,8 @@ func scaleEach(logs, probs []float64, starts []int) (logSum float64) {
 	for i, end := range starts[1:] {
 		table := logs[starts[i]:end]
 		top := largest(table)
-		if logSum += top; top == never {
+		logSum += top
+		if top == never {
 			return never
 		}
 		for j := range table {
@@ -101,7 +102,8 @@ func indexInto(variables, subset, sizes []int) []int32 {
 	for i, v := range variables {
 		own[i] = sizes[v]
 		for _, other := range subset {
-			if weights[i] *= int32(sizes[other]); other == v {
+			weights[i] *= int32(sizes[other])
+			if other == v {
 				weights[i] = 1
 			}
 		}
@@ -127,7 +129,8 @@ func (p *potential) settle() {
 	top, deep := max(largest(p.logs), simd.Never), false
 	weights := p.weights[:len(p.logs)]
 	for i, x := range p.logs {
-		if weights[i] = x - top; x-top < safe && x > never {
+		weights[i] = x - top
+		if x-top < safe && x > never {
 			deep = true
 		}
 	}

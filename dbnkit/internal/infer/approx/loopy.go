@@ -107,7 +107,8 @@ func (m *mesh) newSolver() solver {
 const patience = 10
 
 func (s *meshSolver) solve(tables [][]float64, e effort) outcome {
-	if s.tables, s.sent = tables, e.memory; s.sent == nil {
+	s.tables, s.sent = tables, e.memory
+	if s.sent == nil {
 		s.sent = s.fresh
 		clear(s.sent)
 	}
@@ -181,7 +182,9 @@ func (s *meshSolver) send(k *knot, damped bool) bool {
 	s.multiply(k)
 	s.product.settle()
 	for _, e := range k.edges {
-		belief, message, marginal := s.beliefs[e.belief:][:e.size], s.sent[e.message:][:e.size], s.row[:e.size]
+		belief := s.beliefs[e.belief:][:e.size]
+		message := s.sent[e.message:][:e.size]
+		marginal := s.row[:e.size]
 		s.product.sum(marginal, e.index)
 		if largest(marginal) == never {
 			return false

@@ -46,7 +46,8 @@ func (s *sequence) read(first, end int, scratch *chain) error {
 		}
 	}
 	for _, b := range s.blocks {
-		if s.guess(scratch, b); scratch.forward() >= 0 {
+		s.guess(scratch, b)
+		if scratch.forward() >= 0 {
 			blame(s.culprit(scratch, b))
 		}
 	}
@@ -114,7 +115,8 @@ func (s *sequence) culprit(c *chain, b *block) (*term, int) {
 	first, _ := slices.BinarySearchFunc(uses, 0, func(last use, _ int) int {
 		c.reset(b, s.steps)
 		for _, u := range uses {
-			if s.addSums(c, u.part, u.at, u.at+1); u == last {
+			s.addSums(c, u.part, u.at, u.at+1)
+			if u == last {
 				break
 			}
 		}

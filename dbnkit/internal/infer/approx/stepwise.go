@@ -125,7 +125,8 @@ func (e *stepwise) resume(from engine.State, first, end int, out *engine.Output)
 	if e.stream == nil {
 		e.stream = e.newWalker(&sink{Reader: e.NewReader()})
 	}
-	if e.stream.out = out; from == nil {
+	e.stream.out = out
+	if from == nil {
 		return nil, first, e.CheckStream(first, end)
 	}
 	if len(from) == 0 || !(from[0] >= 0 && from[0] <= float64(min(first, len(e.steps)-1))) || len(from)-1 != last(e.steps[int(from[0])].in) {
@@ -180,7 +181,8 @@ func (w *desk) impossible(net *network.Network, step int) error {
 		if f.Kind == factor.Conditional || tables[i] == nil || !slices.Contains(w.tables[i], never) {
 			continue
 		}
-		if tables[i], culprit = w.tables[i], f.Node; w.solve(tables, effort{sweeps: 2 * patience}).logSum == never {
+		tables[i], culprit = w.tables[i], f.Node
+		if w.solve(tables, effort{sweeps: 2 * patience}).logSum == never {
 			break
 		}
 	}

@@ -47,7 +47,9 @@ func hiddenState(net *network.Network, node int) bool {
 // the first case's mean. Regressors are 0. It is empty where that would be costly or meaningless.
 func typicalLogs(f *network.Family) []float64 {
 	const mostCells, least = 1 << 16, -50
-	cases, states, dim := f.Shape.Cases, len(f.Shape.States), len(f.Shape.Columns)
+	cases := f.Shape.Cases
+	states := len(f.Shape.States)
+	dim := len(f.Shape.Columns)
 	x, logs := make([]float64, len(f.Shape.Regressors)), []float64{}
 	_, softmax := f.CPD.(*cpd.Softmax)
 	if cases*states > mostCells {
@@ -85,7 +87,9 @@ func interaction(net *network.Network, axes []network.Parent, logs []float64, fi
 		if cell/strides[second]%size(second) > 0 {
 			continue
 		}
-		back, low, high := cell/strides[first]%size(first)*strides[first], math.Inf(1), math.Inf(-1)
+		back := cell / strides[first] % size(first) * strides[first]
+		low := math.Inf(1)
+		high := math.Inf(-1)
 		for state := range size(second) {
 			at := cell + state*strides[second]
 			low, high = min(low, logs[at]-logs[at-back]), max(high, logs[at]-logs[at-back])

@@ -117,7 +117,8 @@ func (d *desk) side(past bool) (int, []int) {
 func (d *desk) hear(past bool, message []float64) {
 	table, starts := d.side(past)
 	for c, end := range starts[1:] {
-		if d.tables[table+c] = nil; message != nil {
+		d.tables[table+c] = nil
+		if message != nil {
 			d.tables[table+c] = message[starts[c]:end]
 		}
 	}
@@ -144,7 +145,8 @@ func (w *walker) filter(message []float64, start, first, end int, report converg
 		}
 		d.believe(false, w.carried)
 		report.set(step, step+1, o.change < tolerance, o.sweeps)
-		if loglik += o.logSum; w.out != nil && w.out.Logliks != nil {
+		loglik += o.logSum
+		if w.out != nil && w.out.Logliks != nil {
 			w.out.Logliks[step] = o.logSum
 		}
 		return nil
@@ -180,7 +182,9 @@ func (w *walker) pass(start, first, end int, backward bool, e effort) (total out
 		t := step - first
 		d.hear(true, row(w.pasts, t))
 		d.hear(false, row(w.futures, t+1))
-		e.memory, e.sweeps, e.report = w.memories[t*w.memory:][:w.memory], sweepsOfStep, len(d.wanted) > 0
+		e.memory = w.memories[t*w.memory:][:w.memory]
+		e.sweeps = sweepsOfStep
+		e.report = len(d.wanted) > 0
 		o := d.solve(d.tables, e)
 		if o.logSum == never {
 			return d.impossible(w.sink.Net, step)

@@ -90,7 +90,8 @@ func (c *chain) admit(f *network.Family) error {
 		if !ok || len(f.Parents) > 0 && f.Parents[0].Lag != 1 || len(f.Parents) > 1 || !c.lagsAsItsArcs() {
 			return engine.Unsuited("%s is not a table with only itself, one step back, as parent", f.Title)
 		}
-		if c.next = table; c.first == nil {
+		c.next = table
+		if c.first == nil {
 			c.first = table
 		}
 		return nil

@@ -72,7 +72,8 @@ func (l *lane) childValues(values []float64, node, first int, path []int32, rng 
 	for t, state := range path {
 		certain[t*l.stride+int(state)] = 1
 	}
-	marginals, states := l.childMarginals(node, first, first+len(path), certain), len(l.Net.Variables[node].States)
+	marginals := l.childMarginals(node, first, first+len(path), certain)
+	states := len(l.Net.Variables[node].States)
 	for i := range values {
 		switch {
 		case states == 0:
@@ -88,7 +89,9 @@ func (l *lane) childValues(values []float64, node, first int, path []int32, rng 
 func (l *lane) drawChild(values []float64, node, first int, path []int32, rng *rand.Rand) {
 	l.Data.Runs(l.Net, node, first, first+len(path), func(family, from, to int) {
 		f := &l.Net.Families[family]
-		batch, dim, regressors := l.batcher.Batch(f, from, to), len(f.Shape.Columns), len(f.Shape.Regressors)
+		batch := l.batcher.Batch(f, from, to)
+		dim := len(f.Shape.Columns)
+		regressors := len(f.Shape.Regressors)
 		copy(values[(from-first)*dim:], batch.Values)
 		for t := from - first; t < to-first; t++ {
 			x := batch.Regressors[(t+first-from)*regressors:][:regressors]

@@ -57,7 +57,8 @@ func (l *lane) describe(out *engine.Output, first, end int, posterior []float64)
 			if dim == 0 {
 				return
 			}
-			batch, weights := l.batcher.Batch(f, from, to), l.caseWeights(f, posterior[(from-first)*l.stride:(to-first)*l.stride])
+			batch := l.batcher.Batch(f, from, to)
+			weights := l.caseWeights(f, posterior[(from-first)*l.stride:(to-first)*l.stride])
 			for t := range batch.Steps {
 				cases := weights[t*simd.Pad(f.Shape.Cases):][:f.Shape.Cases]
 				l.belief.Mix(f.CPD.(cpd.Continuous), cases, batch.Regressors[t*regressors:][:regressors], batch.Values[t*dim:][:dim])

@@ -36,7 +36,8 @@ func (c *chain) SmoothFrom(from engine.State, first, end int, out *engine.Output
 // rebind takes in the data as the caller has rewritten it.
 func (c *chain) rebind(first, end int, out *engine.Output) error {
 	s := &c.stream
-	if s.out = out; s.stepper == nil {
+	s.out = out
+	if s.stepper == nil {
 		visit := func(l *lane, b *markov.Block) { l.report(b, s.out) }
 		m, err := c.markov(visit)
 		if err != nil {

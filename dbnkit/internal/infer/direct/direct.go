@@ -57,14 +57,17 @@ func (d *direct) admit(first, end int) error {
 	for step := first; step < end; step++ {
 		slice := d.At(step, step-first)
 		for _, f := range slice.Factors {
-			if cells += float64(f.Stride); f.Kind == factor.Conditional {
+			cells += float64(f.Stride)
+			if f.Kind == factor.Conditional {
 				size := float64(f.Sizes[len(f.Sizes)-1])
-				if branches += paths * size; !d.Net.Families[f.Family].Carried || len(f.Scope) == 1 {
+				branches += paths * size
+				if !d.Net.Families[f.Family].Carried || len(f.Scope) == 1 {
 					paths *= size
 				}
 			}
 		}
-		if factors += len(slice.Factors); d.Verb != engine.Filter {
+		factors += len(slice.Factors)
+		if d.Verb != engine.Filter {
 			work = branches
 		} else if slices.ContainsFunc(slice.Factors, hasScope) {
 			work += branches + 10*float64(factors)
@@ -130,7 +133,8 @@ func (d *direct) Filter(out *engine.Output) error {
 			if err != nil {
 				return 0, err
 			}
-			if d.report(out, sofar[from:], posteriors); out.Logliks != nil {
+			d.report(out, sofar[from:], posteriors)
+			if out.Logliks != nil {
 				out.Logliks[step] = loglik - before
 			}
 			from = len(sofar)

@@ -41,7 +41,8 @@ func (u *unrolled) decode(path factor.Path) (float64, error) {
 	slices.SortFunc(chosen, func(a, b unknown) int { return cmp.Or(b.step-a.step, a.node-b.node) })
 	t := u.newTree(u.terms, slices.Concat(chosen, summed))
 	branches := t.split(len(chosen))
-	scores, winners := slices.Repeat([]float64{math.Inf(-1)}, len(branches)), make([][]int32, len(branches))
+	scores := slices.Repeat([]float64{math.Inf(-1)}, len(branches))
+	winners := make([][]int32, len(branches))
 	err := t.share(branches, func(i int, w *walker) {
 		w.descend(len(branches[i].states), len(chosen), branches[i].logProb, func(logProb float64) {
 			if score := w.logSum(len(chosen), logProb); score > scores[i] && !elim.Ties(scores[i], score) {
@@ -122,7 +123,8 @@ func (d *direct) ListPaths(nodes []int, visit func(sequence int, states []int32,
 				if p == 0 {
 					return
 				}
-				if listed++; listed > engine.MaxListed {
+				listed++
+				if listed > engine.MaxListed {
 					task.Abort(engine.ErrTooManyPaths)
 				}
 				t.write(path, w.states[:len(order)])

@@ -43,7 +43,8 @@ func (u *unrolled) newTree(terms []term, order []unknown) *tree {
 		t.leaves *= float64(t.levels[depth].states)
 	}
 	for i, term := range terms {
-		if t.offset += term.offset; term.Scope == nil {
+		t.offset += term.offset
+		if term.Scope == nil {
 			continue
 		}
 		axes, stride := make([]axis, len(term.Scope)), 1

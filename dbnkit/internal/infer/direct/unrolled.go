@@ -37,7 +37,8 @@ func (d *direct) unroll(sequence int) (*unrolled, error) {
 			if err := d.reader.Logs(t.logs, f, step, step+1); err != nil {
 				return u, err
 			}
-			if t.offset = floats.Max(t.logs); !math.IsInf(t.offset, -1) {
+			t.offset = floats.Max(t.logs)
+			if !math.IsInf(t.offset, -1) {
 				floats.AddConst(-t.offset, t.logs)
 			}
 			u.terms = append(u.terms, t)
@@ -62,7 +63,8 @@ func (u *unrolled) inOrder(terms []term) *tree { return u.newTree(terms, unknown
 // addKnown adds terms without a scope to a log-likelihood.
 func (u *unrolled) addKnown(loglik float64, terms []term) (float64, error) {
 	for _, t := range terms {
-		if loglik += t.offset; math.IsInf(loglik, -1) {
+		loglik += t.offset
+		if math.IsInf(loglik, -1) {
 			return 0, u.blame()
 		}
 	}

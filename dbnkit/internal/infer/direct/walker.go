@@ -32,7 +32,8 @@ func (w *walker) cell(l *link) (cell int) {
 
 // branches returns the log of each branch at a depth, given that of the way there.
 func (w *walker) branches(depth int, logProb float64) []float64 {
-	if w.visits++; w.visits&0xffff == 0 {
+	w.visits++
+	if w.visits&0xffff == 0 {
 		if err := w.Task.Err(); err != nil {
 			task.Abort(err)
 		}
@@ -58,7 +59,8 @@ func (w *walker) descend(depth, to int, logProb float64, visit func(logProb floa
 		return
 	}
 	for state, score := range w.branches(depth, logProb) {
-		if w.states[depth] = int32(state); score >= -math.MaxFloat64 {
+		w.states[depth] = int32(state)
+		if score >= -math.MaxFloat64 {
 			w.descend(depth+1, to, score, visit)
 		}
 	}
@@ -86,7 +88,8 @@ func (w *walker) weigh(depth int, logProb float64) (sum float64) {
 		return math.Exp(logProb)
 	}
 	for state, score := range w.branches(depth, logProb) {
-		if w.states[depth] = int32(state); score >= -math.MaxFloat64 {
+		w.states[depth] = int32(state)
+		if score >= -math.MaxFloat64 {
 			p := w.weigh(depth+1, score)
 			w.credit(depth, p)
 			sum += p

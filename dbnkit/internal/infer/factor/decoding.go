@@ -92,7 +92,8 @@ func (d *decoding) assign(g *Graph, gapped []int, below [][]uint8, first int) (s
 			if d.roles[node] == nil {
 				d.roles[node] = slices.Repeat([]Role{Hidden}, g.Data.Steps())
 			}
-			if d.roles[node][first+t] = Leaf; found != 0 {
+			d.roles[node][first+t] = Leaf
+			if found != 0 {
 				d.roles[node][first+t], summed = Summed, true
 			}
 		}

@@ -126,7 +126,9 @@ func (g *Graph) unknownRegressor(first, end int) (family *network.Family, parent
 		g.Data.Runs(g.Net, node, first, end, func(index, from, to int) {
 			f := &g.Net.Families[index]
 			for _, p := range f.Continuous {
-				v, series, gap := &g.Net.Variables[p.Variable], &g.Data.Series[p.Variable], 0
+				v := &g.Net.Variables[p.Variable]
+				series := &g.Data.Series[p.Variable]
+				gap := 0
 				if step >= 0 || v.Input || series.Complete && g.Verb != engine.Stream {
 					continue
 				}

@@ -21,7 +21,8 @@ type Path [][]int32
 func (g *Graph) NewPath() Path {
 	path := make(Path, len(g.Net.Variables))
 	for node, v := range g.Net.Nodes() {
-		if path[node] = slices.Clone(g.Data.Series[node].States); v.Discrete() && path[node] == nil {
+		path[node] = slices.Clone(g.Data.Series[node].States)
+		if v.Discrete() && path[node] == nil {
 			path[node] = slices.Repeat([]int32{-1}, g.Data.Steps())
 		}
 	}
@@ -56,7 +57,8 @@ func (g *Graph) WritePath(out *engine.Output, path Path, rng *rand.Rand) {
 	w := pathWriter{Graph: g, rng: rng, filled: evidence.Data{Bounds: g.Data.Bounds, Series: slices.Clone(g.Data.Series)}}
 	var gapped []int
 	for node, states := range path {
-		if w.filled.Series[node].States = states; (g.reach[node] >= 0 || slices.Contains(out.Nodes, node)) && slices.Contains(states, -1) {
+		w.filled.Series[node].States = states
+		if (g.reach[node] >= 0 || slices.Contains(out.Nodes, node)) && slices.Contains(states, -1) {
 			gapped = append(gapped, node)
 		}
 	}
@@ -87,7 +89,8 @@ type pathWriter struct {
 
 func (w *pathWriter) state(family, step int) int32 {
 	f := &w.Net.Families[family]
-	w.regressors, w.scratch = w.Data.Regressors(w.regressors[:0], w.Net, f, step), simd.Resize(w.scratch, len(f.Shape.States))
+	w.regressors = w.Data.Regressors(w.regressors[:0], w.Net, f, step)
+	w.scratch = simd.Resize(w.scratch, len(f.Shape.States))
 	f.CPD.(cpd.Discrete).Probs(w.scratch, w.filled.Case(w.Net, f, step), w.regressors)
 	if soft := (cpd.Batch{Soft: w.Data.Series[f.Node].Soft}).SoftRow(step, len(w.scratch)); soft != nil {
 		cpd.Soften(w.scratch, soft)

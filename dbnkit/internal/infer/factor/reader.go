@@ -136,7 +136,8 @@ func (r *Reader) witnessLogs(dst []float64, f *Factor, first, end int) error {
 		for t, base := range r.knownCases(f, from, to) {
 			row, source := dst[(from-first+t)*f.Stride:][:len(cases)], r.wide[t*stride+int(base):]
 			for i, c := range cases {
-				if row[i] = source[c]; row[i] <= simd.Never/1e10 {
+				row[i] = source[c]
+				if row[i] <= simd.Never/1e10 {
 					row[i] = math.Inf(-1)
 				}
 			}

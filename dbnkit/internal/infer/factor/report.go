@@ -39,7 +39,9 @@ func (r *Reader) Report(out *engine.Output, i int, f *Factor, first, end int, po
 // describe gives the whole belief about a continuous node. One such node is its own joint belief.
 func (r *Reader) describe(out *engine.Output, i int, f *Factor, first int, batch cpd.Batch) {
 	family := &r.Net.Families[f.Family]
-	dim, regressors, cases := len(family.Shape.Columns), len(family.Shape.Regressors), family.Shape.Cases
+	dim := len(family.Shape.Columns)
+	regressors := len(family.Shape.Regressors)
+	cases := family.Shape.Cases
 	if dim == 0 || out.Describe == nil && out.Joint == nil {
 		return
 	}

@@ -51,7 +51,8 @@ func (s *Slice) WithoutCopies() *Slice {
 		if f.Kind != Evidence {
 			rest.own[f.Node] = len(rest.Factors)
 		}
-		if rest.Factors = append(rest.Factors, f); f.Kind == Conditional {
+		rest.Factors = append(rest.Factors, f)
+		if f.Kind == Conditional {
 			rest.Unknown = append(rest.Unknown, f.Node)
 		}
 	}
@@ -102,10 +103,12 @@ func (g *Graph) Runs(first, end int, visit func(s *Slice, first, end int) error)
 		position, next := step-g.Data.Bounds[sequence], step+1
 		var s *Slice
 		if at := min(position, g.Net.MaxLag); g.Steady() {
-			if early = append(early, make([]*Slice, max(0, at+1-len(early)))...); early[at] == nil {
+			early = append(early, make([]*Slice, max(0, at+1-len(early)))...)
+			if early[at] == nil {
 				early[at] = g.At(step, position)
 			}
-			if s = early[at]; at == g.Net.MaxLag {
+			s = early[at]
+			if at == g.Net.MaxLag {
 				next = min(end, g.Data.Bounds[sequence+1])
 			}
 		} else {
@@ -117,7 +120,8 @@ func (g *Graph) Runs(first, end int, visit func(s *Slice, first, end int) error)
 			}
 			start = step
 		}
-		if current, step = s, next; step == g.Data.Bounds[sequence+1] {
+		current, step = s, next
+		if step == g.Data.Bounds[sequence+1] {
 			sequence++
 		}
 	}
@@ -191,7 +195,9 @@ func (g *Graph) addNode(s *Slice, node, step, position int) {
 	}
 	self, kind := Var{Variable: node}, Witness
 	if role.Unknown() {
-		scope, kind, s.Unknown = append(scope, self), Conditional, append(s.Unknown, node)
+		scope = append(scope, self)
+		kind = Conditional
+		s.Unknown = append(s.Unknown, node)
 	}
 	if role == Summed {
 		s.Summed = append(s.Summed, self)

@@ -79,7 +79,9 @@ func (r *Reader) countConditional(counts []float64, table *cpd.Table, f *Factor,
 }
 
 func (r *Reader) countWitness(counts []float64, table *cpd.Table, f *Factor, first, end int, posterior []float64) {
-	states, cases, width := r.Data.Series[f.Node].States[first:end], f.cases(), int32(len(table.States))
+	states := r.Data.Series[f.Node].States[first:end]
+	cases := f.cases()
+	width := int32(len(table.States))
 	full := len(table.Prob) == table.Cases*len(table.States)
 	for t, base := range r.knownCases(f, first, end) {
 		state := states[t]

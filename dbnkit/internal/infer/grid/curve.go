@@ -22,7 +22,9 @@ type curve struct {
 const stencil = 6
 
 func (c *curve) through(points *cloud) {
-	c.window, c.logs, c.below = points.window, simd.Resize(c.logs, points.size), c.below[:0]
+	c.window = points.window
+	c.logs = simd.Resize(c.logs, points.size)
+	c.below = c.below[:0]
 	simd.Log(c.logs, points.weights)
 }
 

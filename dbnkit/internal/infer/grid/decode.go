@@ -76,7 +76,8 @@ func (l *lane) bestOnLattices(s stretch) ([]waypoint, error) {
 	l.bestSuccessors(p, origin.window, windows[0], make([]float64, block), later, firsts[:])
 	path, at := make([]waypoint, steps), firsts[0]
 	for slice, w := range windows {
-		if path[slice] = (waypoint{w.lattice, float64(w.first + int(at))}); slice < steps-1 {
+		path[slice] = (waypoint{w.lattice, float64(w.first + int(at))})
+		if slice < steps-1 {
 			at = successors[slice][at]
 		}
 	}
@@ -114,7 +115,9 @@ func (l *lane) expand(e *expansion, s stretch, path []waypoint) error {
 	const h = 1.0 / 256
 	n := len(path)
 	*e = expansion{0, fill(e.slopes, n, 0), fill(e.bends, n, 0), fill(e.couplings, n, 0)}
-	from, to, logs := make([]float64, 9), make([]float64, 9), make([]float64, 9)
+	from := make([]float64, 9)
+	to := make([]float64, 9)
+	logs := make([]float64, 9)
 	for t, w := range path {
 		p, err := l.passageAt(s.first+t, t)
 		if err != nil {
@@ -143,7 +146,8 @@ func (l *lane) expand(e *expansion, s stretch, path []waypoint) error {
 func (e *expansion) solve(damping float64) []float64 {
 	pivots, move := make([]float64, len(e.slopes)), make([]float64, len(e.slopes))
 	for t := range pivots {
-		if pivots[t], move[t] = e.bends[t]+damping, e.slopes[t]; t > 0 {
+		pivots[t], move[t] = e.bends[t]+damping, e.slopes[t]
+		if t > 0 {
 			share := e.couplings[t] / pivots[t-1]
 			pivots[t], move[t] = pivots[t]-share*e.couplings[t], move[t]-share*move[t-1]
 		}

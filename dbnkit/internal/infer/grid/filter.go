@@ -130,7 +130,8 @@ func (l *lane) ready(p *passage, finer int) (band float64, err error) {
 		l.distrust(source, top*math.Exp(-depth))
 	}
 	n := float64(source.size * finer)
-	if band = min(n, band); n > mostPoints || n*band > mostCells {
+	band = min(n, band)
+	if n > mostPoints || n*band > mostCells {
 		return 0, l.errTooFine()
 	}
 	if finer > 1 {
@@ -182,14 +183,16 @@ func (l *lane) zoom(p *passage, band float64, step, slice int) (float64, error) 
 		}
 		loglik, resolved, err := l.update(p, p.onto.spaced(spacing).cover(wanted), step, slice)
 		if err != nil || resolved {
-			if l.spacing = min(l.spacing, spacing); err == nil {
+			l.spacing = min(l.spacing, spacing)
+			if err == nil {
 				err = l.settle()
 			}
 			return loglik, err
 		}
 		spacing /= 2
 		for depth := l.depth; ; depth = max(shallowest, depth/2) {
-			if wanted = l.plausible(depth); depth <= shallowest || affordable(count(min(spacing, l.spacing)), band) {
+			wanted = l.plausible(depth)
+			if depth <= shallowest || affordable(count(min(spacing, l.spacing)), band) {
 				break
 			}
 		}
@@ -219,7 +222,8 @@ func (l *lane) settle() error {
 	least := 1.001 * simd.Largest(l.now.weights) * l.shortfall
 	l.now.trim(least)
 	l.scale(l.now.doubts, fading)
-	if l.distrust(&l.now, inside*least); !(simd.Sum(l.now.doubts) <= l.doubt) {
+	l.distrust(&l.now, inside*least)
+	if !(simd.Sum(l.now.doubts) <= l.doubt) {
 		return errCutOff
 	}
 	return nil

@@ -83,7 +83,8 @@ func (l *lane) filter(s stretch, out *engine.Output) (total float64, err error) 
 			steps, gain := l.sprint(step+1, s)
 			step, loglik = step+steps, loglik+gain
 		}
-		if total += loglik; err == nil && len(out.Nodes) > 0 && (out.Tail == 0 || step >= s.end-out.Tail) {
+		total += loglik
+		if err == nil && len(out.Nodes) > 0 && (out.Tail == 0 || step >= s.end-out.Tail) {
 			err = l.report(out, &l.now, step, step-s.start)
 		}
 		if done := step + 1 - counted; err == nil && (done >= checkEvery || step+1 == s.end) {

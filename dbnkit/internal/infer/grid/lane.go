@@ -89,7 +89,9 @@ func (l *lane) appendColumns(dst [][]float64, variable, step int) [][]float64 {
 // parents gathers a family's parents at n points. They last until the next call.
 func (l *lane) parents(family, step, n int) *cpd.Points {
 	f, at := &l.Net.Families[family], &l.at
-	at.N, at.Continuous, at.Discrete = n, at.Continuous[:0], at.Discrete[:0]
+	at.N = n
+	at.Continuous = at.Continuous[:0]
+	at.Discrete = at.Discrete[:0]
 	for _, p := range f.Continuous {
 		at.Continuous = l.appendColumns(at.Continuous, p.Variable, step-p.Lag)
 	}
@@ -158,7 +160,8 @@ func (l *lane) weigh(logs []float64, step, slice int) (fault, err error) {
 		} else if err != nil && fault == nil {
 			fault = l.Net.Blame(k.Family, err)
 		}
-		if simd.Add(logs, logs, l.gains); err == nil && len(logs) >= block && simd.Largest(l.gains) <= simd.Never {
+		simd.Add(logs, logs, l.gains)
+		if err == nil && len(logs) >= block && simd.Largest(l.gains) <= simd.Never {
 			return nil, evidence.Impossible(step, &l.Net.Variables[node])
 		}
 	}

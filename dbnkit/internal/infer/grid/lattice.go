@@ -113,11 +113,15 @@ type cloud struct {
 }
 
 func (c *cloud) resize(w window) {
-	c.window, c.weights, c.doubts = w, simd.Resize(c.weights, w.size), simd.Resize(c.doubts, w.size)
+	c.window = w
+	c.weights = simd.Resize(c.weights, w.size)
+	c.doubts = simd.Resize(c.doubts, w.size)
 }
 
 func (c *cloud) set(from *cloud) {
-	c.window, c.weights, c.doubts = from.window, append(c.weights[:0], from.weights...), append(c.doubts[:0], from.doubts...)
+	c.window = from.window
+	c.weights = append(c.weights[:0], from.weights...)
+	c.doubts = append(c.doubts[:0], from.doubts...)
 }
 
 // above returns the points from the first to the last whose weight is over least.

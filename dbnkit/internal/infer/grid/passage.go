@@ -117,7 +117,8 @@ func (p *passage) findScale(f *network.Family) error {
 
 // from returns the parents, with the given previous states.
 func (p *passage) from(states []float64) *cpd.Points {
-	if p.at.N = len(states); p.previous >= 0 {
+	p.at.N = len(states)
+	if p.previous >= 0 {
 		p.at.Continuous[p.previous] = states
 	}
 	return &p.at
@@ -158,7 +159,8 @@ func (p *passage) newReach(source lattice, first int) *reach {
 	for i := range block {
 		r.centres[i], r.widths[i] = p.onto.locate(r.centres[i], r.widths[i])
 		if !(r.widths[i] > 0 && r.widths[i]+math.Abs(r.centres[i]) <= math.MaxFloat64) {
-			if r.widths[i] = math.NaN(); r.fault == nil {
+			r.widths[i] = math.NaN()
+			if r.fault == nil {
 				r.fault = errNoWidth
 			}
 		}
@@ -215,7 +217,8 @@ func (p *passage) eachStrip(source, target window, visit func(at, first, end int
 	}
 	perBlock, firstBlock := 1/(target.step*block), float64(target.first/block)
 	for i, r := range p.sourceReach {
-		from, to := max(r.from*perBlock-firstBlock, 0), min(r.to*perBlock-firstBlock, float64(len(p.hulls)-1))
+		from := max(r.from*perBlock-firstBlock, 0)
+		to := min(r.to*perBlock-firstBlock, float64(len(p.hulls)-1))
 		for j := int(min(from, math.MaxInt32)); float64(j) <= to; j++ {
 			if p.hulls[j][1] == 0 {
 				p.hulls[j][0] = i * block

@@ -75,15 +75,18 @@ func (l *lane) summarise(out *engine.Output, c *cloud, least float64, step, slic
 	describe := points.Describing(out)
 	for i, node := range out.Nodes {
 		s, family := &l.reporter.Summaries[i], l.Net.FamilyAt(node, slice)
-		if l.seen = l.appendColumns(l.seen[:0], node, step); !slices.ContainsFunc(l.seen, points.Missing) {
-			if s.Direct(len(l.Net.Variables[node].States), false, l.shown, l.seen, describe); node == l.state {
+		l.seen = l.appendColumns(l.seen[:0], node, step)
+		if !slices.ContainsFunc(l.seen, points.Missing) {
+			s.Direct(len(l.Net.Variables[node].States), false, l.shown, l.seen, describe)
+			if node == l.state {
 				s.Belief.CDF, s.Belief.Dense = l.stateCDF, l.stateDense
 			}
 			continue
 		}
 		k, at := l.kernel(family), l.parents(family, step, len(l.shown))
 		own, err := l.stride(k, at, describe)
-		if stride = max(stride, own); err == nil {
+		stride = max(stride, own)
+		if err == nil {
 			err = s.Child(k, l.shown, l.seen, l.soft(node, step), at, describe)
 		}
 		if err != nil {

@@ -19,7 +19,8 @@ func (g *grid) SamplePaths(draws []*engine.Output) error {
 		return l.backward(s, func(step int, filtered *cloud) error {
 			var p *passage
 			var err error
-			if l.curve.through(filtered); step < s.end-1 {
+			l.curve.through(filtered)
+			if step < s.end-1 {
 				if p, err = l.passageAt(step+1, step+1-s.start); err != nil {
 					return err
 				}
@@ -52,7 +53,9 @@ func (l *lane) condition(dst *cloud, p *passage, filtered *cloud, next float64) 
 	n := end - first
 	dst.resize(window{filtered.lattice, filtered.first + first, n})
 	l.place(dst.lattice, dst.first, n)
-	l.logs, l.gains, l.single[0] = simd.Resize(l.logs, n), simd.Resize(l.gains, n), next
+	l.logs = simd.Resize(l.logs, n)
+	l.gains = simd.Resize(l.gains, n)
+	l.single[0] = next
 	p.logDensities(l.gains, l.columns[l.state], l.single[:])
 	simd.Log(l.logs, filtered.weights[first:end])
 	simd.Add(l.logs, l.logs, l.gains)
@@ -68,7 +71,8 @@ func (l *lane) writeValues(paths []*engine.Output, step, slice int, random *poin
 	err := l.derive(step, slice)
 	for i := 0; err == nil && i < len(paths[0].Nodes); i++ {
 		node := paths[0].Nodes[i]
-		if l.seen = l.appendColumns(l.seen[:0], node, step); slices.ContainsFunc(l.seen, points.Missing) {
+		l.seen = l.appendColumns(l.seen[:0], node, step)
+		if slices.ContainsFunc(l.seen, points.Missing) {
 			if err = l.complete(node, step, slice, random); err != nil {
 				break
 			}

@@ -48,7 +48,9 @@ func (l *lane) backward(s stretch, visit func(step int, filtered *cloud) error) 
 		}
 		if checkpoint != nil {
 			pieces[len(pieces)-1].end = step + 1
-			pieces, tape, held = append(pieces, stretch{step, s.end, s.start, checkpoint}), tape[:0], 0
+			pieces = append(pieces, stretch{step, s.end, s.start, checkpoint})
+			tape = tape[:0]
+			held = 0
 		} else if step > s.first {
 			record(&l.before)
 			held += l.before.size
@@ -88,7 +90,8 @@ func (l *lane) backward(s stretch, visit func(step int, filtered *cloud) error) 
 func (l *lane) smooth(s stretch, visit func(step int, smoothed *cloud) error) error {
 	var later, current cloud
 	return l.backward(s, func(step int, filtered *cloud) error {
-		if current.set(filtered); step < s.end-1 {
+		current.set(filtered)
+		if step < s.end-1 {
 			p, err := l.passageAt(step+1, step+1-s.start)
 			if err != nil {
 				return err

@@ -68,7 +68,9 @@ func (l *lane) sprint(first int, s stretch) (steps int, loglik float64) {
 	if !l.findBand(w, first, first-s.start) {
 		return 0, 0
 	}
-	n, offset, most := w.size, now.first-w.first, l.weighMany(w, first, min(mostSteps, 8*l.lastSprint+8, s.end-first))
+	n := w.size
+	offset := now.first - w.first
+	most := l.weighMany(w, first, min(mostSteps, 8*l.lastSprint+8, s.end-first))
 	// Each has the weights, and then the doubts.
 	l.carried, l.passed = fill(l.carried, 2*n, leastWeight), simd.Resize(l.passed, 2*n)
 	carried, passed := l.carried, l.passed
@@ -164,7 +166,9 @@ func (l *lane) logDensityRows(family int, values []float64, at *cpd.Points) bool
 		at.N, l.own[0] = len(l.batch), l.repeated
 		return k.LogDensity(l.batch, l.own[:], at) == nil
 	}
-	l.means, l.variances, l.gains = simd.Resize(l.means, n), simd.Resize(l.variances, n), simd.Resize(l.gains, n)
+	l.means = simd.Resize(l.means, n)
+	l.variances = simd.Resize(l.variances, n)
+	l.gains = simd.Resize(l.gains, n)
 	if k.Moments(l.means, l.variances, at) != nil {
 		return false
 	}

@@ -41,7 +41,9 @@ func (l *lane) update(p *passage, target window, step, slice int) (loglik float6
 	l.predict(p, &l.before, target)
 	first, end := blocksAbove(l.predicted, max(simd.Largest(l.predicted)*l.shortfall, 2*leastPrediction))
 	now, n := &l.now, end-first
-	predicted, aliased, doubts := l.predicted[first:end], l.aliased[first:end], now.doubts[first:end]
+	predicted := l.predicted[first:end]
+	aliased := l.aliased[first:end]
+	doubts := now.doubts[first:end]
 	simd.Div(aliased, aliased, predicted)
 	simd.Div(doubts, doubts, predicted)
 	copy(now.doubts, doubts)

@@ -55,7 +55,9 @@ type batch struct {
 
 func (b *batch) add(j *jeffrey, sequence int, choices []int, weight float64) {
 	span := j.Data.Span(sequence)
-	b.sequences, b.spans, b.weights = append(b.sequences, sequence), append(b.spans, span), append(b.weights, weight)
+	b.sequences = append(b.sequences, sequence)
+	b.spans = append(b.spans, span)
+	b.weights = append(b.weights, weight)
 	b.choices, b.steps = append(b.choices, choices...), b.steps+span.End-span.First
 }
 
@@ -71,7 +73,8 @@ func (b *batch) open(j *jeffrey, seed uint64) (engine.Engine, error) {
 	choices := b.choices
 	for i, sequence := range b.sequences {
 		for _, c := range j.cells[sequence] {
-			job.Data.Series[c.node].States[job.Data.Bounds[i]+c.step-b.spans[i].First], choices = c.states[choices[0]], choices[1:]
+			job.Data.Series[c.node].States[job.Data.Bounds[i]+c.step-b.spans[i].First] = c.states[choices[0]]
+			choices = choices[1:]
 		}
 	}
 	for node := range job.Data.Series {
@@ -147,7 +150,8 @@ func (j *jeffrey) inBatches(steps int, work func(b *batch, e engine.Engine) erro
 // next steps to the following combination, and reports whether there is one.
 func next(choices []int, cells []cell) bool {
 	for i, c := range slices.Backward(cells) {
-		if choices[i]++; choices[i] < len(c.states) {
+		choices[i]++
+		if choices[i] < len(c.states) {
 			return true
 		}
 		choices[i] = 0

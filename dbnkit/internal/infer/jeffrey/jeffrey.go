@@ -56,7 +56,8 @@ func Open(job *engine.Job, open func(*engine.Job) (engine.Engine, error)) (engin
 		if job.Verb == engine.Fit || job.Verb == engine.List {
 			limit = min(limit, mostApart)
 		}
-		if j.most = max(j.most, combinations); combinations > limit && job.Verb != engine.Sample {
+		j.most = max(j.most, combinations)
+		if combinations > limit && job.Verb != engine.Sample {
 			return nil, &engine.TooLargeError{Reason: fmt.Sprintf("Jeffrey's rule answers each combination of states for the %d soft cells of a sequence, "+
 				"which have %.3g, and the limit for its %.0f steps is %.0f", len(cells), min(combinations, math.MaxFloat64), steps, limit)}
 		}
@@ -66,7 +67,8 @@ func Open(job *engine.Job, open func(*engine.Job) (engine.Engine, error)) (engin
 
 // Explain implements engine.Explainer.
 func (j *jeffrey) Explain() (method string, bytes float64) {
-	method, bytes = fmt.Sprintf("Jeffrey's rule averages up to %.0f combinations of hard evidence for a sequence", j.most), math.NaN()
+	method = fmt.Sprintf("Jeffrey's rule averages up to %.0f combinations of hard evidence for a sequence", j.most)
+	bytes = math.NaN()
 	if explainer, ok := j.trial.(engine.Explainer); ok {
 		var each string
 		each, bytes = explainer.Explain()
@@ -108,7 +110,9 @@ func (j *jeffrey) Filter(out *engine.Output) error { return j.marginals(out, eng
 func (j *jeffrey) Smooth(out *engine.Output) error { return j.marginals(out, engine.Engine.Smooth) }
 
 func (j *jeffrey) marginals(out *engine.Output, run func(engine.Engine, *engine.Output) error) error {
-	widths, means, rows := make([]int, len(out.Nodes)), make([][]float64, len(out.Nodes)), make([][]float64, len(out.Nodes))
+	widths := make([]int, len(out.Nodes))
+	means := make([][]float64, len(out.Nodes))
+	rows := make([][]float64, len(out.Nodes))
 	for i, node := range out.Nodes {
 		widths[i] = len(j.Net.Variables[node].States) + 2*len(j.Net.Variables[node].Columns)
 		means[i] = make([]float64, widths[i]*j.Data.Steps())
@@ -146,7 +150,8 @@ func (j *jeffrey) marginals(out *engine.Output, run func(engine.Engine, *engine.
 func blend(mixture, added []float64, share float64, discrete bool) {
 	for i := 0; i < len(mixture); i++ {
 		gap := added[i] - mixture[i]
-		if mixture[i] += share * gap; !discrete {
+		mixture[i] += share * gap
+		if !discrete {
 			i++
 			mixture[i] = math.Sqrt((1-share)*(mixture[i]*mixture[i]+share*gap*gap) + share*added[i]*added[i])
 		}

@@ -60,7 +60,8 @@ func (j *jeffrey) ListPaths(nodes []int, visit func(sequence int, states []int32
 			for _, state := range states {
 				key = binary.BigEndian.AppendUint32(key, uint32(state))
 			}
-			if probs[string(key)] += b.weights[0] * p; len(probs) > engine.MaxListed {
+			probs[string(key)] += b.weights[0] * p
+			if len(probs) > engine.MaxListed {
 				return engine.ErrTooManyPaths
 			}
 			return nil

@@ -24,7 +24,8 @@ func (p *part) runApart(r *request, logliks []float64) error {
 				} else {
 					logliks[sequence] += sum
 				}
-				if growths, first = growths[stop-first:], stop; stop == bounds[sequence+1] {
+				growths, first = growths[stop-first:], stop
+				if stop == bounds[sequence+1] {
 					sequence++
 				}
 			}

@@ -41,7 +41,8 @@ func (w *walker) filter(from *message, first, wanted, end int) (*message, float6
 		if err != nil {
 			return nil, 0, err
 		}
-		if from, loglik, w.done = next, loglik+growth, w.done+1; w.logliks != nil {
+		from, loglik, w.done = next, loglik+growth, w.done+1
+		if w.logliks != nil {
 			w.logliks[step] += growth
 		}
 	}

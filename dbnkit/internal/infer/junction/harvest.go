@@ -116,7 +116,8 @@ func (w *walker) weigh(win *window, r *run, step int, logs bool) bool {
 		table := win.row(r, input, step, logs)
 		row := w.harvest.row(i, step)[:len(table)]
 		if !logs {
-			if simd.Mul(row, row, table); i == 0 && !(floats.Sum(row) >= elim.Trusted) {
+			simd.Mul(row, row, table)
+			if i == 0 && !(floats.Sum(row) >= elim.Trusted) {
 				return false
 			}
 		} else if simd.Add(row, row, table); math.IsInf(elim.Exponentiate(row, row), -1) {
@@ -157,7 +158,8 @@ func (w *walker) takeMarginals(step int, forward, backward *message) error {
 	w.scratch[2] = simd.Resize(w.scratch[2], len(forward.values))
 	product := w.scratch[2]
 	simd.Add(product, forward.asLogs(&w.scratch[0]), backward.asLogs(&w.scratch[1]))
-	if elim.Exponentiate(product, product); run(product, nil) == 0 {
+	elim.Exponentiate(product, product)
+	if run(product, nil) == 0 {
 		return errDeadEnd
 	}
 	return nil

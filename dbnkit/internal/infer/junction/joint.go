@@ -82,7 +82,8 @@ func newJoint(p *part) *joint {
 func (j *joint) allows(slice *factor.Slice, f *factor.Factor) bool {
 	reach := 0
 	if f.Kind == factor.Conditional {
-		if reach = 1; f.Constant == nil || slice != j.opening && f.Family != j.next.Factors[j.next.Own(f.Node)].Family {
+		reach = 1
+		if f.Constant == nil || slice != j.opening && f.Family != j.next.Factors[j.next.Own(f.Node)].Family {
 			return false
 		}
 	}
@@ -110,10 +111,13 @@ func (j *joint) project(scope []factor.Var, lag int) []int32 {
 }
 
 func (j *joint) chain(r *request) *markov.Chain {
-	j.cells, j.before, j.stateOf = map[*factor.Factor][]int32{}, map[*factor.Factor][]int32{}, nil
+	j.cells = map[*factor.Factor][]int32{}
+	j.before = map[*factor.Factor][]int32{}
+	j.stateOf = nil
 	for slice := range j.stages {
 		for _, f := range slice.Factors {
-			if j.cells[f] = j.project(f.Scope, 0); f.Kind == factor.Conditional {
+			j.cells[f] = j.project(f.Scope, 0)
+			if f.Kind == factor.Conditional {
 				j.before[f] = j.project(f.Scope, 1)
 			}
 		}
@@ -128,11 +132,15 @@ func (j *joint) chain(r *request) *markov.Chain {
 	}
 	j.successors(j.opening)(0, func(to int32, p float64) { c.Prior[to] = p })
 	starts := make([]int32, 1, j.size+1)
-	j.from, j.to, j.probs = make([]int32, 0, j.entries), make([]int32, 0, j.entries), make([]float64, 0, j.entries)
+	j.from = make([]int32, 0, j.entries)
+	j.to = make([]int32, 0, j.entries)
+	j.probs = make([]float64, 0, j.entries)
 	successors := j.successors(j.next)
 	for from := range int32(j.size) {
 		successors(from, func(to int32, p float64) {
-			j.from, j.to, j.probs = append(j.from, from), append(j.to, to), append(j.probs, p)
+			j.from = append(j.from, from)
+			j.to = append(j.to, to)
+			j.probs = append(j.probs, p)
 		})
 		starts = append(starts, int32(len(j.probs)))
 	}

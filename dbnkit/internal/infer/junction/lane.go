@@ -111,7 +111,9 @@ func (l *lane) visitFactors(b *markov.Block, first, end int) {
 func (l *lane) countMoves() {
 	for _, node := range l.nodes {
 		f := l.next.Factors[l.next.Own(node)]
-		table, cells, before := make([]float64, f.Stride), l.cells[f], l.before[f]
+		table := make([]float64, f.Stride)
+		cells := l.cells[f]
+		before := l.before[f]
 		for entry, moves := range l.moves {
 			table[before[l.from[entry]]+cells[l.to[entry]]] += moves
 		}

@@ -71,7 +71,8 @@ func (m *message) settleLogs(scratch *[]float64) float64 {
 	}
 	floats.AddConst(-top, m.values)
 	m.total, _, m.least = simd.Survey(*scratch)
-	if m.logs = leastLog(m.values) < -widestPlain; !m.logs {
+	m.logs = leastLog(m.values) < -widestPlain
+	if !m.logs {
 		copy(m.values, *scratch)
 	}
 	return top + math.Log(m.total)
@@ -80,7 +81,8 @@ func (m *message) settleLogs(scratch *[]float64) float64 {
 // settleScores takes in the scores that a run of mode Max wrote, and returns the best.
 func (m *message) settleScores() float64 {
 	top := simd.Largest(m.values)
-	if m.logs, m.total = true, 1; top > math.Inf(-1) {
+	m.logs, m.total = true, 1
+	if top > math.Inf(-1) {
 		floats.AddConst(-top, m.values)
 	}
 	return top

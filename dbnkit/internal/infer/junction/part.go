@@ -69,7 +69,8 @@ func survey(g *factor.Graph, forced choices, budget float64) (*part, error) {
 	if g.Steady() && p.longest() > g.Net.MaxLag {
 		// The first steps would also be refused, but would understate the size.
 		p.frontier = g.LeastFrontier()
-		if p.message = p.size(p.frontier); p.checkSize() != nil {
+		p.message = p.size(p.frontier)
+		if p.checkSize() != nil {
 			return p, p.checkSize()
 		}
 	}
@@ -82,7 +83,8 @@ func survey(g *factor.Graph, forced choices, budget float64) (*part, error) {
 				return err
 			}
 		}
-		if p.cost += s.cost() * float64(end-first); p.cost+planning/4 > budget {
+		p.cost += s.cost() * float64(end-first)
+		if p.cost+planning/4 > budget {
 			return errDearer
 		}
 		return nil
@@ -91,7 +93,8 @@ func survey(g *factor.Graph, forced choices, budget float64) (*part, error) {
 		return p, g.Runs(0, g.Data.Steps(), visit)
 	}
 	for position := range g.Net.MaxLag + 1 {
-		if p.cost = 0; visit(g.At(0, position), 0, 1) != nil {
+		p.cost = 0
+		if visit(g.At(0, position), 0, 1) != nil {
 			break
 		}
 	}
@@ -107,7 +110,8 @@ func (p *part) admit(s *stage) error {
 	for _, f := range s.Factors {
 		row += float64(f.Stride)
 	}
-	if p.row = max(p.row, row); s.plan != nil {
+	p.row = max(p.row, row)
+	if s.plan != nil {
 		p.widest, p.cells = max(p.widest, s.plan.Widest), max(p.cells, s.plan.Cells)
 	}
 	return p.checkSize()

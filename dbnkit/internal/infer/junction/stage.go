@@ -36,7 +36,8 @@ func newStage(g *factor.Graph, slice *factor.Slice) *stage {
 	slices.SortFunc(s.variables, factor.Compare)
 	problem := elim.Problem{Inputs: [][]int{s.numbers(slice.In)}, Output: s.numbers(slice.Out)}
 	for _, v := range s.variables {
-		if problem.Sizes = append(problem.Sizes, g.Size(v)); slice.Summed != nil {
+		problem.Sizes = append(problem.Sizes, g.Size(v))
+		if slice.Summed != nil {
 			problem.Summed = append(problem.Summed, slices.Contains(slice.Summed, v))
 		}
 	}
@@ -74,7 +75,8 @@ func (s *stage) numbers(scope []factor.Var) []int {
 	numbers := make([]int, len(scope))
 	for i, v := range scope {
 		var found bool
-		if numbers[i], found = slices.BinarySearchFunc(s.variables, v, factor.Compare); !found {
+		numbers[i], found = slices.BinarySearchFunc(s.variables, v, factor.Compare)
+		if !found {
 			numbers[i]-- // a static node is its own past, which comes just before
 		}
 	}

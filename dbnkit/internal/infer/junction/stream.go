@@ -24,7 +24,8 @@ func (n *junction) Advance(from engine.State, first, end int, out *engine.Output
 		if err != nil {
 			return err
 		}
-		if state = append(state, float64(len(last.values)), 0, last.total); last.logs {
+		state = append(state, float64(len(last.values)), 0, last.total)
+		if last.logs {
 			state[len(state)-2] = 1
 		}
 		for _, value := range last.values {
@@ -51,7 +52,8 @@ func (n *junction) resume(state engine.State, first, end int, r request, work fu
 	return n.each(func(p *part) error {
 		w, start := p.streamWalker(r, first, end), opening
 		if !fresh {
-			if start = &w.messages[0]; len(state) < stateHeader || !(state[0] >= 1 && state[0] <= float64(len(state)-stateHeader)) {
+			start = &w.messages[0]
+			if len(state) < stateHeader || !(state[0] >= 1 && state[0] <= float64(len(state)-stateHeader)) {
 				return errState
 			}
 			cells := int(state[0])
@@ -70,7 +72,9 @@ func (n *junction) resume(state engine.State, first, end int, r request, work fu
 }
 
 func (m *message) restore(values []float64, logs bool, total float64) {
-	m.values, m.logs, m.total = append(m.values[:0], values...), logs, total
+	m.values = append(m.values[:0], values...)
+	m.logs = logs
+	m.total = total
 	if !logs {
 		_, _, m.least = simd.Survey(m.values)
 	}

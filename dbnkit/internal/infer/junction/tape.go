@@ -77,7 +77,10 @@ func (t *tape) fill(to int) (growth float64, err error) {
 		if !marked {
 			t.spare = append(t.spare, at.message)
 		}
-		if at, growth, marked = next, growth+grown, done%spacing == 0 || done == steps; marked {
+		at = next
+		growth = growth + grown
+		marked = done%spacing == 0 || done == steps
+		if marked {
 			t.marks = append(t.marks, at)
 		}
 	}

@@ -20,7 +20,8 @@ func (p *part) traceAll(paths []factor.Path, logProbs []float64, best bool) erro
 			start, rng = opening, task.Random(p.Seed, sequence*len(p.Net.Variables)+p.Nodes[0])
 		}
 		last, logProb, err := w.tape.record(forwards, start, first, end)
-		if logProbs[sequence] += logProb; err != nil {
+		logProbs[sequence] += logProb
+		if err != nil {
 			return err
 		}
 		if err := w.chooseLast(paths, end-1, last, rng); err != nil {
@@ -63,7 +64,8 @@ func (w *walker) traceStep(paths []factor.Path, step int, rng *rand.Rand) error 
 		return err
 	}
 	_, r, _ := w.at(step) // it was just read
-	if w.done++; r.plan == nil {
+	w.done++
+	if r.plan == nil {
 		return nil
 	}
 	m := w.machine(r.station, tracing, false)

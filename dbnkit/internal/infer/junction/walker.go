@@ -77,7 +77,8 @@ func (w *walker) stationOf(slice *factor.Slice, step int) (*station, error) {
 		}
 	}
 	for _, i := range s.active {
-		if s.constants = append(s.constants, nil); s.Factors[i].Constant != nil {
+		s.constants = append(s.constants, nil)
+		if s.Factors[i].Constant != nil {
 			s.constants[len(s.constants)-1] = s.Factors[i].Constant()
 		}
 	}
@@ -122,7 +123,8 @@ func (w *walker) pass(k kind, step int, from, other, dst *message) (float64, err
 		return 0, err
 	}
 	growth := win.offsets[step-win.first]
-	if w.elapsed += 20; r.plan == nil {
+	w.elapsed += 20
+	if r.plan == nil {
 		dst.set(from)
 	} else {
 		if len(r.posteriors) == 0 {
@@ -155,7 +157,8 @@ func (w *walker) multiply(k kind, win *window, r *run, step int, from, other, ds
 		m.Adjoint(1+r.posteriors[i], w.harvest.row(i, step))
 	}
 	if !from.logs && (other == nil || !other.logs) {
-		if bindFrom(from.values); other != nil {
+		bindFrom(from.values)
+		if other != nil {
 			bindOther(other.values)
 		}
 		win.bind(m, r, step, false)
@@ -169,14 +172,17 @@ func (w *walker) multiply(k kind, win *window, r *run, step int, from, other, ds
 			return growth
 		}
 	}
-	if bindFrom(from.asLogs(&w.scratch[0])); other != nil {
+	bindFrom(from.asLogs(&w.scratch[0]))
+	if other != nil {
 		bindOther(other.asLogs(&w.scratch[1]))
 	}
-	if win.bind(m, r, step, true); w.max {
+	win.bind(m, r, step, true)
+	if w.max {
 		m.Run(elim.Max)
 		return dst.settleScores()
 	}
-	if m.Run(elim.Logs); other != nil && !w.weigh(win, r, step, true) {
+	m.Run(elim.Logs)
+	if other != nil && !w.weigh(win, r, step, true) {
 		return math.Inf(-1)
 	}
 	return dst.settleLogs(&w.scratch[2]) - math.Log(from.total)
@@ -230,7 +236,8 @@ func (w *walker) blame(step int, from *message) error {
 // report counts finished steps, and looks at the task now and then.
 func (w *walker) report(steps int) error {
 	const often = 2e5 // nanoseconds
-	if w.done += steps; w.elapsed < often {
+	w.done += steps
+	if w.elapsed < often {
 		return nil
 	}
 	done := w.done
@@ -248,7 +255,8 @@ func (w *walker) finish(err error) error {
 	if err == nil {
 		err = w.flush()
 	}
-	if w.elapsed = math.Inf(1); err != nil {
+	w.elapsed = math.Inf(1)
+	if err != nil {
 		w.harvest.station = nil
 		return err
 	}

@@ -46,7 +46,12 @@ func (w *walker) at(step int) (*window, *run, error) {
 }
 
 func (w *walker) load(win *window, first, end int) error {
-	win.first, win.end, win.runs, win.runOf, win.places, win.logs = first, end, win.runs[:0], win.runOf[:0], win.places[:0], win.logs[:0]
+	win.first = first
+	win.end = end
+	win.runs = win.runs[:0]
+	win.runOf = win.runOf[:0]
+	win.places = win.places[:0]
+	win.logs = win.logs[:0]
 	win.offsets = simd.Resize(win.offsets, end-first)
 	clear(win.offsets)
 	err := w.Runs(first, end, func(slice *factor.Slice, from, to int) error {
@@ -65,7 +70,8 @@ func (w *walker) load(win *window, first, end int) error {
 		}
 		return nil
 	})
-	if win.plain = simd.Resize(win.plain, len(win.logs)); !w.max {
+	win.plain = simd.Resize(win.plain, len(win.logs))
+	if !w.max {
 		simd.Exp(win.plain, win.logs)
 	}
 	return err

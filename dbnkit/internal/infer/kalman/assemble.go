@@ -60,7 +60,8 @@ func (l *layout) newAssembler() *assembler {
 			s.Pins = append(s.Pins, l.places[g.nodes[row]].first+g.columns[row])
 			s.Weights[row*l.Stride+s.Pins[row]] = 1
 		}
-		if a.Sensors = append(a.Sensors, s); g.pinned {
+		a.Sensors = append(a.Sensors, s)
+		if g.pinned {
 			l.Prepare(&s.Map)
 		}
 	}
@@ -93,25 +94,35 @@ func (a *assembler) assemble(step, slice int, prev gauss.Belief) error {
 // enter takes up the families of a slice.
 func (a *assembler) enter(slice int) {
 	a.class = min(slice, a.Net.MaxLag)
-	a.moves, a.sensors = side{terms: a.moves.terms[:0], constant: true}, side{terms: a.sensors.terms[:0], constant: true}
+	a.moves = side{terms: a.moves.terms[:0], constant: true}
+	a.sensors = side{terms: a.sensors.terms[:0], constant: true}
 	for _, node := range a.Net.Order(slice) {
-		family, t, s := a.Net.FamilyAt(node, slice), &a.terms[node], &a.sensors
+		family := a.Net.FamilyAt(node, slice)
+		t := &a.terms[node]
+		s := &a.sensors
 		r := &a.rules[family]
 		if r.Family == nil {
 			continue
 		}
 		if t.rule != r {
 			dim := len(r.Shape.Columns)
-			t.rule, t.place, t.family, t.dim, t.fresh = r, &a.places[node], family, dim, true
+			t.rule = r
+			t.place = &a.places[node]
+			t.family = family
+			t.dim = dim
+			t.fresh = true
 			t.mean, t.weights, t.cov = simd.Zeros(t.mean, dim), simd.Zeros(t.weights, dim*len(r.columns)), simd.Zeros(t.cov, dim*dim)
-			if t.root, t.pivots, t.linearizer = t.root[:0], t.pivots[:0], nil; r.distribution != nil {
+			t.root, t.pivots, t.linearizer = t.root[:0], t.pivots[:0], nil
+			if r.distribution != nil {
 				t.linearizer = a.linearizer(family)
 			}
 		}
 		if t.role == carried {
 			s = &a.moves
 		}
-		s.terms, s.curved, s.constant = append(s.terms, t), s.curved || r.curved, s.constant && r.constant
+		s.terms = append(s.terms, t)
+		s.curved = s.curved || r.curved
+		s.constant = s.constant && r.constant
 	}
 }
 
@@ -162,7 +173,8 @@ func (a *assembler) evaluate(t *term, now, before []float64) (changed bool, err 
 		t.fresh = true
 		return false, a.fault(t, err)
 	}
-	if t.fresh = false; cov == nil {
+	t.fresh = false
+	if cov == nil {
 		return false, nil
 	}
 	for j, column := range t.columns {
@@ -174,7 +186,8 @@ func (a *assembler) evaluate(t *term, now, before []float64) (changed bool, err 
 		t.fresh = true
 		return false, a.fault(t, errors.New(`its mean has no finite derivative at the current estimate; start elsewhere, or use engine "ukf"`))
 	}
-	if changed = !simd.Same(weights, t.weights); changed {
+	changed = !simd.Same(weights, t.weights)
+	if changed {
 		copy(t.weights, weights)
 	}
 	if !simd.Same(cov, t.cov) {

@@ -166,7 +166,8 @@ func (b *bank) breed(children, prev *generation, target int) error {
 func (b *bank) extend(children *generation, a *assembler, from gauss.Belief, parent int, logWeight float64) error {
 	loglik, err := b.linker.Step(children.spare(), from, &a.System)
 	if err != nil {
-		if b.fault = a.blame(err); errors.Is(b.fault, evidence.ErrImpossible) {
+		b.fault = a.blame(err)
+		if errors.Is(b.fault, evidence.ErrImpossible) {
 			b.contradicted = true
 			return nil
 		}
@@ -185,7 +186,8 @@ func (b *bank) extend(children *generation, a *assembler, from gauss.Belief, par
 	if b.peaks != nil {
 		loglik = -squares / 2
 	}
-	if h.logWeight = logWeight + loglik; h.logWeight > math.Inf(-1) {
+	h.logWeight = logWeight + loglik
+	if h.logWeight > math.Inf(-1) {
 		children.accept(h)
 	} else {
 		b.fault = &evidence.StepError{Step: a.step, Err: errors.New("a reading is so far from every prediction that its likelihood underflows")}

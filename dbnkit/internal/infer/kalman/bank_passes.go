@@ -4,7 +4,8 @@ import "github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
 
 // tick counts work on so many hypotheses, and now and then looks for cancellation.
 func (b *bank) tick(hypotheses int) error {
-	if b.work += hypotheses * b.Cells(); b.work < 1<<15 {
+	b.work += hypotheses * b.Cells()
+	if b.work < 1<<15 {
 		return nil
 	}
 	units := b.unreported
@@ -22,7 +23,8 @@ func (b *bank) filter(from *generation, s span, visit func(step int, children, k
 		if err != nil {
 			return nil, 0, err
 		}
-		if total += loglik; visit != nil {
+		total += loglik
+		if visit != nil {
 			visit(step, children, next, loglik)
 		}
 		prev, next = next, prev
@@ -79,7 +81,8 @@ func (b *bank) rewind(from *generation, s span, visit func(step int, now, before
 		b.tape[0].set(checkpoints[i])
 		for at := range end - cuts[i] {
 			_, loglik, err := b.advance(&b.tape[at+1], &b.tape[at], cuts[i]+at, cuts[i]+at-s.start)
-			if total += loglik; err != nil {
+			total += loglik
+			if err != nil {
 				return 0, err
 			}
 		}
@@ -105,7 +108,8 @@ func (b *bank) rewind(from *generation, s span, visit func(step int, now, before
 // back leads from a posterior of the step that a has assembled to that of the step
 // before, given the link that Bridge made to its mean from prev.
 func (b *bank) back(link *gauss.Link, a *assembler, later *gauss.Normal, prev gauss.Belief) *gauss.Normal {
-	if b.smoother.StartAround(later); !b.smoother.Back(link, prev) {
+	b.smoother.StartAround(later)
+	if !b.smoother.Back(link, prev) {
 		b.linker.CarefulBridge(link, later.Mean, prev, &a.System)
 		b.smoother.Back(link, prev)
 	}

@@ -43,7 +43,8 @@ func (c *crowd) weigh(step, slice int) error {
 	for i, node := range c.bystanders {
 		family := c.Net.FamilyAt(node, slice)
 		f := &c.Net.Families[family]
-		if c.logs[i] = simd.Zeros(c.logs[i], simd.Pad(f.Shape.Cases)); c.Data.Series[node].Empty() {
+		c.logs[i] = simd.Zeros(c.logs[i], simd.Pad(f.Shape.Cases))
+		if c.Data.Series[node].Empty() {
 			continue
 		}
 		evaluator, err := c.evaluator(family)
@@ -59,7 +60,8 @@ func (c *crowd) weigh(step, slice int) error {
 func (c *crowd) logLikelihood(combination int) (sum float64, err error) {
 	for i, node := range c.bystanders {
 		term := c.logs[i][c.caseOf(c.familyAt(node, c.slice), c.step, combination, 0)]
-		if sum += term; !(term > simd.Never/2) {
+		sum += term
+		if !(term > simd.Never/2) {
 			return 0, evidence.Impossible(c.step, &c.Net.Variables[node])
 		}
 	}

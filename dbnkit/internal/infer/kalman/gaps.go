@@ -77,7 +77,8 @@ func (g *gaps) condition(cov, residuals []float64) (logDensity float64) {
 func (g *gaps) complete(dst, expected []float64) {
 	dim := len(g.values)
 	for i, y := range g.values {
-		if dst[i] = y; !math.IsNaN(y) {
+		dst[i] = y
+		if !math.IsNaN(y) {
 			continue
 		}
 		dst[i] = expected[i]

@@ -39,7 +39,10 @@ func (l *layout) newGenerations(n, room int) []generation {
 func (g *generation) belief(i int) gauss.Belief { return g.beliefs[i*g.size:][:g.size] }
 
 func (g *generation) reset(steps int, pruned bool) {
-	g.items, g.beliefs, g.steps, g.pruned = g.items[:0], g.beliefs[:0], steps, pruned
+	g.items = g.items[:0]
+	g.beliefs = g.beliefs[:0]
+	g.steps = steps
+	g.pruned = pruned
 }
 
 // spare returns the place for the belief of the next hypothesis, which accept then adds.

@@ -63,7 +63,8 @@ func (m *interacting) walk(r *reporter, t *tally, from *generation, s span) (flo
 		m.posterior = m.posterior[:0]
 		for target := range m.later.whole {
 			own := &m.later.whole[target]
-			if m.posterior = append(m.posterior, own.Weight); own.Weight == 0 {
+			m.posterior = append(m.posterior, own.Weight)
+			if own.Weight == 0 {
 				continue
 			}
 			a, err := m.system(target, step, m.slice)
@@ -83,7 +84,8 @@ func (m *interacting) walk(r *reporter, t *tally, from *generation, s span) (flo
 				m.count(step, m.slice, 0, target, own.Weight)
 			}
 		}
-		if m.later, m.earlier = m.earlier, m.later; reports {
+		m.later, m.earlier = m.earlier, m.later
+		if reports {
 			r.finish()
 		}
 		if t == nil {
@@ -145,7 +147,8 @@ func (m *interacting) unmix(t *tally, a *assembler, before *generation) {
 			state, narrow = &m.rebased.whole[k].Normal, &m.rebased.within[k].Normal
 		}
 		m.earlier.whole[source].Add(weight, state)
-		if m.earlier.within[source].Add(weight, narrow); t != nil {
+		m.earlier.within[source].Add(weight, narrow)
+		if t != nil {
 			m.count(a.step, a.slice, source, a.combination, weight)
 		}
 	}

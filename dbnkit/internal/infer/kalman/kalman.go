@@ -223,7 +223,8 @@ func (k *single) resume(from engine.State, first, end int, out *engine.Output) (
 	if k.lane == nil {
 		k.lane, k.reporter = k.newLane(), k.newReporter()
 	}
-	if k.reporter.aim(out); from != nil && len(from) != k.BeliefSize() {
+	k.reporter.aim(out)
+	if from != nil && len(from) != k.BeliefSize() {
 		return span{}, errForeignState
 	}
 	return window(from, first, end), nil

@@ -61,7 +61,8 @@ func (l *layout) newLane() *lane {
 
 // tick counts a step, and now and then looks for cancellation.
 func (l *lane) tick(counted bool) error {
-	if l.finished++; l.finished*l.Cells() < 1<<15 {
+	l.finished++
+	if l.finished*l.Cells() < 1<<15 {
 		return nil
 	}
 	return l.report(counted)
@@ -69,7 +70,8 @@ func (l *lane) tick(counted bool) error {
 
 func (l *lane) report(counted bool) error {
 	units := l.finished
-	if l.finished = 0; !counted {
+	l.finished = 0
+	if !counted {
 		units = 0
 	}
 	return l.Task.Advance(units)
@@ -107,7 +109,8 @@ func (l *lane) filter(from gauss.Belief, s span, visit func(step int, b gauss.Be
 		if err != nil {
 			return nil, 0, err
 		}
-		if total += loglik; visit != nil {
+		total += loglik
+		if visit != nil {
 			visit(step, next, loglik)
 		}
 		prev, next = next, prev

@@ -125,7 +125,8 @@ func (l *layout) arrange() error {
 		case mode:
 			p.first = l.combinations
 			for range p.depth {
-				if l.combinations *= len(v.States); l.combinations > maxModes {
+				l.combinations *= len(v.States)
+				if l.combinations > maxModes {
 					return engine.Unsuited("the discrete parents that are not always known, such as %q, have more than %d combinations", v.Name, maxModes)
 				}
 			}

@@ -43,7 +43,8 @@ func (s *scribe) prepare(nodes []int) error {
 		if s.places[node].role != sensor {
 			continue
 		}
-		if s.gaps[i].of(s.assembler, &s.terms[node]); s.terms[node].linearizer == nil && floats.HasNaN(s.gaps[i].values) {
+		s.gaps[i].of(s.assembler, &s.terms[node])
+		if s.terms[node].linearizer == nil && floats.HasNaN(s.gaps[i].values) {
 			return &evidence.StepError{Step: s.step, Err: errUnsettled}
 		}
 	}
@@ -219,7 +220,8 @@ func (d *density) of(a *assembler, c *crowd, now, before []float64) (float64, er
 				continue
 			}
 			d.gaps.values = append(d.gaps.values[:0], a.evidenceOn(t)...)
-			if d.residuals = simd.Zeros(d.residuals, t.dim); now != nil {
+			d.residuals = simd.Zeros(d.residuals, t.dim)
+			if now != nil {
 				if err := d.findResiduals(a, t, now, before); err != nil {
 					return 0, err
 				}

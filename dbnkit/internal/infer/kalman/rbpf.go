@@ -56,7 +56,8 @@ func (p *pruner) prune(next, children *generation) {
 		p.resampler.Ancestors(p.drawn, p.weights, task.Random(p.Seed, children.steps))
 		each, copies := math.Log(sum/float64(places)), 0
 		for at, k := range p.drawn {
-			if p.logs[p.rest[k]], copies = each, copies+1; at == 0 || p.drawn[at-1] != k {
+			p.logs[p.rest[k]], copies = each, copies+1
+			if at == 0 || p.drawn[at-1] != k {
 				copies = 1
 			} else {
 				p.logs[p.rest[k]] += math.Log(float64(copies))
@@ -65,7 +66,8 @@ func (p *pruner) prune(next, children *generation) {
 	}
 	next.reset(children.steps, true)
 	for i, h := range children.items {
-		if h.logWeight = p.logs[i]; h.logWeight > math.Inf(-1) {
+		h.logWeight = p.logs[i]
+		if h.logWeight > math.Inf(-1) {
 			next.add(h, children.belief(i))
 		}
 	}
@@ -77,7 +79,8 @@ func (p *pruner) keepBest(children *generation) (kept int) {
 	p.rest, p.weights, p.logs = p.rest[:0], p.weights[:0], p.logs[:0]
 	items, best := children.items, 0
 	for i, h := range items {
-		if p.logs = append(p.logs, math.Inf(-1)); h.logWeight > items[best].logWeight {
+		p.logs = append(p.logs, math.Inf(-1))
+		if h.logWeight > items[best].logWeight {
 			best = i
 		}
 		if i+1 == len(items) || items[i+1].combination != h.combination {

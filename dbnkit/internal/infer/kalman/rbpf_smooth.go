@@ -64,7 +64,9 @@ func (w *weaver) weave(from *generation, s span, draws, piece int) (loglik float
 		for i := range w.threads {
 			t := &w.threads[i]
 			h := now.items[t.at]
-			t.path[step-s.start], t.at, w.used[h.combination] = h.combination, int(h.parent), true
+			t.path[step-s.start] = h.combination
+			t.at = int(h.parent)
+			w.used[h.combination] = true
 		}
 		for target, used := range w.used {
 			if !used || exhaustive || before.steps == 0 {
@@ -98,12 +100,14 @@ func (w *weaver) begin(last *generation, s span, draws int, exhaustive bool) {
 		w.rng.Shuffle(len(ends), func(i, j int) { ends[i], ends[j] = ends[j], ends[i] })
 	}
 	steps := s.end - s.start
-	w.paths, w.states = slices.Grow(w.paths[:0], len(ends)*steps), simd.Resize(w.states, len(ends)*w.Stride)
+	w.paths = slices.Grow(w.paths[:0], len(ends)*steps)
+	w.states = simd.Resize(w.states, len(ends)*w.Stride)
 	w.threads = w.threads[:0]
 	for i, end := range ends {
 		clear(w.paths[i*steps : (i+1)*steps])
 		t := thread{path: w.paths[i*steps : (i+1)*steps], at: int(end), weight: 1 / float64(len(ends)), state: w.states[i*w.Stride:][:w.Stride]}
-		if w.sample(t.state, w.smoother.Filtered(last.belief(t.at))); exhaustive {
+		w.sample(t.state, w.smoother.Filtered(last.belief(t.at)))
+		if exhaustive {
 			t.weight = weights[end]
 		}
 		w.threads = append(w.threads, t)
@@ -127,7 +131,9 @@ func (w *weaver) rechoose(before *generation, target int) error {
 	}
 	w.gather(before, target)
 	normalise(w.shares)
-	cumulative, link, trial := floats.CumSum(w.shares, w.shares), &w.links[0], &w.links[1]
+	cumulative := floats.CumSum(w.shares, w.shares)
+	link := &w.links[0]
+	trial := &w.links[1]
 	for i := range w.threads {
 		t := &w.threads[i]
 		if int(t.path[w.slice]) != target {
@@ -177,7 +183,8 @@ func (w *weaver) smoothTo(r *reporter, from *generation, s span) error {
 	l, blends := w.lane, w.NewBlends((s.end-s.first)*w.combinations)
 	for _, t := range w.threads {
 		var origin gauss.Belief
-		if l.path = t.path; from != nil {
+		l.path = t.path
+		if from != nil {
 			origin = from.belief(t.at)
 		}
 		_, err := l.rewind(origin, s, walker{begin: l.startSmoother, visit: func(step int, link *gauss.Link, next, prev gauss.Belief) error {

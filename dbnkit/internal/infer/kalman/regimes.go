@@ -120,7 +120,8 @@ func (r *regimes) record(stats network.Stats, step, slice int) error {
 	for i, node := range r.modes {
 		family, counts := r.Net.FamilyAt(node, slice), r.counts[i]
 		f := &r.Net.Families[family]
-		if r.counts[i] = counts[:0]; f.Carried {
+		r.counts[i] = counts[:0]
+		if f.Carried {
 			continue
 		}
 		evaluator, err := r.evaluator(family)
@@ -129,7 +130,10 @@ func (r *regimes) record(stats network.Stats, step, slice int) error {
 		}
 		// A mode counts as seen in each state, with that state's share of the weight.
 		batch := r.batcher.Batch(f, step, step+1)
-		batch.States, batch.Soft, batch.Complete, r.certain[0] = r.certain[:], nil, true, 0
+		batch.States = r.certain[:]
+		batch.Soft = nil
+		batch.Complete = true
+		r.certain[0] = 0
 		for weights := range slices.Chunk(counts, simd.Pad(f.Shape.Cases)) {
 			evaluator.Accumulate(stats[family], batch, weights)
 			r.certain[0]++

@@ -41,7 +41,9 @@ func (r *reporter) aim(out *engine.Output) {
 		r.plain = r.plain && r.places[node].role == carried && !r.places[node].angle
 	}
 	if size := r.starts[len(out.Nodes)]; r.blend == nil || len(r.mean) != size && len(out.Nodes) > 0 {
-		r.blend, r.mean, r.variance = cpd.NewBlend(size), make([]float64, size), make([]float64, size)
+		r.blend = cpd.NewBlend(size)
+		r.mean = make([]float64, size)
+		r.variance = make([]float64, size)
 	}
 }
 
@@ -87,7 +89,8 @@ func (r *reporter) add(weight float64, a *assembler, state *gauss.Normal) {
 	r.posterior[a.combination] += weight
 	size := len(r.mean)
 	r.loadings, r.spread = simd.Zeros(r.loadings, size*r.Stride), simd.Resize(r.spread, size*r.Stride)
-	if clear(r.variance); r.whole {
+	clear(r.variance)
+	if r.whole {
 		r.cov = simd.Zeros(r.cov, size*size)
 	}
 	for i, node := range r.out.Nodes {
@@ -101,7 +104,8 @@ func (r *reporter) add(weight float64, a *assembler, state *gauss.Normal) {
 		r.variance[i] = max(0, r.variance[i]+floats.Dot(loading, r.spread[i*r.Stride:][:r.N]))
 		for direction := range slices.Chunk(state.Vague, r.Stride) {
 			var effect [1]float64
-			if gauss.Carry(effect[:], loading, direction, 1); effect[0] != 0 {
+			gauss.Carry(effect[:], loading, direction, 1)
+			if effect[0] != 0 {
 				r.variance[i] = math.Inf(1)
 			}
 		}
@@ -113,8 +117,11 @@ func (r *reporter) add(weight float64, a *assembler, state *gauss.Normal) {
 			r.cov[i*size+i] = r.variance[i]
 		}
 	}
-	if r.blend.Add(weight, r.mean, r.variance); r.whole {
-		r.joint.Weights, r.joint.Means, r.joint.Covs = append(r.joint.Weights, weight), append(r.joint.Means, r.mean...), append(r.joint.Covs, r.cov...)
+	r.blend.Add(weight, r.mean, r.variance)
+	if r.whole {
+		r.joint.Weights = append(r.joint.Weights, weight)
+		r.joint.Means = append(r.joint.Means, r.mean...)
+		r.joint.Covs = append(r.joint.Covs, r.cov...)
 	}
 }
 
@@ -160,7 +167,8 @@ func (r *reporter) loadSensor(start int, t *term, a *assembler, state *gauss.Nor
 				floats.AddScaled(loading, -share, a.weightsOf(t, k))
 			}
 		}
-		if r.variance[start+i] = r.gaps.cov[i*t.dim+i]; t.linearizer == nil {
+		r.variance[start+i] = r.gaps.cov[i*t.dim+i]
+		if t.linearizer == nil {
 			r.variance[start+i] = math.Inf(1)
 		}
 		if r.whole {

@@ -40,7 +40,8 @@ func (l *lane) rewind(from gauss.Belief, s span, w walker) (total float64, err e
 			if err == nil {
 				err = l.tick(end == s.end)
 			}
-			if total += loglik; err != nil {
+			total += loglik
+			if err != nil {
 				return 0, err
 			}
 		}
@@ -126,7 +127,8 @@ func (l *lane) walkWithHelp(tape span, stop, size int, w walker) error {
 			}
 			return err
 		})
-		if l.links = [2][]gauss.Link{coming, ready}; err != nil {
+		l.links = [2][]gauss.Link{coming, ready}
+		if err != nil {
 			return err
 		}
 	}

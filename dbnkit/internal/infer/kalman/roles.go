@@ -70,7 +70,9 @@ func (l *layout) admit(node int) error {
 		case r.distribution == nil && i == len(rules)-1:
 			return engine.Unsuited("%s is diffuse at every step; only a start or a static node can be", r.Title)
 		}
-		l.rules[v.Families[i]], l.curved, p.angle = r, l.curved || r.curved, p.angle || r.form.Angle
+		l.rules[v.Families[i]] = r
+		l.curved = l.curved || r.curved
+		p.angle = p.angle || r.form.Angle
 	}
 	return nil
 }
@@ -83,7 +85,8 @@ func newRule(f *network.Family, hidden []bool) rule {
 	case cpd.Repeat:
 		distribution, _ = cpd.NewCopy(f.Shape, false) // it fails only where the Repeat would have
 	}
-	if r.distribution, _ = distribution.(cpd.Linearizable); r.distribution != nil {
+	r.distribution, _ = distribution.(cpd.Linearizable)
+	if r.distribution != nil {
 		r.form = r.distribution.Form(hidden)
 	}
 	r.curved = !r.form.Exact(hidden)

@@ -211,7 +211,8 @@ func (e *switching) Advance(from engine.State, first, end int, out *engine.Outpu
 	if err == nil {
 		g, err = e.stream.filterTo(e.reporter, g, window(from, first, end))
 	}
-	if e.reporter.flush(); err != nil {
+	e.reporter.flush()
+	if err != nil {
 		return nil, err
 	}
 	return g.state(), nil

@@ -56,13 +56,16 @@ func (s *searcher) compete(next, children *generation) {
 // search returns the combination at each step of a sequence. It lasts until the next call.
 func (s *searcher) search(whole span) ([]int32, error) {
 	s.peaks.begin(s.layout, whole)
-	s.trail, s.ends, s.path = s.trail[:0], append(s.ends[:0], 0), s.path[:0]
+	s.trail = s.trail[:0]
+	s.ends = append(s.ends[:0], 0)
+	s.path = s.path[:0]
 	due := 1 << 16
 	last, _, err := s.filter(nil, whole, func(_ int, _, kept *generation, _ float64) {
 		for _, h := range kept.items {
 			s.trail = append(s.trail, ancestor{h.combination, h.parent})
 		}
-		if s.ends = append(s.ends, len(s.trail)); len(s.trail) >= due {
+		s.ends = append(s.ends, len(s.trail))
+		if len(s.trail) >= due {
 			s.settleShared(len(kept.items))
 			due = max(due, 2*len(s.trail))
 		}

@@ -70,7 +70,8 @@ func (l *lane) expect(t *tally, weight float64, s span) (float64, error) {
 		if err := l.goTo(step, s.start, prev); err != nil {
 			return err
 		}
-		if t.add(weight, l.assembler, &t.now, before, t.cross); l.bystanders == nil {
+		t.add(weight, l.assembler, &t.now, before, t.cross)
+		if l.bystanders == nil {
 			return nil
 		}
 		t.posterior = simd.Zeros(t.posterior, l.combinations)
@@ -91,7 +92,8 @@ func (t *tally) add(weight float64, a *assembler, now, before *gauss.Normal, cro
 				continue
 			}
 			p.total += weight
-			if addWeighted(p.now, weight, now.Cov); p.before != nil {
+			addWeighted(p.now, weight, now.Cov)
+			if p.before != nil {
 				addWeighted(p.before, weight, before.Cov)
 				addWeighted(p.cross, weight, cross)
 			}
@@ -167,7 +169,8 @@ func (t *tally) addPoint(p *pending, weight float64, a *assembler, own *term, no
 	}
 	for i, variance := range p.normal.Var {
 		// Without noise, a residual is only rounding.
-		if residual[i] -= t.x[i]; variance == 0 {
+		residual[i] -= t.x[i]
+		if variance == 0 {
 			residual[i] = 0
 		}
 	}
@@ -177,13 +180,17 @@ func (t *tally) addPoint(p *pending, weight float64, a *assembler, own *term, no
 }
 
 func (t *tally) mergePoints(p *pending) {
-	count, size, total := len(p.weights), len(p.moments.Mean), floats.Sum(p.weights)
+	count := len(p.weights)
+	size := len(p.moments.Mean)
+	total := floats.Sum(p.weights)
 	if count == 0 {
 		return
 	}
 	stride := simd.Pad(size)
 	t.scratch = simd.Resize(t.scratch, (1+count+size)*stride)
-	mean, weighted, products := t.scratch[:stride], t.scratch[stride:][:count*stride], t.scratch[(1+count)*stride:]
+	mean := t.scratch[:stride]
+	weighted := t.scratch[stride:][:count*stride]
+	products := t.scratch[(1+count)*stride:]
 	simd.Product(mean, nil, p.weights, p.points, 1, count, stride, 0)
 	for j := range mean {
 		mean[j] /= max(total, math.SmallestNonzeroFloat64)
@@ -223,10 +230,14 @@ func (t *tally) finish() network.Stats {
 }
 
 func (t *tally) mergeCovariances(p *pending) {
-	size, regressors, dim := len(p.moments.Mean), len(p.columns), len(p.values)
+	size := len(p.moments.Mean)
+	regressors := len(p.columns)
+	dim := len(p.values)
 	stride := simd.Pad(size)
 	t.scratch = simd.Zeros(t.scratch, 3*size*stride)
-	joint, change, product := t.scratch[:size*stride], t.scratch[size*stride:][:size*stride], t.scratch[2*size*stride:]
+	joint := t.scratch[:size*stride]
+	change := t.scratch[size*stride:][:size*stride]
+	product := t.scratch[2*size*stride:]
 	// joint is the covariance of the regressors and the node.
 	locate := func(i int) (column int, earlier bool) {
 		if i < regressors {

@@ -16,7 +16,8 @@ func (a *assembler) shift(now, before []float64) {
 }
 
 func (a *assembler) assembleMoves(prev gauss.Belief, changed bool) error {
-	if a.before = a.origin; a.moves.curved {
+	a.before = a.origin
+	if a.moves.curved {
 		a.before = a.Mean(prev)
 	}
 	a.shift(a.now, a.before)

@@ -137,7 +137,8 @@ func (a *assembler) unscentedMoves(prev gauss.Belief) error {
 		}
 	}
 	err := s.probeState(mean, func(dst, state []float64) error { return a.flow(dst, state, nil, nil, 0) })
-	if a.buildMoves(); !additive {
+	a.buildMoves()
+	if !additive {
 		// Noise passes through a curve within the slice, so it needs points of its own.
 		a.Transition.Noise = a.Transition.Noise[:0]
 		for _, t := range a.moves.terms {

@@ -127,12 +127,15 @@ func (d *decoder) vary(variants, best, draws *bundle, round int) {
 		}
 		smooth := d.isSmooth(node)
 		for k := 1; k < len(shares); k++ {
-			if shares[k] = math.Pow(shrinkage, float64(round+2)); !smooth {
+			shares[k] = math.Pow(shrinkage, float64(round+2))
+			if !smooth {
 				shares[k] = float64(d.source.IntN(2))
 			}
 		}
 		for slice := range d.steps {
-			from, towards, values := best.at(slice, slot)[0], draws.at(slice, slot), variants.at(slice, slot)
+			from := best.at(slice, slot)[0]
+			towards := draws.at(slice, slot)
+			values := variants.at(slice, slot)
 			for k := range values {
 				values[k] = from + shares[leader(k)]*(towards[targets[leader(k)]]-from)
 			}
@@ -177,7 +180,8 @@ func (d *decoder) pair(b *bundle, slice int) ([]float64, error) {
 			d.from, d.to = append(d.from, int32(i%count)), append(d.to, int32(i/count))
 		}
 	}
-	d.pairs.values, d.pairs.logs = points.Columns(d.pairs.values, d.columns, 1), simd.Resize(d.pairs.logs, len(d.from))
+	d.pairs.values = points.Columns(d.pairs.values, d.columns, 1)
+	d.pairs.logs = simd.Resize(d.pairs.logs, len(d.from))
 	d.eachCarried(func(_, i int) { d.pairs.values[i] = repeat(d.pairs.values[i], d.survivors[i], b.size) })
 	for part := range slices.Chunk(d.pairs.logs, len(d.scores)) {
 		copy(part, d.scores)
@@ -185,7 +189,8 @@ func (d *decoder) pair(b *bundle, slice int) ([]float64, error) {
 	if err := d.extend(&d.pairs, slice, b, d.to); err != nil || d.reach == 0 {
 		return d.pairs.logs, err
 	}
-	d.ahead.values, d.ahead.logs = points.Columns(d.ahead.values, d.columns, 1), append(d.ahead.logs[:0], d.pairs.logs...)
+	d.ahead.values = points.Columns(d.ahead.values, d.columns, 1)
+	d.ahead.logs = append(d.ahead.logs[:0], d.pairs.logs...)
 	d.eachCarried(func(_, i int) { d.ahead.values[i] = append(d.ahead.values[i][:0], d.pairs.values[i]...) })
 	for later := slice + 1; later < min(d.steps, slice+1+d.reach); later++ {
 		if err := d.extend(&d.ahead, later, b, d.to); err != nil {

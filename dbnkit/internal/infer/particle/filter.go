@@ -141,7 +141,8 @@ func (f *filter) run(first, end int, out *engine.Output, ess []float64) error {
 // advance takes one step, and returns its log-likelihood.
 func (f *filter) advance(step int) (gain float64, err error) {
 	f.step = step
-	if f.resampled = f.slice > 0 && resample.Due(f.ess, f.n, f.ResampleBelow); f.resampled {
+	f.resampled = f.slice > 0 && resample.Due(f.ess, f.n, f.ResampleBelow)
+	if f.resampled {
 		err = f.resample()
 	}
 	if err == nil {
@@ -213,7 +214,8 @@ func (f *filter) resample() error {
 			if !many(*column) {
 				continue
 			}
-			if *column, f.spare = pick(f.spare, *column, f.ancestors), *column; f.isFrozen[f.first[variable]+i] {
+			*column, f.spare = pick(f.spare, *column, f.ancestors), *column
+			if f.isFrozen[f.first[variable]+i] {
 				if err := f.checkThinning(v.Columns[i], f.spare, *column); err != nil {
 					return err
 				}
@@ -241,12 +243,15 @@ func (f *filter) readEvidence() {
 	f.key = append(f.key[:0], byte(min(f.slice, f.Net.MaxLag)), byte(min(f.slice, f.Net.MaxLag)>>8))
 	for variable := range f.Net.Variables {
 		f.age(f.values, variable)
-		columns, known, soft := f.of(f.values, variable, 0), f.of(f.known, variable, 0), f.soft(variable) != nil
+		columns := f.of(f.values, variable, 0)
+		known := f.of(f.known, variable, 0)
+		soft := f.soft(variable) != nil
 		for j := range columns {
 			value, mark := columns[j][0], byte('+')
 			known[j][0] = value
 			if math.IsNaN(value) && !f.Net.Variables[variable].Input {
-				if mark = '-'; soft {
+				mark = '-'
+				if soft {
 					mark = '?'
 				}
 				if soft || !f.leaf[variable] {
@@ -256,7 +261,8 @@ func (f *filter) readEvidence() {
 			f.key = append(f.key, mark)
 		}
 	}
-	if f.plan = f.plans[string(f.key)]; f.plan == nil {
+	f.plan = f.plans[string(f.key)]
+	if f.plan == nil {
 		if len(f.plans) >= mostPlans {
 			clear(f.plans)
 		}

@@ -57,7 +57,10 @@ func dependence(f *network.Family) (noisy, reads []bool) {
 	}
 	// Entries may be formulas. One that is 0 at this value is taken to be 0 at all.
 	const ordinary = 0.7548776662
-	x, mean, weights, cov := slices.Repeat([]float64{ordinary}, regressors), make([]float64, dim), make([]float64, dim*regressors), make([]float64, dim*dim)
+	x := slices.Repeat([]float64{ordinary}, regressors)
+	mean := make([]float64, dim)
+	weights := make([]float64, dim*regressors)
+	cov := make([]float64, dim*dim)
 	noisy, reads = make([]bool, dim), make([]bool, len(weights))
 	linearizer := d.NewLinearizer()
 	for c := 0; c < f.Shape.Cases && slices.Contains(noisy, false); c++ {

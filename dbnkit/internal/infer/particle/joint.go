@@ -41,11 +41,13 @@ func (p *particles) readyToDecode() error {
 	for i := range p.Net.Families {
 		f := &p.Net.Families[i]
 		v := &p.Net.Variables[f.Node]
-		if p.leaf[f.Node] = p.leaf[f.Node] && v.Observed; v.Discrete() || f.Carried || p.leaf[f.Node] || p.Data.Series[f.Node].Complete {
+		p.leaf[f.Node] = p.leaf[f.Node] && v.Observed
+		if v.Discrete() || f.Carried || p.leaf[f.Node] || p.Data.Series[f.Node].Complete {
 			continue
 		}
 		noisy, _ := dependence(f)
-		if p.computed[i] = noisy != nil && !slices.Contains(noisy, true); p.computed[i] {
+		p.computed[i] = noisy != nil && !slices.Contains(noisy, true)
+		if p.computed[i] {
 			continue
 		}
 		if d := cpd.AsFormula(f.CPD); d != nil {
@@ -62,7 +64,8 @@ func (p *particles) readyToDecode() error {
 func (f *filter) newJoint(first, end int) (*joint, error) {
 	j := &joint{lane: f.lanes[0], origin: first, steps: end - first}
 	for node, v := range f.Net.Nodes() {
-		if j.slot = append(j.slot, -1); f.Data.Series[node].Complete {
+		j.slot = append(j.slot, -1)
+		if f.Data.Series[node].Complete {
 			continue
 		}
 		j.slot[node], j.slots, j.reach = j.slots, j.slots+f.width[node], max(j.reach, min(mostAhead, f.depth[node]-1))
@@ -183,10 +186,14 @@ func (j *joint) fillGaps(values [][]float64, slice int) error {
 		if !slices.ContainsFunc(own, points.Missing) {
 			continue
 		}
-		k, at, drawn := j.kernel(family), j.among(values, family, draws), points.Columns(nil, len(own), draws)
+		k := j.kernel(family)
+		at := j.among(values, family, draws)
+		drawn := points.Columns(nil, len(own), draws)
 		var err error
 		if states := len(k.Shape.States); states > 0 {
-			drawn[0], at.N, j.gains = simd.Resize(drawn[0], states), states, simd.Resize(j.gains, states)
+			drawn[0] = simd.Resize(drawn[0], states)
+			at.N = states
+			j.gains = simd.Resize(j.gains, states)
 			for s := range states {
 				drawn[0][s] = float64(s)
 			}
@@ -198,7 +205,8 @@ func (j *joint) fillGaps(values [][]float64, slice int) error {
 				drawn[i] = column
 			}
 		}
-		if clear(j.gains); err == nil && hasDensity(k.Family) {
+		clear(j.gains)
+		if err == nil && hasDensity(k.Family) {
 			err = j.weigh(k, drawn, at, false)
 		}
 		if err != nil {

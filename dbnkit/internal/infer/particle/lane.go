@@ -41,7 +41,9 @@ func (l *lane) kernel(family int) *points.Kernel {
 // at gathers a family's parents at n points, with lookup giving each one's columns.
 func (l *lane) at(family, n int, lookup func(network.Parent) [][]float64) *cpd.Points {
 	f, at := &l.Net.Families[family], &l.parents[family]
-	at.N, at.Continuous, at.Discrete = n, at.Continuous[:0], at.Discrete[:0]
+	at.N = n
+	at.Continuous = at.Continuous[:0]
+	at.Discrete = at.Discrete[:0]
 	for _, p := range f.Continuous {
 		at.Continuous = append(at.Continuous, lookup(p)...)
 	}
@@ -118,7 +120,9 @@ const impossible = simd.Never / 1e10
 // apply draws what a move draws, and leaves the log of its weight in gains.
 func (l *lane) apply(m *move, n int) (err error) {
 	k := l.kernel(m.families[0])
-	own, known, at := l.of(l.view, k.Node, 0), l.of(l.known, k.Node, 0), l.among(l.view, m.families[0], n)
+	own := l.of(l.view, k.Node, 0)
+	known := l.of(l.known, k.Node, 0)
+	at := l.among(l.view, m.families[0], n)
 	switch guided := len(m.families) > 1; {
 	case k.Shape.States != nil && m.draw && (guided || m.weigh):
 		return l.enumerate(m, k, at)
@@ -152,7 +156,8 @@ func (l *lane) enumerate(m *move, k *points.Kernel, at *cpd.Points) error {
 	own[0] = l.state[:]
 	defer func() { own[0] = states }()
 	for s, logs := range l.byState {
-		if l.state[0] = float64(s); soft != nil {
+		l.state[0] = float64(s)
+		if soft != nil {
 			simd.Fill(l.more, math.Log(soft[s]))
 			simd.Add(logs, logs, l.more)
 		}

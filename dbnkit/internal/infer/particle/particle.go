@@ -79,7 +79,8 @@ func Open(job *engine.Job) (engine.Engine, error) {
 	if job.Rough {
 		p.cores = 1 // a fit scores several models at once
 	}
-	if p.isFrozen = p.frozen(); job.Verb == engine.Decode {
+	p.isFrozen = p.frozen()
+	if job.Verb == engine.Decode {
 		return p, p.readyToDecode()
 	}
 	return p, nil
@@ -87,7 +88,8 @@ func Open(job *engine.Job) (engine.Engine, error) {
 
 // Explain implements engine.Explainer.
 func (p *particles) Explain() (string, float64) {
-	method, cells := fmt.Sprintf("%d particles with %s resampling", p.n, cmp.Or(p.Resampling, resample.Systematic)), p.n*(p.columns+4)
+	method := fmt.Sprintf("%d particles with %s resampling", p.n, cmp.Or(p.Resampling, resample.Systematic))
+	cells := p.n * (p.columns + 4)
 	if p.Verb == engine.Smooth || p.Verb == engine.Sample || p.Verb == engine.Decode {
 		longest := 1
 		for sequence := range p.Data.Sequences() {

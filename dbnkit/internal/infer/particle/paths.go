@@ -61,7 +61,8 @@ func (p *paths) stepBack(step int, g *generation, moveShare func(int) error, vis
 	copy(p.later[1:], p.later)
 	p.later[0] = oldest
 	for i, column := range g.values {
-		if oldest[i] = append(oldest[i][:0], column[0]); many(column) {
+		oldest[i] = append(oldest[i][:0], column[0])
+		if many(column) {
 			oldest[i] = simd.Resize(oldest[i], len(p.index))
 		}
 	}
@@ -94,7 +95,8 @@ func (p *paths) checkSpread() error {
 		squares += 2*int(counts[index]) + 1
 		counts[index]++
 	}
-	if p.effective = float64(len(p.index)) * float64(len(p.index)) / float64(squares); p.checkCollapse(p.effective) != nil {
+	p.effective = float64(len(p.index)) * float64(len(p.index)) / float64(squares)
+	if p.checkCollapse(p.effective) != nil {
 		return fmt.Errorf("the smoothed paths have collapsed: they pass through an effective %.2g of %d particles, as happens where a transition has little noise or none; "+
 			"use more Particles, or smooth with a Lag", p.effective, p.n)
 	}
@@ -103,7 +105,9 @@ func (p *paths) checkSpread() error {
 
 // move makes a block of paths their offers, and fills in their values at this step.
 func (p *paths) move(l *lane, span int, b *block) error {
-	w, index, proposed := &p.walks[l.index], p.index[b.first:b.end], p.proposed[b.first:b.end]
+	w := &p.walks[l.index]
+	index := p.index[b.first:b.end]
+	proposed := p.proposed[b.first:b.end]
 	if p.behind > 0 {
 		l.random.Place(p.Seed, p.sequence, p.here.slice, proposalStream, span)
 		w.uniforms = simd.Resize(w.uniforms, len(index))

@@ -30,10 +30,13 @@ const (
 func (f *filter) newPlan() *plan {
 	p, nodes, order := &plan{}, len(f.Net.Nodes()), f.Net.Order(f.slice)
 	// ready marks the variables that have all their values, and seen those with any evidence.
-	ready, seen, done := make([]bool, len(f.Net.Variables)), make([]bool, nodes), make([]bool, nodes)
+	ready := make([]bool, len(f.Net.Variables))
+	seen := make([]bool, nodes)
+	done := make([]bool, nodes)
 	for variable := range ready {
 		known := f.of(f.known, variable, 0)
-		if ready[variable] = variable >= nodes || !slices.ContainsFunc(known, points.Missing); variable < nodes {
+		ready[variable] = variable >= nodes || !slices.ContainsFunc(known, points.Missing)
+		if variable < nodes {
 			seen[variable] = slices.ContainsFunc(known, present)
 		}
 	}

@@ -48,7 +48,9 @@ func (f *filter) report(out *engine.Output) error {
 			for _, b := range f.blocks {
 				if weight := math.Exp(b.offset) * b.sum; weight > 0 {
 					gap, share := b.moments[2*watched]-mean, weight/(total+weight)
-					mean, scatter, total = mean+share*gap, scatter+weight*b.moments[2*watched+1]+total*share*gap*gap, total+weight
+					mean = mean + share*gap
+					scatter = scatter + weight*b.moments[2*watched+1] + total*share*gap*gap
+					total = total + weight
 				}
 			}
 			s.Row, watched = append(s.Row, mean, math.Sqrt(scatter/total)), watched+1
@@ -62,7 +64,9 @@ func (f *filter) report(out *engine.Output) error {
 func (f *filter) summarise(out *engine.Output, step, slice int, columns [][]float64, weights []float64) error {
 	l := f.lanes[0]
 	for i, node := range out.Nodes {
-		s, own, family := &f.reporter.Summaries[i], f.of(columns, node, 0), f.Net.FamilyAt(node, slice)
+		s := &f.reporter.Summaries[i]
+		own := f.of(columns, node, 0)
+		family := f.Net.FamilyAt(node, slice)
 		if !slices.ContainsFunc(own, points.Missing) {
 			s.Direct(len(f.Net.Variables[node].States), f.isAngle(node), weights, own, points.Describing(out))
 		} else if err := s.Child(l.kernel(family), weights, own, nil, l.among(columns, family, len(weights)), points.Describing(out)); err != nil {

@@ -90,7 +90,8 @@ func (f *filter) walkBack(first, end, count int, reported []int, visit func(p *p
 	for step := end - 1; step >= first; step-- {
 		var err error
 		if piece := (step - first) / span; (step-first)%span == span-1 && piece < len(marks)-1 {
-			if f.start(f.sequence); f.restore(marks[piece]) != nil {
+			f.start(f.sequence)
+			if f.restore(marks[piece]) != nil {
 				return errForeignState
 			}
 			err = forward(piece, true)

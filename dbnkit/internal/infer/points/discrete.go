@@ -43,10 +43,14 @@ func (k *Kernel) tabulate(at *cpd.Points) *table {
 func newTable(d cpd.Discrete, cases, size int) *table {
 	t := &table{logs: make([]float64, cases*size), upTo: make([]float64, cases*size)}
 	for c := range cases {
-		probs, upTo, sum, last := t.logs[c*size:][:size], t.upTo[c*size:][:size], 0.0, 0
+		probs := t.logs[c*size:][:size]
+		upTo := t.upTo[c*size:][:size]
+		sum := 0.0
+		last := 0
 		d.Probs(probs, c, nil)
 		for s, p := range probs {
-			if sum += p; p > 0 {
+			sum += p
+			if p > 0 {
 				last = s
 			}
 			upTo[s] = sum
@@ -80,7 +84,8 @@ func (k *Kernel) Choose(states, total []float64, logs [][]float64, source *Sourc
 	}
 	for s, column := range logs {
 		simd.Sub(column, column, top)
-		if simd.Exp(column, column); s > 0 {
+		simd.Exp(column, column)
+		if s > 0 {
 			simd.Add(column, column, logs[s-1])
 		}
 	}
@@ -140,7 +145,8 @@ func (k *Kernel) logProb(dst, states []float64, at *cpd.Points) {
 	sparse, _ := k.CPD.(*cpd.Table)
 	for i := range at.N {
 		state := int32(cpd.Cell(states, i))
-		if dst[i] = 0; sparse == nil {
+		dst[i] = 0
+		if sparse == nil {
 			dst[i] = k.probs(at, i)[state]
 		} else if entry := sparse.Entry(k.at(at, i), state); entry >= 0 {
 			dst[i] = sparse.Prob[entry]

@@ -38,7 +38,8 @@ func Moments(weights, column []float64, total float64) (mean, variance float64) 
 	}
 	first, second := simd.Deviations(weights, column, column[0])
 	shift := first / total
-	if mean = column[0] + shift; first*shift > 0.999*second { // the variance would cancel
+	mean = column[0] + shift
+	if first*shift > 0.999*second { // the variance would cancel
 		first, second = simd.Deviations(weights, column, mean)
 		shift = first / total
 	}
@@ -49,7 +50,8 @@ func Moments(weights, column []float64, total float64) (mean, variance float64) 
 func (s *Summary) Direct(states int, angle bool, weights []float64, columns [][]float64, describe bool) {
 	if states > 0 {
 		s.Row = simd.Resize(s.Row, states)
-		if clear(s.Row); len(columns[0]) == 1 {
+		clear(s.Row)
+		if len(columns[0]) == 1 {
 			weights = certain
 		}
 		for i, state := range columns[0] {
@@ -62,7 +64,8 @@ func (s *Summary) Direct(states int, angle bool, weights []float64, columns [][]
 		columns = s.unwrap(weights, columns[0])
 	}
 	s.means, s.variances = columns, nil
-	if s.fillRow(weights); describe {
+	s.fillRow(weights)
+	if describe {
 		if !slices.ContainsFunc(columns, func(c []float64) bool { return len(c) > 1 }) {
 			weights = certain
 		}
@@ -100,7 +103,8 @@ func (s *Summary) fillRow(weights []float64) {
 		mean, variance := Moments(weights, column, 1)
 		if s.variances != nil {
 			within, _ := simd.Deviations(weights, s.variances[j], 0)
-			if variance += within; math.IsNaN(within) { // an infinite variance at a point of weight 0
+			variance += within
+			if math.IsNaN(within) { // an infinite variance at a point of weight 0
 				variance = math.Inf(1)
 			}
 		}
@@ -135,10 +139,12 @@ func (s *Summary) Child(k *Kernel, weights []float64, y [][]float64, soft []floa
 	if IsAngle(k) {
 		s.means = s.unwrap(weights, s.means[0])
 	}
-	if s.fillRow(weights); !describe {
+	s.fillRow(weights)
+	if !describe {
 		return nil
 	}
-	if s.Belief = (engine.Belief{Weights: weights, Means: s.means[0], Covs: s.variances[0]}); k.Formula.Law == law.Deterministic {
+	s.Belief = (engine.Belief{Weights: weights, Means: s.means[0], Covs: s.variances[0]})
+	if k.Formula.Law == law.Deterministic {
 		s.Belief.Covs = nil
 	}
 	if k.Formula.Law == law.Normal || k.Formula.Law == law.Deterministic {
@@ -197,7 +203,8 @@ func (s *Summary) discreteChild(k *Kernel, weights, soft []float64, at *cpd.Poin
 	}
 	clear(s.scratch)
 	for state, probs := range s.ownMeans {
-		if simd.Exp(probs, probs); soft != nil {
+		simd.Exp(probs, probs)
+		if soft != nil {
 			floats.Scale(soft[state], probs)
 		}
 		simd.Add(s.scratch, s.scratch, probs)
@@ -231,10 +238,12 @@ func (r *Reporter) Write(out *engine.Output, net *network.Network, step int, wei
 	count, last := 0, 0
 	for i, node := range out.Nodes {
 		s := &r.Summaries[i]
-		if out.Write(i, step, step+1, s.Row, len(s.Row)); net.Variables[node].Discrete() {
+		out.Write(i, step, step+1, s.Row, len(s.Row))
+		if net.Variables[node].Discrete() {
 			continue
 		}
-		if count, last = count+1, i; out.Describe != nil {
+		count, last = count+1, i
+		if out.Describe != nil {
 			out.Describe(i, step, &s.Belief)
 		}
 	}
@@ -251,7 +260,8 @@ func (r *Reporter) join(out *engine.Output, net *network.Network, weights []floa
 	r.columns, r.members = r.columns[:0], r.members[:0]
 	for i, node := range out.Nodes {
 		if !net.Variables[node].Discrete() {
-			r.columns, r.members = append(r.columns, r.Summaries[i].means...), append(r.members, &r.Summaries[i])
+			r.columns = append(r.columns, r.Summaries[i].means...)
+			r.members = append(r.members, &r.Summaries[i])
 		}
 	}
 	r.parts.Means = interleave(r.parts.Means[:0], r.columns, len(weights))

@@ -89,7 +89,8 @@ func normalForm(f *network.Family, x, parents []*formula.Expr, place, size int) 
 	g, ok := f.CPD.(*cpd.Gaussian)
 	if !ok {
 		args := cpd.AsFormula(f.CPD).Arguments(x, parents)
-		if rows[0].mean = args[0]; len(args) > 1 {
+		rows[0].mean = args[0]
+		if len(args) > 1 {
 			rows[0].loadings[place] = formula.Template("if(sd >= 0, sd, 0/0)", "sd")(args[1])
 		}
 		return rows
@@ -201,7 +202,8 @@ func condition(rows []row, seen []*formula.Expr) *formula.Expr {
 		variance := dot(pivot.loadings, pivot.loadings)
 		free := formula.Template("variance > 1e-24*whole", "variance", "whole")(variance, wholes[k])
 		total = formula.Apply("+", total, logDensity(free, y, pivot.mean, variance, wholes[k]))
-		precision, residual := formula.Template("if(free, 1/variance, 0)", "free", "variance")(free, variance), formula.Apply("-", y, pivot.mean)
+		precision := formula.Template("if(free, 1/variance, 0)", "free", "variance")(free, variance)
+		residual := formula.Apply("-", y, pivot.mean)
 		for i := range rows {
 			if seen[i] != nil && i <= k {
 				continue

@@ -21,10 +21,12 @@ const stretch = 4096
 func Run(job *engine.Job, out *engine.Output) error {
 	data, given := job.Data, make([]bool, len(job.Net.Variables))
 	for node, v := range job.Net.Nodes() {
-		if given[node] = data.Series[node].Complete; given[node] {
+		given[node] = data.Series[node].Complete
+		if given[node] {
 			continue
 		}
-		if data.Series[node].Complete = true; v.Discrete() {
+		data.Series[node].Complete = true
+		if v.Discrete() {
 			data.Series[node].States = make([]int32, data.Steps())
 		} else {
 			data.Series[node].Values = make([]float64, data.Steps()*len(v.Columns))

@@ -85,7 +85,9 @@ func (t *Track) Unpack(net *network.Network, record []byte, bulk []Checkpoint) e
 	if !t.bulky && cap(t.saved) > cap(t.checkpoints) {
 		t.checkpoints = t.saved
 	}
-	t.saved, t.numbers, t.bulky = t.checkpoints[:0], t.numbers[:0], bulk != nil
+	t.saved = t.checkpoints[:0]
+	t.numbers = t.numbers[:0]
+	t.bulky = bulk != nil
 	if len(record) == 0 {
 		t.saved, t.loglik, t.rounding = append(t.saved, Checkpoint{}), 0, 0
 		return nil
@@ -95,7 +97,8 @@ func (t *Track) Unpack(net *network.Network, record []byte, bulk []Checkpoint) e
 	for range r.Length() {
 		c, first := Checkpoint{Steps: r.Count()}, len(t.numbers)
 		zeros := min(mostZeros, r.Count())
-		if t.numbers = append(r.Floats(t.numbers, r.Length()), make([]float64, zeros)...); len(t.numbers) > first {
+		t.numbers = append(r.Floats(t.numbers, r.Length()), make([]float64, zeros)...)
+		if len(t.numbers) > first {
 			c.State = slices.Clip(t.numbers[first:])
 		} else if c.Steps > 0 {
 			c.State = engine.State{} // nil would start the sequence again

@@ -50,7 +50,8 @@ func walk(job engine.Job, name string, legs []Leg, visit func(w *walker, step in
 	return task.Ranges(len(pieces), 1+len(pieces)/64, func(first, end int) (err error) {
 		w, job := &walker{source: job.Data}, job
 		for _, w.Leg = range pieces[first:end] {
-			if job.Net = w.Net; w.Window == nil || w.Window.Net != job.Net {
+			job.Net = w.Net
+			if w.Window == nil || w.Window.Net != job.Net {
 				if w.Window, err = Open(job, name); err != nil {
 					return err
 				}

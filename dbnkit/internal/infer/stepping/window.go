@@ -49,7 +49,8 @@ type Route struct {
 
 // Open opens the named engine with the job's network, task and settings.
 func Open(job engine.Job, name string) (*Window, error) {
-	job.Verb, job.Data = engine.Stream, &evidence.Data{Bounds: []int{0, 1}, Series: make([]evidence.Series, len(job.Net.Variables))}
+	job.Verb = engine.Stream
+	job.Data = &evidence.Data{Bounds: []int{0, 1}, Series: make([]evidence.Series, len(job.Net.Variables))}
 	opened, err := plan.Choose(&job, name)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoStream, err)
@@ -99,7 +100,11 @@ func (w *Window) Load(past *evidence.Data, before evidence.Span, data *evidence.
 }
 
 func (w *Window) connect(route Route) {
-	w.route, w.relay.Nodes, w.relay.Describe, w.relay.Joint, w.relay.Logliks = route, nil, nil, nil, nil
+	w.route = route
+	w.relay.Nodes = nil
+	w.relay.Describe = nil
+	w.relay.Joint = nil
+	w.relay.Logliks = nil
 	if route.Logliks {
 		w.logliks = simd.Resize(w.logliks, w.Data.Steps())
 		w.relay.Logliks = w.logliks
@@ -108,7 +113,8 @@ func (w *Window) connect(route Route) {
 	if route.Out == nil {
 		return
 	}
-	if w.relay.Nodes = route.Out.Nodes; route.Out.Describe != nil {
+	w.relay.Nodes = route.Out.Nodes
+	if route.Out.Describe != nil {
 		w.relay.Describe = w.describe
 	}
 	if route.Out.Joint != nil {

@@ -101,7 +101,9 @@ func (p *problem) check(sizes mcmc.Plan) error {
 // job asks for a network's likelihood. The planner may replace a series, so the list is a copy.
 func (p *problem) job(net *network.Network, seed uint64) *engine.Job {
 	job := p.Job
-	job.Net, job.Seed, job.Data = net, seed, &evidence.Data{Bounds: p.Data.Bounds, Series: slices.Clone(p.Data.Series)}
+	job.Net = net
+	job.Seed = seed
+	job.Data = &evidence.Data{Bounds: p.Data.Bounds, Series: slices.Clone(p.Data.Series)}
 	return &job
 }
 

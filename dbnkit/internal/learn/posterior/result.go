@@ -50,7 +50,9 @@ func (p *problem) summarise(chains [][]mcmc.Draw) (*Result, error) {
 				logPrior = p.logPrior(r.Net, draw.X)
 				r.Acceptance += float64(min(i, 1)) / float64(len(chains)*(len(draws)-1))
 			}
-			chainOf, numbers, logliks = append(chainOf, c+1), append(numbers, i+1), append(logliks, draw.Value-logPrior)
+			chainOf = append(chainOf, c+1)
+			numbers = append(numbers, i+1)
+			logliks = append(logliks, draw.Value-logPrior)
 			for k, param := range p.space.Named {
 				values[k] = append(values[k], r.Net.Params[param].Value)
 			}
@@ -65,7 +67,8 @@ func (p *problem) summarise(chains [][]mcmc.Draw) (*Result, error) {
 	r.Notes = append(r.Notes, p.notes()...)
 	var all []float64
 	for i, param := range p.Net.Params {
-		if all = append(all, param.Value); slices.Contains(p.space.Named, i) {
+		all = append(all, param.Value)
+		if slices.Contains(p.space.Named, i) {
 			all[i], means = means[0], means[1:]
 		}
 	}
@@ -84,7 +87,8 @@ func (r *Result) tabulate(names []string, values [][]float64, chains int) []floa
 	var unsettled []string
 	for k, draws := range values {
 		mean, sd := stat.MeanStdDev(draws, nil)
-		sorted, d := slices.Sorted(slices.Values(draws)), mcmc.Diagnose(slices.Collect(slices.Chunk(draws, len(draws)/chains)))
+		sorted := slices.Sorted(slices.Values(draws))
+		d := mcmc.Diagnose(slices.Collect(slices.Chunk(draws, len(draws)/chains)))
 		quantile := func(p float64) float64 { return stat.Quantile(p, stat.LinInterp, sorted, nil) }
 		for j, value := range []float64{mean, sd, quantile(0.025), quantile(0.5), quantile(0.975), d.RHat, d.Bulk, d.Tail} {
 			columns[j] = append(columns[j], value)
@@ -97,7 +101,8 @@ func (r *Result) tabulate(names []string, values [][]float64, chains int) []floa
 	for j, title := range titles {
 		r.Summary = append(r.Summary, frame.Floats(title, columns[j]))
 	}
-	if r.Converged = unsettled == nil; !r.Converged {
+	r.Converged = unsettled == nil
+	if !r.Converged {
 		r.Notes = append(r.Notes, fmt.Sprintf("do not rely on these draws: R-hat is over %v, or there are under %d effective draws a chain, for %s; raise Warmup and Draws, or give tighter priors",
 			mostRHat, leastPerChain, phrase.List(unsettled)))
 	}

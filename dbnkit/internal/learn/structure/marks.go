@@ -15,7 +15,8 @@ const maxMarkedStates = 16
 func newMarks(t *Table) marks {
 	m, bytes := marks{offsets: make([]int, len(t.sizes))}, 0
 	for f, size := range t.sizes {
-		if m.offsets[f] = -1; size > 0 && size <= maxMarkedStates {
+		m.offsets[f] = -1
+		if size > 0 && size <= maxMarkedStates {
 			m.offsets[f], bytes = bytes, bytes+size-1
 		}
 	}
@@ -62,7 +63,8 @@ func (t *Table) tally(discrete []int, cells int) (counts, sums []int32) {
 				sum[2] += row[2]
 				sum[3] += row[3]
 			}
-			if counts[c]++; counts[c]&127 == 0 { // before a byte can overflow
+			counts[c]++
+			if counts[c]&127 == 0 { // before a byte can overflow
 				flush(int(c))
 			}
 		}

@@ -89,7 +89,8 @@ func Declare(net *network.Network, data *evidence.Data, g Graph) model.Declarati
 		first := node.CPD
 		for _, f := range parents {
 			name := net.ParentName(network.Parent{Variable: f % len(g), Lag: f / len(g)})
-			if node.CPD.Parents = append(node.CPD.Parents, name); f < len(g) {
+			node.CPD.Parents = append(node.CPD.Parents, name)
+			if f < len(g) {
 				first.Parents = append(first.Parents, name)
 			}
 		}

@@ -39,7 +39,8 @@ func (t *Table) joint(set []int) fit {
 		counts = t.count(discrete, int(cases))
 	}
 	for _, n := range counts {
-		if f.loglik += t.xLogX[n]; dim > 0 && n > 0 && int(n) < dim+2 {
+		f.loglik += t.xLogX[n]
+		if dim > 0 && n > 0 && int(n) < dim+2 {
 			return fit{}
 		}
 	}

@@ -106,7 +106,8 @@ func (s *searcher) choose(child int, parents []int, barred []bool) []int {
 	for {
 		better, _ := s.improve(child, parents, barred)
 		if better == nil {
-			if better = s.grow(child, parents, barred); better != nil {
+			better = s.grow(child, parents, barred)
+			if better != nil {
 				better = s.grow(child, better, barred)
 			}
 			if better == nil || s.rate(child, better) <= s.rate(child, parents)+s.least() {

@@ -52,7 +52,8 @@ func NewTable(net *network.Network, data *evidence.Data, maxLag int) (*Table, er
 	t := &Table{Rows: len(steps), nodes: nodes, states: make([][]uint8, features), values: make([][]float64, features), logScales: make([]float64, features)}
 	for f := range features {
 		node, lag := f%nodes, f/nodes
-		t.names, t.sizes = append(t.names, net.ParentName(network.Parent{Variable: node, Lag: lag})), append(t.sizes, len(net.Variables[node].States))
+		t.names = append(t.names, net.ParentName(network.Parent{Variable: node, Lag: lag}))
+		t.sizes = append(t.sizes, len(net.Variables[node].States))
 		if series := &data.Series[node]; t.sizes[f] > 0 {
 			states := make([]uint8, len(steps))
 			for row, step := range steps {
@@ -82,7 +83,8 @@ func completeSteps(data *evidence.Data, maxLag int) []int {
 	for sequence := range data.Sequences() {
 		known := 0
 		for step := data.Bounds[sequence]; step < data.Bounds[sequence+1]; step++ {
-			if known++; gaps[step] {
+			known++
+			if gaps[step] {
 				known = 0
 			} else if known > maxLag {
 				steps = append(steps, step)
@@ -136,7 +138,9 @@ func (t *Table) resample(rng *rand.Rand) *Table {
 		rows[i] = rng.IntN(t.Rows)
 	}
 	drawn := *t
-	drawn.states, drawn.values, drawn.logScales = slices.Clone(t.states), slices.Clone(t.values), slices.Clone(t.logScales)
+	drawn.states = slices.Clone(t.states)
+	drawn.values = slices.Clone(t.values)
+	drawn.logScales = slices.Clone(t.logScales)
 	for f := range t.sizes {
 		drawn.states[f], drawn.values[f] = gather(t.states[f], rows, 0), gather(t.values[f], rows, 0)
 	}

@@ -51,7 +51,8 @@ func (m *mStep) poolVariances(members []int) {
 		for i := range variances {
 			slot := m.covariance(n, i, i)
 			if p := pools[slot]; slot != held && p.rows >= leastWeight {
-				if variances[i] = p.squares / p.rows; variances[i] < p.floor {
+				variances[i] = p.squares / p.rows
+				if variances[i] < p.floor {
 					variances[i], m.floored[n] = p.floor, append(m.floored[n], i)
 				}
 			}

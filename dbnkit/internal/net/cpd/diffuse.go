@@ -35,7 +35,8 @@ func (*Diffuse) Sample(y []float64, _ int, _ []float64, _ *rand.Rand) { simd.Fil
 // Complete implements Continuous.
 func (*Diffuse) Complete(mean, variance []float64, _ int, _, y []float64) {
 	for i, v := range y {
-		if mean[i], variance[i] = v, 0; math.IsNaN(v) {
+		mean[i], variance[i] = v, 0
+		if math.IsNaN(v) {
 			mean[i], variance[i] = 0, math.Inf(1)
 		}
 	}

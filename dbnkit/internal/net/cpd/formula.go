@@ -245,7 +245,8 @@ func (f *Formula) Sample(y []float64, c int, x []float64, rng *rand.Rand) {
 
 // Complete implements Continuous.
 func (f *Formula) Complete(mean, variance []float64, c int, x, y []float64) {
-	if mean[0], variance[0] = y[0], 0; math.IsNaN(y[0]) {
+	mean[0], variance[0] = y[0], 0
+	if math.IsNaN(y[0]) {
 		f.withPoint(c, x, func(m *FormulaMachine, at *Points) error { return m.Moments(mean[:1], variance[:1], at) })
 	}
 }

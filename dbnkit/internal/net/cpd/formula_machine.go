@@ -56,7 +56,9 @@ func (f *Formula) NewMachine() *FormulaMachine {
 // point returns one case as Points, which last until the next call.
 func (m *FormulaMachine) point(c int, x []float64) *Points {
 	at := &m.lone
-	at.N, at.Continuous, at.Discrete = 1, at.Continuous[:0], at.Discrete[:0]
+	at.N = 1
+	at.Continuous = at.Continuous[:0]
+	at.Discrete = at.Discrete[:0]
 	for i := range x {
 		at.Continuous = append(at.Continuous, x[i:i+1])
 	}
@@ -123,7 +125,8 @@ func (m *FormulaMachine) check(at *Points) error {
 
 // explain words the fault at point i, which is an argument's if any is invalid.
 func (m *FormulaMachine) explain(at *Points, i int, otherwise error) error {
-	if m.evaluateArguments(at); m.Law != nil {
+	m.evaluateArguments(at)
+	if m.Law != nil {
 		if err := m.Law.Check(m.argumentsAt(i)); err != nil {
 			otherwise = err
 		}
@@ -159,7 +162,8 @@ func firstFault(xs []float64, allowMinusInf bool) int {
 
 // LogDensity fills dst with the log density of y, which is one value or one a point.
 func (m *FormulaMachine) LogDensity(dst, y []float64, at *Points) error {
-	if dst = dst[:at.N]; m.Law != nil {
+	dst = dst[:at.N]
+	if m.Law != nil {
 		m.outputs[0] = dst
 		m.run(m.logDensity(), m.outputs[:1], y, at)
 	} else if err := m.customLogDensity(dst, y, at); err != nil {
@@ -205,7 +209,8 @@ func (m *FormulaMachine) checkDraws(draws []float64, at *Points) error {
 
 // Moments fills the mean and the variance at each point. The variance may be infinite.
 func (m *FormulaMachine) Moments(mean, variance []float64, at *Points) error {
-	if mean, variance = mean[:at.N], variance[:at.N]; m.Law == nil {
+	mean, variance = mean[:at.N], variance[:at.N]
+	if m.Law == nil {
 		return m.customMoments(mean, variance, at)
 	}
 	m.outputs = [2][]float64{mean, variance}

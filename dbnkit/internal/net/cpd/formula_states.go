@@ -128,8 +128,11 @@ func (e *formulaStatesEvaluator) LogLikelihoods(dst []float64, batch Batch) {
 	stride := simd.Pad(cases)
 	simd.Fill(dst[:batch.Steps*stride], simd.Never)
 	for step := range batch.Steps {
-		row, state, soft := dst[step*stride:][:cases], batch.State(step), batch.SoftRow(step, len(e.probs))
-		if clear(row); state < 0 && soft == nil {
+		row := dst[step*stride:][:cases]
+		state := batch.State(step)
+		soft := batch.SoftRow(step, len(e.probs))
+		clear(row)
+		if state < 0 && soft == nil {
 			continue
 		}
 		for c := range row {

@@ -165,7 +165,9 @@ func (e *gaussianEvaluator) withGaps(row, x, y []float64) {
 
 // withMask gives missing columns the scale 0. Many columns have too many patterns to keep.
 func (e *gaussianEvaluator) withMask(row, y []float64) {
-	e.mask, e.masked, e.sum = simd.Resize(e.mask, e.dim), append(e.masked[:0], e.scale...), append(e.sum[:0], e.constant...)
+	e.mask = simd.Resize(e.mask, e.dim)
+	e.masked = append(e.masked[:0], e.scale...)
+	e.sum = append(e.sum[:0], e.constant...)
 	splitMissing(e.point, e.mask, y, 1)
 	clear(e.sum[:e.Cases])
 	simd.MatMul(e.sum, e.mask, e.columnConstants, 1, e.dim, e.stride, 0)
@@ -176,7 +178,8 @@ func (e *gaussianEvaluator) withMask(row, y []float64) {
 // splitMissing reads every stride-th number. A missing one has the value and the mask 0.
 func splitMissing(values, mask, from []float64, stride int) {
 	for i := range mask {
-		if values[i], mask[i] = from[i*stride], 1; math.IsNaN(values[i]) {
+		values[i], mask[i] = from[i*stride], 1
+		if math.IsNaN(values[i]) {
 			values[i], mask[i] = 0, 0
 		}
 	}

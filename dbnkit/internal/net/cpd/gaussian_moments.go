@@ -33,7 +33,8 @@ func (e *gaussianEvaluator) Accumulate(stats Stats, batch Batch, weights []float
 		return
 	}
 	diagonal := stats.Moments[0].diagonal()
-	if weights, e.gaps = weights[:batch.Steps*e.stride], e.gaps[:0]; !batch.Complete {
+	weights, e.gaps = weights[:batch.Steps*e.stride], e.gaps[:0]
+	if !batch.Complete {
 		weights = e.findGaps(batch, weights, !diagonal)
 	}
 	if len(e.ones) < batch.Steps {
@@ -62,7 +63,8 @@ func (e *gaussianEvaluator) findGaps(batch Batch, weights []float64, withPattern
 			clear(e.informative[step*e.stride:][:e.stride])
 		}
 		if withPatterns {
-			if e.gaps = append(e.gaps, nil); floats.HasNaN(y) {
+			e.gaps = append(e.gaps, nil)
+			if floats.HasNaN(y) {
 				e.gaps[step] = e.patterns.at(y)
 			}
 		}
@@ -75,7 +77,9 @@ func (e *gaussianEvaluator) findGaps(batch Batch, weights []float64, withPattern
 func (e *gaussianEvaluator) addDiagonal(moments []Moments, batch Batch, weights []float64) {
 	const cancelled = 1e-4
 	e.first, e.second = simd.Resize(e.first, len(e.centre)), simd.Resize(e.second, len(e.centre))
-	e.shifted, e.mean, e.scatter = append(e.shifted[:0], e.centre...), simd.Resize(e.mean, e.dim), simd.Resize(e.scatter, e.dim)
+	e.shifted = append(e.shifted[:0], e.centre...)
+	e.mean = simd.Resize(e.mean, e.dim)
+	e.scatter = simd.Resize(e.scatter, e.dim)
 	e.sumPowers(batch, weights)
 	again := false
 	for c, total := range e.totals[:e.Cases] {
@@ -107,9 +111,13 @@ func (e *gaussianEvaluator) sumPowers(batch Batch, weights []float64) {
 		simd.Moments(e.first, e.second, batch.Values, weights, e.shifted, steps, e.dim, e.stride)
 		return
 	}
-	e.column, e.mask, e.absent = simd.Resize(e.column, steps), simd.Resize(e.mask, steps), simd.Resize(e.absent, e.stride)
+	e.column = simd.Resize(e.column, steps)
+	e.mask = simd.Resize(e.mask, steps)
+	e.absent = simd.Resize(e.absent, e.stride)
 	for d := range e.dim {
-		first, second, shifted := e.first[d*e.stride:], e.second[d*e.stride:], e.shifted[d*e.stride:]
+		first := e.first[d*e.stride:]
+		second := e.second[d*e.stride:]
+		shifted := e.shifted[d*e.stride:]
 		splitMissing(e.column, e.mask, batch.Values[d:], e.dim)
 		e.weighted = append(e.weighted[:0], weights...)
 		simd.ScaleRows(e.weighted, e.mask, e.stride)
@@ -128,13 +136,17 @@ func (e *gaussianEvaluator) sumPowers(batch Batch, weights []float64) {
 func (e *gaussianEvaluator) addOuterProducts(moments *Moments, c int, batch Batch, weights []float64) {
 	size, steps := len(e.point), batch.Steps
 	stride := simd.Pad(size)
-	e.deviations, e.weighted = simd.Resize(e.deviations, steps*stride), simd.Resize(e.weighted, steps*stride)
+	e.deviations = simd.Resize(e.deviations, steps*stride)
+	e.weighted = simd.Resize(e.weighted, steps*stride)
 	e.first, e.second = simd.Resize(e.first, steps), simd.Resize(e.second, (size+1)*stride)
 	clear(e.deviations)
 	clear(e.second)
-	shares, mean, products := e.first, e.second[:stride], e.second[stride:]
+	shares := e.first
+	mean := e.second[:stride]
+	products := e.second[stride:]
 	for step := range steps {
-		if shares[step] = weights[step*e.stride+c] / e.totals[c]; shares[step] == 0 {
+		shares[step] = weights[step*e.stride+c] / e.totals[c]
+		if shares[step] == 0 {
 			continue
 		}
 		x, y := e.at(batch, step)

@@ -64,7 +64,8 @@ type mStep struct {
 func (r *normalRules) update(shape Shape, normals []Normal, moments []Moments, prior Prior) ([]Normal, []Note, error) {
 	const mostRounds, settled = 100, 1e-20
 	m := &mStep{layout: r.layout(), normals: slices.Clone(normals), floors: prior.Floors}
-	if m.index = make([]int, len(m.uses)); m.floors == nil {
+	m.index = make([]int, len(m.uses))
+	if m.floors == nil {
 		m.floors = make([]float64, m.dim)
 	}
 	rows := 0.0
@@ -116,14 +117,16 @@ func (m *mStep) fitCoefficients() (gain float64, err error) {
 	inverses := make([]func(i, j int) float64, len(m.normals))
 	for n := range m.normals {
 		normal := &m.normals[n]
-		if normal.Mean, normal.Weights = slices.Clone(normal.Mean), slices.Clone(normal.Weights); m.coupled {
+		normal.Mean, normal.Weights = slices.Clone(normal.Mean), slices.Clone(normal.Weights)
+		if m.coupled {
 			inverses[n], _, _ = normal.precision()
 		}
 	}
 	var terms []term
 	for _, rows := range m.regressions {
 		var size int
-		if terms, size = m.termsOf(terms[:0], rows); size == 0 {
+		terms, size = m.termsOf(terms[:0], rows)
+		if size == 0 {
 			continue
 		}
 		h, g := m.equations(terms, size, func(n, i, j int) float64 {

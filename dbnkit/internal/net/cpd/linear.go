@@ -68,7 +68,8 @@ func (g *Gaussian) Linearize(mean, weights, cov []float64, c int, x []float64) e
 	n := &g.Normals[c]
 	n.MeanAt(mean, x)
 	copy(weights, n.Weights)
-	if copy(cov, n.Cov); cov != nil && n.Cov == nil {
+	copy(cov, n.Cov)
+	if cov != nil && n.Cov == nil {
 		clear(cov)
 		for i, variance := range n.Var {
 			cov[i*len(n.Var)+i] = variance

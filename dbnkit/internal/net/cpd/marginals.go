@@ -14,7 +14,10 @@ import (
 func Marginals(dst []float64, distribution CPD, shape Shape, batch Batch, weights []float64) {
 	stride, regressors := simd.Pad(shape.Cases), len(shape.Regressors)
 	states, dim := len(shape.States), len(shape.Columns)
-	probs, mean, variance, blend := make([]float64, states), make([]float64, dim), make([]float64, dim), NewBlend(dim)
+	probs := make([]float64, states)
+	mean := make([]float64, dim)
+	variance := make([]float64, dim)
+	blend := NewBlend(dim)
 	for step := range batch.Steps {
 		x, cases := batch.Regressors[step*regressors:][:regressors], weights[step*stride:][:shape.Cases]
 		switch d := distribution.(type) {
@@ -44,7 +47,8 @@ func Marginals(dst []float64, distribution CPD, shape Shape, batch Batch, weight
 			}
 		case Continuous:
 			y := batch.Values[step*dim:][:dim]
-			if copy(mean, y); floats.HasNaN(y) {
+			copy(mean, y)
+			if floats.HasNaN(y) {
 				for c, weight := range cases {
 					if weight > 0 {
 						d.Complete(mean, variance, c, x, y)

@@ -56,7 +56,8 @@ func newMixture(s model.CPD, shape Shape) (*Mixture, error) {
 	var normals []Normal
 	for k := range layers {
 		for _, list := range components {
-			if normals = append(normals, list[0]); k < len(list) {
+			normals = append(normals, list[0])
+			if k < len(list) {
 				normals[len(normals)-1] = list[k]
 			}
 		}
@@ -119,7 +120,9 @@ func (m *Mixture) Sample(y []float64, c int, x []float64, rng *rand.Rand) {
 // Complete implements Continuous.
 func (m *Mixture) Complete(mean, variance []float64, c int, x, y []float64) {
 	dim, n := len(y), len(m.Shares[c])
-	means, variances, logs := make([]float64, n*dim), make([]float64, n*dim), make([]float64, n)
+	means := make([]float64, n*dim)
+	variances := make([]float64, n*dim)
+	logs := make([]float64, n)
 	for k, share := range m.Shares[c] {
 		logs[k] = math.Log(share) + m.Layers[k].Normals[c].condition(means[k*dim:][:dim], variances[k*dim:][:dim], 0, x, y)
 	}

@@ -31,7 +31,8 @@ func (m *Mixture) NewEvaluator() (Evaluator, error) {
 		}
 		row := make([]float64, e.stride)
 		for c, shares := range m.Shares {
-			if row[c] = math.Inf(-1); k < len(shares) {
+			row[c] = math.Inf(-1)
+			if k < len(shares) {
 				row[c] = math.Log(shares[k])
 			}
 		}
@@ -44,7 +45,8 @@ func (m *Mixture) NewEvaluator() (Evaluator, error) {
 // piece evaluates the components from step first on, and returns the steps it covered.
 func (e *mixtureEvaluator) piece(batch Batch, first int) Batch {
 	batch.Steps = min(e.pieceSteps, batch.Steps-first)
-	batch.Values, batch.Regressors = batch.Values[first*len(e.Columns):], batch.Regressors[first*len(e.Regressors):]
+	batch.Values = batch.Values[first*len(e.Columns):]
+	batch.Regressors = batch.Regressors[first*len(e.Regressors):]
 	cells := batch.Steps * e.stride
 	e.largest, e.sum = simd.Resize(e.largest, cells), simd.Resize(e.sum, cells)
 	simd.Fill(e.largest, simd.Never)

@@ -179,7 +179,8 @@ func (m *Multinomial) Complete(mean, variance []float64, c int, x, y []float64) 
 func (m *Multinomial) complete(mean, variance []float64, c int, y []float64, t tally) {
 	present, absent := m.shares(c, y)
 	for j, p := range m.row(c) {
-		switch mean[j], variance[j] = 0, 0; {
+		mean[j], variance[j] = 0, 0
+		switch {
 		case !math.IsNaN(y[j]):
 			mean[j] = y[j]
 		case t.free && present > 0:

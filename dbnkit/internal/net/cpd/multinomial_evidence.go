@@ -88,7 +88,8 @@ func (e *multinomialEvaluator) LogLikelihoods(dst []float64, batch Batch) {
 					row[c] += t.rest * math.Log(absent)
 				}
 			}
-			if row[c] += orders; c >= e.Cases || row[c] <= logOfZero {
+			row[c] += orders
+			if c >= e.Cases || row[c] <= logOfZero {
 				row[c] = simd.Never
 			}
 		}

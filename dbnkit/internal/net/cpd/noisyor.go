@@ -44,7 +44,8 @@ func newNoisyOR(s model.CPD, shape Shape) (*NoisyOR, error) {
 		return nil, err
 	}
 	if s.Strengths == nil {
-		if s.Strengths = slices.Repeat([]float64{0.5}, len(s.Causes)); !n.fixed[0] {
+		s.Strengths = slices.Repeat([]float64{0.5}, len(s.Causes))
+		if !n.fixed[0] {
 			s.Leak = cmp.Or(s.Leak, 0.1)
 		}
 	}
@@ -99,7 +100,8 @@ func (n *NoisyOR) readFixed(texts []string) error {
 	}
 	var known []Parameter
 	for i := range 1 + len(n.names) {
-		known, n.fixed = append(known, Parameter{Name: n.name(i)}), append(n.fixed, selection.Picks(0, n.name(i)))
+		known = append(known, Parameter{Name: n.name(i)})
+		n.fixed = append(n.fixed, selection.Picks(0, n.name(i)))
 	}
 	return selection.Check(known)
 }

@@ -66,7 +66,8 @@ func (l *layout) factor(numbers []float64) {
 		variance := numbers[l.cell(j, j)]
 		for i := j; i < l.dim; i++ {
 			cell := &numbers[l.cell(i, j)]
-			if *cell -= l.explained(numbers, i, j, j); i > j {
+			*cell -= l.explained(numbers, i, j, j)
+			if i > j {
 				*cell /= numbers[l.cell(j, j)]
 			} else if *cell <= 1e-14*variance {
 				*cell = math.NaN()
@@ -132,7 +133,8 @@ func (l *layout) withFree(normals []Normal, free []float64, prior Prior) ([]Norm
 			if slot == held {
 				continue
 			}
-			if numbers[k] = values[slot]; k >= l.cell(0, 0) && k < l.cell(0, 0)+l.dim {
+			numbers[k] = values[slot]
+			if k >= l.cell(0, 0) && k < l.cell(0, 0)+l.dim {
 				numbers[k] = max(leastVariance, math.Exp(values[slot]))
 			}
 		}
@@ -173,7 +175,8 @@ func (l *layout) units(normals []Normal) []float64 {
 	for n, list := range numbers {
 		floats.Scale(0.25, list)
 		for i, variance := range normals[n].Var {
-			if list[i] = math.Sqrt(variance); !math.IsNaN(list[l.cell(i, i)]) {
+			list[i] = math.Sqrt(variance)
+			if !math.IsNaN(list[l.cell(i, i)]) {
 				list[l.cell(i, i)] = 1
 			}
 		}

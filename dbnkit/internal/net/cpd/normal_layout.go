@@ -51,7 +51,8 @@ func (l *layout) coefficient(normal, i, j int) int32 {
 // cell returns the position of a covariance among a Normal's numbers.
 func (l *layout) cell(i, j int) int {
 	first := l.dim * (1 + l.regressors)
-	if i, j = min(i, j), max(i, j); i == j {
+	i, j = min(i, j), max(i, j)
+	if i == j {
 		return first + i
 	}
 	return first + l.dim + i*(2*l.dim-i-1)/2 + j - i - 1

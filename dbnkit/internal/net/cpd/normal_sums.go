@@ -74,7 +74,8 @@ func withPrior(m *Moments, n *Normal, prior model.Imagined) sums {
 		clear(point)
 		point[j] = 1
 		for i := range dim {
-			if point[regressors+i] = -n.Weights[i*regressors+j]; len(prior.Weights) > 0 {
+			point[regressors+i] = -n.Weights[i*regressors+j]
+			if len(prior.Weights) > 0 {
 				point[regressors+i] += prior.Weights[i][j]
 			}
 		}
@@ -119,7 +120,8 @@ func (n *Normal) precision() (inverse func(i, j int) float64, logDet float64, ok
 		for i := range dim {
 			correlation.SetSym(i, i, 1+ridge)
 		}
-		if ok = ridge == 0; root.Factorize(correlation) && root.InverseTo(correlation) == nil {
+		ok = ridge == 0
+		if root.Factorize(correlation) && root.InverseTo(correlation) == nil {
 			break
 		}
 	}
@@ -161,7 +163,8 @@ func (r *normalRules) logPrior(n *Normal, prior Prior) float64 {
 func carry(moments []Moments, from, to []Normal) Stats {
 	carried := make([]Moments, len(moments))
 	for n := range moments {
-		if carried[n] = moments[n].clone(); carried[n].Weight > 0 {
+		carried[n] = moments[n].clone()
+		if carried[n].Weight > 0 {
 			carried[n].rebase(&from[n], &to[n])
 		}
 	}
@@ -202,7 +205,8 @@ func solveNormal(h *mat.SymDense, g []float64) ([]float64, error) {
 			var along mat.VecDense
 			along.MulVec(vectors.T(), vector)
 			for k, value := range values {
-				if along.SetVec(k, along.AtVec(k)/value); value < leastEigenvalue {
+				along.SetVec(k, along.AtVec(k)/value)
+				if value < leastEigenvalue {
 					along.SetVec(k, 0)
 				}
 			}

@@ -58,7 +58,8 @@ func (n *Normal) through(present []int) *partial {
 		p.constant -= math.Log(pivot)
 		ok = ok && pivot*pivot > 1e-15*n.Var[i]
 	}
-	if p.singular = !ok || !lapack64.Trtri(root); p.singular {
+	p.singular = !ok || !lapack64.Trtri(root)
+	if p.singular {
 		return p
 	}
 	p.loading = make([]float64, len(n.Mean)*k)

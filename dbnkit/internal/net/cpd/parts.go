@@ -49,7 +49,9 @@ func (p *Parts) Add(weight float64, d Continuous, c int, x, y []float64) {
 }
 
 func (p *Parts) grow(weight float64, dim int) (mean, cov []float64) {
-	p.Weights, p.Means, p.Covs = append(p.Weights, weight), append(p.Means, make([]float64, dim)...), append(p.Covs, make([]float64, dim*dim)...)
+	p.Weights = append(p.Weights, weight)
+	p.Means = append(p.Means, make([]float64, dim)...)
+	p.Covs = append(p.Covs, make([]float64, dim*dim)...)
 	return p.Means[len(p.Means)-dim:], p.Covs[len(p.Covs)-dim*dim:]
 }
 

@@ -65,7 +65,8 @@ func conditionOf(text string, shape Shape) (condition, error) {
 	var names []string
 	stride := shape.Cases
 	for _, p := range shape.Discrete {
-		if stride /= len(p.States); p.Name != name {
+		stride /= len(p.States)
+		if p.Name != name {
 			names = append(names, p.Name)
 			continue
 		}

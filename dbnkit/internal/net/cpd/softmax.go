@@ -91,7 +91,8 @@ func (d *Softmax) Spec() model.CPD {
 	for c := range s.Logits {
 		logits := &s.Logits[c]
 		for state := range d.States {
-			if logits.Bias = append(logits.Bias, d.row(c, state)[0]); len(d.Regressors) > 0 {
+			logits.Bias = append(logits.Bias, d.row(c, state)[0])
+			if len(d.Regressors) > 0 {
 				logits.Weights = append(logits.Weights, slices.Clone(d.row(c, state)[1:]))
 			}
 		}
@@ -172,7 +173,9 @@ func (d *Softmax) NewEvaluator() (Evaluator, error) {
 // evaluate fills, for each step, the logits less their maximum, the probabilities, and what those were divided by.
 func (e *softmaxEvaluator) evaluate(c int, batch Batch) {
 	cells, regressors := batch.Steps*e.stride, len(e.Regressors)
-	e.logits, e.probs, e.sums = simd.Resize(e.logits, cells), simd.Resize(e.probs, cells), simd.Resize(e.sums, batch.Steps)
+	e.logits = simd.Resize(e.logits, cells)
+	e.probs = simd.Resize(e.probs, cells)
+	e.sums = simd.Resize(e.sums, batch.Steps)
 	simd.Fill(e.logits, simd.Never)
 	for step := range batch.Steps {
 		for state := range e.States {

@@ -88,7 +88,9 @@ func (e *softmaxEvaluator) weigh(c int, batch Batch, weights []float64) {
 	e.masses = simd.Resize(e.masses, batch.Steps*groups)
 	clear(e.masses)
 	for step := range batch.Steps {
-		weight, row, probs := weights[step*stride+c], e.masses[step*groups:][:groups], e.probs[step*e.stride:][:size]
+		weight := weights[step*stride+c]
+		row := e.masses[step*groups:][:groups]
+		probs := e.probs[step*e.stride:][:size]
 		switch state, soft := batch.State(step), batch.SoftRow(step, size); {
 		case weight == 0 || state < 0 && soft == nil:
 			continue
@@ -175,7 +177,8 @@ func newtonStep(coefficients []float64, free []bool, moments []Moments, size int
 	// A free bias lets its state measure the regressors from their mean.
 	origins := make([][]float64, size)
 	for k := range origins {
-		if origins[k] = all.Mean; !free[k*width] {
+		origins[k] = all.Mean
+		if !free[k*width] {
 			origins[k] = make([]float64, width-1)
 		}
 	}

@@ -22,7 +22,9 @@ func gather(d CPD, shape Shape, examples Batch, cases []int, doubt float64) (Sta
 	if err != nil {
 		return stats, err
 	}
-	stride, dim, regressors := simd.Pad(shape.Cases), len(shape.Columns), len(shape.Regressors)
+	stride := simd.Pad(shape.Cases)
+	dim := len(shape.Columns)
+	regressors := len(shape.Regressors)
 	piece := max(1, 1<<12/stride)
 	weights := make([]float64, piece*stride)
 	for first := 0; first < examples.Steps; first += piece {

@@ -99,7 +99,8 @@ func (t *Table) LogLikelihood(stats Stats) float64 {
 func (t *Table) eachChoice(visit func(entries []int)) {
 	var entries []int
 	for c := range t.Cases {
-		if entries, _ = t.freeEntries(entries[:0], c); len(entries) == 0 {
+		entries, _ = t.freeEntries(entries[:0], c)
+		if len(entries) == 0 {
 			continue
 		}
 		for i, entry := range entries {

@@ -107,7 +107,8 @@ func (m *varyingMachine) settle(c int, x []float64) error {
 	}
 	err := m.checkFinite(0, m.noiseAt)
 	noisy := fresh || !slices.Equal(m.values[m.noiseAt:], m.settled[m.noiseAt:])
-	if m.settled = m.settled[:0]; noisy {
+	m.settled = m.settled[:0]
+	if noisy {
 		err = cmp.Or(err, m.checkNoise())
 	}
 	if err != nil {
@@ -118,7 +119,8 @@ func (m *varyingMachine) settle(c int, x []float64) error {
 	for i := range dim {
 		copy(n.Weights[i*len(x):], m.values[m.weightsAt+i*m.Listed:][:m.Listed])
 	}
-	if copy(n.Cov, m.noise); m.flow != nil {
+	copy(n.Cov, m.noise)
+	if m.flow != nil {
 		m.elapsed, noisy = x[m.dt], true
 		if !m.flow.Discretize(n.Mean, n.Weights, n.Cov, m.elapsed) {
 			return fmt.Errorf("it overflows over dt = %v", m.elapsed)
@@ -127,7 +129,8 @@ func (m *varyingMachine) settle(c int, x []float64) error {
 	for i := range dim {
 		n.Var[i] = n.Cov[i*(dim+1)]
 	}
-	if m.settled = append(m.settled, m.values...); noisy {
+	m.settled = append(m.settled, m.values...)
+	if noisy {
 		m.rooted, m.view = false, nil
 	}
 	return nil
@@ -158,7 +161,9 @@ func (m *varyingMachine) sample(y, x []float64, rng *rand.Rand) {
 func (m *varyingMachine) Accumulate(Stats, Batch, []float64) {}
 
 func (m *varyingMachine) LogLikelihoods(dst []float64, batch Batch) {
-	stride, dim, regressors := simd.Pad(m.Cases), len(m.Columns), len(m.Regressors)
+	stride := simd.Pad(m.Cases)
+	dim := len(m.Columns)
+	regressors := len(m.Regressors)
 	simd.Fill(dst[:batch.Steps*stride], simd.Never)
 	for c := range m.Cases {
 		for step := range batch.Steps {

@@ -33,7 +33,8 @@ func bounded(p model.Param, u float64) (value, logSlope float64) {
 	switch {
 	case p.Min != nil && p.Max != nil:
 		width, tail := *p.Max-*p.Min, math.Exp(-math.Abs(u))
-		if value = *p.Min + width*tail/(1+tail); u > 0 {
+		value = *p.Min + width*tail/(1+tail)
+		if u > 0 {
 			value = *p.Max - width*tail/(1+tail)
 		}
 		return value, math.Log(width) - math.Abs(u) - 2*math.Log1p(tail)

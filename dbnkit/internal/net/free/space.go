@@ -56,7 +56,8 @@ func Over(net *network.Network, groups []Group, priors []cpd.Prior) *Space {
 	for _, g := range groups {
 		if tunable, ok := net.Families[g[0]].CPD.(cpd.Tunable); ok {
 			first := len(s.Start)
-			if s.Start = append(s.Start, tunable.Free()...); len(s.Start) > first {
+			s.Start = append(s.Start, tunable.Free()...)
+			if len(s.Start) > first {
 				s.Blocks = append(s.Blocks, Block{g, first, len(s.Start)})
 			}
 		}
@@ -86,7 +87,8 @@ func (s *Space) At(vector []float64) (*network.Network, error) {
 		values[i] = p.Value
 	}
 	for k, i := range s.Named {
-		if values[i], _ = bounded(net.Params[i], vector[k]); !(math.Abs(values[i]) <= math.MaxFloat64) {
+		values[i], _ = bounded(net.Params[i], vector[k])
+		if !(math.Abs(values[i]) <= math.MaxFloat64) {
 			return nil, errOverflow(net.Params[i])
 		}
 	}

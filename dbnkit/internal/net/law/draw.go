@@ -17,7 +17,8 @@ func drawGamma(shape float64, rng *rand.Rand) float64 {
 	for {
 		z := rng.NormFloat64()
 		v, u := 1+c*z, rng.Float64()
-		if v *= v * v; v > 0 && (u < 1-0.0331*z*z*z*z || math.Log(u) < z*z/2+d*(1-v+math.Log(v))) {
+		v *= v * v
+		if v > 0 && (u < 1-0.0331*z*z*z*z || math.Log(u) < z*z/2+d*(1-v+math.Log(v))) {
 			return d * v
 		}
 	}

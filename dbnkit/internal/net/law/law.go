@@ -69,7 +69,8 @@ func Find(name string) (*Law, error) {
 	plain := strings.NewReplacer(" ", "", "-", "", "_", "").Replace(strings.ToLower(name))
 	var names []string
 	for _, l := range laws {
-		if names = append(names, l.Name); l.Name == plain {
+		names = append(names, l.Name)
+		if l.Name == plain {
 			return l, nil
 		}
 	}
@@ -80,7 +81,8 @@ func Find(name string) (*Law, error) {
 func (l *Law) Arguments(given map[string]string, bind func(text string) (*formula.Expr, error)) ([]*formula.Expr, error) {
 	var known []string
 	for _, a := range l.Args {
-		if known = append(known, a.Name); a.Other != "" {
+		known = append(known, a.Name)
+		if a.Other != "" {
 			known = append(known, a.Other)
 		}
 	}
@@ -113,9 +115,11 @@ func (l *Law) Arguments(given map[string]string, bind func(text string) (*formul
 
 // fill binds a formula in the arguments and one more value, which it calls x, y or z.
 func (l *Law) fill(text string, args []*formula.Expr, more *formula.Expr) *formula.Expr {
-	names, values := []string{"x", "y", "z", "infinity"}, []*formula.Expr{more, more, more, formula.Number(math.Inf(1))}
+	names := []string{"x", "y", "z", "infinity"}
+	values := []*formula.Expr{more, more, more, formula.Number(math.Inf(1))}
 	if l.special != nil {
-		names, values = append(names, "special", "specialVariance"), append(values, formula.Call(l.special, args[1]), formula.Call(l.specialVariance, args[1]))
+		names = append(names, "special", "specialVariance")
+		values = append(values, formula.Call(l.special, args[1]), formula.Call(l.specialVariance, args[1]))
 	}
 	for _, a := range l.Args {
 		names = append(names, a.Name)

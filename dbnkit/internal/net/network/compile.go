@@ -205,7 +205,8 @@ func (f *Family) addParent(p Parent, v *Variable) error {
 	}
 	f.Discrete = append(f.Discrete, p)
 	f.Shape.Discrete = append(f.Shape.Discrete, cpd.DiscreteParent{Name: phrase.Lagged(v.Name, p.Lag), States: v.States})
-	if f.Shape.Cases *= len(v.States); f.Shape.Cases > cpd.MaxCells {
+	f.Shape.Cases *= len(v.States)
+	if f.Shape.Cases > cpd.MaxCells {
 		return fmt.Errorf("its parents' states have more than %d combinations", cpd.MaxCells)
 	}
 	return nil
@@ -221,7 +222,8 @@ func (c *compiler) parent(text string) (Parent, error) {
 			return Parent{}, fmt.Errorf("parent %q is not written as name or name[t-k]", text)
 		}
 		name = match[1]
-		if lag, _ = strconv.Atoi("0" + match[2]); lag > MaxLag { // Atoi saturates
+		lag, _ = strconv.Atoi("0" + match[2])
+		if lag > MaxLag { // Atoi saturates
 			return Parent{}, fmt.Errorf("parent %q is past the largest lag, %d", text, MaxLag)
 		}
 	}

@@ -15,7 +15,8 @@ func (n *Network) Continued(starts [][]model.CPD) (*Network, error) {
 	for node := range c.Nodes() {
 		v := &c.Variables[node]
 		own := n.Families[v.Families[len(v.Families)-1]]
-		if v.Families = nil; !v.Static {
+		v.Families = nil
+		if !v.Static {
 			v.Lag = n.MaxLag
 		}
 		for _, declared := range starts[node][:v.Lag] {

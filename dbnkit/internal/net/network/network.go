@@ -251,7 +251,8 @@ func (n *Network) Spec() model.Declaration {
 		}
 		declared := v.Declared()
 		for i, f := range declared {
-			if node.CPD = n.declaration(&n.Families[f]); i < len(declared)-1 {
+			node.CPD = n.declaration(&n.Families[f])
+			if i < len(declared)-1 {
 				node.Initial = append(node.Initial, node.CPD)
 			}
 		}

@@ -51,6 +51,8 @@ func (s *sliceSorter) place(node int) error {
 			}
 		}
 	}
-	s.path, s.placed[node], s.order = s.path[:len(s.path)-1], true, append(s.order, node)
+	s.path = s.path[:len(s.path)-1]
+	s.placed[node] = true
+	s.order = append(s.order, node)
 	return nil
 }

@@ -79,7 +79,8 @@ func (c *compiler) addMentions(f *Family, declared model.CPD, reach int) error {
 func (c *compiler) addMention(f *Family, m cpd.Mention, reach int) error {
 	variable, ok := c.owner[m.Name]
 	if !ok {
-		if variable, ok = c.variable(m.Name); ok && c.Variables[variable].vector {
+		variable, ok = c.variable(m.Name)
+		if ok && c.Variables[variable].vector {
 			return fmt.Errorf("%q is a vector; name one of its columns, %s", m.Name, phrase.List(c.Variables[variable].Columns))
 		}
 	}

@@ -22,7 +22,8 @@ func (c *compiler) connectStatic(declared Family, node model.Node) error {
 	carried := Family{Node: declared.Node, Title: declared.Title, Carried: true, listed: 1,
 		Shape: cpd.Shape{States: v.States, Columns: v.Columns, Cases: 1, Params: c.Params}}
 	err := carried.addParent(Parent{declared.Node, 1}, v)
-	if carried.Shape.Listed = len(carried.Shape.Regressors); err == nil {
+	carried.Shape.Listed = len(carried.Shape.Regressors)
+	if err == nil {
 		carried.CPD, err = cpd.NewCopy(carried.Shape, v.Observed)
 	}
 	if err != nil {

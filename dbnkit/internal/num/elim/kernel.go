@@ -86,7 +86,8 @@ const mostGathered = 1 << 16
 
 func newKernel(kept, dropped []axis, maxSum bool) *kernel {
 	lone := func(a axis) bool { return a.size == 1 }
-	kept, dropped = slices.DeleteFunc(slices.Clone(kept), lone), slices.DeleteFunc(slices.Clone(dropped), lone)
+	kept = slices.DeleteFunc(slices.Clone(kept), lone)
+	dropped = slices.DeleteFunc(slices.Clone(dropped), lone)
 	best := layout{form: simd.Paired, rows: kept, terms: dropped}
 	least := best.cost()
 	try := func(l layout) {
@@ -158,7 +159,9 @@ func (l *layout) cost() float64 {
 		return math.Inf(1)
 	}
 	_, _, height := l.tiled()
-	run, rows, terms := cells(l.run), float64(cells(l.rows)), float64(cells(l.terms))
+	run := cells(l.run)
+	rows := float64(cells(l.rows))
+	terms := float64(cells(l.terms))
 	vectors, pairs := float64((run+7)/8), float64((run+15)/16)
 	perRow := 6 + 8/float64(height) + vectors + terms*(vectors*(0.5+1/float64(height))+pairs/float64(height))
 	if l.form != simd.Scaled {
@@ -171,7 +174,8 @@ func (l layout) kernel() *kernel {
 	k := &kernel{swap: l.swap, Contraction: simd.Contraction{Form: l.form, Run: cells(l.run)}}
 	l.rows, l.terms = slices.Clone(l.rows), slices.Clone(l.terms)
 	x, y := l.operands()
-	if k.gather[1] = l.reorder(y); l.form != simd.Scaled {
+	k.gather[1] = l.reorder(y)
+	if l.form != simd.Scaled {
 		k.gather[0] = l.reorder(x)
 	}
 	from, _, height := l.tiled()
@@ -249,7 +253,9 @@ func (k *kernel) apply(result, x, y []float64, maxSum bool, scratch *[2][]float6
 	}
 	for _, row := range k.outer {
 		for i, term := range k.moreTerms {
-			c, x, y := result[row[inResult]:], operands[0][row[ix]+term[ix]:], operands[1][row[iy]+term[iy]:]
+			c := result[row[inResult]:]
+			x := operands[0][row[ix]+term[ix]:]
+			y := operands[1][row[iy]+term[iy]:]
 			if maxSum {
 				k.MaxSum(c, x, y, i > 0)
 			} else {

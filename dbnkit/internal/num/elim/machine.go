@@ -73,14 +73,17 @@ func (m *Machine) Adjoint(i int, dst []float64) { m.bind(m.adjoints+i, dst) }
 
 // Run computes what the program wants.
 func (m *Machine) Run(mode Mode) {
-	if m.mode, m.unit[0] = mode, 0; mode == Plain {
+	m.mode, m.unit[0] = mode, 0
+	if mode == Plain {
 		m.unit[0] = 1
 	}
 	for i := range m.steps {
 		s := &m.steps[i]
 		result, x, y := m.tables[s.result], m.tables[s.x], m.tables[s.y]
 		// The kernels trust their offsets, so a table that was never bound must stop here.
-		_, _, _ = result[m.lengths[s.result]-1], x[m.lengths[s.x]-1], y[m.lengths[s.y]-1]
+		_ = result[m.lengths[s.result]-1]
+		_ = x[m.lengths[s.x]-1]
+		_ = y[m.lengths[s.y]-1]
 		if mode == Plain || mode == Max && !s.sum || len(s.dropped) == 0 {
 			s.kernel.apply(result, x, y, mode != Plain, &m.gathered)
 		} else {
@@ -99,7 +102,8 @@ func (m *Machine) sumLogs(s *step, result, x, y []float64) {
 	s.kernel.apply(result, m.exps[0], m.exps[1], false, &m.gathered)
 	simd.Log(result, result)
 	for i, l := range result {
-		if result[i] += shift; l >= logTrusted {
+		result[i] += shift
+		if l >= logTrusted {
 			continue
 		}
 		var at [3]int32
@@ -117,7 +121,8 @@ var logTrusted = math.Log(Trusted)
 // Exponentiate sets dst to the exponentials of logs less their largest, which it returns.
 func Exponentiate(dst, logs []float64) float64 {
 	top := simd.Largest(logs)
-	if copy(dst, logs); top > math.Inf(-1) {
+	copy(dst, logs)
+	if top > math.Inf(-1) {
 		floats.AddConst(-top, dst)
 	}
 	simd.Exp(dst, dst)
@@ -168,7 +173,8 @@ func (m *Machine) Trace(states []int32, rng *rand.Rand) {
 func (m *Machine) choose(terms [][3]int32, x, y []float64, rng *rand.Rand) int {
 	m.weights = simd.Resize(m.weights, len(terms))
 	for i, t := range terms {
-		if m.weights[i] = x[t[inX]] + y[t[inY]]; m.mode == Plain {
+		m.weights[i] = x[t[inX]] + y[t[inY]]
+		if m.mode == Plain {
 			m.weights[i] = x[t[inX]] * y[t[inY]]
 		}
 	}

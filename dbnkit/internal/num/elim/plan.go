@@ -105,12 +105,14 @@ func eliminate(problem Problem, score func(*planner, int) float64) *Plan {
 	}
 	scores := make([]float64, n)
 	for v := p.next(scores, score); v >= 0; v = p.next(scores, score) {
-		if p.absorb(p.combine(slices.Clone(p.holders[v]), v)); p.Widest > hopeless {
+		p.absorb(p.combine(slices.Clone(p.holders[v]), v))
+		if p.Widest > hopeless {
 			p.Cost, p.Cells = p.Widest, p.Widest
 			return p.Plan
 		}
 	}
-	if p.root = p.combine(p.living(), -1); p.Summed == nil && p.Widest < 4096*MaxCells {
+	p.root = p.combine(p.living(), -1)
+	if p.Summed == nil && p.Widest < 4096*MaxCells {
 		for p.rotate(p.root) {
 		}
 	}
@@ -119,7 +121,9 @@ func eliminate(problem Problem, score func(*planner, int) float64) *Plan {
 	p.Widest = 0
 	p.walk(p.root, func(i int) {
 		t := &p.tables[i]
-		p.Cost, p.Cells, p.Widest = p.Cost+p.cost(t.scope, p.tables[t.x].scope, p.tables[t.y].scope), p.Cells+t.size, max(p.Widest, t.size)
+		p.Cost = p.Cost + p.cost(t.scope, p.tables[t.x].scope, p.tables[t.y].scope)
+		p.Cells = p.Cells + t.size
+		p.Widest = max(p.Widest, t.size)
 	})
 	return p.Plan
 }
@@ -135,7 +139,9 @@ func (p *Plan) walk(i int, visit func(i int)) {
 
 func (p *planner) add(t table) int {
 	t.size = p.size(t.scope)
-	p.tables, p.live, p.Widest = append(p.tables, t), append(p.live, true), max(p.Widest, t.size)
+	p.tables = append(p.tables, t)
+	p.live = append(p.live, true)
+	p.Widest = max(p.Widest, t.size)
 	for _, v := range t.scope {
 		p.holders[v], p.stale[v] = append(p.holders[v], len(p.tables)-1), true
 	}

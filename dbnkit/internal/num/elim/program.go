@@ -85,7 +85,8 @@ func NewMarginals(sizes []int, alone bool) *Program {
 			if len(half) > 1 {
 				s.result, g.lengths = len(g.lengths), append(g.lengths, 0)
 			}
-			if g.steps = append(g.steps, s); len(half) > 1 {
+			g.steps = append(g.steps, s)
+			if len(half) > 1 {
 				halve(s.result, one, half)
 			}
 		}

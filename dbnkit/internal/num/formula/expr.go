@@ -38,7 +38,8 @@ func (e *Expr) Slots() []int {
 		if seen[e] {
 			return
 		}
-		if seen[e] = true; e.op == "slot" {
+		seen[e] = true
+		if e.op == "slot" {
 			slots = append(slots, e.slot)
 		}
 		for _, arg := range e.args {

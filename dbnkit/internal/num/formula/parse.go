@@ -69,7 +69,8 @@ func Parse(text string) (*Formula, error) {
 	if p.err == nil && p.next.kind == end {
 		return nil, errors.New("the formula is empty")
 	}
-	if p.root = p.binary(0); p.next.kind != end {
+	p.root = p.binary(0)
+	if p.next.kind != end {
 		p.unexpected("an operator")
 	}
 	if p.err != nil {
@@ -155,7 +156,8 @@ func (p *parser) operand() *syntax {
 	case s.kind == number || s.kind == label:
 		p.advance()
 	case s.kind == name:
-		if p.advance(); p.accept("(") {
+		p.advance()
+		if p.accept("(") {
 			p.call(s)
 			break
 		}
@@ -174,7 +176,8 @@ func (s *syntax) mention() Mention { return Mention{s.text, s.lag, s.offset} }
 func (p *parser) lag() (lag int) {
 	at := p.next.offset
 	ok := p.next.kind == name && p.next.text == "t"
-	if p.advance(); p.accept("-") {
+	p.advance()
+	if p.accept("-") {
 		ok = ok && p.next.kind == number && p.next.value == math.Trunc(p.next.value)
 		lag = int(min(p.next.value, math.MaxInt32))
 		p.advance()

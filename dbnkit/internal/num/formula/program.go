@@ -120,7 +120,8 @@ func (m *Machine) Over(dst, slots [][]float64, n int) {
 				r.values = m.registers[s.args[int(conditional(m.scalars[s.args[0]], 1, 2))]].values[:size]
 				continue
 			}
-			if r.values = r.buffer[:size]; s.output >= 0 {
+			r.values = r.buffer[:size]
+			if s.output >= 0 {
 				r.values = dst[s.output][first:][:size]
 			}
 			s.f.over(r.values, m.registers[s.args[0]].values, m.registers[s.args[1]].values, m.registers[s.args[2]].values)
@@ -149,7 +150,8 @@ func (m *Machine) settle(slots [][]float64, size int) {
 		switch {
 		case s.f != nil:
 			a, b, c := s.args[0], s.args[1], s.args[2]
-			if r.varying = m.registers[a].varying || m.registers[b].varying || m.registers[c].varying; !r.varying {
+			r.varying = m.registers[a].varying || m.registers[b].varying || m.registers[c].varying
+			if !r.varying {
 				m.scalars[i] = s.f.at(m.scalars[a], m.scalars[b], m.scalars[c])
 				break
 			}

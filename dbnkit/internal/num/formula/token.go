@@ -64,7 +64,8 @@ func (p *parser) advance() {
 	case match(namePattern):
 		t.kind = name
 	case match(quotedPattern):
-		if t.kind, t.text = label, t.text[1:len(t.text)-1]; rest[0] == '`' {
+		t.kind, t.text = label, t.text[1:len(t.text)-1]
+		if rest[0] == '`' {
 			t.kind = name
 		}
 	case match(symbolPattern):

@@ -163,7 +163,8 @@ func (s Space) carryAll(dst, rows, matrix []float64) []float64 {
 	for ; len(rows) > 0; rows = rows[s.Stride:] {
 		start := len(dst)
 		dst = append(dst, make([]float64, s.Stride)...)
-		if Carry(dst[start:][:s.N], rows[:s.N], matrix, s.Stride); isZero(dst[start:]) {
+		Carry(dst[start:][:s.N], rows[:s.N], matrix, s.Stride)
+		if isZero(dst[start:]) {
 			dst = dst[:start]
 		}
 	}

@@ -86,11 +86,14 @@ func (c *careful) load(b Belief, scale float64) {
 }
 
 func (c *careful) begin(track bool, readings int) {
-	if c.tracked = 0; track {
+	c.tracked = 0
+	if track {
 		c.tracked = c.N
 	}
 	c.reset(c.N + c.tracked + readings)
-	c.mean, c.sds, c.sizes = simd.Resize(c.mean, c.finite.width), simd.Resize(c.sds, c.N), simd.Resize(c.sizes, c.N)
+	c.mean = simd.Resize(c.mean, c.finite.width)
+	c.sds = simd.Resize(c.sds, c.N)
+	c.sizes = simd.Resize(c.sizes, c.N)
 	clear(c.mean)
 	clear(c.sds)
 	clear(c.sizes)
@@ -185,7 +188,8 @@ func (c *careful) observe(system *System) (loglik float64, err error) {
 				pushed = true
 			}
 			term, possible := c.read(sensor, j, offset+j)
-			if loglik += term; !possible {
+			loglik += term
+			if !possible {
 				return 0, &Contradiction{i, j}
 			}
 		}
@@ -220,7 +224,8 @@ func (c *careful) read(sensor *Sensor, j, column int) (loglik float64, possible 
 	if c.tracked > 0 {
 		return 0, true // a link has no use for the likelihood
 	}
-	if loglik = -logTwoPi/2 - math.Log(math.Abs(pivot[column])); kind == vagueRow {
+	loglik = -logTwoPi/2 - math.Log(math.Abs(pivot[column]))
+	if kind == vagueRow {
 		return loglik, true
 	}
 	if sensor.Innovations != nil {
@@ -238,7 +243,8 @@ func (c *careful) triangulate(next Belief) {
 	clear(c.tails)
 	for j := range c.N {
 		pivot, kind := c.isolate(j, c.sds[j], c.strict)
-		if c.kinds(next)[j] = kind; pivot == nil {
+		c.kinds(next)[j] = kind
+		if pivot == nil {
 			continue
 		}
 		copy(c.row(next, j)[j:], pivot[j:c.N])

@@ -71,7 +71,8 @@ func (f *Filter) Step(next, prev Belief, system *System) (float64, error) {
 
 // notePresence reports whether the same readings are present as in the last step.
 func (f *Filter) notePresence(system *System) (same bool) {
-	if same = len(f.gains) >= len(system.Sensors); !same {
+	same = len(f.gains) >= len(system.Sensors)
+	if !same {
 		f.gains = make([]gain, len(system.Sensors))
 	}
 	for i, sensor := range system.Sensors {
@@ -117,7 +118,8 @@ func (f *Filter) covariances(next, prev Belief, system *System) bool {
 		if g.count == 0 {
 			continue
 		}
-		if shrink = min(shrink, f.update(cov, sensor, g)); !(share*shrink > leastShare) {
+		shrink = min(shrink, f.update(cov, sensor, g))
+		if !(share*shrink > leastShare) {
 			return false
 		}
 		f.constant -= float64(g.count) * logTwoPi / 2
@@ -169,7 +171,8 @@ func (s Space) share(parts, cov []float64) float64 {
 	least := 1.0
 	for i, part := range parts[:s.N] {
 		if whole := cov[i*(s.Stride+1)]; !(part >= least*whole && whole > leastVariance) {
-			if least = part / whole; !(least > 0 && whole > leastVariance) {
+			least = part / whole
+			if !(least > 0 && whole > leastVariance) {
 				return 0
 			}
 		}
@@ -260,7 +263,8 @@ func (f *Filter) means(next, prev Belief, system *System) float64 {
 			simd.Product(mean, mean, g.residual, g.pull, 1, g.size, f.Stride, 0)
 		}
 		for j := range sensor.Innovations {
-			if sensor.Innovations[j] = math.NaN(); g.present[j] != 0 {
+			sensor.Innovations[j] = math.NaN()
+			if g.present[j] != 0 {
 				sensor.Innovations[j] = -g.residual[j] * math.Sqrt(g.inverses[j])
 			}
 		}

@@ -107,7 +107,8 @@ func (f *Flow) expand() {
 	for k, moving := 1, true; moving && k < mostTerms; k++ {
 		f.terms, moving = append(f.terms, make([]float64, size)...), false
 		term := f.terms[k*size:]
-		if f.nextTerm(term, f.terms[(k-1)*size:], k); isZero(term) {
+		f.nextTerm(term, f.terms[(k-1)*size:], k)
+		if isZero(term) {
 			break
 		}
 		for at, x := range term {
@@ -115,7 +116,8 @@ func (f *Flow) expand() {
 			f.sums[at] += x
 		}
 	}
-	if f.whole = isZero(f.terms[len(f.terms)-size:]); f.whole {
+	f.whole = isZero(f.terms[len(f.terms)-size:])
+	if f.whole {
 		f.terms = f.terms[:len(f.terms)-size]
 	}
 	f.powers = simd.Resize(f.powers, len(f.terms)/size)
@@ -129,7 +131,8 @@ func (f *Flow) nextTerm(term, before []float64, k int) {
 	f.times(f.temporary, nil, f.drift, lastNoise)
 	for i := range f.N {
 		for j := range f.N {
-			if noise[i*f.Stride+j] = f.temporary[i*f.Stride+j] + f.temporary[j*f.Stride+i]; k == 1 {
+			noise[i*f.Stride+j] = f.temporary[i*f.Stride+j] + f.temporary[j*f.Stride+i]
+			if k == 1 {
 				noise[i*f.Stride+j] = f.unit * f.given[(f.N+i)*f.N+j]
 			}
 		}

@@ -70,7 +70,8 @@ func (l *Linker) fastLink(link *Link, mean []float64, prev Belief, system *Syste
 	} else {
 		l.last, l.made = nil, made
 		l.Push(link.predicted, l.spread, before, t)
-		if link.share = l.factor(link.predicted); !(link.share > leastShare) {
+		link.share = l.factor(link.predicted)
+		if !(link.share > leastShare) {
 			return false
 		}
 		simd.SolveLower(l.spread, l.multipliers, l.N, l.Stride, l.Stride)
@@ -134,7 +135,8 @@ func (l *Linker) solve(gain []float64, root Belief) {
 // the prediction, up to a constant, and the dimension of the prediction's support.
 // Off that support the density is 0.
 func (l *Linker) Bridge(link *Link, mean []float64, prev Belief, system *System) (logDensity float64, rank int) {
-	if l.Forget(); !l.fastLink(link, mean, prev, system) {
+	l.Forget()
+	if !l.fastLink(link, mean, prev, system) {
 		return l.CarefulBridge(link, mean, prev, system)
 	}
 	gap := l.vector
@@ -157,7 +159,8 @@ func (l *Linker) CarefulBridge(link *Link, mean []float64, prev Belief, system *
 		if own := l.row(root, i); own[i] != 0 {
 			z := gap[i] / own[i]
 			floats.AddScaled(gap, -z, own)
-			if logDensity -= math.Log(math.Abs(own[i])); kind == finiteRow {
+			logDensity -= math.Log(math.Abs(own[i]))
+			if kind == finiteRow {
 				logDensity -= z * z / 2
 			}
 			rank++

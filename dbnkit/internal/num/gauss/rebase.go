@@ -34,9 +34,13 @@ func (b *Blend) Add(weight float64, part *Normal) {
 		b.Set(part)
 		return
 	}
-	kept, share, stride := b.Weight/(b.Weight+weight), weight/(b.Weight+weight), len(b.Mean)
+	kept := b.Weight / (b.Weight + weight)
+	share := weight / (b.Weight + weight)
+	stride := len(b.Mean)
 	for i := range len(b.Cov) / stride {
-		row, own, gap := b.Cov[i*stride:][:stride], part.Cov[i*stride:][:stride], kept*(part.Mean[i]-b.Mean[i])
+		row := b.Cov[i*stride:][:stride]
+		own := part.Cov[i*stride:][:stride]
+		gap := kept * (part.Mean[i] - b.Mean[i])
 		for j, mean := range b.Mean {
 			row[j] = kept*row[j] + share*(own[j]+gap*(part.Mean[j]-mean))
 		}
@@ -44,7 +48,8 @@ func (b *Blend) Add(weight float64, part *Normal) {
 	for j, mean := range part.Mean {
 		b.Mean[j] += share * (mean - b.Mean[j])
 	}
-	if b.Weight += weight; len(part.Vague) > len(b.Vague) {
+	b.Weight += weight
+	if len(part.Vague) > len(b.Vague) {
 		b.Vague = append(b.Vague[:0], part.Vague...)
 	}
 }
@@ -121,7 +126,8 @@ func (r *Rebaser) SetPosterior(whole *Normal, within []float64) {
 	r.sandwich(r.spread, floats.SubTo(r.cov, whole.Cov, within), r.whiten, r.N)
 	// The spread may undo at most half of the narrowing, in any direction.
 	r.complement(r.system, r.within, 1+1e-9)
-	if copy(r.gain, r.spread); r.factor() > math.Inf(-1) {
+	copy(r.gain, r.spread)
+	if r.factor() > math.Inf(-1) {
 		r.solve(r.gain, len(r.pivots), r.Stride)
 		undone := 0.0
 		for i := range r.pivots {
@@ -150,7 +156,8 @@ func (r *Rebaser) factor() (logDeterminant float64) {
 		if !(math.Abs(pivot) > 1e-13) {
 			return math.Inf(-1)
 		}
-		logDeterminant, positive = logDeterminant+math.Log(math.Abs(pivot)), positive != (pivot < 0 != (swap != i))
+		logDeterminant = logDeterminant + math.Log(math.Abs(pivot))
+		positive = positive != (pivot < 0 != (swap != i))
 	}
 	if !positive {
 		return math.Inf(-1)
@@ -173,7 +180,8 @@ func (r *Rebaser) Rebase(whole *Normal, within []float64, prior *Normal) (logRat
 		r.system[i*(stride+1)] += 1e-12 // the prior and the likelihood may both be certain
 	}
 	logDeterminant := r.factor()
-	if copy(r.gain, r.cov); logDeterminant > math.Inf(-1) {
+	copy(r.gain, r.cov)
+	if logDeterminant > math.Inf(-1) {
 		r.solve(r.gain, rank, stride)
 		simd.ProductTransposed(r.narrowed, nil, r.gain, r.within, rank, rank, stride, stride)
 	}

@@ -34,7 +34,8 @@ func (s Space) NewSmoother() *Smoother {
 // Start begins at a step with nothing after it.
 func (m *Smoother) Start(b Belief) {
 	clear(m.now.Mean)
-	if m.now.Vague = m.now.Vague[:0]; !m.isRoot(b) {
+	m.now.Vague = m.now.Vague[:0]
+	if !m.isRoot(b) {
 		copy(m.now.Cov, b)
 		return
 	}
@@ -87,8 +88,9 @@ func (m *Smoother) Back(link *Link, prev Belief) bool {
 // fastCovariance sets the covariance of the step before, whose filtered one is given.
 func (m *Smoother) fastCovariance(link *Link, filtered []float64) bool {
 	n, stride, cov, s := m.N, m.Stride, m.later.Cov, &m.settled
-	if s.holds = s.holds && simd.Same(filtered, s.filtered) && simd.Same(link.gain, s.gain) &&
-		simd.Same(link.predicted, s.predicted) && simd.Same(m.now.Cov, s.cov); s.holds {
+	s.holds = s.holds && simd.Same(filtered, s.filtered) && simd.Same(link.gain, s.gain) &&
+		simd.Same(link.predicted, s.predicted) && simd.Same(m.now.Cov, s.cov)
+	if s.holds {
 		copy(cov, s.cov)
 		return true
 	}
@@ -148,7 +150,8 @@ func (m *Smoother) Cross(dst []float64, link *Link, next, prev Belief) {
 		copy(dst, s.cross)
 		return
 	}
-	if simd.Product(dst, nil, m.later.Cov, link.gain, n, n, stride, stride); m.settled.holds {
+	simd.Product(dst, nil, m.later.Cov, link.gain, n, n, stride, stride)
+	if m.settled.holds {
 		m.settled.cross = append(m.settled.cross, dst[:m.Cells()]...)
 	}
 	if m.isRoot(prev) {

@@ -69,7 +69,9 @@ type sources struct {
 
 func (s *sources) reset(columns int) {
 	width := simd.Pad(columns)
-	s.finite, s.vague, s.idle = rows{s.finite.cells[:0], width}, rows{s.vague.cells[:0], width}, rows{s.idle.cells[:0], width}
+	s.finite = rows{s.finite.cells[:0], width}
+	s.vague = rows{s.vague.cells[:0], width}
+	s.idle = rows{s.idle.cells[:0], width}
 	s.pivot, s.along = simd.Resize(s.pivot, width), simd.Resize(s.along, width)
 }
 
@@ -91,7 +93,8 @@ func (s *sources) isolateFinite(column int, tiny float64) (found bool) {
 	s.axis = s.axis[:0]
 	for at := column; at < len(s.finite.cells); at += s.finite.width {
 		x := s.finite.cells[at]
-		if squares += x * x; math.Abs(x) > size {
+		squares += x * x
+		if math.Abs(x) > size {
 			largest, size = len(s.axis), math.Abs(x)
 		}
 		s.axis = append(s.axis, x)

@@ -23,7 +23,8 @@ func (o *operator) diagonals(stride int) []diagonal {
 			offset := int(source) - j
 			i := slices.IndexFunc(band, func(d diagonal) bool { return d.offset == offset })
 			if i < 0 {
-				if i = len(band); i == most {
+				i = len(band)
+				if i == most {
 					return nil
 				}
 				band = append(band, diagonal{offset, slices.Repeat([]float64{simd.Never}, stride)})

@@ -15,7 +15,8 @@ var logTrusted, logWidest = math.Log(trusted), math.Log(widest)
 // sums on logs only for the states that came out too small to trust.
 func (w *window) carefulStep(m *messages, o *operator, t, next int) (logScale float64, ok bool) {
 	logs, weighted, out := w.scratch[1], w.scratch[2], m.at(next)
-	if logScale, ok = w.weighLogs(logs, m, t); !ok {
+	logScale, ok = w.weighLogs(logs, m, t)
+	if !ok {
 		return 0, false
 	}
 	m.careful, m.forms[next] = true, logarithmic
@@ -33,7 +34,8 @@ func (w *window) carefulStep(m *messages, o *operator, t, next int) (logScale fl
 		return logScale, true
 	}
 	simd.Exp(weighted, logs)
-	if clear(out); o.sparse == nil {
+	clear(out)
+	if o.sparse == nil {
 		simd.MatMul(out, weighted, o.matrix, 1, w.size, w.stride, 0)
 	} else {
 		o.sparse.Apply(out, weighted)
@@ -70,7 +72,10 @@ func (w *window) mendSmall(out []float64, o *operator, logs []float64) {
 	const negligible = -40 // below one rounding error
 	terms, sums := simd.Resize(w.terms, len(o.source)), w.small[:0]
 	w.terms = terms
-	count, starts, sources, logProbs := 0, o.starts[:len(out)+1], o.source, o.logProb[:len(o.source)]
+	count := 0
+	starts := o.starts[:len(out)+1]
+	sources := o.source
+	logProbs := o.logProb[:len(o.source)]
 	for j, l := range out {
 		if l >= logTrusted {
 			continue
@@ -87,7 +92,8 @@ func (w *window) mendSmall(out []float64, o *operator, logs []float64) {
 				count++
 			}
 		}
-		if out[j] = best; count > first {
+		out[j] = best
+		if count > first {
 			shift(terms[first:count], -best)
 			sums = append(sums, pendingSum{j, count})
 		}

@@ -18,7 +18,9 @@ func Limit(matrix, start []float64, t *task.Task) ([]float64, error) {
 	row := func(i int) []float64 { return matrix[i*n:][:n] }
 	// Each closed class keeps one state, on which the start's share of the class gathers.
 	var kept []int
-	shares, leaving, onward := slices.Clone(start), make([]float64, n), make([]float64, n)
+	shares := slices.Clone(start)
+	leaving := make([]float64, n)
+	onward := make([]float64, n)
 	for k := n - 1; k >= 0; k-- {
 		if err := t.Err(); err != nil {
 			return nil, err
@@ -66,7 +68,8 @@ func restore(matrix, leaving []float64, first int) []float64 {
 		if entering[k] == 0 || leaving[k] == 0 {
 			continue
 		}
-		if probs[k] = entering[k] / leaving[k]; probs[k] > 1e100 { // the odds along a chain can pass any float
+		probs[k] = entering[k] / leaving[k]
+		if probs[k] > 1e100 { // the odds along a chain can pass any float
 			scale := leaving[k] / entering[k]
 			floats.Scale(scale, probs[:k])
 			floats.Scale(scale, entering)

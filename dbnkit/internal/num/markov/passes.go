@@ -24,7 +24,8 @@ func (w *window) runForward(carried message, tally bool) error {
 		end := last
 		if deadEnd < 0 && w.ends {
 			total, ok := w.logTotal(last)
-			if loglik, end = loglik+total, last+1; !ok {
+			loglik, end = loglik+total, last+1
+			if !ok {
 				deadEnd = last
 			}
 		}

@@ -34,7 +34,8 @@ func (w *window) visit(smoothed bool) bool {
 			end := first
 			for ; end < w.steps && onLogs(end); end++ {
 				row := w.row(w.posterior, end)
-				if w.forward.logsWith(row, end, w.logsAt(end)); smoothed {
+				w.forward.logsWith(row, end, w.logsAt(end))
+				if smoothed {
 					copy(w.scratch[0], row)
 					w.backward.logsWith(row, end, w.scratch[0])
 				}
@@ -84,7 +85,8 @@ func (b *Block) CountTransitions(counts []float64) {
 		return
 	}
 	// The posterior of a move i→j into row t is weighted[t-1,i] A[i,j] ratios[t,j].
-	w.weighted, w.ratios = simd.Resize(w.weighted, w.steps*w.stride), simd.Resize(w.ratios, w.steps*w.stride)
+	w.weighted = simd.Resize(w.weighted, w.steps*w.stride)
+	w.ratios = simd.Resize(w.ratios, w.steps*w.stride)
 	simd.MulIndexed(w.weighted, w.forward.rows, w.evidence.weights, w.index, w.stride)
 	simd.MulIndexed(w.ratios, w.backward.rows, w.evidence.weights, w.index, w.stride)
 	for t, sum := range w.sums {

@@ -35,7 +35,9 @@ func (c *Chain) newRun() *run {
 	const windowCells = 1 << 13
 	size, stride := c.Transition.size, c.Transition.stride
 	r := &run{Chain: c, size: size, stride: stride, span: max(8, windowCells/stride), logliks: make([]float64, len(c.Bounds)-1)}
-	r.floor, r.ones.row, r.start.row = make([]float64, stride), make([]float64, stride), make([]float64, stride)
+	r.floor = make([]float64, stride)
+	r.ones.row = make([]float64, stride)
+	r.start.row = make([]float64, stride)
 	simd.Fill(r.floor[:size], lowest)
 	simd.Fill(r.ones.row[:size], highest)
 	copy(r.start.row, c.Prior)

@@ -66,7 +66,8 @@ func (t *Transition) operator(source, target []int32) *operator {
 		o.source[next[j]], o.prob[next[j]], o.logProb[next[j]] = source[entry], t.prob[entry], t.logProb[entry]
 		next[j]++
 	}
-	if o.band = o.diagonals(t.stride); !t.dense() {
+	o.band = o.diagonals(t.stride)
+	if !t.dense() {
 		o.sparse = simd.NewSparse(o.starts, o.source, o.prob)
 		return o
 	}

@@ -35,7 +35,8 @@ func (w *worker) decode(u unit, path []int32) error {
 			previous.trace(u.first, path[previous.first:], true)
 			tracedFrom[piece-1] = path[win.first]
 		}
-		if previous = win; !win.ends {
+		previous = win
+		if !win.ends {
 			win.forward.save(&marks[piece+1], win.steps-1)
 			top := simd.Largest(marks[piece+1].row[:w.size])
 			shift(marks[piece+1].row, -top)
@@ -94,7 +95,8 @@ func (w *window) runContenders(o *operator, first, last int) {
 		simd.ShiftRows(worst, w.top[:], w.stride)
 		count, enough, contenders := 0, w.top[0], w.contenders
 		for i, most := range bounds.most[:len(scores)] {
-			if contenders[count] = int32(i); scores[i]+most >= enough {
+			contenders[count] = int32(i)
+			if scores[i]+most >= enough {
 				count++
 			}
 		}
@@ -131,12 +133,16 @@ func (w *window) traceFromBest(sequence int, path []int32) bool {
 // meeting the path that is already there.
 func (w *window) trace(sequence int, path []int32, mending bool) {
 	first, last := w.rowsOf(sequence)
-	o, scores, stride, state := w.Transition.forward(), w.forward.rows, w.stride, path[last]
+	o := w.Transition.forward()
+	scores := w.forward.rows
+	stride := w.stride
+	state := path[last]
 	for t := last - 1; t >= first; t-- {
 		before, logs := scores[t*stride:], w.evidence.logs[int(w.index[t])*stride:]
 		enough := logspace.Tying(before[stride+int(state)])
 		for k, end := o.starts[state], o.starts[state+1]; k < end; k++ {
-			if state = o.source[k]; before[state]+logs[state]+o.logProb[k] >= enough {
+			state = o.source[k]
+			if before[state]+logs[state]+o.logProb[k] >= enough {
 				break
 			}
 		}

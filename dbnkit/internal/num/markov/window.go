@@ -76,7 +76,8 @@ func (w *window) load(u unit, piece int, withWeights bool) {
 
 func (w *window) readEvidence(withWeights bool) {
 	w.index = slices.Grow(w.index[:0], w.steps)[:w.steps]
-	if w.evidence = w.lookup; w.evidence != nil {
+	w.evidence = w.lookup
+	if w.evidence != nil {
 		for t, symbol := range w.Lookup.Symbols[w.first:][:len(w.index)] {
 			w.index[t] = symbol + 1
 		}

@@ -51,7 +51,8 @@ func Diagnose(chains [][]float64) Diagnosis {
 func normalScores(values []float64) []float64 {
 	sorted, scores := slices.Sorted(slices.Values(values)), make([]float64, len(values))
 	for i, x := range values {
-		below, upTo := sort.SearchFloat64s(sorted, x), sort.SearchFloat64s(sorted, math.Nextafter(x, math.Inf(1)))
+		below := sort.SearchFloat64s(sorted, x)
+		upTo := sort.SearchFloat64s(sorted, math.Nextafter(x, math.Inf(1)))
 		scores[i] = distuv.UnitNormal.Quantile((float64(below+upTo+1)/2 - 0.375) / (float64(len(values)) + 0.25))
 	}
 	return scores
@@ -60,7 +61,9 @@ func normalScores(values []float64) []float64 {
 // compare returns R-hat and the effective size of chains of length n, laid end to end.
 func compare(all []float64, n int) (rHat, size float64) {
 	fft := fourier.NewFFT(2 << bits.Len(uint(n)))
-	padded, autocovariances, length := make([]float64, fft.Len()), make([]float64, n), float64(n)
+	padded := make([]float64, fft.Len())
+	autocovariances := make([]float64, n)
+	length := float64(n)
 	var means []float64
 	for c := range slices.Chunk(all, n) {
 		means = append(means, stat.Mean(c, nil))

@@ -118,7 +118,8 @@ func (s *sampler) move(c *chain, warming bool) (err error) {
 	logRatio := next.Value - c.Value
 	if jump {
 		proposed := s.proposal.logDensity(next.X)
-		if logRatio += s.proposal.logDensity(c.X) - proposed; warming {
+		logRatio += s.proposal.logDensity(c.X) - proposed
+		if warming {
 			c.tried = append(c.tried, Draw{next.X, next.Value - proposed})
 		}
 	}
@@ -141,9 +142,13 @@ func (s *sampler) adapt(chains []chain) {
 	jumps, jumpChance, steps, stepChance := 1.0, goodJump, 1.0, goodStep
 	for i := range chains {
 		c := &chains[i]
-		tried, visited = append(tried, latest(c.tried)...), append(visited, latest(c.draws[len(c.draws)/3:])...)
+		tried = append(tried, latest(c.tried)...)
+		visited = append(visited, latest(c.draws[len(c.draws)/3:])...)
 		jumps, jumpChance, steps, stepChance = jumps+c.jumps.count, jumpChance+c.jumps.chance, steps+c.steps.count, stepChance+c.steps.chance
-		c.jumps.count, c.jumps.chance, c.steps.count, c.steps.chance = 0, 0, 0, 0
+		c.jumps.count = 0
+		c.jumps.chance = 0
+		c.steps.count = 0
+		c.steps.chance = 0
 	}
 	s.stride *= math.Exp(1.5 * (stepChance/steps - goodStep))
 	s.jumpShare = min(max(jumpChance/jumps/goodJump, 0.2), 0.98)

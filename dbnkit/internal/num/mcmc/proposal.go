@@ -117,7 +117,9 @@ func (p *proposal) refitted(tried, visited []Draw) *proposal {
 	if count < 2 {
 		return guarded(whole, []component{whole}, []float64{1})
 	}
-	parts, shares, owned := make([]component, count), make([]float64, count), whole.split(sample, weights, count)
+	parts := make([]component, count)
+	shares := make([]float64, count)
+	owned := whole.split(sample, weights, count)
 	for range iterations {
 		for k := range parts {
 			parts[k], shares[k] = whole.updated(sample, owned[k]), 1+floats.Sum(owned[k])

@@ -139,7 +139,8 @@ func Draw(probs []float64, u float64) int {
 	last := 0
 	for i, p := range probs {
 		if p > 0 {
-			if u -= p; u < 0 {
+			u -= p
+			if u < 0 {
 				return i
 			}
 			last = i

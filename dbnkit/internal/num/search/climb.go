@@ -74,7 +74,8 @@ func (c *Climber) leap(from Point) (Point, error) {
 	// On a wide plateau those can straddle a rise at its edge.
 	const narrowest, mostHalvings = 2, 10
 	for range mostHalvings {
-		if open = slices.DeleteFunc(open, func(i int) bool { return flat[i] == 0 || fallen[i]-flat[i] < narrowest }); len(open) == 0 || best.Value > from.Value {
+		open = slices.DeleteFunc(open, func(i int) bool { return flat[i] == 0 || fallen[i]-flat[i] < narrowest })
+		if len(open) == 0 || best.Value > from.Value {
 			break
 		}
 		for _, i := range open {
@@ -105,10 +106,12 @@ func (c *Climber) follow(from Point, steps int) (best Point, err error) {
 	for op, stuck := method.Init(here); stuck == nil && idle < 2 && trials < mostTrials; op, stuck = method.Iterate(here) {
 		switch {
 		case op == optimize.MajorIteration:
-			if idle, trials, steps = idle+1, 0, steps-1; best.Value-reached > negligible {
+			idle, trials, steps = idle+1, 0, steps-1
+			if best.Value-reached > negligible {
 				idle = 0
 			}
-			if reached = best.Value; c.Stepped != nil && !c.Stepped(best) || steps == 0 {
+			reached = best.Value
+			if c.Stepped != nil && !c.Stepped(best) || steps == 0 {
 				return best, nil
 			}
 		case op&optimize.FuncEvaluation != 0:
@@ -119,7 +122,8 @@ func (c *Climber) follow(from Point, steps int) (best Point, err error) {
 			if at, err = c.F.at(x); err != nil {
 				return best, err
 			}
-			if here.F, trials = -at.Value, trials+1; at.Value > best.Value {
+			here.F, trials = -at.Value, trials+1
+			if at.Value > best.Value {
 				best = at
 			}
 		}

@@ -54,7 +54,8 @@ func (f Func) probe(at Point, coordinates []int, gauges []gauge, target float64)
 	const rounds, firstStep = 12, 0.1
 	open := slices.Clone(coordinates)
 	for _, i := range open {
-		if gauges[i] = (gauge{scale: gauges[i].scale, tooLong: math.Inf(1)}); gauges[i].scale == 0 {
+		gauges[i] = (gauge{scale: gauges[i].scale, tooLong: math.Inf(1)})
+		if gauges[i].scale == 0 {
 			gauges[i].scale = firstStep
 		}
 	}
@@ -73,7 +74,8 @@ func (f Func) probe(at Point, coordinates []int, gauges []gauge, target float64)
 	}
 	for _, i := range open {
 		g := &gauges[i]
-		if g.lopsided = true; math.IsInf(g.tooLong, 1) {
+		g.lopsided = true
+		if math.IsInf(g.tooLong, 1) {
 			g.scale = firstStep // nothing depends on it
 		} else if g.tooShort > 0 {
 			g.scale = g.tooShort

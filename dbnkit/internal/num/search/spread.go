@@ -37,7 +37,8 @@ func CurvatureOver(f Func, x []float64, step float64) (Spread, error) {
 	var basis [][]float64
 	for i, g := range gauges {
 		unit := make([]float64, len(x))
-		if unit[i] = g.scale; g.lopsided {
+		unit[i] = g.scale
+		if g.lopsided {
 			s.Edges = append(s.Edges, unit)
 		} else {
 			basis = append(basis, unit)
@@ -52,7 +53,8 @@ func CurvatureOver(f Func, x []float64, step float64) (Spread, error) {
 		for j := i; j >= 0; j-- {
 			for _, by := range [2]float64{step, -step} {
 				point := floats.AddScaledTo(make([]float64, len(x)), x, by, basis[i])
-				if points = append(points, point); j < i {
+				points = append(points, point)
+				if j < i {
 					floats.AddScaled(point, by, basis[j])
 				}
 			}

@@ -44,7 +44,8 @@ func (s *Surveyor) Step() (settled bool, err error) {
 	}
 	dim := len(s.X)
 	pairs := max(20, dim*(dim+1)+2)
-	if settled = s.calm >= calmSteps; settled {
+	settled = s.calm >= calmSteps
+	if settled {
 		pairs *= 4
 	}
 	slopes, h, err := s.survey(level, pairs)
@@ -84,7 +85,8 @@ func (s *Surveyor) listen() (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if values = slices.DeleteFunc(values, func(v float64) bool { return math.IsInf(v, -1) }); len(values) < 2 {
+	values = slices.DeleteFunc(values, func(v float64) bool { return math.IsInf(v, -1) })
+	if len(values) < 2 {
 		return 0, ErrNoCurvature
 	}
 	level, noise := stat.MeanStdDev(values, nil)
@@ -135,7 +137,10 @@ func (s *Surveyor) survey(level float64, pairs int) (*mat.VecDense, *mat.SymDens
 	}
 	terms := 1 + dim*(dim+1)/2
 	// The evaluations at the centre count for four pairs.
-	linear, odd, quadratic, even := []float64{}, []float64{}, append([]float64{2}, make([]float64, terms-1)...), []float64{0}
+	linear := []float64{}
+	odd := []float64{}
+	quadratic := append([]float64{2}, make([]float64, terms-1)...)
+	even := []float64{0}
 	for k, z := range offsets {
 		above, below := values[2*k], values[2*k+1]
 		if math.IsInf(above+below, -1) {

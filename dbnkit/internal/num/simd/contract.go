@@ -74,7 +74,10 @@ func contractPlain(k *Contraction, c, x, y []float64, more, maxSum bool) {
 // addFourScaled reads and writes dst once for four terms of the commonest form.
 func addFourScaled(dst, x, y []float64, terms *[8]int32) {
 	x0, x1, x2, x3 := x[terms[0]], x[terms[2]], x[terms[4]], x[terms[6]]
-	y0, y1, y2, y3 := y[terms[1]:][:len(dst)], y[terms[3]:][:len(dst)], y[terms[5]:][:len(dst)], y[terms[7]:][:len(dst)]
+	y0 := y[terms[1]:][:len(dst)]
+	y1 := y[terms[3]:][:len(dst)]
+	y2 := y[terms[5]:][:len(dst)]
+	y3 := y[terms[7]:][:len(dst)]
 	for i := range dst {
 		dst[i] += (x0*y0[i] + x1*y1[i]) + (x2*y2[i] + x3*y3[i])
 	}
@@ -114,7 +117,8 @@ func Survey(xs []float64) (sum, least, leastPositive float64) { return survey(xs
 func surveyPlain(xs []float64) (sum, least, leastPositive float64) {
 	least, leastPositive = math.Inf(1), math.Inf(1)
 	for _, x := range xs {
-		if sum += x; x == 0 {
+		sum += x
+		if x == 0 {
 			least = 0
 		} else if x < leastPositive {
 			leastPositive = x

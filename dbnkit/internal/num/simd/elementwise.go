@@ -104,7 +104,8 @@ func logAddPlain(dst, a, b []float64) {
 	for i := range dst {
 		larger := max(a[i], b[i], Never)
 		share := [1]float64{min(a[i], b[i]) - larger}
-		if dst[i] = larger; share[0] > negligible {
+		dst[i] = larger
+		if share[0] > negligible {
 			expPlain(share[:], share[:])
 			share[0]++
 			logPlain(share[:], share[:])

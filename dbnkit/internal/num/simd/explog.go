@@ -29,7 +29,8 @@ func expPlain(dst, src []float64) {
 	const rounder = 0x1.8p52 // adding it leaves the nearest integer in the low bits
 	for i, x := range src[:len(dst)] {
 		if !(x > -708 && x < 709) {
-			if dst[i] = 0; !(x <= -708) {
+			dst[i] = 0
+			if !(x <= -708) {
 				dst[i] = math.Exp(x)
 			}
 			continue

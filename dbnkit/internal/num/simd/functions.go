@@ -36,8 +36,10 @@ func Hypot(dst, a, b []float64) { overTwo(dst, a, b, functions.hypot, math.Hypot
 func Pow(dst, a, b []float64) { overTwo(dst, a, b, functions.pow, math.Pow) }
 
 func overOne(dst, a []float64, kernel func(dst, a []float64), plain func(float64) float64) {
-	if a = a[:len(dst)]; kernel != nil {
-		if kernel(dst, a); !math.IsNaN(Sum(dst)) {
+	a = a[:len(dst)]
+	if kernel != nil {
+		kernel(dst, a)
+		if !math.IsNaN(Sum(dst)) {
 			return
 		}
 	}
@@ -49,8 +51,10 @@ func overOne(dst, a []float64, kernel func(dst, a []float64), plain func(float64
 }
 
 func overTwo(dst, a, b []float64, kernel func(dst, a, b []float64), plain func(a, b float64) float64) {
-	if a, b = a[:len(dst)], b[:len(dst)]; kernel != nil {
-		if kernel(dst, a, b); !math.IsNaN(Sum(dst)) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	if kernel != nil {
+		kernel(dst, a, b)
+		if !math.IsNaN(Sum(dst)) {
 			return
 		}
 	}

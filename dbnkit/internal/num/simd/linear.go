@@ -49,7 +49,8 @@ func product(dst, base, a, b []float64, m, k, n, aRow, aCol int) {
 }
 
 func productPlain(dst, base, a, b []float64, m, k, n, aRow, aCol int) {
-	if copy(dst[:m*n], base); base == nil {
+	copy(dst[:m*n], base)
+	if base == nil {
 		clear(dst[:m*n])
 	}
 	if k > 0 {
@@ -64,7 +65,8 @@ func ProductSymmetric(dst, base, a, b []float64, m, k, n, aRow, aCol int) {
 		product(dst, base, a, b, m, k, n, aRow, aCol)
 		return
 	}
-	if copy(dst[:m*n], base); base == nil {
+	copy(dst[:m*n], base)
+	if base == nil {
 		clear(dst[:m*n])
 	}
 	for i := 0; i+1 < m; i += 2 {

@@ -29,11 +29,17 @@ func diagonalNormalsPlain(dst, x, centre, scale, constant []float64, rows, dim, 
 	for t := range rows {
 		point := x[t*dim:][:dim]
 		for j := 0; j < stride; j += 4 {
-			s0, s1, s2, s3 := constant[j], constant[j+1], constant[j+2], constant[j+3]
+			s0 := constant[j]
+			s1 := constant[j+1]
+			s2 := constant[j+2]
+			s3 := constant[j+3]
 			for d, v := range point {
 				at := d*stride + j
 				c, s := centre[at:at+4:at+4], scale[at:at+4:at+4]
-				z0, z1, z2, z3 := (v-c[0])*s[0], (v-c[1])*s[1], (v-c[2])*s[2], (v-c[3])*s[3]
+				z0 := (v - c[0]) * s[0]
+				z1 := (v - c[1]) * s[1]
+				z2 := (v - c[2]) * s[2]
+				z3 := (v - c[3]) * s[3]
 				s0, s1, s2, s3 = s0-z0*z0, s1-z1*z1, s2-z2*z2, s3-z3*z3
 			}
 			out := (*[4]float64)(dst[t*stride+j:])
@@ -46,14 +52,20 @@ func fullNormalsPlain(dst, x, centre, scale, constant []float64, rows, dim, stri
 	for t := range rows {
 		point := x[t*dim:][:dim]
 		for j := 0; j < stride; j += 4 {
-			s0, s1, s2, s3 := constant[j], constant[j+1], constant[j+2], constant[j+3]
+			s0 := constant[j]
+			s1 := constant[j+1]
+			s2 := constant[j+2]
+			s3 := constant[j+3]
 			at := j
 			for r := range dim {
 				var z0, z1, z2, z3 float64
 				for d, v := range point[:r+1] {
 					from := d*stride + j
 					c, s := centre[from:from+4:from+4], scale[at:at+4:at+4]
-					z0, z1, z2, z3 = z0+(v-c[0])*s[0], z1+(v-c[1])*s[1], z2+(v-c[2])*s[2], z3+(v-c[3])*s[3]
+					z0 = z0 + (v-c[0])*s[0]
+					z1 = z1 + (v-c[1])*s[1]
+					z2 = z2 + (v-c[2])*s[2]
+					z3 = z3 + (v-c[3])*s[3]
 					at += stride
 				}
 				s0, s1, s2, s3 = s0-z0*z0, s1-z1*z1, s2-z2*z2, s3-z3*z3

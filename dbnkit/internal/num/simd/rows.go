@@ -65,7 +65,9 @@ func scaleRowsPlain(rows, factors []float64, stride int) {
 func mulIndexedPlain(dst, rows, table []float64, index []int32, stride int) {
 	for i, k := range index {
 		for at, from := i*stride, int(k)*stride; at < (i+1)*stride; at, from = at+4, from+4 {
-			d, r, w := dst[at:at+4:at+4], rows[at:at+4:at+4], table[from:from+4:from+4]
+			d := dst[at : at+4 : at+4]
+			r := rows[at : at+4 : at+4]
+			w := table[from : from+4 : from+4]
 			d[0], d[1], d[2], d[3] = r[0]*w[0], r[1]*w[1], r[2]*w[2], r[3]*w[3]
 		}
 	}

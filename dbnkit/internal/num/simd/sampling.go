@@ -43,7 +43,8 @@ func (g *Generator) Seed(source interface{ Uint64() uint64 }) {
 // Uniforms fills dst with numbers strictly between 0 and 1.
 func (g *Generator) Uniforms(dst []float64) {
 	whole := len(dst) &^ 7
-	if sampling.uniforms(dst[:whole], &g.state); whole < len(dst) {
+	sampling.uniforms(dst[:whole], &g.state)
+	if whole < len(dst) {
 		sampling.uniforms(g.spare[:8], &g.state)
 		copy(dst[whole:], g.spare[:])
 	}
@@ -53,7 +54,8 @@ func (g *Generator) Uniforms(dst []float64) {
 func (g *Generator) Normals(dst []float64) {
 	whole := len(dst) &^ 15
 	sampling.uniforms(dst[:whole], &g.state)
-	if sampling.boxMuller(dst[:whole/2], dst[whole/2:whole]); whole < len(dst) {
+	sampling.boxMuller(dst[:whole/2], dst[whole/2:whole])
+	if whole < len(dst) {
 		g.Normals(g.spare[:])
 		copy(dst[whole:], g.spare[:])
 	}

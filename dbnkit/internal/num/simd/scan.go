@@ -44,7 +44,9 @@ func (s *Scan) check(messages []float64, at, steps, direction int) {
 	last := s.Stride - 1
 	_, _ = messages[at*s.Stride+last], messages[(at+steps*direction)*s.Stride+last]
 	_, _ = s.Index[at], s.Index[at+(steps-1)*direction]
-	_, _, _ = s.Matrix[s.Stride*s.Stride-1], s.Floor[last], s.Scratch[last]
+	_ = s.Matrix[s.Stride*s.Stride-1]
+	_ = s.Floor[last]
+	_ = s.Scratch[last]
 }
 
 // MaxRows sets dst[j] to the largest of scores[i] + matrix[i,j] over the listed
@@ -74,7 +76,9 @@ func sumProductPlain(s *Scan, messages []float64, at, steps, direction int) int 
 
 // sumProduct4Plain keeps the message in registers.
 func sumProduct4Plain(s *Scan, messages []float64, at, steps, direction int) int {
-	a, floor, m := (*[16]float64)(s.Matrix), (*[4]float64)(s.Floor), (*[4]float64)(messages[4*at:])
+	a := (*[16]float64)(s.Matrix)
+	floor := (*[4]float64)(s.Floor)
+	m := (*[4]float64)(messages[4*at:])
 	m0, m1, m2, m3 := m[0], m[1], m[2], m[3]
 	for done, weights, index := 1, s.Weights, s.Index; ; done++ {
 		row := 4 * int(index[at])

@@ -6,7 +6,8 @@ func init() {
 		return
 	}
 	narrowLinear = &linearKernels{productAVX2, factorAVX2, substituteAVX2, scaleToAVX2}
-	if wideLinear = narrowLinear; path == "avx512" {
+	wideLinear = narrowLinear
+	if path == "avx512" {
 		wideLinear = &linearKernels{productAVX512, factorAVX512, substituteAVX512, scaleToAVX512}
 	}
 }

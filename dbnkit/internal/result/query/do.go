@@ -54,7 +54,8 @@ func switchedTable(net *network.Network, f *network.Family) model.CPD {
 		f.CPD.(cpd.Discrete).Probs(probs, c, nil)
 		first := c * (len(probs) + 1)
 		for state, p := range probs {
-			if d.Entries = append(d.Entries, model.Entry{Row: first + state, State: state, P: 1}); p > 0 {
+			d.Entries = append(d.Entries, model.Entry{Row: first + state, State: state, P: 1})
+			if p > 0 {
 				d.Entries = append(d.Entries, model.Entry{Row: first + len(probs), State: state, P: p})
 			}
 		}
@@ -120,6 +121,7 @@ func MakeInput(declared *model.Declaration, name string) error {
 	if declared.Nodes[i].Columns != nil {
 		return fmt.Errorf("node %q is a vector, and only discrete and scalar nodes can be set", name)
 	}
-	declared.Nodes, declared.Inputs = slices.Delete(declared.Nodes, i, i+1), append(declared.Inputs, name)
+	declared.Nodes = slices.Delete(declared.Nodes, i, i+1)
+	declared.Inputs = append(declared.Inputs, name)
 	return nil
 }

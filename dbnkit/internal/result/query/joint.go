@@ -41,17 +41,22 @@ func AddJoint(declared *model.Declaration, net *network.Network, names []string)
 		case slices.Contains(variables, v):
 			return Joint{}, fmt.Errorf("%q is named twice", name)
 		}
-		variables, titles, lag = append(variables, v), append(titles, net.ParentName(v)), max(lag, v.Lag)
-		if size *= len(net.Variables[v.Variable].States); size > MaxJointStates {
+		variables = append(variables, v)
+		titles = append(titles, net.ParentName(v))
+		lag = max(lag, v.Lag)
+		size *= len(net.Variables[v.Variable].States)
+		if size > MaxJointStates {
 			return Joint{}, fmt.Errorf("%s have %d combinations of states, and the limit is %d", phrase.List(titles), size, MaxJointStates)
 		}
 	}
 	j := Joint{Node: freshName(declared, "joint"), Title: strings.Join(titles, ","), Columns: Combinations(net, variables)}
 	node := model.Node{Name: j.Node, CPD: model.CPD{Kind: model.KindTable, Parents: titles}}
 	for state := range size {
-		node.States, node.CPD.Entries = append(node.States, strconv.Itoa(state)), append(node.CPD.Entries, model.Entry{Row: state, State: state, P: 1})
+		node.States = append(node.States, strconv.Itoa(state))
+		node.CPD.Entries = append(node.CPD.Entries, model.Entry{Row: state, State: state, P: 1})
 	}
-	if node.States = append(node.States, tooEarly); lag > 0 {
+	node.States = append(node.States, tooEarly)
+	if lag > 0 {
 		node.Initial = model.Initial{{Kind: model.KindTable, Entries: []model.Entry{{State: size, P: 1}}}}
 	}
 	declared.Nodes = append(declared.Nodes, node)

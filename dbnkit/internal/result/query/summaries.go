@@ -33,7 +33,8 @@ func Moments(v *network.Variable, probs frame.Frame) frame.Frame {
 	for state := 0; !numeric && state < len(values); state++ {
 		values[state] = float64(state)
 	}
-	means, sds := frame.NewFloats(v.Name+".mean", probs.Rows()), frame.NewFloats(v.Name+".sd", probs.Rows())
+	means := frame.NewFloats(v.Name+".mean", probs.Rows())
+	sds := frame.NewFloats(v.Name+".sd", probs.Rows())
 	for row := range probs.Rows() {
 		var mean, variance float64
 		for state, x := range values {

@@ -18,7 +18,8 @@ func (c *cloud) followCurve(m marginal, g grid) {
 	if len(g.z) == fewPoints {
 		c.knots = c.knots[:0]
 		for _, z := range g.z {
-			if z = min(max(z, -reach), reach); len(c.knots) == 0 || z > c.knots[len(c.knots)-1].z {
+			z = min(max(z, -reach), reach)
+			if len(c.knots) == 0 || z > c.knots[len(c.knots)-1].z {
 				c.knots = append(c.knots, knot{z, m.quantile(distuv.UnitNormal.CDF(z), nil)})
 			}
 			c.slots[0] = append(c.slots[0], c.knots[len(c.knots)-1].x)
@@ -52,7 +53,9 @@ func (c *cloud) enumerate(m marginal) bool {
 	}
 	for x, below := least, 0.0; x <= most; x++ {
 		reached := max(below, m.cdf(x))
-		c.slots[0], c.weights, below = append(c.slots[0], x), append(c.weights, reached-below), reached
+		c.slots[0] = append(c.slots[0], x)
+		c.weights = append(c.weights, reached-below)
+		below = reached
 	}
 	return true
 }
@@ -62,7 +65,8 @@ func (c *cloud) refine(m marginal, left, right knot, depth int) {
 	const tolerance, deepest = 1e-5, 12
 	middle := knot{x: left.x/2 + right.x/2}
 	reached := m.cdf(middle.x)
-	if middle.z = probit(reached); !(left.z < middle.z && middle.z < right.z) {
+	middle.z = probit(reached)
+	if !(left.z < middle.z && middle.z < right.z) {
 		c.refined = append(c.refined, right)
 		return
 	}

@@ -209,7 +209,8 @@ func cholesky(root, cov []float64, dim int, columns []int) {
 	for i, row := range columns {
 		for j, column := range columns[:i+1] {
 			rest := cov[row*dim+column] - floats.Dot(root[i*n:][:j], root[j*n:][:j])
-			switch root[i*n+j] = 0; {
+			root[i*n+j] = 0
+			switch {
 			case i == j && rest > 1e-14*cov[row*dim+row]:
 				root[i*n+j] = math.Sqrt(rest)
 			case i != j && root[j*n+j] > 0:
@@ -257,7 +258,8 @@ func (c *cloud) direction(e *expression) int {
 	if slices.IsSorted(y) {
 		return 1
 	}
-	if slices.Reverse(y); slices.IsSorted(y) {
+	slices.Reverse(y)
+	if slices.IsSorted(y) {
 		return -1
 	}
 	return 0

@@ -37,7 +37,8 @@ func (m marginal) mean() (mean float64) {
 func covariance(a, b marginal) (cov float64) {
 	meanA, meanB := a.mean(), b.mean()
 	for k, weight := range a.Weights {
-		if cov += weight * (a.Means[k*a.dim+a.column] - meanA) * (a.Means[k*a.dim+b.column] - meanB); a.Covs != nil {
+		cov += weight * (a.Means[k*a.dim+a.column] - meanA) * (a.Means[k*a.dim+b.column] - meanB)
+		if a.Covs != nil {
 			cov += weight * a.Covs[(k*a.dim+a.column)*a.dim+b.column]
 		}
 	}

@@ -89,7 +89,8 @@ func New(r Request, net *network.Network, nodes []int) (*Plan, error) {
 
 func (p *Plan) add(list int, names []string, fill func([]float64, *engine.Belief, *cloud) error) {
 	if len(names) > 0 {
-		p.tasks[list], p.Names = append(p.tasks[list], job{len(p.Names), len(names), fill}), append(p.Names, names...)
+		p.tasks[list] = append(p.tasks[list], job{len(p.Names), len(names), fill})
+		p.Names = append(p.Names, names...)
 	}
 }
 
@@ -106,7 +107,8 @@ func (p *Plan) locate(net *network.Network, columns []string) (list int, places 
 	var joint []string
 	for i, node := range p.nodes {
 		own := net.Variables[node].Columns
-		if joint = append(joint, own...); !slices.ContainsFunc(columns, func(name string) bool { return !slices.Contains(own, name) }) {
+		joint = append(joint, own...)
+		if !slices.ContainsFunc(columns, func(name string) bool { return !slices.Contains(own, name) }) {
 			return i, indices(own, columns)
 		}
 	}
@@ -129,14 +131,16 @@ func (p *Plan) addExpression(net *network.Network, named Named, refitted bool) e
 	bound, err := parsed.Bind(func(m formula.Mention) (formula.Meaning, error) {
 		var known []string
 		for _, param := range net.Params {
-			if known = append(known, param.Name); param.Name == m.String() && refitted {
+			known = append(known, param.Name)
+			if param.Name == m.String() && refitted {
 				return formula.Meaning{}, fmt.Errorf("parameter %q changes with each refit, so an expression cannot mention it", param.Name)
 			} else if param.Name == m.String() {
 				return formula.Meaning{Value: formula.Number(param.Value)}, nil
 			}
 		}
 		for node, v := range net.Nodes() {
-			if known = append(known, v.Columns...); !slices.Contains(v.Columns, m.String()) {
+			known = append(known, v.Columns...)
+			if !slices.Contains(v.Columns, m.String()) {
 				continue
 			}
 			if !slices.Contains(p.nodes, node) {
@@ -222,7 +226,8 @@ func (p *Plan) Attach(out *engine.Output, set func(step, first int, values []flo
 	var wrote atomic.Bool
 	out.Nodes = p.nodes
 	out.Write = func(i, first, end int, rows []float64, stride int) {
-		if wrote.Store(true); i < p.reported {
+		wrote.Store(true)
+		if i < p.reported {
 			write(i, first, end, rows, stride)
 		}
 	}

@@ -24,7 +24,8 @@ func (c Case) Job(verb engine.Verb) *engine.Job {
 func (c Case) Append(from Case, first, end int) {
 	for i, v := range c.Net.Variables {
 		source, series := &from.Data.Series[i], &c.Data.Series[i]
-		if series.Complete = source.Complete; source.States != nil {
+		series.Complete = source.Complete
+		if source.States != nil {
 			series.States = append(series.States, source.States[first:end]...)
 		}
 		if source.Soft != nil {

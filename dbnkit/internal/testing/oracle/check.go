@@ -155,7 +155,9 @@ func (c Case) Key(state func(node, step int) int) string {
 
 // CheckDraws returns an error if a sampler draws a path too often for its probability, or too seldom.
 func (c Case) CheckDraws(sampler engine.PathSampler, draws int, want map[string]float64) error {
-	outs, tables, got := make([]*engine.Output, draws), make([]Table, draws), map[string]float64{}
+	outs := make([]*engine.Output, draws)
+	tables := make([]Table, draws)
+	got := map[string]float64{}
 	for i := range outs {
 		outs[i], tables[i] = c.Output(true)
 	}

@@ -198,7 +198,8 @@ func (c Case) Expect() network.Stats {
 				if f.Carried || !isParent && !one.hasEvidence(node, step) {
 					continue
 				}
-				evaluator, batch := must(f.CPD.NewEvaluator()), (&evidence.Batcher{Net: c.Net, Data: one.Data}).Batch(f, step, step+1)
+				evaluator := must(f.CPD.NewEvaluator())
+				batch := (&evidence.Batcher{Net: c.Net, Data: one.Data}).Batch(f, step, step+1)
 				for state := range max(1, len(f.Shape.States)) {
 					if f.Shape.States != nil {
 						batch.States, batch.Soft = []int32{int32(state)}, nil
@@ -238,7 +239,8 @@ func (c Case) Decode(path Table) (best, given []float64) {
 		for node, v := range c.Net.Nodes() {
 			for step := range one.Data.Steps() {
 				if v.Discrete() && (!v.Observed || one.state(node, step) >= 0 || one.evidenceBelow(node, step)) {
-					chosen, key = append(chosen, [2]int{node, step}), append(key, byte(path[node][c.Data.Bounds[i]+step][0]))
+					chosen = append(chosen, [2]int{node, step})
+					key = append(key, byte(path[node][c.Data.Bounds[i]+step][0]))
 				}
 			}
 		}

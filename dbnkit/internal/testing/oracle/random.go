@@ -107,7 +107,9 @@ func (m *maker) parents(before, reach int, static bool) (names []string, cases, 
 		i, lag := m.IntN(len(m.nodes)), m.IntN(reach+1)
 		name := fmt.Sprintf("%s[t-%d]", m.nodes[i].Name, lag)
 		if len(names) < 3 && (lag > 0 || i < before) && (!static || lag == 0 && m.nodes[i].Static) && !slices.Contains(names, name) {
-			names, cases, largestLag = append(names, name), cases*len(m.nodes[i].States), max(largestLag, lag)
+			names = append(names, name)
+			cases = cases * len(m.nodes[i].States)
+			largestLag = max(largestLag, lag)
 		}
 	}
 	return names, cases, largestLag
@@ -157,9 +159,11 @@ func (m *maker) sensor(name string) model.Node {
 		}
 		return d, lag
 	}
-	node, regressors := model.Node{Name: name, Observed: true}, [][]string{nil, {"u"}, {name + "[t-1]"}}[m.IntN(3)]
+	node := model.Node{Name: name, Observed: true}
+	regressors := [][]string{nil, {"u"}, {name + "[t-1]"}}[m.IntN(3)]
 	var lag int
-	if node.CPD, lag = gaussian(m.Lag, regressors...); lag > 0 || slices.Contains(regressors, name+"[t-1]") {
+	node.CPD, lag = gaussian(m.Lag, regressors...)
+	if lag > 0 || slices.Contains(regressors, name+"[t-1]") {
 		first, _ := gaussian(0)
 		node.Initial = model.Initial{first}
 	}

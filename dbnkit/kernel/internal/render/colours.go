@@ -67,7 +67,8 @@ func cover(colours []color.RGBA, tolerance int) color.Palette {
 		if covered {
 			continue
 		}
-		if palette = append(palette, colour); len(palette) > 256 {
+		palette = append(palette, colour)
+		if len(palette) > 256 {
 			return nil
 		}
 	}

@@ -113,7 +113,8 @@ func records(list reflect.Value) page {
 
 // brief returns a value for a table's cell. It never gives an address, which would differ between runs.
 func brief(value reflect.Value) any {
-	switch value = reflect.Indirect(value); {
+	value = reflect.Indirect(value)
+	switch {
 	case !value.IsValid():
 		return nil
 	case value.CanInt() || value.CanFloat():

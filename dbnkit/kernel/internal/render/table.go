@@ -143,7 +143,8 @@ func oneLine(text string) string {
 	var line strings.Builder
 	length := 0
 	for _, r := range text {
-		if length++; length > maxCellLength {
+		length++
+		if length > maxCellLength {
 			return line.String() + ellipsis
 		}
 		if unicode.IsControl(r) {

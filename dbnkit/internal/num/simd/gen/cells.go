@@ -9,7 +9,9 @@ import (
 func (v isa) streamCells() {
 	const unordered = operand.U8(3)
 	v.function("streamCells", "func(cells, src *float64, n, stride int)")
-	cells, src, stride := parameter("cells"), parameter("src"), inBytes("stride")
+	cells := parameter("cells")
+	src := parameter("src")
+	stride := inBytes("stride")
 	consume(parameter("n"), 1, func() {
 		value, flag := b.XMM(), b.XMM()
 		b.VMOVSD(at(src), value)

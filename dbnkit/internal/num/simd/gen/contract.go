@@ -63,7 +63,8 @@ func (k *contraction) pointer(name string, i int) integer {
 func (k *contraction) write(name string) {
 	k.function(name, "func(c, x, y *float64, tiles, terms []int32, run int, mask *int64, more bool)")
 	lanes := k.load(at(parameter("mask")))
-	if k.mask = lanes; k.lanes == 8 {
+	k.mask = lanes
+	if k.lanes == 8 {
 		k.mask = b.K()
 		b.VPMOVQ2M(lanes, k.mask)
 	}
@@ -82,7 +83,8 @@ func (k *contraction) write(name string) {
 	b.DECQ(beforeLast)
 	consume(beforeLast, 2*k.lanes, func() {
 		k.chunk(false, false)
-		if advance(2*k.bytes(), k.y); !k.scaled {
+		advance(2*k.bytes(), k.y)
+		if !k.scaled {
 			advance(2*k.bytes(), k.xs...)
 		}
 		if !k.dotted {
@@ -137,7 +139,8 @@ func (k *contraction) chunk(masked ...bool) {
 		}
 	}
 	if !k.dotted {
-		if sums = k.zeros(k.height * len(masked)); k.maxSum {
+		sums = k.zeros(k.height * len(masked))
+		if k.maxSum {
 			for _, sum := range sums {
 				b.VMOVUPD(constant(math.Inf(-1)), sum)
 			}
@@ -201,7 +204,9 @@ func (k *contraction) storeDot() {
 func (v isa) survey() {
 	v.function("survey", "func(xs []float64) (sum, least, leastPositive float64)")
 	infinity, nothing := v.load(constant(math.Inf(1))), v.zeros(1)[0]
-	sums, leasts, positives := v.zeros(2), []vector{v.load(infinity), v.load(infinity)}, []vector{v.load(infinity), v.load(infinity)}
+	sums := v.zeros(2)
+	leasts := []vector{v.load(infinity), v.load(infinity)}
+	positives := []vector{v.load(infinity), v.load(infinity)}
 	p := base("xs")
 	consume(length("xs"), 4*v.lanes, func() {
 		for i := range 4 {

@@ -80,7 +80,9 @@ func (v isa) log1p(x vector) vector {
 func (v isa) atan2(y, x vector) vector {
 	up, across := v.abs(y), v.abs(x)
 	small, large := v.binary(b.VMINPD, up, across), v.binary(b.VMAXPD, up, across)
-	edge, sum, angle := v.binary(b.VMULPD, large, constant(math.Sqrt2-1)), v.binary(b.VADDPD, up, across), v.load(constant(0))
+	edge := v.binary(b.VMULPD, large, constant(math.Sqrt2-1))
+	sum := v.binary(b.VADDPD, up, across)
+	angle := v.load(constant(0))
 	top := v.load(small)
 	v.replaceIf(top, edge, less, small, v.binary(b.VSUBPD, small, large))
 	v.replaceIf(large, edge, less, small, sum)

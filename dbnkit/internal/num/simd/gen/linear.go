@@ -19,7 +19,9 @@ func init() {
 // denseProduct keeps a tile of dst in registers while it runs down b.
 func (v isa) denseProduct() {
 	v.function("product", "func(dst, base, a, b *float64, m, k, n, aRow, aCol int)")
-	aRows, aCol, stride := newFourRows(inBytes("aRow")), inBytes("aCol"), inBytes("n")
+	aRows := newFourRows(inBytes("aRow"))
+	aCol := inBytes("aCol")
+	stride := inBytes("n")
 	offset, columns := zero(), parameter("n")
 	for _, width := range map[int][]int{4: {2, 1}, 8: {4, 3, 2, 1}}[v.lanes] {
 		consume(columns, width*v.lanes, func() {
@@ -121,7 +123,9 @@ func (v isa) factorSymmetric() {
 			return offset
 		}
 		ith := func(p integer) mem { return mem{Base: p, Index: i, Scale: 8} }
-		offset, columns, weights := diagonal(), clone(stride), parameter("multipliers")
+		offset := diagonal()
+		columns := clone(stride)
+		weights := parameter("multipliers")
 		b.SUBQ(offset, columns)
 		b.LEAQ(ith(weights), weights)
 		v.addEarlierRows(row, first, weights, i, stride, stride, offset, columns)
@@ -148,7 +152,10 @@ func (v isa) factorSymmetric() {
 // substitute solves a unit triangle, whose cell (i, j) is i·across + j·along numbers on.
 func (v isa) substitute() {
 	v.function("substitute", "func(rows, multipliers *float64, k, n, rowStep, across, along int)")
-	first, weights, rowStep, along := parameter("rows"), parameter("multipliers"), inBytes("rowStep"), inBytes("along")
+	first := parameter("rows")
+	weights := parameter("multipliers")
+	rowStep := inBytes("rowStep")
+	along := inBytes("along")
 	row := clone(first)
 	eachRowIndex(func(i integer) {
 		v.addEarlierRows(row, first, weights, i, rowStep, along, zero(), inBytes("n"))
@@ -160,7 +167,10 @@ func (v isa) substitute() {
 
 func (v isa) scaleTo() {
 	v.function("scaleTo", "func(dst, rows, factors *float64, k, stride int)")
-	dst, row, factor, stride := parameter("dst"), parameter("rows"), parameter("factors"), inBytes("stride")
+	dst := parameter("dst")
+	row := parameter("rows")
+	factor := parameter("factors")
+	stride := inBytes("stride")
 	consume(parameter("k"), 1, func() {
 		x := v.broadcast(at(factor))
 		v.acrossRow(stride, func(offset integer) { b.VMOVUPD(v.binary(b.VMULPD, x, indexed(row, offset)), indexed(dst, offset)) })

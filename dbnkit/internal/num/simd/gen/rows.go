@@ -53,7 +53,11 @@ func tableRow(table, index, stride integer) integer {
 
 func (v isa) mulIndexed() {
 	v.function("mulIndexed", "func(dst, rows, table []float64, index []int32, stride int)")
-	dst, row, table, index, stride := base("dst"), base("rows"), base("table"), base("index"), inBytes("stride")
+	dst := base("dst")
+	row := base("rows")
+	table := base("table")
+	index := base("index")
+	stride := inBytes("stride")
 	consume(length("index"), 1, func() {
 		weights := tableRow(table, index, stride)
 		v.acrossRow(stride, func(offset integer) {

@@ -25,7 +25,9 @@ func init() {
 func (v isa) uniforms() {
 	v.function("uniforms", "func(dst []float64, state *[32]uint64)")
 	for half := 0; half < 64; half += v.bytes() {
-		dst, remaining, state := base("dst"), length("dst"), parameter("state")
+		dst := base("dst")
+		remaining := length("dst")
+		state := parameter("state")
 		var s [4]vector
 		for i := range s {
 			s[i] = v.load(at(state).Offset(64*i + half))
@@ -64,7 +66,8 @@ func (v isa) boxMuller() {
 		angle := v.binary(b.VMULPD, v.binary(b.VSUBPD, v.load(at(second)), constant(0.5)), constant(math.Pi))
 		square := v.binary(b.VMULPD, angle, angle)
 		fourth := v.binary(b.VMULPD, square, square)
-		s, c := v.binary(b.VMULPD, v.polynomial(square, fourth, sine), angle), v.polynomial(square, fourth, cosine)
+		s := v.binary(b.VMULPD, v.polynomial(square, fourth, sine), angle)
+		c := v.polynomial(square, fourth, cosine)
 		twice := v.binary(b.VMULPD, v.binary(b.VADDPD, radius, radius), s)
 		b.VMOVUPD(v.binary(b.VMULPD, twice, c), at(second))
 		b.VFNMADD231PD(twice, s, radius)

@@ -159,7 +159,10 @@ func (v isa) registerScan(name string, width int) {
 // maxRows is one step of the max-sum scan over a list of rows.
 func (v isa) maxRows() {
 	v.function("maxRows", "func(dst, scores, matrix []float64, rows []int32)")
-	dst, scores, matrix, columns := base("dst"), base("scores"), base("matrix"), length("dst")
+	dst := base("dst")
+	scores := base("scores")
+	matrix := base("matrix")
+	columns := length("dst")
 	stride := clone(columns)
 	b.SHLQ(operand.U8(3), stride)
 	for width := 8; width >= 1; width-- {

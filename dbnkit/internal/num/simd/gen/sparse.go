@@ -10,7 +10,10 @@ import (
 func (v isa) sparseApply() {
 	const groupBytes, entriesBytes = 20, 48
 	v.function("sparseApply", "func(dst, x *float64, groups *int32, entries *float64, n int) float64")
-	dst, x, group, entries := parameter("dst"), parameter("x"), parameter("groups"), parameter("entries")
+	dst := parameter("dst")
+	x := parameter("x")
+	group := parameter("groups")
+	entries := parameter("entries")
 	least := v.load(constant(-never))
 	element := func(base integer, index mem) mem {
 		i := b.GP64()
