@@ -1,9 +1,7 @@
 package dbnkit
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/go-gota/gota/dataframe"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
 )
 
 // call is one run of a verb, on its way from a frame to an engine's job.
@@ -27,6 +26,8 @@ type call struct {
 	input frame.Frame
 	line  *timeline.Timeline
 	data  *evidence.Data
+	// report is set once a query has put the call on a larger network.
+	report *query.Report
 }
 
 // perform runs the body of a verb on a model.
@@ -70,12 +71,7 @@ func begin(name string, kind callKind, options []Option, body func(*call) error)
 }
 
 // place words an error at a step with its sequence and row.
-func (c *call) place(err error) error {
-	if atStep, ok := errors.AsType[*evidence.StepError](err); ok {
-		return fmt.Errorf("%s: %w", c.line.Place(atStep.Step), atStep.Err)
-	}
-	return err
-}
+func (c *call) place(err error) error { return evidence.Locate(err, c.line.Place) }
 
 // answer is perform for the verbs that return one frame.
 func answer(name string, kind callKind, m *Model, options []Option, body func(*call) (frame.Frame, error)) (dataframe.DataFrame, error) {
@@ -108,14 +104,9 @@ func (c *call) observe(obs dataframe.DataFrame, ahead int) (err error) {
 	if c.input, err = view(obs, "the data"); err != nil {
 		return err
 	}
-	binding, err := bind.Match(c.net, c.input, c.columns)
-	if err != nil {
-		return err
-	}
-	c.time.Used = binding.Used
-	c.time.Taken = binding.Taken
-	c.time.Irregular = c.net.DT >= 0
-	if c.line, err = timeline.New(c.input, c.time); err == nil && ahead > 0 {
+	binding, line, err := bind.Align(c.net, c.input, c.columns, c.time)
+	c.line = line
+	if err == nil && ahead > 0 {
 		err = c.extend(ahead)
 	}
 	if err != nil {
@@ -141,59 +132,35 @@ func (c *call) extend(steps int) error {
 
 // readInputs adds the inputs of any new steps, and checks that none is lacking.
 func (c *call) readInputs() error {
-	if err := c.readFuture(); err != nil {
+	future, err := c.futureFrame()
+	if err != nil {
+		return err
+	}
+	if err := c.queries.ReadInputs(c.net, c.columns, c.input, future, c.line, c.data); err != nil {
 		return err
 	}
 	return bind.CheckInputs(c.net, c.data)
 }
 
-func (c *call) readFuture() (err error) {
-	if c.net.DT >= 0 {
-		c.data.Series[c.net.DT].Values = c.line.Elapsed()
+func (s *settings) futureFrame() (frame.Frame, error) {
+	if s.future == nil {
+		return nil, nil
 	}
-	var future frame.Frame
-	if c.future != nil {
-		future, err = view(*c.future, "option Future")
-	}
-	if err == nil {
-		future, err = c.readInterventions(future)
-	}
-	if err == nil && c.line.Ahead > 0 {
-		err = bind.ReadFuture(c.net, c.data, c.line, future, c.columns)
-	}
-	return err
+	return view(*s.future, "option Future")
 }
 
 func (c *call) job(verb engine.Verb) *engine.Job {
 	c.task.Stage(c.name, c.data.Steps())
 	return &engine.Job{Verb: verb, Net: c.net, Data: c.data, Task: c.task, Settings: c.Settings,
-		Predicts: c.line != nil && c.line.Ahead > 0 || c.queries.verb == "predict"}
+		Predicts: c.line != nil && c.line.Ahead > 0 || c.explained == "predict"}
 }
 
 func (c *call) open(verb engine.Verb) (engine.Engine, error) { return plan.Open(c.job(verb), c.engine) }
 
-// reported returns the nodes that the user chose, or else the hidden nodes. It
-// adds the observed ones if asked, or if none is hidden.
+// reported returns the nodes that the result shows; see result.Reported.
 func (c *call) reported(withObserved bool) ([]int, error) {
-	var nodes []int
-	for _, name := range c.nodes {
-		node, err := c.net.Find(name)
-		if err != nil {
-			return nil, fmt.Errorf("option Nodes: %w", err)
-		}
-		if !slices.Contains(nodes, node) {
-			nodes = append(nodes, node)
-		}
+	if c.report != nil {
+		return c.report.Nodes, nil
 	}
-	for _, observed := range []bool{false, true} {
-		if c.nodes != nil || observed && !withObserved && nodes != nil {
-			break
-		}
-		for node, v := range c.net.Nodes() {
-			if v.Observed == observed {
-				nodes = append(nodes, node)
-			}
-		}
-	}
-	return nodes, nil
+	return result.Reported(c.net, c.nodes, withObserved)
 }

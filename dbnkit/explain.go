@@ -47,7 +47,7 @@ func (e Explanation) String() string {
 // "Decode", "Predict" (of ten steps), "Score", "Fit" or "SamplePaths", in either case.
 func For(verb string) Option {
 	verb = strings.ToLower(verb)
-	return option("For", forExplain, func(s *settings) { s.queries.verb = verb }).
+	return option("For", forExplain, func(s *settings) { s.explained = verb }).
 		among(verb, "filter", "smooth", "decode", "predict", "score", "fit", "samplepaths")
 }
 
@@ -69,23 +69,25 @@ func Explain(m *Model, obs dataframe.DataFrame, options ...Option) (Explanation,
 			return errNoModel
 		}
 		c.net = m.net
-		if c.queries.verb == "fit" {
+		if c.explained == "fit" {
 			if err := c.listStates(obs); err != nil {
 				return err
 			}
 		} else if err := needNumbers(c.net); err != nil {
 			return fmt.Errorf("%w; For(\"Fit\") explains that fit", err)
 		}
-		if _, err := c.enlarge(nil); err != nil {
+		enlarged, err := c.queries.Enlarge(c.net, &c.columns)
+		if err != nil {
 			return err
 		}
+		c.net = enlarged
 		if err := c.observe(obs, 0); err != nil {
 			return err
 		}
-		if c.queries.verb == "predict" {
+		if c.explained == "predict" {
 			c.data = c.data.Extended(c.net, explainedHorizon)
 		}
-		report, err := plan.Explain(c.job(explainedVerbs[c.queries.verb]), c.engine)
+		report, err := plan.Explain(c.job(explainedVerbs[c.explained]), c.engine)
 		e = Explanation{report.Name, report.Exact, report.Note, report.Bytes, verdictFrame(report.All)}
 		return err
 	})

@@ -2,14 +2,12 @@ package dbnkit
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/learn"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/stream"
 )
 
 // Learner is online EM: it learns parameters from rows as they come, and sees each
@@ -17,8 +15,8 @@ import (
 // and several may be interleaved. Its memory grows with the number of sequences,
 // never with their length. Goroutines may share a learner.
 type Learner struct {
-	reader Stream // without an engine
-	online *learn.Online
+	turns
+	learner *stream.Learner
 }
 
 // NewLearner starts from the parameters in m, or for a blank model from a [Fit] to
@@ -31,8 +29,8 @@ func NewLearner(m *Model, options ...Option) (*Learner, error) {
 			return err
 		}
 		c.fit.Engine = c.engine
-		l.reader.call, l.reader.Settled = c, c.time.Settled
-		l.online, err = learn.NewOnline(engine.Job{Verb: engine.Fit, Net: c.net, Task: c.task, Settings: c.Settings}, c.fit)
+		l.opening = c
+		l.learner, err = stream.NewLearner(engine.Job{Verb: engine.Fit, Net: c.net, Task: c.task, Settings: c.Settings}, c.streaming(), c.fit)
 		return err
 	})
 	if err != nil {
@@ -55,10 +53,10 @@ func Memory(rows int) Option {
 }
 
 func (l *Learner) do(name string, body func() error) error {
-	if l == nil || l.online == nil {
+	if l == nil || l.learner == nil {
 		return errors.New("there is no learner: check the error of the call that should have made it")
 	}
-	return l.reader.do(name, body)
+	return l.take(name, body)
 }
 
 // Push takes the next rows. It returns a row for each update that they set off,
@@ -68,36 +66,21 @@ func (l *Learner) do(name string, body func() error) error {
 // If it fails, the rows are not taken. Impossible evidence shows only when its batch
 // is full; if it came in an earlier push, the error says which rows are dropped with it.
 func (l *Learner) Push(obs dataframe.DataFrame) (dataframe.DataFrame, error) {
-	var updates []learn.Update
+	var updates frame.Frame
 	err := l.do("Push", func() error {
 		input, err := view(obs, "the data")
-		if err != nil {
-			return err
-		}
-		piece, data, err := l.reader.read(input)
-		if err != nil {
-			return err
-		}
-		l.reader.call.task.Stage("Push", data.Steps())
-		updates, err = l.online.Push(piece.IDs, data)
-		if atStep, ok := errors.AsType[*evidence.StepError](err); ok {
-			return fmt.Errorf("%s: %w", piece.Place(atStep.Step), atStep.Err)
-		} else if err == nil {
-			l.reader.commit(piece)
+		if err == nil {
+			updates, err = l.learner.Push(input)
 		}
 		return err
 	})
-	rows, logliks := make([]int, len(updates)), make([]float64, len(updates))
-	for i, update := range updates {
-		rows[i], logliks[i] = update.Rows, update.Loglik
-	}
-	return deliver(frame.Frame{frame.Ints("rows", rows), frame.Floats("loglik", logliks)}, err)
+	return deliver(updates, err)
 }
 
 // Model returns the estimate from all the rows so far. Asking does not change what is learned later.
 func (l *Learner) Model() (m *Model, err error) {
 	err = l.do("Model", func() error {
-		net, err := l.online.Network()
+		net, err := l.learner.Online.Network()
 		if err == nil {
 			m = &Model{net}
 		}
@@ -108,19 +91,13 @@ func (l *Learner) Model() (m *Model, err error) {
 
 // End closes a sequence, as [Stream.End] does. All its rows still count.
 func (l *Learner) End(id string) error {
-	return l.do("End", func() error {
-		err := l.reader.forget(id)
-		if err == nil {
-			l.online.End(id)
-		}
-		return err
-	})
+	return l.do("End", func() error { return l.learner.End(id) })
 }
 
 // String says how far the learner has come.
 func (l *Learner) String() (text string) {
 	if err := l.do("String", func() error {
-		text = fmt.Sprintf("a learner after %d rows; sequences: %d", l.reader.Rows, l.reader.sequences.records.Len())
+		text = "a learner after " + l.learner.Extent()
 		return nil
 	}); err != nil {
 		return err.Error()

@@ -15,6 +15,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
 )
 
 // Option adjusts one call. An option that means nothing to the call is an error.
@@ -69,7 +70,8 @@ type settings struct {
 	sequences int
 	fit       learn.Settings
 	summaries summaries
-	queries   queries
+	queries   query.Request
+	explained string // the verb that Explain is about
 	learning  learning
 	sampling  sampling
 

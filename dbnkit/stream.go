@@ -4,22 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/stepping"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
-	"github.com/dbnkit/dbn/dbnkit/internal/result"
-	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
-	"github.com/dbnkit/dbn/dbnkit/internal/result/summary"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/stream"
 )
 
 // ErrNoStream is wrapped by the error of [NewStream] when no engine can take the
@@ -33,51 +26,21 @@ var ErrNoStream = stepping.ErrNoStream
 //
 // A push that fails changes nothing. Goroutines may share a stream.
 type Stream struct {
-	lock   sync.Mutex
-	call   *call // the model and the options
-	window *stepping.Window
-	// declared is the model's own network. The call's may have more, for joints and interventions.
-	declared *network.Network
-	joints   []query.Joint
-	report   streamReport
-	summary  *summary.Plan
-	keep     int // how many of each sequence's last steps can be revisited
-	streamState
-	sequences streamSequences
-	room      pushRoom
-	// binding points into columns, where each push puts its own.
-	binding   *bind.Binding
-	columns   frame.Frame
-	numbering func(row int) int
-	rows      rowBuffer
+	turns
+	filter *stream.Stream
 }
 
-// streamState is what a saved stream holds besides its sequences.
-type streamState struct {
-	Rows int
-	// SequenceColumn and TimeColumn are those of the first push, or empty.
-	SequenceColumn, TimeColumn string
-	Settled                    timeline.Settled
-}
+// Row is one row of observations, by column name. A cell is a string, a number,
+// a bool, a time.Time, or nil where it is missing.
+type Row = map[string]any
 
 // NewStream starts a stream. It takes the options of [Filter], and [Lag].
 func NewStream(m *Model, options ...Option) (*Stream, error) {
-	s := &Stream{sequences: streamSequences{bulk: map[string][]stepping.Checkpoint{}}}
+	s := &Stream{}
 	err := perform("NewStream", forData|forMarginals|forRows|forNodes|forStream|forQuery|forDo, m, options, func(c *call) (err error) {
-		s.call, s.keep, s.Settled = c, 1+*cmp.Or(c.summaries.lag, new(0)), c.time.Settled
-		if err := s.answerQueries(); err != nil {
-			return err
-		}
-		if s.report, err = s.reporting(c.nodes, false); err != nil {
-			return err
-		}
-		if s.summary, err = summary.New(c.summaries.Request, c.net, s.report.nodes); err != nil {
-			return err
-		}
-		if s.window, err = stepping.Open(engine.Job{Net: c.net, Task: c.task, Settings: c.Settings}, c.engine); err != nil || s.keep == 1 {
-			return err
-		}
-		return s.window.CanSmooth()
+		s.opening = c
+		s.filter, err = stream.New(engine.Job{Net: c.net, Task: c.task, Settings: c.Settings}, c.streaming())
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -85,33 +48,34 @@ func NewStream(m *Model, options ...Option) (*Stream, error) {
 	return s, nil
 }
 
-// do runs the body of a method.
-func (s *Stream) do(name string, body func() error) error {
-	if s == nil || s.call == nil {
-		return errors.New("there is no stream: check the error of the call that should have made it")
+// LoadStream resumes a stream that [Stream.Save] wrote. It needs the same model,
+// and the same options for the engine, [Lag] and [Gaps].
+func LoadStream(path string, m *Model, options ...Option) (*Stream, error) {
+	s, err := NewStream(m, options...)
+	if err == nil {
+		err = s.do("LoadStream", func() error { return s.filter.Load(path) })
 	}
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	// The engine keeps the task's address, and each method must stop with its own notebook cell.
-	*s.call.task = *task.Start(s.call.ctx, name, s.call.progress)
-	defer s.call.task.Finish()
-	if err := task.Guard(body); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	return s, nil
+}
+
+// Save writes a file from which [LoadStream] goes on with the same results, to
+// the last bit. If it fails, a file that was at path stays whole.
+func (s *Stream) Save(path string) error {
+	return s.do("Save", func() error { return s.filter.Save(path) })
 }
 
 // Push takes the next rows, and returns the rows that [Filter] has for them.
 func (s *Stream) Push(obs dataframe.DataFrame) (dataframe.DataFrame, error) {
-	var beliefs frame.Frame
-	err := s.do("Push", func() error {
+	return s.answer("Push", 0, nil, func(*settings) (frame.Frame, error) {
 		input, err := view(obs, "the data")
-		if err == nil {
-			beliefs, err = s.push(input, s.call.columns.Keep)
+		if err != nil {
+			return nil, err
 		}
-		return err
+		return s.filter.Push(input)
 	})
-	return deliver(beliefs, err)
 }
 
 // Absorb is [Stream.Push] without the result, which is faster.
@@ -121,120 +85,121 @@ func (s *Stream) Absorb(obs dataframe.DataFrame) error {
 		if err != nil {
 			return err
 		}
-		piece, data, err := s.read(input)
-		if err != nil {
-			return err
-		}
-		return s.advance(piece, data, nil, func() error { return nil })
+		return s.filter.Absorb(input)
 	})
 }
 
-// read turns the next rows into evidence.
-func (s *Stream) read(input frame.Frame) (piece *timeline.Piece, data *evidence.Data, err error) {
-	c := s.call
-	if s.binding == nil || !slices.EqualFunc(input, s.columns, func(a, b frame.Column) bool { return a.Name == b.Name }) {
-		s.columns = slices.Clone(input)
-		if s.binding, err = bind.Match(c.net, s.columns, c.columns); err != nil {
-			return nil, nil, err
-		}
-		c.time.Used = s.binding.Used
-		c.time.Taken = s.binding.Taken
-		c.time.Irregular = c.net.DT >= 0
-	}
-	if s.numbering == nil {
-		s.numbering = func(row int) int { return s.Rows + row }
-	}
-	for i := range input {
-		s.columns[i] = input[i]
-		s.columns[i].Numbering = s.numbering
-	}
-	c.time.Settled = s.Settled
-	piece = &s.room.piece
-	s.room.changes = s.room.changes[:0]
-	s.room.tracks = s.room.tracks[:0]
-	if err := piece.Continue(s.columns, c.time, s.find); err != nil {
-		return nil, nil, err
-	}
-	if sequence, time := nameOf(piece.Sequence), nameOf(piece.Time); s.Rows > 0 && (sequence != s.SequenceColumn || time != s.TimeColumn) {
-		return nil, nil, fmt.Errorf("the sequence and time columns are %q and %q here, but were %q and %q in the earlier rows", sequence, time, s.SequenceColumn, s.TimeColumn)
-	}
-	if data, err = s.binding.Read(&piece.Timeline); err == nil && c.net.DT >= 0 {
-		data.Series[c.net.DT].Values = piece.DT
-	}
-	if err == nil && c.queries.interventions != nil {
-		_, err = (&call{settings: c.settings, net: c.net, input: s.columns, line: &piece.Timeline, data: data}).readInterventions(nil)
-	}
-	return piece, data, err
-}
-
-func nameOf(column *frame.Column) string {
-	if column == nil {
-		return ""
-	}
-	return column.Name
-}
-
-func (s *Stream) push(input frame.Frame, keep []string) (beliefs frame.Frame, err error) {
-	piece, data, err := s.read(input)
-	if err != nil {
-		return nil, err
-	}
-	layout := result.Observed(&piece.Timeline, input.Rows()).Counting(func(sequence int) int { return piece.Before[sequence].Steps })
-	builder, out, err := result.Marginals(layout, s.call.net, s.report.nodes)
-	if err == nil {
-		err = builder.Summarise(s.summary, out)
-	}
-	if err == nil {
-		err = s.advance(piece, data, out, func() (err error) {
-			if beliefs, err = builder.Finish(); err == nil {
-				beliefs, err = s.complete(s.report, result.Keep(beliefs, s.columns, &piece.Timeline, keep))
-			}
-			return err
-		})
-	}
-	return beliefs, err
-}
-
-// advance filters a piece, and takes it in only if that and finish succeed.
-func (s *Stream) advance(piece *timeline.Piece, data *evidence.Data, out *engine.Output, finish func() error) (err error) {
-	s.call.task.Stage("Push", data.Steps())
-	for i := 0; i < len(piece.IDs) && err == nil; i++ {
-		var track *stepping.Track
-		if track, err = s.unpack(piece.IDs[i], s.room.changes[i].track); err == nil {
-			err = s.window.Push(track, data, data.Span(i), s.keep, out)
-		}
-		if err == nil {
-			s.room.stage(&s.room.changes[i], track)
-		}
-	}
-	if err == nil {
-		err = finish()
-	}
-	if atStep, ok := errors.AsType[*evidence.StepError](err); ok {
-		return fmt.Errorf("%s: %w", piece.Place(atStep.Step), atStep.Err)
-	} else if err != nil {
+// PushRow takes one row, and returns the numbers that [Filter] has for it by
+// column name, such as "rain=yes" or "x.mean".
+func (s *Stream) PushRow(row Row) (belief map[string]float64, err error) {
+	err = s.do("PushRow", func() (err error) {
+		belief, err = s.filter.PushRow(row)
 		return err
-	}
-	s.commit(piece)
-	return nil
+	})
+	return belief, err
+}
+
+// Belief returns the row that [Filter] has for the latest row of each sequence.
+// [Nodes], [Quantiles], [Expression] and [Covariances] replace the stream's own.
+func (s *Stream) Belief(options ...Option) (dataframe.DataFrame, error) {
+	return s.answer("Belief", forMarginals|forNodes, options, func(given *settings) (frame.Frame, error) {
+		return s.filter.Belief(given.streaming().View)
+	})
+}
+
+// Smooth returns the last k+1 steps of each sequence, for the stream's [Lag](k), as
+// [Smooth] would give them on all the rows so far. The first of them is the
+// fixed-lag estimate. Its options are those of [Stream.Belief].
+func (s *Stream) Smooth(options ...Option) (dataframe.DataFrame, error) {
+	return s.answer("Smooth", forMarginals|forNodes, options, func(given *settings) (frame.Frame, error) {
+		return s.filter.Smooth(given.streaming().View)
+	})
+}
+
+// Predict is [Predict] after the rows so far, and leaves the stream as it is. It
+// takes [Future], and the options of [Stream.Belief].
+func (s *Stream) Predict(steps int, options ...Option) (dataframe.DataFrame, error) {
+	return s.answer("Predict", forMarginals|forNodes|forFuture, options, func(given *settings) (frame.Frame, error) {
+		future, err := given.futureFrame()
+		if err = cmp.Or(checkSteps(steps), err); err != nil {
+			return nil, err
+		}
+		return s.filter.Predict(given.streaming().View, steps, future)
+	})
+}
+
+// Score is [Score] on the rows so far.
+func (s *Stream) Score() (dataframe.DataFrame, error) {
+	return s.answer("Score", 0, nil, func(*settings) (frame.Frame, error) { return s.filter.Score() })
+}
+
+// End forgets a sequence, to free its memory. Later rows with its id start a new
+// one. If there is no sequence column, the id is "".
+func (s *Stream) End(id string) error {
+	return s.do("End", func() error { return s.filter.End(id) })
 }
 
 // Engine names the stream's engine. It was chosen before any row was seen, so it
 // may not be the one that [Explain] names for a whole frame.
 func (s *Stream) Engine() (name string, exact bool) {
-	if s == nil || s.window == nil {
+	if s == nil || s.filter == nil {
 		return "", false
 	}
-	return s.window.Name, s.window.Exact
+	return s.filter.Engine()
 }
 
 // String says how far the stream has come.
 func (s *Stream) String() (text string) {
-	if err := s.do("String", func() error {
-		text = fmt.Sprintf("a stream after %d rows; sequences: %d", s.Rows, s.sequences.records.Len())
+	err := s.do("String", func() error {
+		text = "a stream after " + s.filter.Extent()
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return err.Error()
 	}
 	return text
+}
+
+func (s *settings) streaming() stream.Settings {
+	return stream.Settings{Engine: s.engine, Columns: s.columns, Time: s.time, Queries: s.queries, Lag: s.summaries.lag,
+		View: stream.View{Nodes: s.nodes, Summaries: s.summaries.Request}}
+}
+
+func (s *Stream) do(name string, body func() error) error {
+	if s == nil || s.filter == nil {
+		return errors.New("there is no stream: check the error of the call that should have made it")
+	}
+	return s.take(name, body)
+}
+
+// answer is do for the methods that return a frame.
+func (s *Stream) answer(name string, kind callKind, options []Option, body func(*settings) (frame.Frame, error)) (dataframe.DataFrame, error) {
+	var f frame.Frame
+	err := s.do(name, func() error {
+		given, err := settle(name, kind, options)
+		if err == nil {
+			f, err = body(given)
+		}
+		return err
+	})
+	return deliver(f, err)
+}
+
+// turns runs the methods of a stream or a learner one at a time, each as a task of its own.
+type turns struct {
+	lock    sync.Mutex
+	opening *call
+}
+
+func (t *turns) take(name string, body func() error) error {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	c := t.opening
+	// The engine keeps the task's address, and each method must stop with its own notebook cell.
+	*c.task = *task.Start(c.ctx, name, c.progress)
+	defer c.task.Finish()
+	if err := task.Guard(body); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
 }

@@ -171,7 +171,12 @@ func (c *call) columnsAsNodes(obs dataframe.DataFrame) (*network.Network, error)
 	if err != nil {
 		return nil, err
 	}
-	aside := append([]string{nameOf(sequence), nameOf(time)}, c.columns.Ignore...)
+	aside := slices.Clone(c.columns.Ignore)
+	for _, key := range []*frame.Column{sequence, time} {
+		if key != nil {
+			aside = append(aside, key.Name)
+		}
+	}
 	columns := slices.DeleteFunc(slices.Clone(input), func(column frame.Column) bool {
 		return slices.Contains(aside, column.Name) || c.nodes != nil && !slices.Contains(c.nodes, column.Name)
 	})

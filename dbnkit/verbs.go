@@ -5,13 +5,12 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/simulate"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
-	"github.com/dbnkit/dbn/dbnkit/internal/result/summary"
 )
 
 // Filter returns P(X_t | Y_1:t) for each hidden node and each row of obs: the
@@ -76,15 +75,7 @@ func (c *call) marginals(obs dataframe.DataFrame, ahead int, verb engine.Verb, r
 
 // beliefs starts a result of marginals, with the summaries that the user asked for.
 func (c *call) beliefs(layout result.Layout, nodes []int) (*result.Builder, *engine.Output, error) {
-	plan, err := summary.New(c.summaries.Request, c.net, nodes)
-	if err != nil {
-		return nil, nil, err
-	}
-	builder, out, err := result.Marginals(layout, c.net, nodes)
-	if err == nil {
-		err = builder.Summarise(plan, out)
-	}
-	return builder, out, err
+	return result.Beliefs(layout, c.net, nodes, c.summaries.Request)
 }
 
 // prepare does what comes before a result is allocated.
@@ -162,7 +153,7 @@ func Simulate(m *Model, steps int, options ...Option) (dataframe.DataFrame, erro
 		if err != nil {
 			return nil, err
 		}
-		c.data = &evidence.Data{Bounds: c.line.Bounds, Series: make([]evidence.Series, len(c.net.Variables))}
+		c.data = bind.Unobserved(c.net, c.line)
 		if err := c.readInputs(); err != nil {
 			return nil, err
 		}

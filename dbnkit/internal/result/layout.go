@@ -1,8 +1,14 @@
 package result
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/summary"
 )
 
 // Observed lays out a row for each row of the input, in its order.
@@ -120,4 +126,47 @@ func (l Layout) Counting(earlier func(sequence int) int) Layout {
 		return f
 	}
 	return l
+}
+
+// Reported returns the nodes that the user chose, or else the hidden nodes. It
+// adds the observed ones if asked, or if none is hidden.
+func Reported(net *network.Network, chosen []string, withObserved bool) ([]int, error) {
+	var nodes []int
+	for _, name := range chosen {
+		node, err := net.Find(name)
+		if err != nil {
+			return nil, fmt.Errorf("option Nodes: %w", err)
+		}
+		if !slices.Contains(nodes, node) {
+			nodes = append(nodes, node)
+		}
+	}
+	if chosen != nil {
+		return nodes, nil
+	}
+	var observed []int
+	for node, v := range net.Nodes() {
+		if v.Observed {
+			observed = append(observed, node)
+		} else {
+			nodes = append(nodes, node)
+		}
+	}
+	if withObserved || nodes == nil {
+		nodes = append(nodes, observed...)
+	}
+	return nodes, nil
+}
+
+// Beliefs is Marginals with the summaries that the user asked for.
+func Beliefs(layout Layout, net *network.Network, nodes []int, request summary.Request) (*Builder, *engine.Output, error) {
+	plan, err := summary.New(request, net, nodes)
+	if err != nil {
+		return nil, nil, err
+	}
+	builder, out, err := Marginals(layout, net, nodes)
+	if err != nil {
+		return nil, nil, err
+	}
+	return builder, out, builder.Summarise(plan, out)
 }

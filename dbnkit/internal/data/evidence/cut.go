@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -126,4 +127,12 @@ func join[T any](to *[]T, steps int, from []T, span Span, width int, gap T) {
 	if from != nil {
 		*to = append(*to, from[span.First*width:span.End*width]...)
 	}
+}
+
+// Locate words an error at a step with the place that step has in the user's data.
+func Locate(err error, place func(step int) string) error {
+	if atStep, ok := errors.AsType[*StepError](err); ok {
+		return fmt.Errorf("%s: %w", place(atStep.Step), atStep.Err)
+	}
+	return err
 }

@@ -1,4 +1,4 @@
-package dbnkit
+package stream
 
 import (
 	"fmt"
@@ -16,43 +16,32 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 )
 
-// Row is one row of observations, by column name. A cell is a string, a number,
-// a bool, a time.Time, or nil where it is missing.
-type Row = map[string]any
-
-// PushRow takes one row, and returns the numbers that [Filter] has for it by
-// column name, such as "rain=yes" or "x.mean".
-func (s *Stream) PushRow(row Row) (map[string]float64, error) {
-	var belief map[string]float64
-	err := s.do("PushRow", func() error {
-		if err := s.rows.fill(row); err != nil {
-			return fmt.Errorf("row %d: %w", s.Rows+1, err)
+// PushRow takes one row, and returns the numbers of its belief by column name.
+func (s *Stream) PushRow(row map[string]any) (belief map[string]float64, err error) {
+	if err := s.rows.fill(row); err != nil {
+		return nil, fmt.Errorf("row %d: %w", s.Rows+1, err)
+	}
+	if s.settings.Queries.AddsColumns() {
+		beliefs, err := s.push(s.rows.input, nil)
+		return s.numbersOf(beliefs), err
+	}
+	piece, data, err := s.read(s.rows.input)
+	if err != nil {
+		return nil, err
+	}
+	afterGap := piece.Steps() > 1
+	if s.rows.builder == nil || afterGap {
+		if err := s.prepareRow(piece); err != nil {
+			return nil, err
 		}
-		if s.call.queries.addColumns() {
-			beliefs, err := s.push(s.rows.input, nil)
-			belief = s.numbersOf(beliefs)
-			return err
-		}
-		piece, data, err := s.read(s.rows.input)
-		if err != nil {
-			return err
-		}
-		afterGap := piece.Steps() > 1
-		if s.rows.builder == nil || afterGap {
-			if err := s.prepareRow(piece); err != nil {
-				return err
-			}
-		}
-		builder := s.rows.builder
-		err = s.advance(piece, data, s.rows.out, func() (err error) {
-			belief, err = builder.Numbers(0)
-			return err
-		})
-		if err != nil || afterGap {
-			s.rows.builder = nil // it holds the fault, or is laid out for a gap
-		}
+	}
+	err = s.advance(piece, data, s.rows.out, func() (err error) {
+		belief, err = s.rows.builder.Numbers(0)
 		return err
 	})
+	if err != nil || afterGap {
+		s.rows.builder = nil // it holds the fault, or is laid out for a gap
+	}
 	return belief, err
 }
 
@@ -86,7 +75,7 @@ type rowCell struct {
 
 func (s *Stream) prepareRow(piece *timeline.Piece) error {
 	layout := result.Layout{Line: new(piece.Timeline), Rows: 1, RowOf: piece.Rows, Keys: func() frame.Frame { return nil }}
-	builder, out, err := result.Marginals(layout, s.call.net, s.report.nodes)
+	builder, out, err := result.Marginals(layout, s.net, s.report.Nodes)
 	if err == nil {
 		err = builder.Summarise(s.summary, out)
 	}
@@ -96,7 +85,7 @@ func (s *Stream) prepareRow(piece *timeline.Piece) error {
 	return err
 }
 
-func (b *rowBuffer) fill(row Row) error {
+func (b *rowBuffer) fill(row map[string]any) error {
 	if len(row) != len(b.input) || slices.ContainsFunc(b.input, func(c frame.Column) bool { _, found := row[c.Name]; return !found }) {
 		b.input, b.cells = nil, make([]rowCell, len(row))
 		for _, name := range slices.Sorted(maps.Keys(row)) {

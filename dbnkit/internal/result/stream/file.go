@@ -1,4 +1,4 @@
-package dbnkit
+package stream
 
 import (
 	"bufio"
@@ -13,6 +13,8 @@ import (
 	"os"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/packed"
+	"github.com/dbnkit/dbn/dbnkit/internal/result"
+	"github.com/dbnkit/dbn/dbnkit/model"
 	"github.com/dbnkit/dbn/internal/atomicfile"
 )
 
@@ -27,31 +29,40 @@ type savedStream struct {
 }
 
 // identity sums up what a state means nothing without.
-func (s *Stream) identity() (saved savedStream, err error) {
-	c := s.call
-	text, err := (&Model{c.net}).MarshalJSON()
+func (s *Stream) identity() (savedStream, error) {
+	text, err := model.Marshal(s.net.Spec())
 	if err != nil { // Go functions have no text
-		text = fmt.Append(nil, &Model{c.net}, (&Model{c.net}).Params().Records())
+		text = fmt.Append(nil, s.net.Describe(), " ", result.Parameters(s.net).Gota().Records())
 	}
-	options, err := json.Marshal([]any{s.window.Name, c.Settings, s.keep - 1, c.time.Gaps})
+	options, err := json.Marshal([]any{s.window.Name, s.job.Settings, s.keep - 1, s.settings.Time.Gaps})
 	return savedStream{Model: sha256.Sum256(text), Options: string(options)}, err
 }
 
-// Save writes a file from which [LoadStream] goes on with the same results, to
-// the last bit. If it fails, a file that was at path stays whole.
+// Save writes the stream's state to a file, atomically.
 func (s *Stream) Save(path string) error {
-	return s.do("Save", func() error {
-		saved, err := s.identity()
-		if err != nil {
-			return err
-		}
-		saved.State = s.streamState
-		var head bytes.Buffer
-		if err := gob.NewEncoder(&head).Encode(saved); err != nil {
-			return err
-		}
-		return atomicfile.Write(path, func(w io.Writer) error { return s.write(w, head.Bytes()) })
-	})
+	saved, err := s.identity()
+	if err != nil {
+		return err
+	}
+	saved.State = s.streamState
+	var head bytes.Buffer
+	if err := gob.NewEncoder(&head).Encode(saved); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return s.write(w, head.Bytes()) })
+}
+
+// Load gives a new stream the state in a file.
+func (s *Stream) Load(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := s.restore(bufio.NewReader(file)); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
 }
 
 func (s *Stream) write(w io.Writer, head []byte) error {
@@ -80,30 +91,6 @@ func (s *Stream) write(w io.Writer, head []byte) error {
 	put(nil)
 	_, _ = file.Write(sum.Sum(nil))
 	return file.Flush()
-}
-
-// LoadStream resumes a stream that [Stream.Save] wrote. It needs the same model,
-// and the same options for the engine, [Lag] and [Gaps].
-func LoadStream(path string, m *Model, options ...Option) (*Stream, error) {
-	s, err := NewStream(m, options...)
-	if err != nil {
-		return nil, err
-	}
-	err = s.do("LoadStream", func() error {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if err := s.restore(bufio.NewReader(file)); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
 }
 
 // readBlocks takes in a file's sequences, and returns its first block.

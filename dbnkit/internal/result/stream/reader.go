@@ -1,14 +1,99 @@
-package dbnkit
+package stream
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/packed"
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/stepping"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
+
+// Reader turns the pieces of a table into evidence, and checks time across them.
+type Reader struct {
+	net      *network.Network
+	settings Settings
+	keep     int // how many of each sequence's last steps can be revisited
+	streamState
+	sequences streamSequences
+	room      pushRoom
+	// binding points into columns, where each push puts its own.
+	binding   *bind.Binding
+	columns   frame.Frame
+	numbering func(row int) int
+}
+
+// streamState is what a saved stream holds besides its sequences.
+type streamState struct {
+	Rows int
+	// SequenceColumn and TimeColumn are those of the first push, or empty.
+	SequenceColumn, TimeColumn string
+	Settled                    timeline.Settled
+}
+
+func newReader(net *network.Network, settings Settings) Reader {
+	r := Reader{net: net, settings: settings, keep: 1}
+	r.Settled = settings.Time.Settled
+	r.sequences.bulk = map[string][]stepping.Checkpoint{}
+	if settings.Lag != nil {
+		r.keep += *settings.Lag
+	}
+	return r
+}
+
+// Extent says how far the reader has come.
+func (s *Reader) Extent() string {
+	return fmt.Sprintf("%d rows; sequences: %d", s.Rows, s.sequences.records.Len())
+}
+
+// read turns the next rows into evidence.
+func (s *Reader) read(input frame.Frame) (piece *timeline.Piece, data *evidence.Data, err error) {
+	rules := &s.settings
+	if s.binding == nil || !slices.EqualFunc(input, s.columns, func(a, b frame.Column) bool { return a.Name == b.Name }) {
+		s.columns = slices.Clone(input)
+		if s.binding, err = bind.Match(s.net, s.columns, rules.Columns); err != nil {
+			return nil, nil, err
+		}
+		rules.Time = s.binding.Timing(rules.Time)
+	}
+	if s.numbering == nil {
+		s.numbering = func(row int) int { return s.Rows + row }
+	}
+	for i := range input {
+		s.columns[i] = input[i]
+		s.columns[i].Numbering = s.numbering
+	}
+	rules.Time.Settled = s.Settled
+	piece = &s.room.piece
+	s.room.changes = s.room.changes[:0]
+	s.room.tracks = s.room.tracks[:0]
+	if err := piece.Continue(s.columns, rules.Time, s.find); err != nil {
+		return nil, nil, err
+	}
+	if sequence, time := nameOf(piece.Sequence), nameOf(piece.Time); s.Rows > 0 && (sequence != s.SequenceColumn || time != s.TimeColumn) {
+		return nil, nil, fmt.Errorf("the sequence and time columns are %q and %q here, but were %q and %q in the earlier rows", sequence, time, s.SequenceColumn, s.TimeColumn)
+	}
+	if data, err = s.binding.Read(&piece.Timeline); err == nil && s.net.DT >= 0 {
+		data.Series[s.net.DT].Values = piece.DT
+	}
+	if err == nil {
+		err = rules.Queries.SetSwitches(rules.Columns, s.columns, nil, &piece.Timeline, data)
+	}
+	return piece, data, err
+}
+
+func nameOf(column *frame.Column) string {
+	if column == nil {
+		return ""
+	}
+	return column.Name
+}
 
 // streamSequences holds every sequence packed, since most of them are idle.
 type streamSequences struct {
@@ -46,7 +131,7 @@ func splitRecord(record []byte) (trail timeline.Trail, track []byte) {
 }
 
 // find looks up the next sequence of a piece.
-func (s *Stream) find(id string) timeline.Trail {
+func (s *Reader) find(id string) timeline.Trail {
 	number, record := s.sequences.records.Find(id)
 	trail, track := splitRecord(record)
 	s.room.changes = append(s.room.changes, sequenceChange{number: number, track: track})
@@ -54,12 +139,12 @@ func (s *Stream) find(id string) timeline.Trail {
 }
 
 // unpack returns a sequence's track, which lasts until the next call.
-func (s *Stream) unpack(id string, track []byte) (*stepping.Track, error) {
-	return &s.sequences.track, s.sequences.track.Unpack(s.call.net, track, s.sequences.bulk[id])
+func (s *Reader) unpack(id string, track []byte) (*stepping.Track, error) {
+	return &s.sequences.track, s.sequences.track.Unpack(s.net, track, s.sequences.bulk[id])
 }
 
 // trackOf is unpack for a sequence that is not being pushed to.
-func (s *Stream) trackOf(id string) (*stepping.Track, error) {
+func (s *Reader) trackOf(id string) (*stepping.Track, error) {
 	_, record := s.sequences.records.Find(id)
 	_, track := splitRecord(record)
 	return s.unpack(id, track)
@@ -74,7 +159,7 @@ func (r *pushRoom) stage(change *sequenceChange, track *stepping.Track) {
 }
 
 // commit moves each sequence of a piece past it.
-func (s *Stream) commit(piece *timeline.Piece) {
+func (s *Reader) commit(piece *timeline.Piece) {
 	all, room := &s.sequences, &s.room
 	// The piece's trails lie in the ledger, so all are read before it changes.
 	room.records = room.records[:0]
@@ -99,7 +184,7 @@ func (s *Stream) commit(piece *timeline.Piece) {
 	}
 }
 
-func (s *Stream) trails() *timeline.Trails {
+func (s *Reader) trails() *timeline.Trails {
 	count := s.sequences.records.Len()
 	all := &timeline.Trails{Sequence: s.SequenceColumn, Time: s.TimeColumn, IDs: make([]string, 0, count), Trails: make([]timeline.Trail, 0, count)}
 	for id, record := range s.sequences.records.All() {
@@ -109,13 +194,8 @@ func (s *Stream) trails() *timeline.Trails {
 	return all
 }
 
-// End forgets a sequence, to free its memory. Later rows with its id start a new
-// one. If there is no sequence column, the id is "".
-func (s *Stream) End(id string) error {
-	return s.do("End", func() error { return s.forget(id) })
-}
-
-func (s *Stream) forget(id string) error {
+// End forgets a sequence.
+func (s *Reader) End(id string) error {
 	number, _ := s.sequences.records.Find(id)
 	if number < 0 {
 		return fmt.Errorf("the stream has no sequence %q %s", id, phrase.Choices(id, "sequences", s.trails().IDs))
