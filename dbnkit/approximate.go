@@ -9,7 +9,7 @@ const maxSweeps = 1_000_000
 // more. A node that is not named is alone, and with no arguments every node is.
 // Without this option, each engine forms small clusters of its own.
 func Clusters(clusters ...[]string) Option {
-	return option("Clusters", forData, func(s *settings) {
+	return option("Clusters", forEngine, func(s *settings) {
 		s.Clusters = append(append([][]string{}, s.Clusters...), clusters...)
 	}).requiring(!slices.ContainsFunc(clusters, func(names []string) bool { return len(names) == 0 }), "a cluster is empty")
 }
@@ -18,6 +18,6 @@ func Clusters(clusters ...[]string) Option {
 // default 100) or "meanfield" (500) make before they give up on converging. For
 // "gibbs" it is the number that each of its four runs averages (200).
 func Sweeps(n int) Option {
-	return option("Sweeps", forData, func(s *settings) { s.Sweeps = n }).
+	return option("Sweeps", forEngine, func(s *settings) { s.Sweeps = n }).
 		requiring(n >= 1 && n <= maxSweeps, "the number must be from 1 to %d, not %d", maxSweeps, n)
 }

@@ -35,7 +35,7 @@ func Backtest(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (
 		if err != nil {
 			return nil, err
 		}
-		origins, err := c.origins()
+		origins, err := c.rolling.Origins(c.data)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +48,7 @@ func Backtest(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (
 			return nil, err
 		}
 		verdicts := trials.Judge(c.net, c.data, nodes, c.Seed, out)
-		legs, err := c.legs(origins)
+		legs, err := c.rolling.Legs(c.parts(), origins)
 		if err == nil {
 			err = stepping.Forecast(*c.job("Backtest"), c.engine, legs, min(steps, c.data.Steps()), func(origin int) int { return trials.Firsts[origin] }, out)
 		}
@@ -74,63 +74,25 @@ func Backtest(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (
 // Start puts the first origin of a [Backtest] at step n of each sequence. The
 // default is 1, or with [Refit] the middle of the sequence.
 func Start(n int) Option {
-	return option("Start", forBacktest, func(s *settings) { s.summaries.start = n }).requiring(n >= 1, "the step must be at least 1, not %d", n)
+	return option("Start", forBacktest, func(s *settings) { s.rolling.Start = n }).requiring(n >= 1, "the step must be at least 1, not %d", n)
 }
 
 // Refit makes a [Backtest] fit the model at its first origin and after every so
 // many steps, on that sequence up to the origin. Each fit starts from the one
 // before. The model may then be blank, and the options of [Fit] apply.
 func Refit(every int) Option {
-	return option("Refit", forBacktest, func(s *settings) { s.summaries.refit = every }).requiring(every >= 1, "the number of steps must be at least 1, not %d", every)
+	return option("Refit", forBacktest, func(s *settings) { s.rolling.Refit = every }).requiring(every >= 1, "the number of steps must be at least 1, not %d", every)
 }
 
 func (c *call) checkRefit(options []Option) error {
-	if c.summaries.refit > 0 {
+	if c.rolling.Refit > 0 {
 		c.summaries.Refitted = true
 		return nil
 	}
 	for _, o := range options {
-		if o.calls == forFit {
+		if o.calls&forFit != 0 && o.calls != forAll {
 			return fmt.Errorf("option %s means nothing to Backtest without Refit", o.name)
 		}
 	}
 	return needNumbers(c.net)
-}
-
-// origins returns each sequence's steps from which forecasts are made.
-func (c *call) origins() ([]evidence.Span, error) {
-	spans, found := make([]evidence.Span, c.data.Sequences()), false
-	for sequence := range spans {
-		whole, start := c.data.Span(sequence), c.summaries.start
-		if start == 0 && c.summaries.refit > 0 {
-			start = (whole.End - whole.First) / 2
-		}
-		spans[sequence] = evidence.Span{First: whole.First + min(max(1, start), whole.End-whole.First) - 1, End: whole.End - 1}
-		found = found || spans[sequence].First < spans[sequence].End
-	}
-	if !found {
-		return nil, fmt.Errorf("no sequence goes on past step %d, so there is nothing to forecast", max(1, c.summaries.start))
-	}
-	return spans, nil
-}
-
-// legs cuts the origins where the parameters change.
-func (c *call) legs(origins []evidence.Span) (legs []stepping.Leg, err error) {
-	every := min(cmp.Or(c.summaries.refit, c.data.Steps()), c.data.Steps())
-	c.task.Stage("Backtest: refitting,", c.data.Steps())
-	for sequence, span := range origins {
-		leg := stepping.Leg{Net: c.net, Sequence: c.data.Span(sequence)}
-		for first := span.First; first < span.End; first += every {
-			if c.summaries.refit > 0 {
-				fitted, err := c.fitOn(leg.Net, evidence.Span{First: leg.Sequence.First, End: first + 1})
-				if err = cmp.Or(err, c.task.Advance(every)); err != nil {
-					return nil, err
-				}
-				leg.Net = fitted.Net
-			}
-			leg.Steps = evidence.Span{First: first, End: min(span.End, first+every)}
-			legs = append(legs, leg)
-		}
-	}
-	return legs, nil
 }

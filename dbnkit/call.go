@@ -37,7 +37,7 @@ func perform(name string, kind callKind, m *Model, options []Option, body func(*
 			return errNoModel
 		}
 		c.net = m.net
-		if kind&forFit == 0 {
+		if kind&(forFit|forCounts) == 0 {
 			if err := needNumbers(c.net); err != nil {
 				return err
 			}
@@ -100,11 +100,18 @@ func view(df dataframe.DataFrame, role string) (frame.Frame, error) {
 }
 
 // observe reads the observations, with the given number of new steps after each sequence.
-func (c *call) observe(obs dataframe.DataFrame, ahead int) (err error) {
+func (c *call) observe(obs dataframe.DataFrame, ahead int) error {
+	return c.read(obs, bind.Align, ahead)
+}
+
+// aligner has the signature of bind.Align.
+type aligner func(*network.Network, frame.Frame, bind.Rules, timeline.Rules) (*bind.Binding, *timeline.Timeline, error)
+
+func (c *call) read(obs dataframe.DataFrame, align aligner, ahead int) (err error) {
 	if c.input, err = view(obs, "the data"); err != nil {
 		return err
 	}
-	binding, line, err := bind.Align(c.net, c.input, c.columns, c.time)
+	binding, line, err := align(c.net, c.input, c.columns, c.time)
 	c.line = line
 	if err == nil && ahead > 0 {
 		err = c.extend(ahead)

@@ -4,22 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
+	"os"
+	"reflect"
 	"strings"
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/classify"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 )
-
-const maxClasses = 10_000
 
 // Classifier names the class of a sequence by Bayes' rule, with a model for each class.
 type Classifier struct {
@@ -46,16 +41,12 @@ type Class struct {
 // If obs has no sequence column, each row is a case of its own. So a model of
 // observed nodes without parents is naive Bayes, and Pseudocount(1) is Laplace smoothing.
 func FitClassifier(m *Model, obs dataframe.DataFrame, column string, options ...Option) (*Classifier, error) {
-	k := &Classifier{Column: column}
+	k := classify.Classifier{Column: column}
 	err := perform("FitClassifier", forData|forFit, m, options, func(c *call) error {
-		input, err := view(obs, "the data")
-		if err != nil {
+		if err := c.listStates(obs); err != nil {
 			return err
 		}
-		if err := cmp.Or(c.refuse(options, "StandardErrors"), c.listStates(obs)); err != nil {
-			return err
-		}
-		sequence, _, err := timeline.Keys(input, c.time)
+		sequence, _, err := timeline.Keys(c.input, c.time)
 		if err != nil {
 			return err
 		}
@@ -63,139 +54,48 @@ func FitClassifier(m *Model, obs dataframe.DataFrame, column string, options ...
 		if k.ByRow && c.net.MaxLag > 0 {
 			return errors.New("the model spans several steps, and the data has no sequence column to tell the cases apart; name it with Sequence (--sequence)")
 		}
-		if err := c.observeCases(obs, k); err != nil {
+		if err := c.read(obs, k.Align, 0); err != nil {
 			return err
 		}
-		labels, members, err := c.classes(column)
-		if err != nil {
-			return err
-		}
-		k.Classes = make([]Class, len(labels))
-		c.task.Stage(c.name, len(labels))
-		return task.Parallel(len(labels), func(i int) error {
-			fitted, err := c.fitOn(c.net, members[i]...)
-			if err != nil {
-				return fmt.Errorf("class %q: %w", labels[i], c.place(err))
-			}
-			k.Classes[i] = Class{labels[i], float64(len(members[i])) / float64(c.data.Sequences()), &Model{fitted.Net}, result.Trace(fitted.Run).Gota()}
-			return c.task.Advance(1)
-		})
+		k.Classes, err = c.cases().Train(column)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return k, nil
+	return publish(&k), nil
 }
 
-// observeCases is observe with a sequence for each case.
-func (c *call) observeCases(obs dataframe.DataFrame, k *Classifier) (err error) {
-	if c.input, err = view(obs, "the data"); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(c.net.Variables, func(v network.Variable) bool { return v.Name == k.Column || slices.Contains(v.Columns, k.Column) }) {
-		return fmt.Errorf("column %q holds the class, so it cannot also be in the model", k.Column)
-	}
-	if !k.ByRow {
-		if c.input.Find(k.Column) != nil {
-			c.columns.Ignore = append(slices.Clip(c.columns.Ignore), k.Column)
-		}
-		return c.observe(obs, 0)
-	}
-	if c.time.Sequence != "" || c.time.Time != "" || c.time.Gaps != "" {
-		return errors.New("each row is a case of its own, so options Sequence, Time and Gaps mean nothing")
-	}
-	if c.line, err = timeline.EachRow(c.input); err != nil {
-		return err
-	}
-	binding, err := bind.Match(c.net, c.input, c.columns)
-	if err == nil {
-		c.data, err = binding.Read(c.line)
-	}
-	if err != nil {
-		return err
-	}
-	return c.readInputs()
+func (c *call) cases() classify.Cases {
+	return classify.Cases{Parts: c.parts(), Input: c.input, Line: c.line}
 }
 
-// classes returns the labels of a column, and the sequences that have each.
-func (c *call) classes(name string) (labels []string, members [][]evidence.Span, err error) {
-	column, err := c.input.Need(name)
-	if err == nil {
-		labels, err = bind.Labels(column)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(labels) < 2 || len(labels) > maxClasses {
-		return nil, nil, fmt.Errorf("a classifier needs from 2 to %d classes, and column %q has %d", maxClasses, name, len(labels))
-	}
-	index := map[string]int{}
-	for class, label := range labels {
-		index[label] = class
-	}
-	members = make([][]evidence.Span, len(labels))
-	for sequence := range c.data.Sequences() {
-		row, err := c.classRow(column, sequence)
-		if err != nil {
-			return nil, nil, err
+func publish(k *classify.Classifier) *Classifier {
+	public := &Classifier{Column: k.Column, ByRow: k.ByRow}
+	for _, class := range k.Classes {
+		var trace dataframe.DataFrame
+		if class.Run.Net != nil {
+			trace = result.Trace(class.Run).Gota()
 		}
-		class, known := index[classAt(column, row)]
-		if !known {
-			return nil, nil, column.Fault(row, "the class is missing")
-		}
-		members[class] = append(members[class], c.data.Span(sequence))
+		public.Classes = append(public.Classes, Class{class.Label, class.Prior, &Model{class.Net}, trace})
 	}
-	return labels, members, nil
+	return public
 }
 
-// classAt returns a cell's label, or "" if it is missing.
-func classAt(column *frame.Column, row int) string {
-	text := strings.TrimSpace(column.Text(row))
-	if !frame.CouldBeLabel(text) || column.Strings == nil && frame.IsMissing(text) {
-		return ""
+// checked returns the classifier as its fields now stand.
+func (k *Classifier) checked() (*classify.Classifier, error) {
+	k = cmp.Or(k, &Classifier{})
+	inner := &classify.Classifier{Column: k.Column, ByRow: k.ByRow}
+	for _, class := range k.Classes {
+		net := cmp.Or(class.Model, &Model{}).net
+		inner.Classes = append(inner.Classes, classify.Class{Label: class.Label, Prior: class.Prior, Net: net})
 	}
-	return text
-}
-
-// classRow returns a row that has the sequence's class, if any has. The others may be empty.
-func (c *call) classRow(column *frame.Column, sequence int) (int, error) {
-	found, class := c.line.FirstRow(sequence), ""
-	for step := c.line.Bounds[sequence]; step < c.line.Bounds[sequence+1]; step++ {
-		row := c.line.Row(step)
-		if row < 0 {
-			continue
-		}
-		switch text := classAt(column, row); {
-		case text == class || text == "":
-		case class == "":
-			found, class = row, text
-		default:
-			return 0, column.Fault(row, "a sequence has one class, and this one changes from %q to %q", class, text)
-		}
-	}
-	return found, nil
-}
-
-func (k *Classifier) check() error {
-	if k == nil || len(k.Classes) == 0 {
-		return errors.New("there is no classifier: check the error of the call that should have made it")
-	}
-	for i, class := range k.Classes {
-		switch {
-		case !class.Model.valid() || class.Model.Blank():
-			return fmt.Errorf("class %q has no fitted model", class.Label)
-		case !(class.Prior > 0 && class.Prior <= math.MaxFloat64):
-			return fmt.Errorf("class %q: its prior must be positive, not %v", class.Label, class.Prior)
-		case slices.ContainsFunc(k.Classes[:i], func(other Class) bool { return other.Label == class.Label }):
-			return fmt.Errorf("class %q is listed twice", class.Label)
-		}
-	}
-	return nil
+	return inner, inner.Check()
 }
 
 // String lists the classes.
 func (k *Classifier) String() string {
-	if err := k.check(); err != nil {
+	if _, err := k.checked(); err != nil {
 		return err.Error()
 	}
 	var classes []string
@@ -203,4 +103,60 @@ func (k *Classifier) String() string {
 		classes = append(classes, fmt.Sprintf("%s (prior %.3g)", class.Label, class.Prior))
 	}
 	return fmt.Sprintf("a classifier of %q into %s", k.Column, strings.Join(classes, ", "))
+}
+
+// Classify returns a row for each case: its sequence, its true class if obs has
+// that column, "predicted", and the probability of each class as "column=label".
+func (k *Classifier) Classify(obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
+	var verdicts frame.Frame
+	err := begin("Classify", forData, options, func(c *call) error {
+		inner, err := k.checked()
+		if err != nil {
+			return err
+		}
+		c.task.Stage(c.name, len(inner.Classes))
+		logJoints := make([][]float64, len(inner.Classes))
+		for i, class := range inner.Classes {
+			// Classes that were fitted together read the data alike.
+			previous := c.net
+			c.net = class.Net
+			if i == 0 || !reflect.DeepEqual(previous.Variables, c.net.Variables) {
+				if err := c.read(obs, inner.Align, 0); err != nil {
+					return err
+				}
+			}
+			if logJoints[i], err = c.cases().LogJoints(class); err != nil {
+				return fmt.Errorf("class %q: %w", class.Label, c.place(err))
+			}
+		}
+		verdicts, err = c.cases().Verdicts(inner, logJoints)
+		return err
+	})
+	return deliver(verdicts, err)
+}
+
+// Save writes a file from which [LoadClassifier] recovers the models and priors exactly.
+func (k *Classifier) Save(path string) error {
+	inner, err := k.checked()
+	if err != nil {
+		return err
+	}
+	text, err := inner.Marshal()
+	if err != nil {
+		return err
+	}
+	return writeFile(path, text)
+}
+
+// LoadClassifier reads what [Classifier.Save] wrote.
+func LoadClassifier(path string) (*Classifier, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	k, err := classify.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return publish(k), nil
 }

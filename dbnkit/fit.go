@@ -7,10 +7,9 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
-	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/assess"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 )
 
@@ -80,31 +79,24 @@ func (c *call) observeToFit(obs dataframe.DataFrame) error {
 	return c.observe(obs, 0)
 }
 
-// fitOn fits a network to parts of the data, for a call that reports no standard errors.
-func (c *call) fitOn(net *network.Network, spans ...evidence.Span) (learn.Result, error) {
-	settings := c.fit
-	settings.Engine, settings.Errors = c.engine, new(false)
-	fitted, err := learn.Fit(*c.jobOn(engine.Fit, net, spans), settings)
-	return fitted, evidence.Uncut(err, spans...)
-}
-
-// jobOn is a job on parts of the data, each as a sequence, that shows no progress.
-func (c *call) jobOn(verb engine.Verb, net *network.Network, spans []evidence.Span) *engine.Job {
-	return &engine.Job{Verb: verb, Net: net, Data: c.data.Cut(net, spans...), Task: c.task.Quiet(), Settings: c.Settings}
+// parts fits and scores on parts of the call's data.
+func (c *call) parts() assess.Parts {
+	parts := assess.Parts{Job: engine.Job{Net: c.net, Data: c.data, Task: c.task, Settings: c.Settings}, Learning: c.fit}
+	parts.Learning.Engine = c.engine
+	return parts
 }
 
 // listStates gives the nodes that were declared without states those in obs.
-func (c *call) listStates(obs dataframe.DataFrame) error {
-	input, err := view(obs, "the data")
-	if err == nil {
-		c.net, err = bind.ListStates(c.net, input, c.columns)
+func (c *call) listStates(obs dataframe.DataFrame) (err error) {
+	if c.input, err = view(obs, "the data"); err == nil {
+		c.net, err = bind.ListStates(c.net, c.input, c.columns)
 	}
 	return err
 }
 
 func fitting(name string, m *Model, options []Option, body func(*call) (learn.Result, error)) (FitResult, error) {
 	var r FitResult
-	err := perform(name, forData|forFit, m, options, func(c *call) error {
+	err := perform(name, forData|forFit|forErrors, m, options, func(c *call) error {
 		c.fit.Engine = c.engine
 		fitted, err := body(c)
 		if fitted.Net != nil {
@@ -160,5 +152,5 @@ func Using(method string) Option {
 // Hessian of the objective. It costs about n² likelihoods for n free parameters.
 // By default it comes with a direct search of few parameters.
 func StandardErrors(find bool) Option {
-	return option("StandardErrors", forFit, func(s *settings) { s.fit.Errors = &find })
+	return option("StandardErrors", forErrors, func(s *settings) { s.fit.Errors = &find })
 }

@@ -3,12 +3,9 @@ package dbnkit
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/go-gota/gota/dataframe"
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
@@ -82,68 +79,10 @@ func Whiteness(m *Model, obs dataframe.DataFrame, lags int, options ...Option) (
 		if err != nil {
 			return nil, err
 		}
-		names, columns, err := c.innovationColumns(run, nodes)
-		if err != nil {
+		residuals, out := result.NewResiduals(c.net, c.data, nodes)
+		if err := run.Innovations(out); err != nil {
 			return nil, err
 		}
-		counts := make([]int, len(names))
-		means := make([]float64, len(names))
-		variances := make([]float64, len(names))
-		statistics := make([]float64, len(names))
-		ps := make([]float64, len(names))
-		for i, column := range columns {
-			present := slices.DeleteFunc(slices.Clone(column), math.IsNaN)
-			counts[i] = len(present)
-			if counts[i] <= lags {
-				return nil, fmt.Errorf("column %q has %d innovations, which is too few for %d lags", names[i], counts[i], lags)
-			}
-			means[i], variances[i] = stat.PopMeanVariance(present, nil)
-			sum, freedom, err := c.squaredCorrelations(column, means[i], lags)
-			if err != nil {
-				return nil, err
-			} else if freedom == 0 || variances[i] == 0 {
-				return nil, fmt.Errorf("the innovations of column %q are all equal, or no two lie within %d steps", names[i], lags)
-			}
-			statistics[i] = sum / (variances[i] * variances[i]) * float64(counts[i]+2) / float64(counts[i])
-			ps[i] = distuv.ChiSquared{K: float64(freedom)}.Survival(statistics[i])
-		}
-		return frame.Frame{frame.Strings("column", names), frame.Ints("n", counts), frame.Floats("mean", means), frame.Floats("variance", variances),
-			frame.Floats("statistic", statistics), frame.Floats("p", ps)}, nil
+		return residuals.LjungBox(lags, c.task)
 	})
-}
-
-// innovationColumns returns the innovations by step.
-func (c *call) innovationColumns(run innovator, nodes []int) (names []string, columns [][]float64, err error) {
-	var starts []int
-	for _, node := range nodes {
-		starts, names = append(starts, len(names)), append(names, c.net.Variables[node].Columns...)
-	}
-	for range names {
-		columns = append(columns, make([]float64, c.data.Steps()))
-	}
-	return names, columns, run.Innovations(&engine.Output{Nodes: nodes, Write: func(i, first, end int, rows []float64, stride int) {
-		for d := range c.net.Variables[nodes[i]].Columns {
-			for step := first; step < end; step++ {
-				columns[starts[i]+d][step] = rows[(step-first)*stride+d]
-			}
-		}
-	}})
-}
-
-// squaredCorrelations sums, over the lags that have any pairs, the squared sum of the pairs' products over their number.
-func (c *call) squaredCorrelations(column []float64, mean float64, lags int) (sum float64, freedom int, err error) {
-	for lag := 1; lag <= lags && err == nil; lag++ {
-		products, pairs := 0.0, 0
-		for sequence := range c.data.Sequences() {
-			for step := c.data.Bounds[sequence] + lag; step < c.data.Bounds[sequence+1]; step++ {
-				if product := (column[step] - mean) * (column[step-lag] - mean); !math.IsNaN(product) {
-					products, pairs = products+product, pairs+1
-				}
-			}
-		}
-		if err = c.task.Err(); pairs > 0 {
-			sum, freedom = sum+products*products/float64(pairs), freedom+1
-		}
-	}
-	return sum, freedom, err
 }

@@ -24,10 +24,7 @@ type Learner struct {
 // options that choose an engine and read the data. Named parameters must be fixed.
 func NewLearner(m *Model, options ...Option) (*Learner, error) {
 	l := &Learner{}
-	err := perform("NewLearner", forData|forFit|forOnline, m, options, func(c *call) (err error) {
-		if err := c.refuse(options, "MaxIter", "Tol", "Restarts", "Using", "StandardErrors"); err != nil {
-			return err
-		}
+	err := perform("NewLearner", forData|forCounts|forOnline, m, options, func(c *call) (err error) {
 		c.fit.Engine = c.engine
 		l.opening = c
 		l.learner, err = stream.NewLearner(engine.Job{Verb: engine.Fit, Net: c.net, Task: c.task, Settings: c.Settings}, c.streaming(), c.fit)

@@ -15,6 +15,10 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/assess"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/structure"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/catalog"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/mcmc"
 	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
 )
 
@@ -27,15 +31,19 @@ type Option struct {
 	err   error
 }
 
-// callKind is a set of traits of a call. An option suits the calls that share one with it.
+// callKind is a set of groups of options. Each option names the groups that it is in,
+// each call names those that it takes, and settle accepts an option if they share one.
 type callKind uint
 
 const (
-	forData   callKind = 1 << iota // reads observations and runs an engine
-	forRows                        // gives a row for each input row
-	forNodes                       // reports nodes
-	forFuture                      // makes new steps
-	forFit
+	forColumns callKind = 1 << iota // reads observations
+	forEngine                       // runs an engine on them
+	forRows                         // gives a row for each input row
+	forNodes                        // reports nodes
+	forFuture                       // makes new steps
+	forFit                          // climbs to a maximum
+	forCounts                       // takes M-steps without climbing
+	forErrors                       // reports standard errors
 	forSimulate
 	forHMM
 	forGaussianHMM
@@ -53,6 +61,7 @@ const (
 	forFile
 	forOnline
 
+	forData    = forColumns | forEngine
 	forRunning = forData | forSimulate | forModel
 	forAll     = ^callKind(0)
 )
@@ -72,13 +81,11 @@ type settings struct {
 	summaries summaries
 	queries   query.Request
 	explained string // the verb that Explain is about
-	learning  learning
-	sampling  sampling
-
-	hidden       string
-	hiddenStates []string
-	leftToRight  bool
-	covariance   string
+	structure structure.Request
+	folds     int
+	rolling   assess.Rolling
+	sampling  mcmc.Plan
+	hmm       catalog.HMM
 }
 
 func option(name string, calls callKind, apply func(*settings)) Option {
@@ -102,8 +109,10 @@ func (o Option) among(choice string, choices ...string) Option {
 
 func settle(call string, kind callKind, options []Option) (*settings, error) {
 	s := &settings{
-		ctx: context.Background(), progress: task.HostShowsProgress(), engine: plan.Auto, hidden: "state",
-		fit: learn.Settings{MaxIter: 500, Tol: 1e-6, Pseudocount: 1e-3},
+		ctx: context.Background(), progress: task.HostShowsProgress(), engine: plan.Auto, hmm: catalog.HMM{Hidden: "state"},
+		fit: learn.Settings{MaxIter: 500, Tol: 1e-6, Pseudocount: 1e-3}, folds: 5,
+		structure: structure.Request{MaxLag: 1, Settings: structure.Settings{Criterion: structure.EBIC, MaxParents: 4}},
+		sampling:  mcmc.Plan{Chains: 4, Warmup: 200, Draws: 1000},
 	}
 	for _, o := range options {
 		switch {
@@ -117,14 +126,4 @@ func settle(call string, kind callKind, options []Option) (*settings, error) {
 		o.apply(s)
 	}
 	return s, nil
-}
-
-// refuse is for options that suit a trait of the call, but not the call itself.
-func (c *call) refuse(options []Option, names ...string) error {
-	for _, o := range options {
-		if slices.Contains(names, o.name) {
-			return fmt.Errorf("option %s means nothing to %s", o.name, c.name)
-		}
-	}
-	return nil
 }

@@ -13,12 +13,12 @@ const maxParticles = 1 << 26
 
 // Engine chooses the inference engine. The default, "auto", is exact wherever an exact engine applies.
 func Engine(name string) Option {
-	return option("Engine", forData, func(s *settings) { s.engine = name })
+	return option("Engine", forEngine, func(s *settings) { s.engine = name })
 }
 
 // Particles sets the number of particles of a sampling engine.
 func Particles(n int) Option {
-	return option("Particles", forData, func(s *settings) { s.Particles = n }).
+	return option("Particles", forEngine, func(s *settings) { s.Particles = n }).
 		requiring(n >= 1 && n <= maxParticles, "the number must be from 1 to %d, not %d", maxParticles, n)
 }
 
@@ -51,7 +51,7 @@ func Keep(columns ...string) Option {
 
 // Labels uses the columns of hidden nodes as evidence. Empty cells stay hidden.
 func Labels(nodes ...string) Option {
-	return option("Labels", forData, func(s *settings) { s.columns.Labels = append(s.columns.Labels, nodes...) })
+	return option("Labels", forEngine, func(s *settings) { s.columns.Labels = append(s.columns.Labels, nodes...) })
 }
 
 // Ignore leaves columns unread. A node's name stands for all its columns.
@@ -79,7 +79,7 @@ func Gaps(rule string) Option {
 
 // Soft sets the meaning of "node=state" columns: "likelihood" (the default) or "jeffrey".
 func Soft(rule string) Option {
-	return option("Soft", forData, func(s *settings) { s.Jeffrey = rule == "jeffrey" }).among(rule, "likelihood", "jeffrey")
+	return option("Soft", forEngine, func(s *settings) { s.Jeffrey = rule == "jeffrey" }).among(rule, "likelihood", "jeffrey")
 }
 
 // Future gives the inputs of the steps that Predict or Simulate makes: a row for
@@ -108,7 +108,7 @@ func Tol(x float64) Option {
 // label absent from the training data stays possible. The default is 0.001; 0
 // gives pure maximum likelihood.
 func Pseudocount(x float64) Option {
-	return option("Pseudocount", forFit, func(s *settings) { s.fit.Pseudocount = x }).nonNegative(x)
+	return option("Pseudocount", forFit|forCounts, func(s *settings) { s.fit.Pseudocount = x }).nonNegative(x)
 }
 
 func (o Option) nonNegative(x float64) Option {

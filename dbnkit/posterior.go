@@ -1,7 +1,6 @@
 package dbnkit
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -9,11 +8,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn/posterior"
-	"github.com/dbnkit/dbn/dbnkit/internal/num/mcmc"
 )
-
-// sampling holds the options of the posterior sampler.
-type sampling struct{ chains, warmup, draws int }
 
 // PosteriorResult is what [Posterior] drew.
 type PosteriorResult struct {
@@ -48,8 +43,7 @@ func Posterior(m *Model, obs dataframe.DataFrame, options ...Option) (PosteriorR
 	var r *posterior.Result
 	err := perform("Posterior", forData|forPosterior, m, options, func(c *call) (err error) {
 		if err = c.observe(obs, 0); err == nil {
-			s := c.sampling
-			r, err = posterior.Sample(*c.job(engine.Score), c.engine, mcmc.Plan{Chains: cmp.Or(s.chains, 4), Warmup: cmp.Or(s.warmup, 200), Draws: cmp.Or(s.draws, 1000)})
+			r, err = posterior.Sample(*c.job(engine.Score), c.engine, c.sampling)
 		}
 		return err
 	})
@@ -80,19 +74,19 @@ const maxChains, maxIterations = 256, 10_000_000
 
 // Chains sets the number of chains of [Posterior], which run in parallel. The default is 4.
 func Chains(n int) Option {
-	return option("Chains", forPosterior, func(s *settings) { s.sampling.chains = n }).
+	return option("Chains", forPosterior, func(s *settings) { s.sampling.Chains = n }).
 		requiring(n >= 1 && n <= maxChains, "the number must be from 1 to %d, not %d", maxChains, n)
 }
 
 // Draws sets the number of draws that each chain of [Posterior] keeps. The default is 1000.
 func Draws(n int) Option {
-	return option("Draws", forPosterior, func(s *settings) { s.sampling.draws = n }).
+	return option("Draws", forPosterior, func(s *settings) { s.sampling.Draws = n }).
 		requiring(n >= 10 && n <= maxIterations, "the number must be from 10 to %d, not %d", maxIterations, n)
 }
 
 // Warmup sets the number of iterations in which each chain of [Posterior] tunes
 // its proposals, before it keeps any. The default is 200.
 func Warmup(n int) Option {
-	return option("Warmup", forPosterior, func(s *settings) { s.sampling.warmup = n }).
+	return option("Warmup", forPosterior, func(s *settings) { s.sampling.Warmup = n }).
 		requiring(n >= 1 && n <= maxIterations, "the number must be from 1 to %d, not %d", maxIterations, n)
 }

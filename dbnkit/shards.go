@@ -3,14 +3,12 @@ package dbnkit
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
-	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -48,7 +46,15 @@ func FitShards(m *Model, shards []Shard, options ...Option) (FitResult, error) {
 			})
 			return fitted, err
 		}
-		if err := c.listShardStates(shards); err != nil {
+		c.net, err = bind.ListStatesOfShards(c.net, len(shards), func(i int) (listed *network.Network, err error) {
+			err = c.onShard(shards, i, func(part *call, obs dataframe.DataFrame) error {
+				err := part.listStates(obs)
+				listed = part.net
+				return err
+			})
+			return listed, err
+		})
+		if err != nil {
 			return fitted, err
 		}
 		visit := func(i int, use func(*evidence.Data) error) error {
@@ -79,48 +85,10 @@ func (c *call) onShard(shards []Shard, i int, body func(*call, dataframe.DataFra
 	if err != nil {
 		return fmt.Errorf("reading shard %d: %w", i+1, err)
 	}
-	own := *c.settings
-	part := &call{settings: &own, name: c.name, net: c.net, task: c.task}
+	part := &call{settings: c.settings, name: c.name, net: c.net, task: c.task}
 	err = task.Guard(func() error { return body(part, obs) })
-	var atStep *evidence.StepError
-	if errors.As(err, &atStep) {
-		err = fmt.Errorf("%s: %w", part.line.Place(atStep.Step), atStep.Err)
-	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", name, part.place(err))
 	}
 	return nil
-}
-
-// listShardStates gives the nodes that were declared without states those of all the shards.
-func (c *call) listShardStates(shards []Shard) error {
-	if !slices.ContainsFunc(c.net.Variables, func(v network.Variable) bool { return v.Unlisted }) {
-		return nil
-	}
-	listed := make([][]network.Variable, len(shards))
-	err := task.Parallel(len(shards), func(i int) error {
-		return c.onShard(shards, i, func(part *call, obs dataframe.DataFrame) error {
-			err := part.listStates(obs)
-			if err == nil {
-				listed[i] = part.net.Variables
-			}
-			return err
-		})
-	})
-	declared := c.net.Spec()
-	for node, v := range c.net.Nodes() {
-		if err != nil || !v.Unlisted {
-			continue
-		}
-		var labels []string
-		for _, variables := range listed {
-			labels = append(labels, variables[node].States...)
-		}
-		column := frame.Strings(v.Name, labels)
-		declared.Nodes[node].States, err = bind.Labels(&column)
-	}
-	if err == nil {
-		c.net, err = network.Compile(declared)
-	}
-	return err
 }

@@ -1,7 +1,6 @@
 package dbnkit
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,70 +9,44 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
-	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // Statistics is what one E-step finds in some data under one model. It never
 // changes, does not grow with the data, and passes through encoding/json exactly.
-type Statistics struct{ saved savedStatistics }
-
-type savedStatistics struct {
-	Format string `json:"format"`
-	Model  string `json:"model"` // a digest
-	learn.Summary
-}
-
-const statisticsFormat = "dbnkit-statistics/1"
+type Statistics struct{ saved learn.Statistics }
 
 var errNoStatistics = errors.New("there are no statistics: check the error of the call that should have made them")
 
 // Expect is the E-step of EM. With [Statistics.Merge] and [Maximize] it lets a
 // cluster fit a model: each worker calls Expect on its own sequences.
 func Expect(m *Model, obs dataframe.DataFrame, options ...Option) (*Statistics, error) {
-	s := savedStatistics{Format: statisticsFormat}
+	s := &Statistics{}
 	err := perform("Expect", forData, m, options, func(c *call) (err error) {
-		if s.Model, err = digest(c.net); err == nil {
-			err = c.observe(obs, 0)
-		}
-		if err == nil {
-			s.Summary, err = learn.Expect(*c.job(engine.Fit), learn.Settings{Engine: c.engine})
+		if err = c.observe(obs, 0); err == nil {
+			s.saved, err = learn.Gather(*c.job(engine.Fit), c.engine)
 		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Statistics{s}, nil
+	return s, nil
 }
 
 // Maximize is the M-step of EM: the model that best suits statistics gathered
 // under m. Its option is [Pseudocount].
 func Maximize(m *Model, s *Statistics, options ...Option) (next *Model, err error) {
-	err = perform("Maximize", forFit, m, options, func(c *call) error {
-		for _, o := range options {
-			if o.name != "Pseudocount" && o.name != "Seed" {
-				return fmt.Errorf("option %s means nothing to Maximize", o.name)
-			}
-		}
+	err = perform("Maximize", forCounts, m, options, func(c *call) error {
 		if !s.valid() {
 			return errNoStatistics
 		}
-		if id, err := digest(c.net); err != nil || id != s.saved.Model {
-			return errors.Join(err, errors.New("the statistics were gathered under another model, or other values of its parameters"))
-		}
-		net, err := learn.Maximize(c.net, s.saved.Summary, c.fit.Pseudocount)
+		net, err := s.saved.Maximize(c.net, c.fit.Pseudocount)
 		if err == nil {
 			next = &Model{net}
 		}
 		return err
 	})
 	return next, err
-}
-
-func digest(net *network.Network) (string, error) {
-	text, err := model.Marshal(net.Spec())
-	return fmt.Sprintf("%x", sha256.Sum256(text)), err
 }
 
 func (s *Statistics) valid() bool { return s != nil && s.saved.Format != "" }
@@ -85,14 +58,9 @@ func (s *Statistics) Merge(others ...*Statistics) (*Statistics, error) {
 	}
 	sum := s.saved
 	for _, other := range others {
-		var err error
-		switch {
-		case !other.valid():
-			err = errNoStatistics
-		case other.saved.Model != sum.Model:
-			err = errors.New("the statistics were gathered under different models, or different values of their parameters")
-		default:
-			sum.Summary, err = sum.Merged(other.saved.Summary)
+		err := errNoStatistics
+		if other.valid() {
+			err = sum.Add(other.saved)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("Merge: %w", err)
@@ -132,13 +100,9 @@ func (s *Statistics) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (s *Statistics) UnmarshalJSON(text []byte) error {
-	var saved savedStatistics
-	if err := json.Unmarshal(text, &saved); err != nil {
-		return fmt.Errorf("reading statistics: %w", err)
+	saved, err := learn.ParseStatistics(text)
+	if err == nil {
+		s.saved = saved
 	}
-	if saved.Format != statisticsFormat {
-		return fmt.Errorf("the statistics' format is %q, and this version of dbnkit reads %q", saved.Format, statisticsFormat)
-	}
-	s.saved = saved
-	return nil
+	return err
 }

@@ -9,8 +9,7 @@ import (
 // summaries holds the options that shape beliefs and forecasts.
 type summaries struct {
 	summary.Request
-	lag          *int
-	start, refit int
+	lag *int
 }
 
 // Quantiles adds a column for each level and each continuous column of a result,

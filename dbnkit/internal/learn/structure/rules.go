@@ -1,4 +1,4 @@
-package dbnkit
+package structure
 
 import (
 	"fmt"
@@ -6,34 +6,33 @@ import (
 	"strings"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
-	"github.com/dbnkit/dbn/dbnkit/internal/learn/structure"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // arcRules resolves Forbid and then Require, which overrules a "*" but not the same arc by name.
-func (c *call) arcRules(maxLag int) ([][]structure.Rule, error) {
-	nodes := c.net.Variables
-	rules := make([][]structure.Rule, len(nodes))
+func (r Request) arcRules(net *network.Network) ([][]Rule, error) {
+	nodes := net.Variables
+	rules := make([][]Rule, len(nodes))
 	for child := range rules {
-		rules[child] = make([]structure.Rule, len(nodes)*(maxLag+1))
+		rules[child] = make([]Rule, len(nodes)*(r.MaxLag+1))
 	}
 	var parents, anyAtLag []string
 	for f := range rules[0] {
-		parent := c.net.ParentName(network.Parent{Variable: f % len(nodes), Lag: f / len(nodes)})
+		parent := net.ParentName(network.Parent{Variable: f % len(nodes), Lag: f / len(nodes)})
 		parents = append(parents, parent)
 		anyAtLag = append(anyAtLag, "*"+strings.TrimPrefix(parent, nodes[f%len(nodes)].Name))
 	}
-	for i, arc := range slices.Concat(c.learning.forbidden, c.learning.required) {
-		name, rule := "Forbid", structure.Forbidden
-		if i >= len(c.learning.forbidden) {
-			name, rule = "Require", structure.Required
+	for i, arc := range slices.Concat(r.Forbidden, r.Required) {
+		name, rule := "Forbid", Forbidden
+		if i >= len(r.Forbidden) {
+			name, rule = "Require", Required
 		}
 		switch {
 		case !slices.Contains(parents, arc[0]) && !slices.Contains(anyAtLag, arc[0]):
-			return nil, fmt.Errorf("option %s: %q is no node within MaxLag, %d %s", name, arc[0], maxLag, phrase.Choices(arc[0], "parents", parents))
+			return nil, fmt.Errorf("option %s: %q is no node within MaxLag, %d %s", name, arc[0], r.MaxLag, phrase.Choices(arc[0], "parents", parents))
 		case arc[1] != "*" && !slices.Contains(parents[:len(nodes)], arc[1]):
 			return nil, fmt.Errorf("option %s: unknown child %q %s", name, arc[1], phrase.Choices(arc[1], "nodes", parents[:len(nodes)]))
-		case rule == structure.Required && slices.Contains(c.learning.forbidden, arc):
+		case rule == Required && slices.Contains(r.Forbidden, arc):
 			return nil, fmt.Errorf("the arc from %q to %q is both required and forbidden", arc[0], arc[1])
 		}
 		for child := range rules {
