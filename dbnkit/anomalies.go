@@ -15,6 +15,9 @@ import (
 // Anomalies returns the sequence and time of each row, and "loglik": the log
 // probability of its observations given the rows before. The lower, the more
 // surprising. A row with nothing observed has 0, and a sequence's sum is its [Score].
+//
+// Options: [Context], [Keep], [Progress], [Seed], and the [Option] values for data and
+// inference.
 func Anomalies(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Anomalies", forData|forRows, m, options, func(c *call) (frame.Frame, error) {
 		opened, _, err := c.prepare(obs, 0, engine.Filter)

@@ -22,7 +22,10 @@ import (
 // there, which is uniform if the forecasts are right. A discrete node has
 // "y.prob" instead, the probability that was given to its label.
 //
-// The parameters are those of m, unless [Refit] is given. See also [Start].
+// The parameters are those of m, unless [Refit] is given. The fitting options need it.
+//
+// Options: [Context], [Covariances], [Expression], [Keep], [Nodes], [Progress], [Quantiles],
+// [Refit], [Seed], [Start], and the [Option] values for data, inference and fitting.
 func Backtest(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Backtest", forData|forMarginals|forRows|forNodes|forFit|forBacktest, m, options, func(c *call) (frame.Frame, error) {
 		if err := cmp.Or(checkSteps(steps), c.checkRefit(options)); err != nil {

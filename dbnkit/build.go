@@ -2,47 +2,21 @@ package dbnkit
 
 import "github.com/dbnkit/dbn/dbnkit/model"
 
-// The pieces of a declaration. They mirror the model file, field for field.
+// The modelling language. Package [model] documents its fields and methods:
+//
+//	go doc github.com/dbnkit/dbn/dbnkit/model Node.Follows
 type (
 	// Part is a [Node], a [Param], or what [Inputs] returns.
 	Part = model.Part
-	// Node is one variable, repeated at every step. Start with [Discrete],
-	// [Scalar] or [Vector], and go on with its methods, which return a changed copy:
-	//
-	//	Follows(cpd)     its distribution given its parents
-	//	Starts(cpds...)  its distributions in the steps below its largest lag
-	//	Observe()        the data has its columns
-	//	Once()           it has one value for a whole sequence
-	//
-	// Its fields are Name, States, Columns, Observed, Static, Initial and CPD.
+	// Node is one variable, repeated at every step; see [model.Node].
 	Node = model.Node
-	// CPD is a node's distribution given its parents, which are written "name"
-	// for the same step and "name[t-k]" for k steps back. Its methods return a
-	// copy that tells [Fit] more:
-	//
-	//	Fix(what...)               leave these numbers alone, or with none, all
-	//	Tie(what...)               learn one value for all the cases named
-	//	Share(name)                learn one set of numbers for all of this name
-	//	WithCovariance(form)       "diagonal", "full", "spherical" or "tied"
-	//	WithComponents(n)          the size of a blank mixture
-	//	PriorCounts(rows...)       Dirichlet, with concentrations 1 + counts
-	//	PriorMean(n, mean...)      as if n more rows had this mean
-	//	PriorWeights(n, rows...)   likewise for regression weights
-	//	PriorVar(n, variances...)  likewise for variances
-	//
-	// what is "probs", "mean", "weights", "var", "cov" or a name in [Model.Params],
-	// and may end in its cases, as in "mean | regime=calm".
-	//
-	// The numbers are in the fields Probs or Entries of a table, Cases of a
-	// Gaussian and Mixtures of a mixture.
+	// CPD is a node's distribution given its parents; see [model.CPD].
 	CPD = model.CPD
-	// Normal is N(Mean + Weights·parents, Var or Cov). Mean and Var have a number for
-	// each column, and Weights and Cov a row. In a mixture it also has a Weight.
+	// Normal is one case of a [Gaussian], or a component of a [Mixture]; see [model.Normal].
 	Normal = model.Normal
-	// Param is a named number for formulas. Start with [Parameter], and go on with
-	// its methods: the bounds Above, Below and Between, Follows for a prior, and Fix.
+	// Param is a named number for formulas; see [model.Param].
 	Param = model.Param
-	// Entry is a non-zero cell of a sparse table: Row, State and P, counted from 0.
+	// Entry is a non-zero cell of a [SparseTable]; see [model.Entry].
 	Entry = model.Entry
 )
 

@@ -40,6 +40,9 @@ type Class struct {
 //
 // If obs has no sequence column, each row is a case of its own. So a model of
 // observed nodes without parents is naive Bayes, and Pseudocount(1) is Laplace smoothing.
+//
+// Options: [Context], [Progress], [Seed], and the [Option] values for data, inference and
+// fitting.
 func FitClassifier(m *Model, obs dataframe.DataFrame, column string, options ...Option) (*Classifier, error) {
 	k := classify.Classifier{Column: column}
 	err := perform("FitClassifier", forData|forFit, m, options, func(c *call) error {
@@ -107,6 +110,8 @@ func (k *Classifier) String() string {
 
 // Classify returns a row for each case: its sequence, its true class if obs has
 // that column, "predicted", and the probability of each class as "column=label".
+//
+// Options: [Context], [Progress], [Seed], and the [Option] values for data and inference.
 func (k *Classifier) Classify(obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	var verdicts frame.Frame
 	err := begin("Classify", forData, options, func(c *call) error {

@@ -33,6 +33,9 @@ func Folds(k int) Option {
 // as many sequences as [Folds], and at least 2 folds, each sequence is held out
 // once. Otherwise the later half of each sequence is cut into that many blocks, and
 // each is scored, given its past, by a fit to that past.
+//
+// Options: [Context], [Folds], [Progress], [Seed], and the [Option] values for data, inference
+// and fitting.
 func Compare(candidates []Candidate, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	var table frame.Frame
 	err := begin("Compare", forData|forFit|forChoice, options, func(c *call) error {

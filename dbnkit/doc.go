@@ -3,7 +3,8 @@
 // A [Model] is a set of named nodes, repeated at every step. Build one with
 // [NewModel], with a constructor such as [GaussianHMM], or from a file with
 // [LoadModel]. Observations are a Gota frame with a row for each step and a
-// column for each observed node; [ReadCSV] reads one without loss.
+// column for each observed node; [ReadCSV] reads one without loss. The methods of
+// nodes and distributions are in package [github.com/dbnkit/dbn/dbnkit/model].
 //
 // The verbs are the same for every model, and return frames:
 //
@@ -15,7 +16,7 @@
 //	Simulate  a draw of every node
 //	Fit       a model with learned parameters
 //
-// All take trailing [Option] values. When a verb fails, its frame's Err holds the
+// All take trailing [Option] values, which their comments list. When a verb fails, its frame's Err holds the
 // returned error, so the cause shows wherever the frame goes next.
 //
 // That is enough for most work. The rest, by task:

@@ -62,6 +62,9 @@ var explainedVerbs = map[string]engine.Verb{
 // Explain says which engine would answer [Smooth], or the call that [For] names,
 // without running it. The plan depends on the data too: a parent counts as hidden
 // where it is missing. A call that no engine would take is no error here; bad data is.
+//
+// Options: [Context], [Do], [Entropy], [For], [Joint], [Moments], [Progress], [Seed], and the
+// [Option] values for data and inference.
 func Explain(m *Model, obs dataframe.DataFrame, options ...Option) (Explanation, error) {
 	var e Explanation
 	err := begin("Explain", forData|forExplain|forQuery|forDo, options, func(c *call) error {

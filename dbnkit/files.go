@@ -21,6 +21,8 @@ import (
 // A column is Int or Float where that loses nothing, and otherwise String, so an
 // id such as 007 stays text. An empty cell, NA, NaN, N/A, null and the like are
 // missing values, unless a model declares them as labels.
+//
+// Options: [Seed], and the [Option] values for files.
 func ReadCSV(path string, options ...Option) (dataframe.DataFrame, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -35,6 +37,8 @@ func ReadCSV(path string, options ...Option) (dataframe.DataFrame, error) {
 }
 
 // ParseCSV is [ReadCSV] from a reader.
+//
+// Options: [Seed], and the [Option] values for files.
 func ParseCSV(r io.Reader, options ...Option) (dataframe.DataFrame, error) {
 	dialect, err := dialectOf(options)
 	if err != nil {
@@ -59,6 +63,8 @@ type CSVReader struct {
 }
 
 // NewCSVReader takes the files and options that [ReadCSV] does.
+//
+// Options: [Seed], and the [Option] values for files.
 func NewCSVReader(r io.Reader, options ...Option) *CSVReader {
 	dialect, err := dialectOf(options)
 	return &CSVReader{frame.NewReader(r, dialect), err}

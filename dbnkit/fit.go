@@ -60,6 +60,9 @@ type FitResult struct {
 // It starts from the parameters in m, and from the data for blank distributions.
 // Zeros in tables and variances stay zero, and a case that the data never visits
 // keeps its values. A cancelled fit returns its best model so far along with the error.
+//
+// Options: [Context], [Progress], [Seed], [StandardErrors], and the [Option] values for data,
+// inference and fitting.
 func Fit(m *Model, obs dataframe.DataFrame, options ...Option) (FitResult, error) {
 	return fitting("Fit", m, options, func(c *call) (learn.Result, error) { return c.fitFrame(obs) })
 }

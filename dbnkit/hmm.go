@@ -11,12 +11,16 @@ import (
 //
 // The hidden node is "state", with states s1, s2, …, unless [Hidden] says
 // otherwise. Any state may follow any other, unless [LeftToRight] is given.
+//
+// Options: [Hidden], [LeftToRight], [Seed].
 func HMM(states int, columns []string, options ...Option) (*Model, error) {
 	return hiddenMarkov("HMM", forHMM, options, func(h catalog.HMM) ([]Part, error) { return h.Categorical(states, columns) })
 }
 
 // GaussianHMM is [HMM] with a Gaussian over the columns in each state. They form
 // the node "observation". [Covariance] chooses the form of the covariances.
+//
+// Options: [Covariance], [Hidden], [LeftToRight], [Seed].
 func GaussianHMM(states int, columns []string, options ...Option) (*Model, error) {
 	return hiddenMarkov("GaussianHMM", forHMM|forGaussianHMM, options, func(h catalog.HMM) ([]Part, error) {
 		return h.Continuous(states, columns, Gaussian(nil))
@@ -24,6 +28,8 @@ func GaussianHMM(states int, columns []string, options ...Option) (*Model, error
 }
 
 // GMMHMM is [GaussianHMM] with a mixture of Gaussians in each state.
+//
+// Options: [Covariance], [Hidden], [LeftToRight], [Seed].
 func GMMHMM(states, components int, columns []string, options ...Option) (*Model, error) {
 	return hiddenMarkov("GMMHMM", forHMM|forGaussianHMM, options, func(h catalog.HMM) ([]Part, error) {
 		return h.Continuous(states, columns, Mixture(nil).WithComponents(components))

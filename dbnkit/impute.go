@@ -15,6 +15,9 @@ import (
 // column "y" has the posterior mean, and "y.sd" its sd. A discrete one has the
 // likeliest label, and "y.prob" its probability. Cells that were there are
 // unchanged, with sd 0 or probability 1.
+//
+// Options: [Context], [Covariances], [Expression], [Keep], [Nodes], [Progress], [Quantiles],
+// [Seed], and the [Option] values for data and inference.
 func Impute(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Impute", forData|forMarginals|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
 		if c.nodes == nil {

@@ -18,6 +18,9 @@ import (
 // row's earlier readings, so if the model is right, all the numbers are independent
 // standard normals. A cell is empty where the reading is missing, was certain, or
 // went to settle a [Diffuse] start. The engine is "kalman", or "ekf" or "ukf" by name.
+//
+// Options: [Context], [Keep], [Nodes], [Progress], [Seed], and the [Option] values for data and
+// inference.
 func Innovations(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Innovations", forData|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
 		run, nodes, err := c.prepareInnovations(obs)
@@ -70,6 +73,9 @@ func (c *call) prepareInnovations(obs dataframe.DataFrame) (innovator, []int, er
 // "mean" and "variance", which should be near 0 and 1, the Ljung-Box "statistic", and
 // its "p" value from a chi-squared with a degree of freedom for each lag. A small p
 // means that the model misses some dynamics. Pairs never span sequences.
+//
+// Options: [Context], [Nodes], [Progress], [Seed], and the [Option] values for data and
+// inference.
 func Whiteness(m *Model, obs dataframe.DataFrame, lags int, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Whiteness", forData|forNodes, m, options, func(c *call) (frame.Frame, error) {
 		if lags < 1 {

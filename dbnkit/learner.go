@@ -20,8 +20,10 @@ type Learner struct {
 }
 
 // NewLearner starts from the parameters in m, or for a blank model from a [Fit] to
-// the first 1,000 rows. It takes [BatchRows], [Memory], [Pseudocount], and the
-// options that choose an engine and read the data. Named parameters must be fixed.
+// the first 1,000 rows. Named parameters must be fixed.
+//
+// Options: [BatchRows], [Context], [Memory], [Progress], [Pseudocount], [Seed], and the
+// [Option] values for data and inference.
 func NewLearner(m *Model, options ...Option) (*Learner, error) {
 	l := &Learner{}
 	err := perform("NewLearner", forData|forCounts|forOnline, m, options, func(c *call) (err error) {

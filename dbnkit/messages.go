@@ -18,6 +18,9 @@ import (
 // "logalpha(x=a)" is log P(x_t = a, y_1:t), and "logbeta(x=a)" is log P(y_t+1:T | x_t = a).
 // Here x is all the unknown nodes that later steps depend on, so a column may be
 // "logalpha(x=a,z=b)". Log 0 is -Inf.
+//
+// Options: [Context], [Keep], [Progress], [Seed], and the [Option] values for data and
+// inference.
 func ForwardBackward(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("ForwardBackward", forData|forRows, m, options, func(c *call) (frame.Frame, error) {
 		if err := c.observe(obs, 0); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/exchange"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/modelfile"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/model"
 )
@@ -72,7 +73,7 @@ func (m *Model) Export(format string) ([]byte, error) {
 	case !m.valid():
 		return nil, errNoModel
 	case format == "json":
-		return model.Marshal(m.net.Spec())
+		return modelfile.Marshal(m.net.Spec())
 	case format == "bif":
 		return exchange.BIF(m.net)
 	case format == "dot":
@@ -121,7 +122,7 @@ func (m *Model) With(parts ...Part) (*Model, error) {
 	if !m.valid() {
 		return nil, errNoModel
 	}
-	return compile(m.net.Spec().Overlay(model.Assemble(parts)))
+	return compile(network.Overlay(m.net.Spec(), model.Assemble(parts)))
 }
 
 // Nodes returns a copy of the declaration of each node. Changed copies make a

@@ -24,6 +24,16 @@ import (
 
 // Option adjusts one call. An option that means nothing to the call is an error.
 // When an option is repeated, lists add up and otherwise the last one counts.
+//
+// Each call's comment ends with the options that it takes. Those that many calls
+// share come in groups, for
+//
+//   - data: [Alias], [Column], [Dates], [Gaps], [Ignore], [Sequence], [Time].
+//   - inference: [Clusters], [Engine], [Labels], [Particles], [ResampleBelow], [Resampling],
+//     [Soft], [Sweeps].
+//   - fitting: [MaxIter], [Pseudocount], [Restarts], [Tol], [Using].
+//   - files: [AsText], [Decimal], [EmptyRows], [HeaderLine], [Missing], [Separator], [Sequence],
+//     [Time].
 type Option struct {
 	name  string
 	calls callKind
@@ -33,6 +43,8 @@ type Option struct {
 
 // callKind is a set of groups of options. Each option names the groups that it is in,
 // each call names those that it takes, and settle accepts an option if they share one.
+// So a new option is a field of settings and a function that calls option; a test then
+// says which comments must list it.
 type callKind uint
 
 const (

@@ -13,6 +13,9 @@ import (
 // SamplePaths draws whole paths of the hidden nodes given all of obs. Each draw
 // has a row for each row of obs, laid out as by [Decode], after a "draw" column
 // that counts from 1. With [Nodes] it also draws the missing values of observed nodes.
+//
+// Options: [Context], [Do], [Nodes], [Progress], [Seed], and the [Option] values for data and
+// inference.
 func SamplePaths(m *Model, obs dataframe.DataFrame, draws int, options ...Option) (dataframe.DataFrame, error) {
 	return answer("SamplePaths", forData|forNodes|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, nodes, err := c.prepare(obs, 0, engine.Sample)
@@ -38,6 +41,9 @@ func SamplePaths(m *Model, obs dataframe.DataFrame, draws int, options ...Option
 // [Nodes], that has a positive posterior probability: the sequence if obs has such a
 // column, the labels "x[1]", "x[2]" and so on by step, and "prob". The last label
 // changes fastest. Engine "direct" enumerates the paths, so sequences must be short.
+//
+// Options: [Context], [Do], [Nodes], [Progress], [Seed], and the [Option] values for data and
+// inference.
 func JointPosterior(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("JointPosterior", forData|forNodes|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, nodes, err := c.prepare(obs, 0, engine.List)

@@ -38,7 +38,10 @@ type PosteriorResult struct {
 // exact; the number of particles is then tuned, unless [Particles] gives it.
 //
 // A parameter without a prior is uniform between its bounds. Fixed parameters, and
-// the numbers in tables and Gaussians, keep their values. See [Chains], [Draws] and [Warmup].
+// the numbers in tables and Gaussians, keep their values.
+//
+// Options: [Chains], [Context], [Draws], [Progress], [Seed], [Warmup], and the [Option] values
+// for data and inference.
 func Posterior(m *Model, obs dataframe.DataFrame, options ...Option) (PosteriorResult, error) {
 	var r *posterior.Result
 	err := perform("Posterior", forData|forPosterior, m, options, func(c *call) (err error) {

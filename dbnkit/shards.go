@@ -23,6 +23,8 @@ type Shard struct {
 }
 
 // FileShards returns a shard for each file, which [ReadCSV] reads with the options.
+//
+// Options: [Seed], and the [Option] values for files.
 func FileShards(paths []string, options ...Option) []Shard {
 	shards := make([]Shard, len(paths))
 	for i, path := range paths {
@@ -34,6 +36,9 @@ func FileShards(paths []string, options ...Option) []Shard {
 // FitShards is [Fit] for more data than memory holds. It reads every shard again
 // for each pass, and holds one at a time on each core. Sequences in different
 // shards are independent, even if they have the same id.
+//
+// Options: [Context], [Progress], [Seed], [StandardErrors], and the [Option] values for data,
+// inference and fitting.
 func FitShards(m *Model, shards []Shard, options ...Option) (FitResult, error) {
 	return fitting("FitShards", m, options, func(c *call) (fitted learn.Result, err error) {
 		if len(shards) == 0 {

@@ -20,6 +20,8 @@ import (
 // Stationary returns one row with the long-run distribution of every node when
 // nothing is observed, laid out as by [Filter]. For a periodic chain it is the average
 // over time, and for one with several closed classes it depends on the first slice.
+//
+// Options: [Context], [Entropy], [Joint], [Moments], [Nodes], [Progress], [Seed].
 func Stationary(m *Model, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Stationary", forNodes|forQuery|forModel, m, options, queried(true, func(c *call) (frame.Frame, error) {
 		if inputs := c.net.Variables[len(c.net.Nodes()):]; len(inputs) > 0 {

@@ -19,6 +19,8 @@ var errNoStatistics = errors.New("there are no statistics: check the error of th
 
 // Expect is the E-step of EM. With [Statistics.Merge] and [Maximize] it lets a
 // cluster fit a model: each worker calls Expect on its own sequences.
+//
+// Options: [Context], [Progress], [Seed], and the [Option] values for data and inference.
 func Expect(m *Model, obs dataframe.DataFrame, options ...Option) (*Statistics, error) {
 	s := &Statistics{}
 	err := perform("Expect", forData, m, options, func(c *call) (err error) {
@@ -34,7 +36,9 @@ func Expect(m *Model, obs dataframe.DataFrame, options ...Option) (*Statistics, 
 }
 
 // Maximize is the M-step of EM: the model that best suits statistics gathered
-// under m. Its option is [Pseudocount].
+// under m.
+//
+// Options: [Pseudocount], [Seed].
 func Maximize(m *Model, s *Statistics, options ...Option) (next *Model, err error) {
 	err = perform("Maximize", forCounts, m, options, func(c *call) error {
 		if !s.valid() {

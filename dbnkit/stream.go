@@ -34,7 +34,11 @@ type Stream struct {
 // a bool, a time.Time, or nil where it is missing.
 type Row = map[string]any
 
-// NewStream starts a stream. It takes the options of [Filter], and [Lag].
+// NewStream starts a stream.
+//
+// Options: [Context], [Covariances], [Do], [Entropy], [Expression], [Joint], [Keep], [Lag],
+// [Moments], [Nodes], [Progress], [Quantiles], [Seed], and the [Option] values for data and
+// inference.
 func NewStream(m *Model, options ...Option) (*Stream, error) {
 	s := &Stream{}
 	err := perform("NewStream", forData|forMarginals|forRows|forNodes|forStream|forQuery|forDo, m, options, func(c *call) (err error) {
@@ -50,6 +54,10 @@ func NewStream(m *Model, options ...Option) (*Stream, error) {
 
 // LoadStream resumes a stream that [Stream.Save] wrote. It needs the same model,
 // and the same options for the engine, [Lag] and [Gaps].
+//
+// Options: [Context], [Covariances], [Do], [Entropy], [Expression], [Joint], [Keep], [Lag],
+// [Moments], [Nodes], [Progress], [Quantiles], [Seed], and the [Option] values for data and
+// inference.
 func LoadStream(path string, m *Model, options ...Option) (*Stream, error) {
 	s, err := NewStream(m, options...)
 	if err == nil {
@@ -101,6 +109,8 @@ func (s *Stream) PushRow(row Row) (belief map[string]float64, err error) {
 
 // Belief returns the row that [Filter] has for the latest row of each sequence.
 // [Nodes], [Quantiles], [Expression] and [Covariances] replace the stream's own.
+//
+// Options: [Covariances], [Expression], [Nodes], [Quantiles], [Seed].
 func (s *Stream) Belief(options ...Option) (dataframe.DataFrame, error) {
 	return s.answer("Belief", forMarginals|forNodes, options, func(given *settings) (frame.Frame, error) {
 		return s.filter.Belief(given.streaming().View)
@@ -109,15 +119,18 @@ func (s *Stream) Belief(options ...Option) (dataframe.DataFrame, error) {
 
 // Smooth returns the last k+1 steps of each sequence, for the stream's [Lag](k), as
 // [Smooth] would give them on all the rows so far. The first of them is the
-// fixed-lag estimate. Its options are those of [Stream.Belief].
+// fixed-lag estimate.
+//
+// Options: [Covariances], [Expression], [Nodes], [Quantiles], [Seed].
 func (s *Stream) Smooth(options ...Option) (dataframe.DataFrame, error) {
 	return s.answer("Smooth", forMarginals|forNodes, options, func(given *settings) (frame.Frame, error) {
 		return s.filter.Smooth(given.streaming().View)
 	})
 }
 
-// Predict is [Predict] after the rows so far, and leaves the stream as it is. It
-// takes [Future], and the options of [Stream.Belief].
+// Predict is [Predict] after the rows so far, and leaves the stream as it is.
+//
+// Options: [Covariances], [Expression], [Future], [Nodes], [Quantiles], [Seed].
 func (s *Stream) Predict(steps int, options ...Option) (dataframe.DataFrame, error) {
 	return s.answer("Predict", forMarginals|forNodes|forFuture, options, func(given *settings) (frame.Frame, error) {
 		future, err := given.futureFrame()

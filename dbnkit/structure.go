@@ -33,8 +33,10 @@ type Structure struct {
 //
 // A column of text, or of at most 10 whole numbers, is a discrete node, and any
 // other a linear-Gaussian one; [Numeric] and [Categorical] overrule that. A
-// discrete node has only discrete parents. See [Criterion], [MaxLag],
-// [MaxParents], [Require] and [Forbid].
+// discrete node has only discrete parents.
+//
+// Options: [Alpha], [Categorical], [Context], [Criterion], [Forbid], [MaxLag], [MaxParents],
+// [Nodes], [Numeric], [Progress], [Require], [Seed], and the [Option] values for data.
 func LearnStructure(obs dataframe.DataFrame, options ...Option) (Structure, error) {
 	var found Structure
 	err := begin("LearnStructure", structureCall, options, func(c *call) error {
@@ -70,6 +72,9 @@ func (s Structure) String() string {
 // drawn with its past. It returns "from", "to" and "lag" for every arc that
 // appeared, surest first. "confidence" is the share of the resamples that had the
 // arc, and "linked" the share that had it in either direction.
+//
+// Options: [Alpha], [Categorical], [Context], [Criterion], [Forbid], [MaxLag], [MaxParents],
+// [Nodes], [Numeric], [Progress], [Require], [Seed], and the [Option] values for data.
 func ArcConfidence(obs dataframe.DataFrame, resamples int, options ...Option) (dataframe.DataFrame, error) {
 	var result frame.Frame
 	err := begin("ArcConfidence", structureCall, options, func(c *call) error {

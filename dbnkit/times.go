@@ -12,7 +12,9 @@ import (
 )
 
 // ParseTimes reads a column of dates or time stamps in any spelling that the verbs
-// accept. A time without a zone is in UTC. It takes [Dates].
+// accept. A time without a zone is in UTC.
+//
+// Options: [Dates], [Seed].
 func ParseTimes(data dataframe.DataFrame, column string, options ...Option) (moments []time.Time, err error) {
 	err = begin("ParseTimes", forTimes, options, func(c *call) error {
 		f, err := view(data, "the data")

@@ -17,6 +17,9 @@ import (
 // sequence and time columns, then "node=state" for a discrete node, and "x.mean"
 // and "x.sd" for each column of a continuous one. [Quantiles], [Expression] and
 // [Covariances] add more.
+//
+// Options: [Context], [Covariances], [Do], [Entropy], [Expression], [Joint], [Keep], [Moments],
+// [Nodes], [Progress], [Quantiles], [Seed], and the [Option] values for data and inference.
 func Filter(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Filter", forData|forMarginals|forRows|forNodes|forQuery|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		return c.marginals(obs, 0, engine.Filter, engine.Engine.Filter)
@@ -25,6 +28,10 @@ func Filter(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 
 // Smooth returns P(X_t | Y_1:T), laid out as by [Filter]. With [Lag](k) it
 // returns P(X_t | Y_1:t+k).
+//
+// Options: [Context], [Covariances], [Do], [Entropy], [Expression], [Joint], [Keep], [Lag],
+// [Moments], [Nodes], [Progress], [Quantiles], [Seed], and the [Option] values for data and
+// inference.
 func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Smooth", forData|forMarginals|forRows|forNodes|forStream|forQuery|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		if c.summaries.lag != nil {
@@ -38,6 +45,10 @@ func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 // the given number of steps past the end of each sequence. It is laid out as by
 // [Filter], with a "horizon" column. Time continues an even spacing, and is
 // otherwise empty. A model with inputs needs [Future].
+//
+// Options: [Context], [Covariances], [Do], [Entropy], [Expression], [Future], [Joint],
+// [Moments], [Nodes], [Progress], [Quantiles], [Seed], and the [Option] values for data and
+// inference.
 func Predict(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Predict", forData|forMarginals|forNodes|forFuture|forQuery|forDo, m, options, queried(true, func(c *call) (frame.Frame, error) {
 		if err := checkSteps(steps); err != nil {
@@ -104,6 +115,9 @@ func (c *call) finish(builder *result.Builder, others ...frame.Column) (frame.Fr
 // log joint probability of the row's sequence's path and evidence. Missing or soft
 // values of observed nodes without children are summed out. Ties take the first
 // declared state.
+//
+// Options: [Context], [Do], [Keep], [Nodes], [Progress], [Seed], and the [Option] values for
+// data and inference.
 func Decode(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Decode", forData|forRows|forNodes|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, nodes, err := c.prepare(obs, 0, engine.Decode)
@@ -124,6 +138,8 @@ func Decode(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 
 // Score returns a row for each sequence, in order of first appearance: its id if
 // obs has a sequence column, "steps" and "loglik".
+//
+// Options: [Context], [Do], [Progress], [Seed], and the [Option] values for data and inference.
 func Score(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Score", forData|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, _, err := c.prepare(obs, 0, engine.Score)
@@ -141,6 +157,8 @@ func Score(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Data
 // Simulate draws a sequence of the given number of steps, or several with
 // [Sequences]. The frame has every node, hidden ones included, and the inputs,
 // which come from [Future].
+//
+// Options: [Context], [Do], [Future], [Nodes], [Progress], [Seed], [Sequences].
 func Simulate(m *Model, steps int, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Simulate", forSimulate|forNodes|forFuture|forDo, m, options, queried(true, func(c *call) (frame.Frame, error) {
 		nodes, err := c.reported(true)

@@ -1,11 +1,6 @@
 package model
 
-import (
-	"fmt"
-	"maps"
-	"math/rand/v2"
-	"slices"
-)
+import "math/rand/v2"
 
 // The kinds of distribution whose arguments are formulas.
 const (
@@ -33,23 +28,4 @@ type Functions struct {
 	LogDensity func(y float64, args []float64) float64
 	// CDF is needed only for quantiles of the node's forecasts.
 	CDF func(y float64, args []float64) float64
-}
-
-// CloneFormulas returns formulas that share nothing with f.
-func CloneFormulas(f Formulas) Formulas {
-	f.Args, f.Passed = maps.Clone(f.Args), slices.Clone(f.Passed)
-	if f.Functions != nil {
-		f.Functions = new(*f.Functions)
-	}
-	return f
-}
-
-// Savable names a node that no file can hold, if there is one.
-func (m Declaration) Savable() error {
-	for _, node := range m.Nodes {
-		if node.CPD.Kind == KindCustom || slices.ContainsFunc(node.Initial, func(c CPD) bool { return c.Kind == KindCustom }) {
-			return fmt.Errorf("node %q is given as Go functions, which no file can hold; write it as formulas", node.Name)
-		}
-	}
-	return nil
 }

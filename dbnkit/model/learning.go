@@ -38,22 +38,6 @@ func (p Imagined) OnNormals() bool {
 	return len(p.Mean)+len(p.Weights)+len(p.Var) > 0 || p.MeanRows != 0 || p.WeightsRows != 0 || p.VarRows != 0
 }
 
-// CloneLearning returns a copy that shares nothing with l. As a method, CPD would inherit it.
-func CloneLearning(l Learning) Learning {
-	l.Fixed, l.Tied = slices.Clone(l.Fixed), slices.Clone(l.Tied)
-	p := &l.Prior
-	p.Mean = slices.Clone(p.Mean)
-	p.Var = slices.Clone(p.Var)
-	p.Counts = slices.Clone(p.Counts)
-	p.Weights = slices.Clone(p.Weights)
-	for _, rows := range [][][]float64{p.Counts, p.Weights} {
-		for i, row := range rows {
-			rows[i] = slices.Clone(row)
-		}
-	}
-	return l
-}
-
 // Fix keeps numbers out of learning; with no arguments, all of them. Each
 // argument is "all", a group ("probs", "mean", "weights", "var", "cov", or a
 // mixture's "weight" or "component 2"), or one parameter by its name in Params,

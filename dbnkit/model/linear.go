@@ -3,6 +3,8 @@ package model
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/strictjson"
 )
 
 // The kinds of distribution that are particular to linear models.
@@ -43,7 +45,7 @@ func (t *Terms) UnmarshalJSON(text []byte) error {
 		Var     termList   `json:"var"`
 		Cov     []termList `json:"cov"`
 	}
-	if err := decodeStrictly(text, &file); err != nil {
+	if err := strictjson.Decode(text, &file); err != nil {
 		return err
 	}
 	rows := func(lists []termList) (matrix [][]Term) {

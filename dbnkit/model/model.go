@@ -1,18 +1,6 @@
-// Package model is the modelling language: nodes, their distributions and named
-// parameters, as users write them in Go or in a file.
-//
-// Package dbnkit has the constructors, and names the same types, so a program need
-// not import this package:
-//
-//	dbnkit.Discrete("rain", "yes", "no").
-//		Starts(dbnkit.Table([][]float64{{0.5, 0.5}})).
-//		Follows(dbnkit.Table([][]float64{{0.7, 0.3}, {0.3, 0.7}}, "rain[t-1]"))
-//
-// The methods of [Node], [CPD] and [Param] return a changed copy. Nothing is
-// validated until dbnkit.NewModel takes the parts.
 package model
 
-// Declaration is the whole declaration.
+// Declaration is all the parts of a model, as its file holds them.
 type Declaration struct {
 	// Inputs are numeric columns that are conditioned on and not modelled.
 	Inputs []string `json:"inputs,omitempty"`
@@ -23,7 +11,7 @@ type Declaration struct {
 	Repeated string `json:"-"`
 }
 
-// Node is one variable, repeated in every slice.
+// Node is one variable, repeated in every slice. Start with dbnkit.Discrete, Scalar or Vector.
 type Node struct {
 	Name string `json:"name"`
 	// States makes the node discrete. An empty, non-nil list is read from the data by Fit.
@@ -55,13 +43,18 @@ func (n Node) Once() Node {
 	return n
 }
 
-// Starts sets the distributions of the slices below the node's largest lag.
+// Starts sets the distributions of the slices below the node's largest lag, where
+// some of its parents do not exist yet. Entry i serves slice i, and the last any that remain.
 func (n Node) Starts(first ...CPD) Node {
 	n.Initial = first
 	return n
 }
 
-// Follows sets the node's distribution given its parents.
+// Follows sets the node's distribution given its parents, which the distribution names:
+//
+//	dbnkit.Scalar("y").Follows(dbnkit.Gaussian(nil, "regime", "y[t-1]"))
+//
+// A node with a lagged parent also needs [Node.Starts].
 func (n Node) Follows(distribution CPD) Node {
 	n.CPD = distribution
 	return n
@@ -119,7 +112,7 @@ type Entry struct {
 	P          float64
 }
 
-// Part is what a model is assembled from.
+// Part is what a model is assembled from: a [Node], a [Param] or [Inputs].
 type Part interface{ addTo(m *Declaration) }
 
 func (n Node) addTo(m *Declaration) { m.Nodes = append(m.Nodes, n) }

@@ -3,6 +3,8 @@ package model
 import (
 	"encoding/json"
 	"errors"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/strictjson"
 )
 
 // Param is a named number that formulas use and Fit learns.
@@ -46,21 +48,6 @@ func (p Param) Fix() Param {
 	return p
 }
 
-// Clone returns a copy that shares nothing with p.
-func (p Param) Clone() Param {
-	if p.Min != nil {
-		p = p.Above(*p.Min)
-	}
-	if p.Max != nil {
-		p = p.Below(*p.Max)
-	}
-	if p.Prior != nil {
-		p = p.Follows(*p.Prior)
-		p.Prior.Formulas = CloneFormulas(p.Prior.Formulas)
-	}
-	return p
-}
-
 func (p Param) addTo(m *Declaration) {
 	if _, seen := m.Params[p.Name]; seen {
 		m.Repeated = p.Name
@@ -74,11 +61,11 @@ func (p Param) addTo(m *Declaration) {
 func (p *Param) UnmarshalJSON(text []byte) error {
 	type fields Param
 	if text[0] != '{' {
-		return decodeStrictly(text, &p.Value)
+		return strictjson.Decode(text, &p.Value)
 	}
 	var given struct{ Value *float64 }
 	if json.Unmarshal(text, &given) == nil && given.Value == nil {
 		return errors.New(`params: a parameter has no "value"`)
 	}
-	return decodeStrictly(text, (*fields)(p))
+	return strictjson.Decode(text, (*fields)(p))
 }

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/modelfile"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
-	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 const statisticsFormat = "dbnkit-statistics/1"
@@ -22,7 +22,7 @@ type Statistics struct {
 }
 
 func digest(net *network.Network) (string, error) {
-	text, err := model.Marshal(net.Spec())
+	text, err := modelfile.Marshal(net.Spec())
 	return fmt.Sprintf("%x", sha256.Sum256(text)), err
 }
 

@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/modelfile"
 	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
@@ -31,7 +32,7 @@ func Parse(text []byte) (model.Declaration, error) {
 	case startsAsBIF.Match(start[:min(len(start), 1<<16)]):
 		return parseBIF(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	}
-	return model.Parse(text)
+	return modelfile.Parse(text)
 }
 
 func parseProbabilities(texts []string) ([]float64, error) {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/exchange"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/modelfile"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
-	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 const classifierFormat = "dbnkit-classifier/1"
@@ -28,7 +28,7 @@ type classFile struct {
 func (k *Classifier) Marshal() ([]byte, error) {
 	file := classifierFile{Format: classifierFormat, Column: k.Column, ByRow: k.ByRow}
 	for _, class := range k.Classes {
-		text, err := model.Marshal(class.Net.Spec())
+		text, err := modelfile.Marshal(class.Net.Spec())
 		if err != nil {
 			return nil, fmt.Errorf("class %q: %w", class.Label, err)
 		}

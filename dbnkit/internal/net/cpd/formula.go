@@ -68,7 +68,7 @@ func compileFormula(s model.CPD, shape Shape) (CPD, error) {
 	if len(shape.Columns) > 1 {
 		return nil, errors.New("formulas describe one number, and this node is a vector; declare a scalar node for each column")
 	}
-	code := &formulaCode{declared: model.CPD{Kind: s.Kind, Formulas: model.CloneFormulas(s.Formulas)}}
+	code := &formulaCode{declared: model.CPD{Kind: s.Kind, Formulas: cloneFormulas(s.Formulas)}}
 	var err error
 	switch {
 	case s.Kind == model.KindFormula:
@@ -204,7 +204,7 @@ func (f *Formula) Arguments(continuous, discrete []*formula.Expr) []*formula.Exp
 
 // Spec implements CPD.
 func (f *Formula) Spec() model.CPD {
-	return model.CPD{Kind: f.declared.Kind, Formulas: model.CloneFormulas(f.declared.Formulas)}
+	return model.CPD{Kind: f.declared.Kind, Formulas: cloneFormulas(f.declared.Formulas)}
 }
 
 // Parameters implements CPD. The numbers in formulas belong to the model.

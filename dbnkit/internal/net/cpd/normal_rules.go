@@ -31,7 +31,7 @@ type ruleReader struct {
 }
 
 func newNormalRules(s model.CPD, shape Shape, normals []Normal, component func(int) int, fixed, tied *Selection) (*normalRules, error) {
-	rules := &normalRules{prior: model.CloneLearning(s.Learning).Prior}
+	rules := &normalRules{prior: CloneLearning(s.Learning).Prior}
 	if err := cmp.Or(checkPrior(rules.prior, shape), checkForm(s.Covariance, normals)); err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ func (t *Table) readCounts(counts [][]float64) error {
 			return fmt.Errorf("the prior's count %v is negative", least)
 		}
 	}
-	t.rules.counts = model.CloneLearning(model.Learning{Prior: model.Imagined{Counts: counts}}).Prior.Counts
+	t.rules.counts = CloneLearning(model.Learning{Prior: model.Imagined{Counts: counts}}).Prior.Counts
 	return nil
 }
 

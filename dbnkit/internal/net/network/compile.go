@@ -158,7 +158,7 @@ func (c *compiler) connect(index int, node model.Node) error {
 // family compiles a distribution whose parents may be up to reach steps back.
 func (c *compiler) family(node int, declared model.CPD, title string, reach int) (Family, error) {
 	v := &c.Variables[node]
-	f := Family{Node: node, Title: title, Shape: cpd.Shape{States: v.States, Columns: v.Columns, Cases: 1, Params: c.Params}, Learning: model.CloneLearning(declared.Learning)}
+	f := Family{Node: node, Title: title, Shape: cpd.Shape{States: v.States, Columns: v.Columns, Cases: 1, Params: c.Params}, Learning: cpd.CloneLearning(declared.Learning)}
 	unlisted := v.Unlisted
 	for _, text := range declared.Parents {
 		p, err := c.parent(text)

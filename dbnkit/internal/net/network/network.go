@@ -239,7 +239,7 @@ func (n *Network) Spec() model.Declaration {
 		m.Params = map[string]model.Param{}
 	}
 	for _, p := range n.Params {
-		m.Params[p.Name] = p.Clone()
+		m.Params[p.Name] = cpd.CloneParam(p)
 	}
 	for _, v := range n.Nodes() {
 		node := model.Node{Name: v.Name, States: slices.Clone(v.States), Observed: v.Observed, Static: v.Static}
@@ -268,7 +268,7 @@ func (n *Network) declaration(f *Family) model.CPD {
 	} else {
 		s = f.CPD.Spec()
 	}
-	s.Learning = model.CloneLearning(f.Learning)
+	s.Learning = cpd.CloneLearning(f.Learning)
 	for _, p := range f.Parents[:f.listed] {
 		s.Parents = append(s.Parents, n.ParentName(p))
 	}

@@ -20,7 +20,7 @@ func (c *compiler) declareParams(m model.Declaration) error {
 		return fmt.Errorf("parameter %q is declared twice", m.Repeated)
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Params)) {
-		p := m.Params[name].Clone()
+		p := cpd.CloneParam(m.Params[name])
 		p.Name = name
 		err := c.claim(name, paramRole)
 		switch {

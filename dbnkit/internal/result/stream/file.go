@@ -13,8 +13,8 @@ import (
 	"os"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/packed"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/modelfile"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
-	"github.com/dbnkit/dbn/dbnkit/model"
 	"github.com/dbnkit/dbn/internal/atomicfile"
 )
 
@@ -30,7 +30,7 @@ type savedStream struct {
 
 // identity sums up what a state means nothing without.
 func (s *Stream) identity() (savedStream, error) {
-	text, err := model.Marshal(s.net.Spec())
+	text, err := modelfile.Marshal(s.net.Spec())
 	if err != nil { // Go functions have no text
 		text = fmt.Append(nil, s.net.Describe(), " ", result.Parameters(s.net).Gota().Records())
 	}

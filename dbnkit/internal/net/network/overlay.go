@@ -1,13 +1,15 @@
-package model
+package network
 
 import (
 	"maps"
 	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // Overlay returns m with the parts of top added, or in the place of their namesakes.
-func (m Declaration) Overlay(top Declaration) Declaration {
-	out := Declaration{Inputs: slices.Clone(m.Inputs), Params: map[string]Param{}, Nodes: slices.Clone(m.Nodes), Repeated: top.Repeated}
+func Overlay(m, top model.Declaration) model.Declaration {
+	out := model.Declaration{Inputs: slices.Clone(m.Inputs), Params: map[string]model.Param{}, Nodes: slices.Clone(m.Nodes), Repeated: top.Repeated}
 	maps.Copy(out.Params, m.Params)
 	maps.Copy(out.Params, top.Params)
 	for _, name := range top.Inputs {
