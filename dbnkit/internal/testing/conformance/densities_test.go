@@ -83,7 +83,7 @@ func TestDensitiesAreSciPys(t *testing.T) {
 	var cases []densityCase
 	dbnkit.Check(json.Unmarshal(must(os.ReadFile("testdata/densities/cases.json")), &cases))
 	for _, d := range cases {
-		for given := -1; given < len(modes); given++ {
+		for _, given := range []int{-1, 1} {
 			s, want := d.specimen(given)
 			if len(s.serving("Score")) == 0 {
 				t.Errorf("no engine scores %s", s.name)

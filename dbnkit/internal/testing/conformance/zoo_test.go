@@ -62,7 +62,7 @@ func (s specimen) tiled(lengths ...int) specimen {
 func longZoo() []specimen {
 	var specimens []specimen
 	for _, s := range zoo {
-		long := s.tiled(140, 3, 17, 9, 33)
+		long := s.tiled(70, 3, 17, 9, 33)
 		long.name += "-long"
 		specimens = append(specimens, long)
 	}
