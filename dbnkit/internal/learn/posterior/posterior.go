@@ -34,7 +34,7 @@ const (
 type problem struct {
 	engine.Job
 	space  *free.Space
-	priors []func(float64) float64 // by parameter; nil where flat or fixed
+	priors []func(float64) (float64, float64) // by parameter; nil where flat or fixed
 	engine string
 	noisy  bool
 	// asked and refused count the likelihoods, and those that the engine could not give.
@@ -48,7 +48,7 @@ func Sample(job engine.Job, engineName string, sizes mcmc.Plan) (*Result, error)
 	if err := p.check(sizes); err != nil {
 		return nil, err
 	}
-	p.priors = make([]func(float64) float64, len(p.Net.Params))
+	p.priors = make([]func(float64) (float64, float64), len(p.Net.Params))
 	for _, i := range p.space.Named {
 		if param := p.Net.Params[i]; param.Prior != nil {
 			p.priors[i] = cpd.CompilePrior(param)
@@ -126,10 +126,11 @@ func (p *problem) chooseEngine(name string) error {
 
 // logPrior includes the stretch of the scales.
 func (p *problem) logPrior(net *network.Network, x []float64) float64 {
-	sum := p.space.LogJacobian(x)
+	sum := p.space.LogJacobian(x, nil)
 	for i, prior := range p.priors {
 		if prior != nil {
-			sum += prior(net.Params[i].Value)
+			logDensity, _ := prior(net.Params[i].Value)
+			sum += logDensity
 		}
 	}
 	return sum

@@ -53,6 +53,8 @@ type Mention struct {
 type Parametric interface {
 	// WithParams returns it with other values, in the order of Shape.Params.
 	WithParams(params []model.Param) (CPD, error)
+	// Uses lists the positions in Shape.Params of the numbers that its formulas name.
+	Uses() []int
 }
 
 // CPD is an immutable conditional distribution.

@@ -30,9 +30,11 @@ type formulaCode struct {
 	Law      *law.Law
 	declared model.CPD
 	args     []*formula.Expr
+	uses     []int // the named numbers that they read
 	// fromNormal gives nil where the law has no such form.
 	arguments, logDensity, moments, fromNormal func() *formula.Program
 	linear                                     func() *linearForm
+	byCase                                     func() *Densities
 }
 
 func init() {
@@ -91,7 +93,9 @@ func compileFormula(s model.CPD, shape Shape) (CPD, error) {
 	if code.args, err = f.bind(slots); err != nil {
 		return nil, err
 	}
+	code.uses = usedParams(code.args, 1+len(shape.Regressors)+len(shape.Discrete))
 	code.compile(len(shape.Regressors))
+	code.byCase = sync.OnceValue(func() *Densities { return NewDensities([]*Formula{f}, shape.Cases, nil) })
 	return f.WithParams(shape.Params)
 }
 
@@ -211,7 +215,24 @@ func (f *Formula) Spec() model.CPD {
 func (f *Formula) Parameters(int) []Parameter { return nil }
 
 // NewStats implements CPD.
-func (f *Formula) NewStats() Stats { return Stats{} }
+func (f *Formula) NewStats() Stats { return Stats{Score: make([]float64, len(f.uses))} }
+
+// Uses implements Parametric.
+func (c *formulaCode) Uses() []int { return c.uses }
+
+// usedParams lists the named numbers that expressions read, given the slot of the first.
+func usedParams(expressions []*formula.Expr, first int) []int {
+	var uses []int
+	for _, e := range expressions {
+		for _, slot := range e.Slots() {
+			if slot >= first {
+				uses = append(uses, slot-first)
+			}
+		}
+	}
+	slices.Sort(uses)
+	return slices.Compact(uses)
+}
 
 // Update implements CPD.
 func (f *Formula) Update(Stats, Prior) (CPD, []Note, error) {

@@ -16,6 +16,7 @@ type formulaEvaluator struct {
 	columns [][]float64
 	y, logs []float64
 	counts  []float64 // the row of each small count, where rows depend on nothing else
+	scorer  formulaScorer
 }
 
 // NewEvaluator implements CPD.
@@ -26,7 +27,11 @@ func (f *Formula) NewEvaluator() (Evaluator, error) {
 	return &formulaEvaluator{FormulaMachine: f.NewMachine(), stride: simd.Pad(f.Cases), columns: make([][]float64, len(f.Regressors))}, nil
 }
 
-func (e *formulaEvaluator) Accumulate(Stats, Batch, []float64) {}
+func (e *formulaEvaluator) Accumulate(stats Stats, batch Batch, weights []float64) {
+	if e.learns() {
+		e.scorer.add(stats, e.Formula, batch.Values, batch.Regressors, weights)
+	}
+}
 
 func (e *formulaEvaluator) LogLikelihoods(dst []float64, batch Batch) {
 	if !e.lookUp(dst, batch) {

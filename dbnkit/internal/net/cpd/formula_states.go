@@ -97,7 +97,10 @@ func (d *FormulaStates) Spec() model.CPD { return d.Formula.Spec() }
 func (d *FormulaStates) Parameters(int) []Parameter { return nil }
 
 // NewStats implements CPD.
-func (d *FormulaStates) NewStats() Stats { return Stats{} }
+func (d *FormulaStates) NewStats() Stats { return d.Formula.NewStats() }
+
+// Uses implements Parametric.
+func (d *FormulaStates) Uses() []int { return d.Formula.uses }
 
 // Update implements CPD.
 func (d *FormulaStates) Update(Stats, Prior) (CPD, []Note, error) { return d, nil, nil }
@@ -116,12 +119,48 @@ func (d *FormulaStates) NewEvaluator() (Evaluator, error) {
 
 type formulaStatesEvaluator struct {
 	*FormulaStates
-	machine *FormulaMachine
-	probs   []float64
-	cells   [][]float64
+	machine        *FormulaMachine
+	probs          []float64
+	cells          [][]float64
+	scorer         formulaScorer
+	values, shares []float64
 }
 
-func (e *formulaStatesEvaluator) Accumulate(Stats, Batch, []float64) {}
+// Accumulate takes soft evidence as each state in turn, with its share of the weight.
+func (e *formulaStatesEvaluator) Accumulate(stats Stats, batch Batch, weights []float64) {
+	if !e.Formula.learns() {
+		return
+	}
+	e.values = e.values[:0]
+	for step := range batch.Steps {
+		value := math.NaN()
+		if state := batch.State(step); state >= 0 && batch.SoftRow(step, len(e.probs)) == nil {
+			value = e.Values[state]
+		}
+		e.values = append(e.values, value)
+	}
+	e.scorer.add(stats, e.Formula, e.values, batch.Regressors, weights)
+	for state := 0; batch.Soft != nil && state < len(e.Values); state++ {
+		simd.Fill(e.values, e.Values[state])
+		e.scorer.add(stats, e.Formula, e.values, batch.Regressors, e.softShares(state, batch, weights))
+	}
+}
+
+// softShares multiplies the weights by a state's posterior where the evidence is soft, and by 0 elsewhere.
+func (e *formulaStatesEvaluator) softShares(state int, batch Batch, weights []float64) []float64 {
+	stride := simd.Pad(e.Formula.Cases)
+	regressors := len(e.Formula.Regressors)
+	e.shares = simd.Zeros(e.shares, batch.Steps*stride)
+	for step := range batch.Steps {
+		soft := batch.SoftRow(step, len(e.probs))
+		for c := 0; soft != nil && c < e.Formula.Cases; c++ {
+			e.Probs(e.probs, c, batch.Regressors[step*regressors:][:regressors])
+			Soften(e.probs, soft)
+			e.shares[step*stride+c] = weights[step*stride+c] * e.probs[state]
+		}
+	}
+	return e.shares
+}
 
 func (e *formulaStatesEvaluator) LogLikelihoods(dst []float64, batch Batch) {
 	cases, regressors := e.Formula.Cases, len(e.Formula.Regressors)

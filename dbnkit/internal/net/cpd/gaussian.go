@@ -18,12 +18,14 @@ type Gaussian struct {
 	Shape
 	Normals []Normal
 	bank    func() (*bank, error)
+	chart   func() *chart
 	rules   *normalRules // nil in a mixture's layers, which do not learn on their own
 }
 
 func gaussianOf(shape Shape, normals []Normal, rules *normalRules) *Gaussian {
 	g := &Gaussian{Shape: shape, Normals: normals, rules: rules}
 	g.bank = sync.OnceValues(g.newBank)
+	g.chart = sync.OnceValue(func() *chart { return rules.layout().chartAt(normals) })
 	return g
 }
 

@@ -18,7 +18,46 @@ type Tunable interface {
 	// WithFree returns the distribution at other values of what the receiver's
 	// Free returns. It fails where they make no distribution.
 	WithFree(free []float64, prior Prior) (CPD, error)
+	// Coordinates says what each free number is.
+	Coordinates() []Coordinate
+	// ScoreSize returns the length of a score: the derivatives of a function by the
+	// distribution's own numbers, in an order and on scales that it chooses.
+	ScoreSize() int
+	// AddScore adds that of the expected log-likelihood of the complete data behind stats.
+	AddScore(score []float64, stats Stats)
+	// AddPriorScore adds that of LogPrior.
+	AddPriorScore(score []float64, prior Prior)
+	// AddFreeGradient is the chain rule through WithFree, which made at from free.
+	// It adds to gradient what a score of at comes to.
+	AddFreeGradient(gradient, free, score []float64, at CPD, prior Prior)
+	// LogJacobian returns the log of the volume of the probabilities, means, weights and
+	// covariances for each unit of the free numbers', up to a constant. It adds its derivatives to gradient.
+	LogJacobian(gradient, free []float64) float64
 }
+
+// Coordinate describes one free number. Of tied numbers, it describes the first.
+type Coordinate struct {
+	Role Role
+	Case int
+	// Column is the node's column or state. Other is the regressor of a weight, or the
+	// earlier column of a covariance.
+	Column, Other int
+}
+
+// Role is what a free number stands for.
+type Role int
+
+// The roles.
+const (
+	LogOdds Role = iota // of a probability against another
+	Mean
+	Weight
+	LogVariance // given the earlier columns, where a whole covariance is free
+	Loading     // of a column on an earlier one's innovation, where a whole covariance is free
+	Covariance
+	Bias        // of a softmax
+	LogitWeight // of a softmax
+)
 
 // ErrNoUpdate is what Update returns if a Tunable has no M-step.
 var ErrNoUpdate = errors.New("the distribution has no M-step")

@@ -24,6 +24,7 @@ type Mixture struct {
 	Shares [][]float64
 	shares *Table // the same, for learning
 	rules  *normalRules
+	chart  func() *chart
 }
 
 func init() {

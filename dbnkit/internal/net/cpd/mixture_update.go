@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/dbnkit/dbn/dbnkit/model"
 )
@@ -43,6 +44,7 @@ func (m *Mixture) setLayers(normals []Normal) {
 	for layer := range slices.Chunk(normals, m.Cases) {
 		m.Layers = append(m.Layers, gaussianOf(m.Shape, layer, nil))
 	}
+	m.chart = sync.OnceValue(func() *chart { return m.rules.layout().chartAt(normals) })
 }
 
 // normals lists the layers one after another.
@@ -131,14 +133,14 @@ func (m *Mixture) Carry(stats Stats, next CPD) Stats {
 
 // Free implements Tunable: the shares as a table's, then the components as a Gaussian's.
 func (m *Mixture) Free() []float64 {
-	return append(m.shares.Free(), m.rules.layout().free(m.normals())...)
+	return append(m.shares.Free(), m.chart().free()...)
 }
 
 // WithFree implements Tunable.
 func (m *Mixture) WithFree(free []float64, prior Prior) (CPD, error) {
 	split := len(m.shares.Free())
 	shares, sharesErr := m.shares.WithFree(free[:split], prior)
-	normals, err := m.rules.layout().withFree(m.normals(), free[split:], prior)
+	normals, err := m.chart().withFree(free[split:], prior)
 	if err = cmp.Or(sharesErr, err); err != nil {
 		return nil, err
 	}

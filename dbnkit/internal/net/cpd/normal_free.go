@@ -10,11 +10,11 @@ import (
 
 // Free implements Tunable: means and weights as they are, the logs of variances,
 // and for a full covariance L·D·Lᵀ, log D and what is below L's unit diagonal.
-func (g *Gaussian) Free() []float64 { return g.rules.layout().free(g.Normals) }
+func (g *Gaussian) Free() []float64 { return g.chart().free() }
 
 // WithFree implements Tunable.
 func (g *Gaussian) WithFree(free []float64, prior Prior) (CPD, error) {
-	normals, err := g.rules.layout().withFree(g.Normals, free, prior)
+	normals, err := g.chart().withFree(free, prior)
 	if err != nil {
 		return nil, err
 	}
@@ -106,39 +106,65 @@ func (l *layout) unknowns(numbers [][]float64) []float64 {
 	return values
 }
 
-func (l *layout) free(normals []Normal) []float64 {
-	numbers, _ := l.unbounded(normals)
-	return slices.DeleteFunc(l.unknowns(numbers), math.IsNaN)
+// chart is the free scale about some Normals.
+type chart struct {
+	*layout
+	normals  []Normal
+	factored []bool
+	// origin has the value of each unknown, or NaN for one that a singular covariance lacks.
+	origin []float64
 }
 
-func (l *layout) withFree(normals []Normal, free []float64, prior Prior) ([]Normal, error) {
-	current, factored := l.unbounded(normals)
-	values := l.unknowns(current)
+func (l *layout) chartAt(normals []Normal) *chart {
+	numbers, factored := l.unbounded(normals)
+	return &chart{l, normals, factored, l.unknowns(numbers)}
+}
+
+func (l *chart) free() []float64 { return slices.DeleteFunc(slices.Clone(l.origin), math.IsNaN) }
+
+// values returns each unknown, with the variances raised to their floors.
+func (l *chart) values(free []float64, prior Prior) []float64 {
+	values := slices.Clone(l.origin)
 	for slot, value := range values {
 		if !math.IsNaN(value) {
 			values[slot], free = free[0], free[1:]
 		}
 	}
-	for n := range normals {
-		for i, floor := range prior.Floors {
+	for i, floor := range prior.Floors {
+		least := math.Log(floor)
+		for n := range l.normals {
 			if slot := l.covariance(n, i, i); slot != held {
-				values[slot] = max(values[slot], math.Log(floor))
+				values[slot] = max(values[slot], least)
 			}
 		}
 	}
+	return values
+}
+
+// factors returns a Normal's numbers, with L and D in place of a covariance that is factored.
+func (l *chart) factors(n int, values []float64) []float64 {
+	numbers := l.normals[n].numbers()
+	for k, slot := range l.slots[n] {
+		switch {
+		case slot == held:
+		case l.isVariance(k):
+			numbers[k] = max(leastVariance, math.Exp(values[slot]))
+		default:
+			numbers[k] = values[slot]
+		}
+	}
+	return numbers
+}
+
+func (l *layout) isVariance(k int) bool { return k >= l.cell(0, 0) && k < l.cell(0, 0)+l.dim }
+
+func (l *chart) withFree(free []float64, prior Prior) ([]Normal, error) {
+	normals := l.normals
+	values := l.values(free, prior)
 	next := make([]Normal, len(normals))
 	for n := range normals {
-		numbers := normals[n].numbers()
-		for k, slot := range l.slots[n] {
-			if slot == held {
-				continue
-			}
-			numbers[k] = values[slot]
-			if k >= l.cell(0, 0) && k < l.cell(0, 0)+l.dim {
-				numbers[k] = max(leastVariance, math.Exp(values[slot]))
-			}
-		}
-		for i := l.dim - 1; factored[n] && i >= 0; i-- {
+		numbers := l.factors(n, values)
+		for i := l.dim - 1; l.factored[n] && i >= 0; i-- {
 			for j := i; j >= 0; j-- {
 				numbers[l.cell(i, j)] = l.explained(numbers, i, j, j+1)
 			}

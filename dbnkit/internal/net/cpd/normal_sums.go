@@ -155,8 +155,7 @@ func (r *normalRules) logPrior(n *Normal, prior Prior) float64 {
 	if !imagined.OnNormals() {
 		return 0
 	}
-	none := newMoments(len(n.Mean)+len(n.Weights)/len(n.Mean), n.Cov == nil && len(n.Weights) == 0)
-	s := withPrior(&none, n, imagined)
+	s := imaginedSums(n, imagined)
 	return s.logDensity(n)
 }
 

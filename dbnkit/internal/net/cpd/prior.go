@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/net/law"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/formula"
@@ -77,10 +78,13 @@ func priorOf(p model.Param) (*law.Law, []float64, error) {
 }
 
 // LogPriorOf returns the log density of a named number under its settled prior.
-func LogPriorOf(p model.Param) float64 { return CompilePrior(p)(p.Value) }
+func LogPriorOf(p model.Param) float64 {
+	logDensity, _ := CompilePrior(p)(p.Value)
+	return logDensity
+}
 
-// CompilePrior returns LogPriorOf as a function of the value, for any goroutine.
-func CompilePrior(p model.Param) func(value float64) float64 {
+// CompilePrior returns LogPriorOf and its derivative as a function of the value, for any goroutine.
+func CompilePrior(p model.Param) func(value float64) (logDensity, slope float64) {
 	l, values, _ := priorOf(p)
 	origin, stretch := 0.0, 1.0
 	if l.Support == law.UnitInterval {
@@ -90,10 +94,15 @@ func CompilePrior(p model.Param) func(value float64) float64 {
 	for i, value := range values {
 		args[i] = formula.Number(value)
 	}
-	program := formula.Compile(l.LogDensity(formula.Slot(0), args))
-	return func(value float64) float64 {
-		var log [1]float64
-		program.NewMachine().At(log[:], []float64{(value - origin) / stretch})
-		return log[0] - math.Log(stretch)
+	logDensity := l.LogDensity(formula.Slot(0), args)
+	program := formula.Compile(logDensity, logDensity.Derivative(0))
+	machines := sync.Pool{New: func() any { return program.NewMachine() }}
+	logStretch := math.Log(stretch)
+	return func(value float64) (float64, float64) {
+		var results [2]float64
+		machine := machines.Get().(*formula.Machine)
+		machine.At(results[:], []float64{(value - origin) / stretch})
+		machines.Put(machine)
+		return results[0] - logStretch, results[1] / stretch
 	}
 }

@@ -11,11 +11,17 @@ import (
 type Stats struct {
 	Counts  []float64 `json:"counts,omitempty"`  // one per entry of a table
 	Moments []Moments `json:"moments,omitempty"` // one per Gaussian
+	// Score is the expected derivative of the log density by each named number that
+	// the distribution uses. Saved statistics serve an M-step, which has no use for it.
+	Score []float64 `json:"-"`
 }
 
 // Merge adds other to s.
 func (s Stats) Merge(other Stats) {
 	floats.Add(s.Counts, other.Counts)
+	if len(s.Score) == len(other.Score) {
+		floats.Add(s.Score, other.Score)
+	}
 	for i, m := range other.Moments {
 		s.Moments[i].Merge(m.Weight, m.Mean, m.Scatter)
 	}
@@ -23,7 +29,8 @@ func (s Stats) Merge(other Stats) {
 
 // Scaled returns a copy in which each row has the given weight.
 func (s Stats) Scaled(weight float64) Stats {
-	scaled := Stats{Counts: slices.Clone(s.Counts)}
+	scaled := Stats{Counts: slices.Clone(s.Counts), Score: slices.Clone(s.Score)}
+	floats.Scale(weight, scaled.Score)
 	floats.Scale(weight, scaled.Counts)
 	for _, m := range s.Moments {
 		m = m.clone()

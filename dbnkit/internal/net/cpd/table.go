@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
 	"github.com/dbnkit/dbn/dbnkit/model"
@@ -20,6 +21,8 @@ type Table struct {
 	Prob   []float64 // of each entry
 	sparse bool      // declared, and so saved, as entries
 	rules  rowRules
+
+	knownChoices atomic.Pointer[[]choice]
 }
 
 func init() {

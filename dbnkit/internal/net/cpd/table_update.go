@@ -95,31 +95,41 @@ func (t *Table) LogLikelihood(stats Stats) float64 {
 	return sum
 }
 
-// eachChoice visits the free entries of each row that has some. The first is the most probable.
-func (t *Table) eachChoice(visit func(entries []int)) {
-	var entries []int
+// choice is the free entries of a row. The first is the most probable.
+type choice struct {
+	c       int
+	entries []int
+}
+
+// choices lists the rows that have free entries. It finds them on first use.
+func (t *Table) choices() []choice {
+	if known := t.knownChoices.Load(); known != nil {
+		return *known
+	}
+	var rows []choice
 	for c := range t.Cases {
-		entries, _ = t.freeEntries(entries[:0], c)
-		if len(entries) == 0 {
-			continue
-		}
+		entries, _ := t.freeEntries(nil, c)
 		for i, entry := range entries {
 			if t.Prob[entry] > t.Prob[entries[0]] {
 				entries[0], entries[i] = entry, entries[0]
 			}
 		}
-		visit(entries)
+		if len(entries) > 0 {
+			rows = append(rows, choice{c, entries})
+		}
 	}
+	t.knownChoices.Store(&rows)
+	return rows
 }
 
 // Free implements Tunable: the log odds of each entry against its row's largest.
 func (t *Table) Free() []float64 {
 	var free []float64
-	t.eachChoice(func(entries []int) {
-		for _, entry := range entries[1:] {
-			free = append(free, math.Log(t.Prob[entry])-math.Log(t.Prob[entries[0]]))
+	for _, row := range t.choices() {
+		for _, entry := range row.entries[1:] {
+			free = append(free, math.Log(t.Prob[entry])-math.Log(t.Prob[row.entries[0]]))
 		}
-	})
+	}
 	return free
 }
 
@@ -127,13 +137,14 @@ func (t *Table) Free() []float64 {
 func (t *Table) WithFree(free []float64, _ Prior) (CPD, error) {
 	const leastLog = -600
 	shares := make([]float64, len(t.Prob))
-	t.eachChoice(func(entries []int) {
-		odds := append([]float64{0}, free[:len(entries)-1]...)
-		free = free[len(entries)-1:]
-		largest := floats.Max(odds)
-		for i, entry := range entries {
+	for _, row := range t.choices() {
+		odds := free[:len(row.entries)-1]
+		free = free[len(odds):]
+		largest := max(0, floats.Max(odds))
+		shares[row.entries[0]] = math.Exp(max(leastLog, -largest))
+		for i, entry := range row.entries[1:] {
 			shares[entry] = math.Exp(max(leastLog, odds[i]-largest))
 		}
-	})
+	}
 	return t.withShares(shares)
 }

@@ -29,6 +29,7 @@ type varyingCode struct {
 	terms   model.Terms
 	entries []entry // the mean, the weights, then var or cov
 	program *formula.Program
+	uses    []int // the named numbers that it reads
 	// inOffset, inWeights and inNoise mark the regressors that those entries name.
 	inOffset, inWeights, inNoise []bool
 	dt                           int // the regressor, for a continuous distribution
@@ -155,6 +156,7 @@ func compileVarying(s model.CPD, shape Shape) (CPD, error) {
 		values = append(values, bound[0])
 	}
 	code.program = formula.Compile(values...)
+	code.uses = usedParams(values, n+len(shape.Discrete))
 	return (&Varying{Shape: shape, varyingCode: code}).WithParams(shape.Params)
 }
 
@@ -179,6 +181,9 @@ func (v *Varying) WithParams(params []model.Param) (CPD, error) {
 	}
 	return next, nil
 }
+
+// Uses implements Parametric.
+func (c *varyingCode) Uses() []int { return c.uses }
 
 // Spec implements CPD.
 func (v *Varying) Spec() model.CPD {

@@ -46,4 +46,18 @@ func bounded(p model.Param, u float64) (value, logSlope float64) {
 	return u, 0
 }
 
+// slopes returns the derivatives of bounded's two results.
+func slopes(p model.Param, u float64) (value, logSlope float64) {
+	switch {
+	case p.Min != nil && p.Max != nil:
+		tail := math.Exp(-math.Abs(u))
+		return (*p.Max - *p.Min) * tail / ((1 + tail) * (1 + tail)), -math.Tanh(u / 2)
+	case p.Min != nil:
+		return math.Exp(u), 1
+	case p.Max != nil:
+		return -math.Exp(u), 1
+	}
+	return 1, 0
+}
+
 func errOverflow(p model.Param) error { return fmt.Errorf("parameter %q overflows", p.Name) }

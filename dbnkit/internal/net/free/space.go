@@ -4,6 +4,7 @@ package free
 
 import (
 	"math"
+	"sync"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -18,6 +19,8 @@ type Space struct {
 	Named  []int
 	Blocks []Block
 	priors []cpd.Prior
+	// namedPriors has the compiled prior of each of Named, or nil where it is flat.
+	namedPriors func() []func(float64) (float64, float64)
 }
 
 // Block is the stretch of the vector that one group of families owns.
@@ -45,6 +48,7 @@ func Count(net *network.Network) (int, error) {
 // With priors, one per family, variances stay above their floors.
 func Over(net *network.Network, groups []Group, priors []cpd.Prior) *Space {
 	s := &Space{Net: net, priors: priors}
+	s.namedPriors = sync.OnceValue(s.compilePriors)
 	if priors == nil {
 		s.priors = make([]cpd.Prior, len(net.Families))
 	}
@@ -93,16 +97,6 @@ func (s *Space) At(vector []float64) (*network.Network, error) {
 		}
 	}
 	return net.WithParams(values)
-}
-
-// LogJacobian returns the log of the volume of the named parameters for each unit of the vector's.
-func (s *Space) LogJacobian(vector []float64) float64 {
-	sum := 0.0
-	for k, i := range s.Named {
-		_, logSlope := bounded(s.Net.Params[i], vector[k])
-		sum += logSlope
-	}
-	return sum
 }
 
 // Distributions returns the distribution of each family.

@@ -41,8 +41,17 @@ type Law struct {
 
 	// These are formulas in the arguments, y and, for a draw, a standard normal z.
 	within, logDensity, mean, variance, fromNormal string
+	// separable, if set, is logDensity as a sum of products, each of a function of the
+	// arguments and a function of y. It is NaN where that form would lose digits.
+	separable string
 	// special and specialVariance are functions of the second argument that no formula can write.
-	special, specialVariance func(float64) float64
+	special, specialVariance specialFunction
+}
+
+type specialFunction struct{ value, derivative func(float64) float64 }
+
+func (f specialFunction) of(a *formula.Expr) *formula.Expr {
+	return formula.Call(f.value, f.derivative, a)
 }
 
 // Arg is one argument of a law.
@@ -117,9 +126,9 @@ func (l *Law) Arguments(given map[string]string, bind func(text string) (*formul
 func (l *Law) fill(text string, args []*formula.Expr, more *formula.Expr) *formula.Expr {
 	names := []string{"x", "y", "z", "infinity"}
 	values := []*formula.Expr{more, more, more, formula.Number(math.Inf(1))}
-	if l.special != nil {
+	if l.special.value != nil {
 		names = append(names, "special", "specialVariance")
-		values = append(values, formula.Call(l.special, args[1]), formula.Call(l.specialVariance, args[1]))
+		values = append(values, l.special.of(args[1]), l.specialVariance.of(args[1]))
 	}
 	for _, a := range l.Args {
 		names = append(names, a.Name)
@@ -143,6 +152,15 @@ func (l *Law) guard(e *formula.Expr, args []*formula.Expr) *formula.Expr {
 // expressions of a law, it is NaN where an argument is outside its domain.
 func (l *Law) LogDensity(y *formula.Expr, args []*formula.Expr) *formula.Expr {
 	return l.guard(l.fill("if("+l.within+", "+l.logDensity+", -infinity)", args, y), args)
+}
+
+// SeparableLogDensity is LogDensity in the form that formula.Separate makes the
+// most of. It may be NaN where LogDensity is not.
+func (l *Law) SeparableLogDensity(y *formula.Expr, args []*formula.Expr) *formula.Expr {
+	if l.separable == "" {
+		return l.LogDensity(y, args)
+	}
+	return l.guard(l.fill(l.separable, args, y), args)
 }
 
 // Moments returns the mean and the variance.

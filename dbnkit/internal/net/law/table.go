@@ -91,8 +91,10 @@ var laws = []*Law{Normal, {
 	Args:   []Arg{{Name: "mean", domain: anyNumber}, {Name: "kappa", domain: notNegative}},
 	within: "1", logDensity: "-2*kappa*pow(sin((y - mean)/2), 2) - special",
 	mean: "mean", variance: "specialVariance",
-	special: vonMisesLogTotal, specialVariance: vonMisesVariance,
-	Draw: drawVonMises, CDF: vonMisesCDF,
+	separable:       "if(kappa < 1e4, kappa*cos(mean)*cos(y) + kappa*sin(mean)*sin(y) - (kappa + special), infinity - infinity)",
+	special:         specialFunction{vonMisesLogTotal, vonMisesLogTotalSlope},
+	specialVariance: specialFunction{vonMisesVariance, vonMisesVarianceSlope},
+	Draw:            drawVonMises, CDF: vonMisesCDF,
 }, {
 	Name: "poisson", Support: Counts,
 	Args:   []Arg{{"rate", notNegative, "mean", "x"}},

@@ -16,46 +16,77 @@ var legendre = sync.OnceValues(func() (at, weights []float64) {
 	return at, weights
 })
 
-// vonMisesIntegrals integrates exp(κ(cos x - 1)), and x² times that, from 0 to end.
-func vonMisesIntegrals(kappa, end float64) (mass, second float64) {
+// vonMisesIntegral integrates f(x)·exp(κ(cos x - 1)) from 0 to end.
+func vonMisesIntegral(kappa, end float64, f func(x float64) float64) float64 {
 	end = min(end, math.Pi, 14/math.Sqrt(kappa))
 	at, weights := legendre()
+	sum := 0.0
 	for i, u := range at {
-		s := math.Sin(u * end / 2)
-		part := end * weights[i] * math.Exp(-2*kappa*s*s)
-		mass, second = mass+part, second+part*u*end*u*end
+		sum += end * weights[i] * f(u*end) * math.Exp(kappa*cosineLessOne(u*end))
 	}
-	return mass, second
+	return sum
 }
 
-// vonMisesLogTotal is log(2π·I₀(κ)) - κ, by the power series or the asymptotic one.
+func cosineLessOne(x float64) float64 {
+	s := math.Sin(x / 2)
+	return -2 * s * s
+}
+
+func vonMisesMass(kappa, end float64) float64 {
+	return vonMisesIntegral(kappa, end, func(float64) float64 { return 1 })
+}
+
+// vonMisesMean is the expectation of an even function of the difference from the mean.
+func vonMisesMean(kappa float64, f func(x float64) float64) float64 {
+	return vonMisesIntegral(kappa, math.Pi, f) / vonMisesMass(kappa, math.Pi)
+}
+
+// vonMisesLogTotal is log(2π·I₀(κ)) - κ.
 func vonMisesLogTotal(kappa float64) float64 {
+	value, _ := besselSeries(kappa)
+	return value
+}
+
+// vonMisesLogTotalSlope is I₁(κ)/I₀(κ) - 1.
+func vonMisesLogTotalSlope(kappa float64) float64 {
+	_, slope := besselSeries(kappa)
+	return slope
+}
+
+// besselSeries returns log(2π·I₀(κ)) - κ and its derivative, by the power series or the asymptotic one.
+func besselSeries(kappa float64) (value, slope float64) {
 	sum, term := 1.0, 1.0
 	if kappa < 20 {
 		for k := 1.0; kappa > 0 && term > 1e-17*sum; k++ {
+			slope += term * kappa / (2 * k)
 			term *= kappa * kappa / (4 * k * k)
 			sum += term
 		}
-		return math.Log(2*math.Pi*sum) - kappa
+		return math.Log(2*math.Pi*sum) - kappa, slope/sum - 1
 	}
 	for k := 1.0; term > 1e-17; k++ {
 		term *= (2*k - 1) * (2*k - 1) / (8 * k * kappa)
 		sum += term
+		slope -= k * term / kappa
 	}
-	return math.Log(sum * math.Sqrt(2*math.Pi/kappa))
+	return math.Log(sum * math.Sqrt(2*math.Pi/kappa)), slope/sum - 0.5/kappa
 }
 
 // vonMisesVariance is that of the difference from the mean, taken within ±π.
 func vonMisesVariance(kappa float64) float64 {
-	mass, second := vonMisesIntegrals(kappa, math.Pi)
-	return second / mass
+	return vonMisesMean(kappa, func(x float64) float64 { return x * x })
+}
+
+// vonMisesVarianceSlope is the covariance of that difference's square with its cosine.
+func vonMisesVarianceSlope(kappa float64) float64 {
+	variance := vonMisesVariance(kappa)
+	return vonMisesMean(kappa, func(x float64) float64 { return (x*x - variance) * cosineLessOne(x) })
 }
 
 // vonMisesCDF cuts the circle opposite the mean.
 func vonMisesCDF(a []float64, y float64) float64 {
-	part, _ := vonMisesIntegrals(a[1], math.Abs(y-a[0]))
-	half, _ := vonMisesIntegrals(a[1], math.Pi)
-	return 0.5 + math.Copysign(part/half/2, y-a[0])
+	part := vonMisesMass(a[1], math.Abs(y-a[0]))
+	return 0.5 + math.Copysign(part/vonMisesMass(a[1], math.Pi)/2, y-a[0])
 }
 
 // drawVonMises is Best and Fisher's method, and returns an angle within ±π.

@@ -32,21 +32,11 @@ func (e *Expr) is(x float64) bool { return e.op == "" && e.value == x }
 // Slots lists in order the slots that the expression reads.
 func (e *Expr) Slots() []int {
 	var slots []int
-	seen := map[*Expr]bool{}
-	var visit func(*Expr)
-	visit = func(e *Expr) {
-		if seen[e] {
-			return
-		}
-		seen[e] = true
-		if e.op == "slot" {
-			slots = append(slots, e.slot)
-		}
-		for _, arg := range e.args {
-			visit(arg)
+	for _, part := range postorder([]*Expr{e}) {
+		if part.op == "slot" {
+			slots = append(slots, part.slot)
 		}
 	}
-	visit(e)
 	slices.Sort(slots)
 	return slices.Compact(slots)
 }
@@ -131,12 +121,12 @@ func (e *Expr) truth() *Expr {
 // Apply returns an operator or a function, such as "+" or "sqrt", of args.
 func Apply(op string, args ...*Expr) *Expr { return apply(op, args...) }
 
-// Call returns f of a. It has no derivative.
-func Call(f func(float64) float64, a *Expr) *Expr {
+// Call returns f of a. Its derivative is NaN if none is given.
+func Call(f, derivative func(float64) float64, a *Expr) *Expr {
 	if a.op == "" {
 		return Number(f(a.value))
 	}
-	return &Expr{op: "call", args: []*Expr{a}, f: &function{one: f}}
+	return &Expr{op: "call", args: []*Expr{a}, f: &function{one: f, derivative: derivative}}
 }
 
 // Pick returns values[index].
@@ -178,19 +168,52 @@ func (e *Expr) derive(slot int, known map[*Expr]*Expr) *Expr {
 		if e.slot == slot {
 			d = one
 		}
-	case "call":
-		d = Number(math.NaN())
 	case "if":
 		if a, b := e.args[1].derive(slot, known), e.args[2].derive(slot, known); !a.is(0) || !b.is(0) {
 			d = apply("if", e.args[0], a, b)
 		}
 	default:
-		for i, partial := range partials()[e.f] {
+		for i, partial := range e.partials() {
 			if inner := e.args[i].derive(slot, known); !inner.is(0) {
-				d = apply("+", d, apply("*", partial(e.args[0], e.args[len(e.args)-1], e), inner))
+				d = apply("+", d, apply("*", partial, inner))
 			}
 		}
 	}
 	known[e] = d
 	return d
+}
+
+// Substitute returns the expressions with values[i] in place of slot i, and folds what becomes constant.
+func Substitute(expressions, values []*Expr) []*Expr {
+	known := map[*Expr]*Expr{}
+	var replace func(*Expr) *Expr
+	replaceAll := func(list []*Expr) []*Expr {
+		replaced := make([]*Expr, len(list))
+		for i, e := range list {
+			replaced[i] = replace(e)
+		}
+		return replaced
+	}
+	replace = func(e *Expr) *Expr {
+		result, seen := known[e]
+		switch {
+		case seen:
+			return result
+		case e.op == "":
+			result = e
+		case e.op == "slot":
+			result = values[e.slot]
+		case e.op == "call":
+			result = Call(e.f.one, e.f.derivative, replace(e.args[0]))
+		case e.op == "if" && replace(e.args[0]).is(1):
+			result = replace(e.args[1])
+		case e.op == "if" && replace(e.args[0]).is(0):
+			result = replace(e.args[2])
+		default:
+			result = apply(e.op, replaceAll(e.args)...)
+		}
+		known[e] = result
+		return result
+	}
+	return replaceAll(expressions)
 }

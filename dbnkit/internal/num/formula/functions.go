@@ -19,6 +19,8 @@ type function struct {
 	// partials are the derivatives by a and by b, as formulas in a, b and the
 	// result y, with a semicolon between. None means 0.
 	partials string
+	// derivative takes their place in a function that Call made.
+	derivative func(a float64) float64
 	// overOne and overTwo, where set, are faster over arrays.
 	overOne func(dst, a []float64)
 	overTwo func(dst, a, b []float64)
@@ -35,6 +37,8 @@ var operators = map[string]*function{
 	"<=": {two: func(a, b float64) float64 { return truth(a <= b, a, b) }, overTwo: simd.AtMost},
 	">":  {two: func(a, b float64) float64 { return truth(a > b, a, b) }, overTwo: func(dst, a, b []float64) { simd.Less(dst, b, a) }},
 	">=": {two: func(a, b float64) float64 { return truth(a >= b, a, b) }, overTwo: func(dst, a, b []float64) { simd.AtMost(dst, b, a) }},
+
+	"chain": {two: chainAt, partials: "b; a", overTwo: chainOver},
 }
 
 var functions = map[string]*function{

@@ -1,0 +1,167 @@
+// Package objective is what Fit climbs and Posterior samples: the log-likelihood of
+// some data, with its gradient, as a function of one vector without bounds.
+//
+// A [free.Space] maps vectors to networks, and gives the log prior and the log
+// Jacobian. A [Likelihood] holds an engine and the data. To sample a posterior:
+//
+//	likelihood, err := objective.New(job, plan.Auto)
+//	space, err := free.Of(job.Net)
+//	...
+//	net, err := space.At(x)
+//	clear(gradient)
+//	loglik, err := likelihood.AddGradient(gradient, space, x, net)
+//	logDensity := loglik + space.LogPrior(x, gradient, net) + space.LogJacobian(x, gradient)
+//
+// Gradients add up, so data in several pieces takes a Likelihood for each.
+package objective
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+)
+
+// Method is how a Likelihood finds its gradient.
+type Method int
+
+// The methods.
+const (
+	// Exact costs a few likelihoods, however many the free numbers are.
+	Exact Method = iota
+	// Differences costs two likelihoods for each free number. It serves what has no
+	// derivatives to follow, such as a density that is a Go function.
+	Differences
+	// None is for an engine whose likelihood is a random estimate.
+	None
+)
+
+// ErrNoGradient is what AddGradient returns where the method is None.
+var ErrNoGradient = errors.New("the engine's likelihood is a random estimate, which has no gradient")
+
+var errNotFinite = errors.New("the log-likelihood or its gradient is not finite")
+
+// Likelihood is the log-likelihood of some data under one engine, for any network with
+// the graph and the kinds of distribution of the job's. Goroutines may share it.
+//
+// Its methods fail where the engine does, as at numbers that make the evidence
+// impossible. A search takes that for -Inf, unless the job's task has been cancelled.
+type Likelihood struct {
+	// Engine is the name of the engine, which is chosen once so that the function is smooth.
+	Engine string
+	Method Method
+	job    engine.Job
+	// newDifferentiator is set if the method is Exact.
+	newDifferentiator func() differentiator
+	mutex             sync.Mutex
+	idle              []*workspace
+}
+
+// differentiator finds the score of one network after another, for one goroutine.
+type differentiator interface {
+	// Differentiate returns the log-likelihood, and adds its derivatives to score.
+	Differentiate(net *network.Network, score *network.Score) (float64, error)
+}
+
+// workspace is what one call of AddGradient needs, and the next can use again.
+type workspace struct {
+	differentiator
+	score *network.Score
+}
+
+// New returns the likelihood of a job's data under the named engine, or under the one
+// that would score it. It shows no progress, and stops with the job's task.
+func New(job engine.Job, engineName string) (*Likelihood, error) {
+	job.Task = job.Task.Quiet()
+	l := &Likelihood{job: job}
+	scoring := l.jobAt(engine.Score, job.Net)
+	chosen, err := plan.Choose(scoring, engineName)
+	if err != nil {
+		return nil, err
+	}
+	l.Engine = chosen.Name
+	l.chooseMethod(chosen)
+	return l, nil
+}
+
+// jobAt asks about a network. The planner may replace a series, so the list is a copy.
+func (l *Likelihood) jobAt(verb engine.Verb, net *network.Network) *engine.Job {
+	job := l.job
+	job.Verb = verb
+	job.Net = net
+	job.Data = &evidence.Data{Bounds: job.Data.Bounds, Series: slices.Clone(job.Data.Series)}
+	return &job
+}
+
+// Value returns the log-likelihood of a network.
+func (l *Likelihood) Value(net *network.Network) (loglik float64, err error) {
+	err = task.Guard(func() error {
+		opened, err := plan.Open(l.jobAt(engine.Score, net), l.Engine)
+		if err != nil {
+			return err
+		}
+		logliks, err := opened.Score()
+		loglik = floats.Sum(logliks)
+		return err
+	})
+	return loglik, err
+}
+
+// AddGradient returns the log-likelihood of net, which is space.At(x), and adds its
+// derivatives by x to gradient. Both are finite unless it fails.
+func (l *Likelihood) AddGradient(gradient []float64, space *free.Space, x []float64, net *network.Network) (loglik float64, err error) {
+	switch l.Method {
+	case Exact:
+		loglik, err = l.addExact(gradient, space, x, net)
+	case Differences:
+		loglik, err = l.addDifferences(gradient, space, x, net)
+	default:
+		err = ErrNoGradient
+	}
+	if err == nil && !(math.Abs(loglik+floats.Sum(gradient)) <= math.MaxFloat64) {
+		err = errNotFinite
+	}
+	return loglik, err
+}
+
+func (l *Likelihood) addExact(gradient []float64, space *free.Space, x []float64, net *network.Network) (loglik float64, err error) {
+	w := l.take()
+	defer l.release(w)
+	w.score.Reset(net)
+	err = task.Guard(func() (err error) {
+		loglik, err = w.Differentiate(net, w.score)
+		return err
+	})
+	if err == nil {
+		space.AddGradient(gradient, x, net, w.score)
+	}
+	return loglik, err
+}
+
+// take returns idle working space. A sync.Pool would drop it, and what it has
+// computed from the data, at each collection.
+func (l *Likelihood) take() *workspace {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if len(l.idle) == 0 {
+		return &workspace{l.newDifferentiator(), new(network.Score)}
+	}
+	w := l.idle[len(l.idle)-1]
+	l.idle = l.idle[:len(l.idle)-1]
+	return w
+}
+
+func (l *Likelihood) release(w *workspace) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.idle = append(l.idle, w)
+}

@@ -1,0 +1,151 @@
+package formula
+
+import (
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+)
+
+// Sheet evaluates and differentiates Separated expressions on rows of data, for one
+// goroutine. It allocates only while its buffers grow.
+type Sheet struct {
+	*Separated
+	rows, stride int
+	// design has a row for each distinct feature, and transposed a row for each row of data.
+	design, transposed []float64
+	distinct, width    int   // the features in design, and the stride of transposed
+	places             []int // of each feature in design
+	known              [][]float64
+	// scalars holds the slots of the pullback: the params, and then each coefficient's adjoint.
+	scalars, numbers     []float64
+	matrix, linear       []float64
+	slots, results       [][]float64
+	derivatives, product []float64
+	machines             struct{ data, coefficients, pullback, values, derived *Machine }
+}
+
+// NewSheet returns working space.
+func (s *Separated) NewSheet() *Sheet {
+	h := &Sheet{
+		Separated: s,
+		places:    make([]int, s.features),
+		known:     make([][]float64, s.features+s.columns),
+		scalars:   make([]float64, s.Data+s.Moving+s.Params+len(s.cells)),
+		numbers:   make([]float64, max(len(s.cells), s.Params)),
+		slots:     make([][]float64, len(s.inputs)),
+	}
+	h.machines.data = s.data.NewMachine()
+	h.machines.coefficients = s.coefficients.NewMachine()
+	h.machines.pullback = s.pullback.NewMachine()
+	h.machines.values = s.values.NewMachine()
+	h.machines.derived = s.derived.NewMachine()
+	return h
+}
+
+// Load takes rows of data, a column for each data slot. A column of one value serves all rows.
+func (h *Sheet) Load(data [][]float64, rows int) {
+	h.rows = rows
+	h.stride = simd.Pad(rows)
+	for i := range h.known {
+		h.known[i] = simd.Resize(h.known[i], rows)
+	}
+	h.machines.data.Over(h.known, data, rows)
+	// Many features turn out equal, such as those that mark the values that are present.
+	h.design = h.design[:0]
+	h.distinct = 0
+	for i, feature := range h.known[:h.features] {
+		earlier := slices.IndexFunc(h.known[:i], func(other []float64) bool { return simd.Same(other, feature) })
+		if earlier >= 0 {
+			h.places[i] = h.places[earlier]
+			continue
+		}
+		h.places[i] = h.distinct
+		h.distinct++
+		h.design = append(append(h.design, feature...), make([]float64, h.stride-rows)...)
+	}
+	h.width = simd.Pad(h.distinct)
+	h.transposed = simd.Zeros(h.transposed, rows*h.width)
+	for k := range h.distinct {
+		for row, x := range h.design[k*h.stride:][:rows] {
+			h.transposed[row*h.width+k] = x
+		}
+	}
+}
+
+// Evaluate fills dst[i] with output i at each row. With derive, it readies AddGradient.
+func (h *Sheet) Evaluate(dst, moving [][]float64, params []float64, derive bool) {
+	copy(h.scalars[h.Data+h.Moving:], params[:h.Params])
+	h.machines.coefficients.At(h.numbers, h.scalars)
+	h.predict()
+	for i, in := range h.inputs {
+		switch in.source {
+		case fromColumn:
+			h.slots[i] = h.known[h.features+in.index]
+		case fromMoving:
+			h.slots[i] = moving[in.index]
+		case fromCoefficient:
+			h.slots[i] = h.numbers[in.index:][:1]
+		case fromPredictor:
+			h.slots[i] = h.linear[in.index*h.stride:][:h.rows]
+		}
+	}
+	if !derive {
+		h.machines.values.Over(dst, h.slots, h.rows)
+		return
+	}
+	h.derivatives = simd.Resize(h.derivatives, (len(h.derived.outputs)-h.outputs)*h.rows)
+	h.results = append(h.results[:0], dst[:h.outputs]...)
+	for at := 0; at < len(h.derivatives); at += h.rows {
+		h.results = append(h.results, h.derivatives[at:][:h.rows])
+	}
+	h.machines.derived.Over(h.results, h.slots, h.rows)
+}
+
+func (h *Sheet) predict() {
+	h.matrix = simd.Zeros(h.matrix, h.predictors*h.width)
+	for i, c := range h.cells {
+		if c.predictor >= 0 {
+			h.matrix[c.predictor*h.width+h.places[c.feature]] += h.numbers[i]
+		}
+	}
+	h.linear = simd.Resize(h.linear, h.predictors*h.stride)
+	simd.Product(h.linear, nil, h.matrix, h.design, h.predictors, h.distinct, h.stride, h.width)
+}
+
+// AddGradient adds the derivatives of Σ weights[i][row]·output i, as last evaluated,
+// to those by the params and by each row of the moving columns. A row of weight 0 adds nothing.
+func (h *Sheet) AddGradient(params []float64, moving, weights [][]float64) {
+	adjoints := h.scalars[h.Data+h.Moving+h.Params:]
+	h.product = simd.Resize(h.product, h.rows)
+	for _, in := range h.inputs {
+		switch in.source {
+		case fromMoving:
+			h.weigh(h.product, in, weights)
+			simd.Add(moving[in.index][:h.rows], moving[in.index], h.product)
+		case fromCoefficient:
+			h.weigh(h.product, in, weights)
+			adjoints[in.index] = simd.Sum(h.product)
+		case fromPredictor:
+			h.weigh(h.linear[in.index*h.stride:][:h.rows], in, weights)
+		}
+	}
+	simd.Product(h.matrix, nil, h.linear, h.transposed, h.predictors, h.rows, h.width, h.stride)
+	for i, c := range h.cells {
+		if c.predictor >= 0 {
+			adjoints[i] = h.matrix[c.predictor*h.width+h.places[c.feature]]
+		}
+	}
+	h.machines.pullback.At(h.numbers, h.scalars)
+	for i, x := range h.numbers[:h.Params] {
+		params[i] += x
+	}
+}
+
+// weigh sets dst to the adjoint of an input at each row.
+func (h *Sheet) weigh(dst []float64, in input, weights [][]float64) {
+	if in.derivative < 0 {
+		copy(dst, weights[in.output])
+		return
+	}
+	chainOver(dst, weights[in.output], h.results[in.derivative])
+}
