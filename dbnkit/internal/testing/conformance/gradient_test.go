@@ -1,0 +1,169 @@
+package conformance
+
+import (
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	infer "github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/simulate"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/objective"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
+	"github.com/dbnkit/dbn/dbnkit/model"
+)
+
+// differentiated lists, for each model in testdata/gradients, the engines that must give its exact gradient.
+var differentiated = map[string][]string{
+	"tables":    {"chain", "interface"},
+	"gaussians": {"chain", "interface"},
+	"laws":      {"chain", "interface", "direct"},
+	"movement":  {"interface"},
+	"causes":    {"interface"},
+}
+
+func compiled(name string) *network.Network {
+	return must(network.Compile(must(model.Parse(must(os.ReadFile("testdata/gradients/" + name + ".json"))))))
+}
+
+// simulatedCase draws sequences, and hides the nodes that are not observed.
+func simulatedCase(net *network.Network, bounds ...int) oracle.Case {
+	c := oracle.Case{Net: net, Data: &evidence.Data{Bounds: bounds, Series: make([]evidence.Series, len(net.Variables))}}
+	rng := task.Random(1, 0)
+	for input := len(net.Nodes()); input < len(net.Variables); input++ {
+		values := make([]float64, c.Data.Steps())
+		for step := range values {
+			values[step] = rng.NormFloat64()
+			if input == net.DT {
+				values[step] = 0.1 + float64(rng.IntN(3))
+			}
+		}
+		c.Data.Series[input] = evidence.Series{Values: values, Complete: true}
+	}
+	must(0, simulate.Run(c.Job(""), &infer.Output{}))
+	for node, v := range net.Nodes() {
+		if !v.Observed {
+			c.Data.Series[node] = evidence.Series{}
+		}
+	}
+	return c
+}
+
+// punch removes some of the evidence, and softens some. It spares the numbers that others depend on.
+func punch(c oracle.Case, rng *rand.Rand) {
+	for node, v := range c.Net.Nodes() {
+		series := &c.Data.Series[node]
+		isParent := func(f network.Family) bool {
+			return f.Node != node && slices.ContainsFunc(f.Continuous, func(p network.Parent) bool { return p.Variable == node })
+		}
+		if series.Empty() || slices.ContainsFunc(c.Net.Families, isParent) {
+			continue
+		}
+		series.Complete = false
+		for i := range series.Values {
+			if rng.IntN(4) == 0 {
+				series.Values[i] = math.NaN()
+			}
+		}
+		for step := range series.States {
+			row := slices.Repeat([]float64{math.NaN()}, len(v.States))
+			if rng.IntN(3) == 0 {
+				series.States[step] = -1
+			}
+			for state := 0; series.States[step] < 0 && step%2 == 0 && state < len(row); state++ {
+				row[state] = rng.Float64()
+			}
+			series.Soft = append(series.Soft, row...)
+		}
+	}
+}
+
+// checkGradient compares a gradient with fourth-order differences of f.
+func checkGradient(t *testing.T, f func(x []float64) float64, x, gradient []float64) {
+	t.Helper()
+	const step = 2e-4
+	for i := range x {
+		at := func(steps float64) float64 {
+			moved := slices.Clone(x)
+			moved[i] += steps * step
+			return f(moved)
+		}
+		want := (8*(at(1)-at(-1)) - (at(2) - at(-2))) / (12 * step)
+		if !(math.Abs(gradient[i]-want) <= 1e-6*(1+math.Abs(want))) {
+			t.Errorf("derivative %d of %d is %.10g, and differences give %.10g", i, len(x), gradient[i], want)
+		}
+	}
+}
+
+// nearStart returns a vector other than the space's own, about which its scales are laid out.
+func nearStart(space *free.Space, rng *rand.Rand) []float64 {
+	x := slices.Clone(space.Start)
+	for i := range x {
+		x[i] += 0.03 * rng.NormFloat64()
+	}
+	return x
+}
+
+func checkLikelihoodGradient(t *testing.T, c oracle.Case, engineName string) {
+	t.Helper()
+	likelihood := must(objective.New(*c.Job(infer.Score), engineName))
+	if likelihood.Method != objective.Exact {
+		t.Fatalf("engine %q has no exact gradient", likelihood.Engine)
+	}
+	space := must(free.Of(c.Net))
+	value := func(x []float64) float64 { return must(likelihood.Value(must(space.At(x)))) }
+	// The first call leaves its working space to the second.
+	must(likelihood.AddGradient(make([]float64, len(space.Start)), space, space.Start, must(space.At(space.Start))))
+	x := nearStart(space, task.Random(2, 0))
+	gradient := make([]float64, len(x))
+	loglik := must(likelihood.AddGradient(gradient, space, x, must(space.At(x))))
+	if want := value(x); math.Abs(loglik-want) > 1e-10*(1+math.Abs(want)) {
+		t.Errorf("the log-likelihood with the gradient is %v, and Score gives %v", loglik, want)
+	}
+	checkGradient(t, value, x, gradient)
+}
+
+func TestGradientsMatchDifferences(t *testing.T) {
+	for name, engines := range differentiated {
+		whole := simulatedCase(compiled(name), 0, 14, 15, 22)
+		gappy := simulatedCase(compiled(name), 0, 14, 15, 22)
+		punch(gappy, task.Random(3, 0))
+		for _, engineName := range engines {
+			t.Run(name+"/"+engineName, func(t *testing.T) { checkLikelihoodGradient(t, whole, engineName) })
+			t.Run(name+"-gaps/"+engineName, func(t *testing.T) { checkLikelihoodGradient(t, gappy, engineName) })
+		}
+	}
+}
+
+func TestGradientsOfRandomNetworks(t *testing.T) {
+	for seed := range 25 {
+		checkLikelihoodGradient(t, oracle.Random(seed, oracle.Shape{Nodes: 3}), "auto")
+	}
+}
+
+func TestPriorsAndJacobiansHaveExactGradients(t *testing.T) {
+	for name := range differentiated {
+		net := compiled(name)
+		priors := make([]cpd.Prior, len(net.Families))
+		for i, f := range net.Families {
+			centre := cpd.Moments{Mean: slices.Repeat([]float64{2}, len(f.Shape.Regressors))}
+			priors[i] = cpd.Prior{Pseudocount: 0.5, Pivots: slices.Repeat([]cpd.Moments{centre}, 2*f.Shape.Cases)}
+		}
+		space := free.Over(net, must(free.Groups(net)), priors)
+		logDensity := func(x, gradient []float64) float64 {
+			return space.LogPrior(x, gradient, must(space.At(x))) + space.LogJacobian(x, gradient)
+		}
+		x := nearStart(space, task.Random(4, 0))
+		gradient := make([]float64, len(x))
+		logDensity(x, gradient)
+		t.Run(name, func(t *testing.T) {
+			checkGradient(t, func(x []float64) float64 { return logDensity(x, nil) }, x, gradient)
+		})
+	}
+}
