@@ -14,9 +14,9 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/learn/objective"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/modelfile"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
-	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // differentiated lists, for each model in testdata/gradients, the engines that must give its exact gradient.
@@ -29,7 +29,7 @@ var differentiated = map[string][]string{
 }
 
 func compiled(name string) *network.Network {
-	return must(network.Compile(must(model.Parse(must(os.ReadFile("testdata/gradients/" + name + ".json"))))))
+	return must(network.Compile(must(modelfile.Parse(must(os.ReadFile("testdata/gradients/" + name + ".json"))))))
 }
 
 // simulatedCase draws sequences, and hides the nodes that are not observed.
