@@ -62,6 +62,7 @@ func begin(name string, kind callKind, options []Option, body func(*call) error)
 		}
 		c.task = task.Start(c.ctx, name, c.progress)
 		defer c.task.Finish()
+		c.summaries.Task = c.task
 		return body(c)
 	})
 	if err != nil {
@@ -111,15 +112,19 @@ func (c *call) read(obs dataframe.DataFrame, align aligner, ahead int) (err erro
 	if c.input, err = view(obs, "the data"); err != nil {
 		return err
 	}
-	binding, line, err := align(c.net, c.input, c.columns, c.time)
-	c.line = line
+	var binding *bind.Binding
+	c.line, err = task.Await(c.task, func() (line *timeline.Timeline, err error) {
+		binding, line, err = align(c.net, c.input, c.columns, c.time)
+		return line, err
+	})
 	if err == nil && ahead > 0 {
 		err = c.extend(ahead)
 	}
 	if err != nil {
 		return err
 	}
-	if c.data, err = binding.Read(c.line); err != nil {
+	c.data, err = task.Await(c.task, func() (*evidence.Data, error) { return binding.Read(c.line) })
+	if err != nil {
 		return err
 	}
 	return c.readInputs()

@@ -59,7 +59,8 @@ type FitResult struct {
 //
 // It starts from the parameters in m, and from the data for blank distributions.
 // Zeros in tables and variances stay zero, and a case that the data never visits
-// keeps its values. A cancelled fit returns its best model so far along with the error.
+// keeps its values. A cancelled fit returns its best model so far along with the error,
+// unless it had not yet found a start.
 //
 // Options: [Context], [Progress], [Seed], [StandardErrors], and the [Option] values for data,
 // inference and fitting.
@@ -107,6 +108,9 @@ func fitting(name string, m *Model, options []Option, body func(*call) (learn.Re
 			r = FitResult{Model: &Model{fitted.Net}, Loglik: fitted.Loglik, Trace: result.Trace(fitted.Run).Gota(), Params: params.Gota(),
 				Restarts: result.Restarts(fitted).Gota(), Stop: string(fitted.Stop), Notes: append(fitted.Notes, notes...)}
 		}
+		if fitted.Net != nil && fitted.Stop == learn.Cancelled {
+			return fmt.Errorf("%w; the best model so far is the result's Model, from which another fit can go on", err)
+		}
 		return err
 	})
 	r.Err = err
@@ -122,8 +126,11 @@ func fitting(name string, m *Model, options []Option, body func(*call) (learn.Re
 
 // String says how the fit ended.
 func (r FitResult) String() string {
-	if r.Model == nil || r.Trace.Nrow() == 0 {
+	if r.Model == nil {
 		return fmt.Sprint(r.Err)
+	}
+	if r.Trace.Nrow() == 0 {
+		return "stopped at the start: " + r.Stop
 	}
 	text := fmt.Sprintf("stopped at iteration %d: %s; log-likelihood %.8g", r.Trace.Nrow()-1, r.Stop, r.Loglik)
 	if n := r.Restarts.Nrow(); n > 1 {

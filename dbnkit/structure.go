@@ -104,5 +104,5 @@ func (c *call) tabulate(obs dataframe.DataFrame) (*structure.Problem, error) {
 	if err := c.observe(obs, 0); err != nil {
 		return nil, err
 	}
-	return c.structure.Tabulate(c.net, c.data)
+	return c.structure.Tabulate(c.net, c.data, c.task)
 }

@@ -43,6 +43,12 @@ Of several DATA files it holds one at a time on each core. Each has whole sequen
 			return fitOnline(j)
 		}
 		fitted, err := fit(j)
+		if fitted.Stop == dbnkit.Cancelled && !j.printsResult() {
+			if err := fitted.Model.Save(j.output); err != nil {
+				return err
+			}
+			j.PrintErrf("%v\nThe best model so far is saved in %s. To go on from there, give that file as MODEL.\n", fitted, j.output)
+		}
 		if err := j.saveModel(fitted.Model, err); err != nil {
 			return err
 		}

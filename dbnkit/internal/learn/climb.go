@@ -31,7 +31,7 @@ type scored struct {
 
 func (p *problem) run(s *starter, progress *task.Task) Run {
 	c := &climb{problem: p, Run: Run{pivoted: p.priors}, way: p.overall(), progress: progress, restart: s.restart}
-	net, err := s.start(p.groups, p.priors)
+	net, err := task.Await(progress, func() (*network.Network, error) { return s.start(p.groups, p.priors) })
 	if err == nil && s.restart == 0 {
 		net, err = p.audition(net, progress)
 	}

@@ -45,7 +45,8 @@ func count(job *engine.Job) (network.Stats, float64, error) {
 	err := task.Parallel(nodes, func(node int) (err error) {
 		c := counter{Job: job, batcher: evidence.Batcher{Net: job.Net, Data: job.Data}, evaluators: map[int]cpd.Evaluator{}}
 		job.Data.Runs(job.Net, node, 0, job.Data.Steps(), func(family, first, end int) {
-			piece := max(1, min(4096, 1<<14/job.Net.Families[family].Shape.Cases))
+			f := &job.Net.Families[family]
+			piece := max(1, min(4096, 1<<14/f.Shape.Cases, 1<<29/cost(f)))
 			for ; first < end && err == nil; first += piece {
 				var loglik float64
 				if loglik, err = c.add(stats[family], family, first, min(end, first+piece)); err == nil {
@@ -62,6 +63,12 @@ func count(job *engine.Job) (network.Stats, float64, error) {
 		}
 	}
 	return stats, floats.Sum(logliks), err
+}
+
+// cost bounds the operations that add one step to the statistics of one case.
+func cost(f *network.Family) int {
+	width := 1 + len(f.Shape.Columns) + len(f.Shape.Regressors)
+	return width * width
 }
 
 type counter struct {

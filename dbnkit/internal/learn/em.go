@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
@@ -35,9 +36,14 @@ func (c *climb) em(net *network.Network, handOver bool) error {
 			return nil
 		}
 		before := net
-		if net, notes, err = maximize(net, stats, c.updated, c.priors); err != nil {
+		next, err := task.Await(c.progress, func() (next scored, err error) {
+			next.net, next.notes, err = maximize(before, stats, c.updated, c.priors)
+			return next, err
+		})
+		if err != nil {
 			return err
 		}
+		net, notes = next.net, next.notes
 		if math.IsNaN(loglik) {
 			c.promised = append(c.promised, c.expectedGain(before, stats, net))
 		}

@@ -50,7 +50,9 @@ func (p *problem) uncertainty(r *Run) (*Uncertainty, error) {
 	u := &Uncertainty{space: space, at: space.Start}
 	var err error
 	if !way.noisy {
-		u.spread, err = search.Curvature(p.objective(space, p.Task, 0), u.at)
+		u.spread, err = task.Await(p.Task, func() (search.Spread, error) {
+			return search.Curvature(p.objective(space, p.Task, 0), u.at)
+		})
 		return u, err
 	}
 	surveyor := search.Surveyor{F: p.objective(space, p.Task, p.Seed+1), X: u.at, Rng: task.Random(p.Seed, -1)}

@@ -114,15 +114,32 @@ func FitShards(job engine.Job, shards Shards, settings Settings) (Result, error)
 	if err != nil {
 		return Result{}, err
 	}
-	first := p.guess(0)
+	p.Task.Stage("Fit: guessing a start", 0)
+	first, err := task.Await(p.Task, func() (*starter, error) { return p.guess(0), nil })
+	if err != nil {
+		return Result{}, err
+	}
 	p.priors = priorsOf(p.Net, p.sample, first.rough, p.Pseudocount)
+	for i := range p.priors {
+		p.priors[i].Task = p.Task
+	}
 	runs := make([]Run, max(1, p.Restarts))
 	climb := func(i int, progress *task.Task) {
 		s := first
+		var err error
 		if i > 0 {
-			s = p.guess(i)
+			if err = progress.Err(); err == nil {
+				s, err = task.Await(progress, func() (*starter, error) { return p.guess(i), nil })
+			}
 		}
-		runs[i] = p.run(s, progress)
+		switch {
+		case cancelled(err):
+			runs[i] = Run{Stop: Cancelled, Err: err}
+		case err != nil:
+			runs[i] = Run{Err: err}
+		default:
+			runs[i] = p.run(s, progress)
+		}
 	}
 	if len(runs) == 1 || shards.Count > 1 { // shards fill the cores, and the memory that was promised
 		for i := range runs {
@@ -184,7 +201,8 @@ func (p *problem) conclude(runs []Run) (Result, error) {
 	}
 	result := Result{Runs: runs}
 	for i, r := range runs {
-		if best := runs[result.Best].Objective; r.Net != nil && r.Objective > best+1e-12*math.Abs(best) {
+		best := max(runs[result.Best].Objective, -math.MaxFloat64) // a cancelled run may have none
+		if r.Net != nil && r.Objective > best+1e-12*math.Abs(best) {
 			result.Best = i
 		}
 	}

@@ -45,6 +45,7 @@ func (s *starter) cluster(all points, k int, pinned []int32) []int32 {
 	var best [][]float64
 	bestCost := math.Inf(1)
 	for range tries {
+		s.meter.Spend(len(sample.values) * k * (1 + rounds))
 		centres, cost := seedCentres(sample, anchors, rng), math.Inf(1)
 		for range rounds {
 			groups, lower := nearest(sample, centres)
@@ -63,7 +64,13 @@ func (s *starter) cluster(all points, k int, pinned []int32) []int32 {
 			best, bestCost = centres, cost
 		}
 	}
-	groups, _ := nearest(all, best)
+	const piece = 1 << 14
+	groups := make([]int32, 0, all.len())
+	for values := range slices.Chunk(all.values, piece*all.dim) {
+		s.meter.Spend(len(values) * k)
+		own, _ := nearest(points{values, all.dim}, best)
+		groups = append(groups, own...)
+	}
 	for i, group := range pinned {
 		if group >= 0 {
 			groups[i] = group

@@ -23,6 +23,7 @@ type starter struct {
 	restart int
 	rng     *rand.Rand
 	view    view
+	meter   task.Meter
 	// A clustering is the best of so many tries, of so many rounds each.
 	tries, rounds int
 	// guessed is false if the data is complete.
@@ -33,7 +34,7 @@ type starter struct {
 
 func (p *problem) newStarter(restart int) *starter {
 	return &starter{net: p.Net, rough: p.sample, guessed: p.overall().engine != "", restart: restart, rng: task.Random(p.Seed, restart),
-		tries: 4, rounds: 20, unexplained: map[int]points{}}
+		meter: task.Meter{Task: p.Task}, tries: 4, rounds: 20, unexplained: map[int]points{}}
 }
 
 func (p *problem) guess(restart int) *starter {
@@ -230,6 +231,7 @@ func (s *starter) addExamples(stats cpd.Stats, g *cpd.Gaussian, f *network.Famil
 		row[cases[i]] += share(i)
 		s.addTo(&batch, f, step)
 		if batch.Steps == piece || i == len(steps)-1 {
+			s.meter.Spend(piece * f.Shape.Cases * cost(f))
 			evaluator.Accumulate(stats, batch, weights)
 			batch.Steps = 0
 			batch.Values = batch.Values[:0]

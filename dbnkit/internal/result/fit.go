@@ -31,7 +31,7 @@ func Restarts(fitted learn.Result) frame.Frame {
 	stops := make([]string, n)
 	for i, run := range fitted.Runs {
 		numbers[i], iterations[i], logliks[i], objectives[i], stops[i] = i+1, max(0, len(run.Logliks)-1), run.Loglik, run.Objective, string(run.Stop)
-		if run.Net == nil {
+		if run.Net == nil && run.Stop != learn.Cancelled {
 			stops[i] = "failed: " + run.Err.Error()
 		}
 		if run.Net == nil || len(run.Logliks) == 0 {

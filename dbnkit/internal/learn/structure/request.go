@@ -51,8 +51,8 @@ type Problem struct {
 }
 
 // Tabulate lays out the data of a network from Unconnected, and resolves the rules for arcs.
-func (r Request) Tabulate(net *network.Network, data *evidence.Data) (*Problem, error) {
-	table, err := NewTable(net, data, r.MaxLag)
+func (r Request) Tabulate(net *network.Network, data *evidence.Data, running *task.Task) (*Problem, error) {
+	table, err := NewTable(net, data, r.MaxLag, running)
 	if err != nil {
 		return nil, err
 	}

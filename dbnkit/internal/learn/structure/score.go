@@ -28,6 +28,7 @@ type fit struct {
 }
 
 func (t *Table) joint(set []int) fit {
+	t.task.AbortIfCancelled()
 	discrete, continuous, cases := t.split(set)
 	dim, rows := len(continuous), float64(t.Rows)
 	if cases*float64(1+dim*dim) > maxTable {
@@ -167,6 +168,7 @@ func logGamma(x float64) float64 {
 
 // additions scores the family with each wanted feature as one more parent. The others get -Inf.
 func (t *Table) additions(kind string, child int, parents []int, wanted func(feature int) bool) []float64 {
+	t.task.AbortIfCancelled()
 	family := append(slices.Clip(parents), child)
 	_, _, cells := t.split(family)
 	var counts, sums, extended []int32

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
@@ -36,10 +37,12 @@ type Table struct {
 	products []float64 // features×features mean products of the continuous ones
 	xLogX    []float64 // of each count
 	marks    marks
+	// task aborts the summaries and the scores when it is cancelled.
+	task *task.Task
 }
 
 // NewTable lays out the scalar and discrete nodes of net at lags from 0 to maxLag.
-func NewTable(net *network.Network, data *evidence.Data, maxLag int) (*Table, error) {
+func NewTable(net *network.Network, data *evidence.Data, maxLag int, running *task.Task) (*Table, error) {
 	nodes := len(net.Variables)
 	features := nodes * (maxLag + 1)
 	if features > MaxFeatures || features*data.Steps() > maxCells {
@@ -49,8 +52,9 @@ func NewTable(net *network.Network, data *evidence.Data, maxLag int) (*Table, er
 	if len(steps) < minRows {
 		return nil, fmt.Errorf("only %d steps have every node known then and in the %d steps before, and at least %d are needed", len(steps), maxLag, minRows)
 	}
-	t := &Table{Rows: len(steps), nodes: nodes, states: make([][]uint8, features), values: make([][]float64, features), logScales: make([]float64, features)}
+	t := &Table{task: running, Rows: len(steps), nodes: nodes, states: make([][]uint8, features), values: make([][]float64, features), logScales: make([]float64, features)}
 	for f := range features {
+		running.AbortIfCancelled()
 		node, lag := f%nodes, f/nodes
 		t.names = append(t.names, net.ParentName(network.Parent{Variable: node, Lag: lag}))
 		t.sizes = append(t.sizes, len(net.Variables[node].States))
@@ -116,6 +120,7 @@ func (t *Table) prepare() {
 		if values == nil {
 			continue
 		}
+		t.task.AbortIfCancelled()
 		floats.AddConst(-values[0], values) // makes a constant column exactly 0
 		floats.AddConst(-stat.Mean(values, nil), values)
 		if scale := floats.Norm(values, 2) / math.Sqrt(float64(t.Rows)); scale > 0 {

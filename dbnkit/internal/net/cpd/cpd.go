@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
@@ -124,6 +125,8 @@ type Prior struct {
 	// Pivots, if set, has moments for each Normal. WithFree turns a regression about
 	// their mean, since about a distant 0 its mean and weights could only move together.
 	Pivots []Moments
+	// Task, if set, aborts a long update when it is cancelled.
+	Task *task.Task
 }
 
 // Note reports something that an update did to one case.

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 )
 
 // leastWeight is the posterior mass below which a case counts as unvisited:
@@ -57,13 +58,14 @@ type mStep struct {
 	floors  []float64
 	floored [][]int // the columns of each Normal where a floor binds
 	index   []int   // of each unknown in the system being built, from 1
+	meter   task.Meter
 }
 
 // update is the M-step. Where the best coefficients depend on the covariances,
 // it alternates between the two until they settle. A note's case is the Normal's position.
 func (r *normalRules) update(shape Shape, normals []Normal, moments []Moments, prior Prior) ([]Normal, []Note, error) {
 	const mostRounds, settled = 100, 1e-20
-	m := &mStep{layout: r.layout(), normals: slices.Clone(normals), floors: prior.Floors}
+	m := &mStep{layout: r.layout(), normals: slices.Clone(normals), floors: prior.Floors, meter: task.Meter{Task: prior.Task}}
 	m.index = make([]int, len(m.uses))
 	if m.floors == nil {
 		m.floors = make([]float64, m.dim)
@@ -123,12 +125,14 @@ func (m *mStep) fitCoefficients() (gain float64, err error) {
 		}
 	}
 	var terms []term
+	var system *normalSystem
 	for _, rows := range m.regressions {
 		var size int
 		terms, size = m.termsOf(terms[:0], rows)
 		if size == 0 {
 			continue
 		}
+		m.meter.Spend(size * size * size)
 		h, g := m.equations(terms, size, func(n, i, j int) float64 {
 			switch {
 			case len(rows) > 1 && m.normals[n].Var[i] > 0:
@@ -138,10 +142,13 @@ func (m *mStep) fitCoefficients() (gain float64, err error) {
 			}
 			return 0
 		})
-		change, err := solveNormal(h, g)
-		if err != nil {
-			return 0, err
+		// The columns of one regression have the same matrix, unless some of their weights are fixed.
+		if system == nil || !slices.Equal(system.h.RawSymmetric().Data, h.RawSymmetric().Data) {
+			if system, err = factorNormal(h); err != nil {
+				return 0, err
+			}
 		}
+		change := system.solve(g)
 		if len(rows) > 1 {
 			gain += floats.Dot(change, g)
 		}

@@ -183,35 +183,59 @@ func rescaled(a mat.Matrix, scales []float64) *mat.SymDense {
 
 // solveNormal solves the normal equations h·x = g. Directions that h leaves open get 0.
 func solveNormal(h *mat.SymDense, g []float64) ([]float64, error) {
-	const leastEigenvalue = 1e-12
-	scales, x := make([]float64, len(g)), make([]float64, len(g))
-	for i := range scales {
+	system, err := factorNormal(h)
+	if err != nil {
+		return nil, err
+	}
+	return system.solve(g), nil
+}
+
+const leastEigenvalue = 1e-12
+
+// normalSystem is a matrix of normal equations, scaled to a unit diagonal and factorised:
+// by Cholesky, or where that is ill-conditioned, into eigenvectors for a pseudo-inverse.
+type normalSystem struct {
+	h       *mat.SymDense
+	scales  []float64
+	root    mat.Cholesky
+	values  []float64
+	vectors *mat.Dense
+}
+
+func factorNormal(h *mat.SymDense) (s *normalSystem, err error) {
+	s = &normalSystem{h: h, scales: make([]float64, h.SymmetricDim())}
+	for i := range s.scales {
 		if h.At(i, i) > 0 {
-			scales[i] = 1 / math.Sqrt(h.At(i, i))
+			s.scales[i] = 1 / math.Sqrt(h.At(i, i))
 		}
 	}
-	floats.MulTo(x, g, scales)
-	if len(g) > 1 {
-		scaled, vector := rescaled(h, scales), mat.NewVecDense(len(x), x)
-		var root mat.Cholesky
-		if root.Factorize(scaled) && root.Cond() < 0.01/leastEigenvalue {
-			_ = root.SolveVecTo(vector, vector) // it only reports the condition
-		} else {
-			values, vectors, err := eigen(scaled)
-			if err != nil {
-				return nil, err
-			}
-			var along mat.VecDense
-			along.MulVec(vectors.T(), vector)
-			for k, value := range values {
-				along.SetVec(k, along.AtVec(k)/value)
-				if value < leastEigenvalue {
-					along.SetVec(k, 0)
-				}
-			}
-			vector.MulVec(vectors, &along)
-		}
+	if len(s.scales) == 1 {
+		return s, nil
 	}
-	floats.Mul(x, scales)
-	return x, nil
+	scaled := rescaled(h, s.scales)
+	if !s.root.Factorize(scaled) || !(s.root.Cond() < 0.01/leastEigenvalue) {
+		s.values, s.vectors, err = eigen(scaled)
+	}
+	return s, err
+}
+
+func (s *normalSystem) solve(g []float64) []float64 {
+	x := floats.MulTo(make([]float64, len(g)), g, s.scales)
+	vector := mat.NewVecDense(len(x), x)
+	switch {
+	case s.vectors != nil:
+		var along mat.VecDense
+		along.MulVec(s.vectors.T(), vector)
+		for k, value := range s.values {
+			along.SetVec(k, along.AtVec(k)/value)
+			if value < leastEigenvalue {
+				along.SetVec(k, 0)
+			}
+		}
+		vector.MulVec(s.vectors, &along)
+	case len(x) > 1:
+		_ = s.root.SolveVecTo(vector, vector) // it only reports the condition
+	}
+	floats.Mul(x, s.scales)
+	return x
 }

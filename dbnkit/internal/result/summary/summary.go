@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -28,6 +29,8 @@ type Request struct {
 	Covariances bool
 	// Refitted means that the parameters change from row to row.
 	Refitted bool
+	// Task, if set, ends the work when it is cancelled, since one row may take long.
+	Task *task.Task
 }
 
 // Empty reports whether nothing was asked for.
@@ -45,8 +48,9 @@ type Plan struct {
 	reported int
 	levels   []float64
 	// tasks has a list for each of nodes, and a last one for the joint belief.
-	tasks  [][]job
-	spaces sync.Pool
+	tasks   [][]job
+	spaces  sync.Pool
+	running *task.Task
 }
 
 // job fills some neighbouring columns from a belief.
@@ -60,7 +64,7 @@ func New(r Request, net *network.Network, nodes []int) (*Plan, error) {
 	if r.Empty() {
 		return nil, nil
 	}
-	p := &Plan{nodes: slices.Clone(nodes), reported: len(nodes), levels: slices.Compact(slices.Sorted(slices.Values(r.Levels)))}
+	p := &Plan{running: r.Task, nodes: slices.Clone(nodes), reported: len(nodes), levels: slices.Compact(slices.Sorted(slices.Values(r.Levels)))}
 	p.tasks = make([][]job, len(net.Variables)+1)
 	p.spaces.New = func() any { return &space{cloud: cloud{machines: map[*expression]*formula.Machine{}}} }
 	for i, node := range nodes {
@@ -207,6 +211,9 @@ func (p *Plan) Attach(out *engine.Output, set func(step, first int, values []flo
 	}
 	served := make([]atomic.Bool, len(p.tasks))
 	serve := func(list, step int, b *engine.Belief) {
+		if p.running != nil && p.running.Err() != nil {
+			return // check reports it
+		}
 		s := p.spaces.Get().(*space)
 		defer p.spaces.Put(s)
 		served[list].Store(true)
@@ -236,6 +243,9 @@ func (p *Plan) Attach(out *engine.Output, set func(step, first int, values []flo
 		out.Joint = func(step int, b *engine.Belief) { serve(joint, step, b) }
 	}
 	return func() error {
+		if p.running != nil && p.running.Err() != nil {
+			return p.running.Err()
+		}
 		for list, jobs := range p.tasks {
 			if jobs != nil && wrote.Load() && !served[list].Load() {
 				what := "only means and sds"
