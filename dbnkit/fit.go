@@ -133,7 +133,7 @@ func (r FitResult) String() string {
 		return "stopped at the start: " + r.Stop
 	}
 	text := fmt.Sprintf("stopped at iteration %d: %s; log-likelihood %.8g", r.Trace.Nrow()-1, r.Stop, r.Loglik)
-	if n := r.Restarts.Nrow(); n > 1 {
+	if n := r.Restarts.Nrow(); n > 1 && r.Stop != Cancelled {
 		text += fmt.Sprintf("; the best of %d starts", n)
 	}
 	for _, note := range r.Notes {

@@ -123,7 +123,7 @@ func (c *climb) emStep() error {
 		return err
 	}
 	c.pivotAt(stats)
-	net, notes, err := maximize(c.Net, stats, c.updated, c.priors)
+	net, notes, err := c.mStep(c.Net, stats)
 	if err != nil {
 		return err
 	}

@@ -36,14 +36,9 @@ func (c *climb) em(net *network.Network, handOver bool) error {
 			return nil
 		}
 		before := net
-		next, err := task.Await(c.progress, func() (next scored, err error) {
-			next.net, next.notes, err = maximize(before, stats, c.updated, c.priors)
-			return next, err
-		})
-		if err != nil {
+		if net, notes, err = c.mStep(net, stats); err != nil {
 			return err
 		}
-		net, notes = next.net, next.notes
 		if math.IsNaN(loglik) {
 			c.promised = append(c.promised, c.expectedGain(before, stats, net))
 		}
@@ -54,6 +49,15 @@ func (c *climb) em(net *network.Network, handOver bool) error {
 			return nil
 		}
 	}
+}
+
+// mStep is maximize for a climb, which may be cancelled in the middle of it.
+func (c *climb) mStep(net *network.Network, stats network.Stats) (*network.Network, []note, error) {
+	next, err := task.Await(c.progress, func() (next scored, err error) {
+		next.net, next.notes, err = maximize(net, stats, c.updated, c.priors)
+		return next, err
+	})
+	return next.net, next.notes, err
 }
 
 // evaluate runs the E-step, or only scores if no M-step will follow.
