@@ -14,7 +14,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/result/summary"
 )
 
-// Trials lays out forecasts from many origins. What its Layout calls a step is
+// Trials lays out forecasts from a rolling origin. What its Layout calls a step is
 // a trial: one origin and one horizon. Those that start or end in a gap get no row.
 type Trials struct {
 	Layout

@@ -15,17 +15,17 @@ type LawFormula struct{ *Formula }
 // linearForm is the moments of a law and the mean's derivative by each regressor.
 type linearForm struct {
 	mean, variance   *formula.Expr
-	slopes           []*formula.Expr
-	moments, derived *formula.Program // derived has the slopes after the moments
+	gradient         []*formula.Expr
+	moments, derived *formula.Program // derived has the gradient after the moments
 }
 
 func (c *formulaCode) linearize(regressors int) *linearForm {
 	l := &linearForm{}
 	l.mean, l.variance = c.Law.Moments(c.args)
 	for i := range regressors {
-		l.slopes = append(l.slopes, l.mean.Derivative(1+i))
+		l.gradient = append(l.gradient, l.mean.Derivative(1+i))
 	}
-	l.moments, l.derived = c.moments(), formula.Compile(append([]*formula.Expr{l.mean, l.variance}, l.slopes...)...)
+	l.moments, l.derived = c.moments(), formula.Compile(append([]*formula.Expr{l.mean, l.variance}, l.gradient...)...)
 	return l
 }
 
@@ -44,7 +44,7 @@ func (f LawFormula) Form(hidden []bool) Form {
 	form := Form{Gaussian: f.Law == law.Normal || f.Law == law.Deterministic, Angle: f.Law.Support == law.Circle, InMean: uses(l.mean), InNoise: uses(l.variance)}
 	form.Affine = l.mean.Affine(func(slot int) bool { return slot >= 1 && slot <= len(hidden) && hidden[slot-1] })
 	form.Steady = form.Affine && !slices.Contains(form.InNoise, true)
-	for i, slope := range l.slopes {
+	for i, slope := range l.gradient {
 		form.Steady = form.Steady && (!hidden[i] || !slices.Contains(uses(slope), true))
 	}
 	return form

@@ -62,7 +62,8 @@ type mStep struct {
 }
 
 // update is the M-step. Where the best coefficients depend on the covariances,
-// it alternates between the two until they settle. A note's case is the Normal's position.
+// it alternates between the two until they settle, as ECM does (Meng and Rubin 1993).
+// A note's case is the Normal's position.
 func (r *normalRules) update(shape Shape, normals []Normal, moments []Moments, prior Prior) ([]Normal, []Note, error) {
 	const mostRounds, settled = 100, 1e-20
 	m := &mStep{layout: r.layout(), normals: slices.Clone(normals), floors: prior.Floors, meter: task.Meter{Task: prior.Task}}

@@ -13,8 +13,8 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
-// NoisyOR is a node of two states. Each cause that is present brings about the
-// effect on its own, with its own probability. The leak is a cause that is always present.
+// NoisyOR is a node of two states (Pearl 1988). Each cause that is present brings about
+// the effect on its own, with its own probability. The leak is a cause that is always present.
 type NoisyOR struct {
 	tabulated
 	effect int

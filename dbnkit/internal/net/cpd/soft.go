@@ -48,10 +48,10 @@ func LogOf(p float64) float64 {
 // soften is Soften for the entries of a case. The posterior lasts until the next call.
 func (e *tableEvaluator) soften(c int, soft []float64) (posterior []float64, loglik float64) {
 	states, probs := e.Row(c)
-	e.careful = append(e.careful[:0], probs...)
+	e.softened = append(e.softened[:0], probs...)
 	for _, state := range states {
-		e.careful = append(e.careful, soft[state])
+		e.softened = append(e.softened, soft[state])
 	}
-	posterior = e.careful[:len(probs)]
-	return posterior, Soften(posterior, e.careful[len(probs):])
+	posterior = e.softened[:len(probs)]
+	return posterior, Soften(posterior, e.softened[len(probs):])
 }

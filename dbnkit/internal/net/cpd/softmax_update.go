@@ -13,7 +13,8 @@ import (
 )
 
 // A softmax has no sufficient statistics. Its E-step gathers the gradient and the
-// curvature at the current numbers, and its M-step is one damped Newton step.
+// curvature at the current numbers, and its M-step is one damped Newton step:
+// the EM gradient algorithm (Lange 1995) for a multinomial logistic regression.
 //
 // Both are held as weighted moments of the regressors, which add up and lose no
 // digits far from the origin. A case has one for each state weighted by how often
@@ -182,7 +183,7 @@ func newtonStep(coefficients []float64, free []bool, moments []Moments, size int
 			origins[k] = make([]float64, width-1)
 		}
 	}
-	gradient, curvature := softmaxSlopes(moments, origins)
+	gradient, curvature := softmaxDerivatives(moments, origins)
 	scales := make([]float64, len(free))
 	for i := range scales {
 		j := i%width - 1
@@ -210,9 +211,9 @@ func newtonStep(coefficients []float64, free []bool, moments []Moments, size int
 	return nil
 }
 
-// softmaxSlopes returns the gradient of the expected log-likelihood, and minus its
+// softmaxDerivatives returns the gradient of the expected log-likelihood, and minus its
 // Hessian, where each state measures the regressors from its own origin.
-func softmaxSlopes(moments []Moments, origins [][]float64) ([]float64, *mat.Dense) {
+func softmaxDerivatives(moments []Moments, origins [][]float64) ([]float64, *mat.Dense) {
 	size, width := len(origins), 1+len(origins[0])
 	centred := func(m *Moments, k, i int) float64 {
 		if i == 0 {

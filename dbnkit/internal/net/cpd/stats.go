@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// Stats is what an E-step learns about one distribution. Statistics gathered
-// under the same parameters add up, across sequences, goroutines and files.
+// Stats is the expected sufficient statistics of one distribution, from an E-step.
+// Those gathered under the same parameters add up, across sequences, goroutines and files.
 type Stats struct {
 	Counts  []float64 `json:"counts,omitempty"`  // one per entry of a table
 	Moments []Moments `json:"moments,omitempty"` // one per Gaussian
@@ -60,8 +60,8 @@ func newMoments(dim int, diagonal bool) Moments {
 
 func (m *Moments) diagonal() bool { return len(m.Scatter) == len(m.Mean) }
 
-// Merge adds a group with the given total weight, mean and scatter (Chan's
-// pairwise update). The scatter has the shape of m's.
+// Merge adds a group with the given total weight, mean and scatter (the pairwise
+// update of Chan, Golub and LeVeque 1979). The scatter has the shape of m's.
 func (m *Moments) Merge(weight float64, mean, scatter []float64) {
 	if weight <= 0 {
 		return

@@ -11,9 +11,9 @@ import (
 
 type tableEvaluator struct {
 	*Table
-	stride        int
-	logs          func() []float64
-	sums, careful []float64
+	stride         int
+	logs           func() []float64
+	sums, softened []float64
 }
 
 // NewEvaluator implements CPD.

@@ -56,7 +56,8 @@ func (t *Table) withShares(shares []float64) (*Table, error) {
 	return next, nil
 }
 
-// Update implements CPD.
+// Update implements CPD: the mode of the Dirichlet posterior. For an HMM these are
+// the Baum-Welch estimates of the transition and emission probabilities.
 func (t *Table) Update(stats Stats, prior Prior) (CPD, []Note, error) {
 	next, err := t.withShares(t.pooled(stats, prior))
 	return next, nil, err

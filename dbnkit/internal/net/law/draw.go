@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// drawGamma is Marsaglia and Tsang's method, with rate 1. gonum's allocates at every draw.
+// drawGamma is the method of Marsaglia and Tsang (2000), with rate 1. gonum's allocates at every draw.
 func drawGamma(shape float64, rng *rand.Rand) float64 {
 	if shape < 1 {
 		return drawGamma(shape+1, rng) * math.Exp(-rng.ExpFloat64()/shape)

@@ -89,7 +89,7 @@ func vonMisesCDF(a []float64, y float64) float64 {
 	return 0.5 + math.Copysign(part/vonMisesMass(a[1], math.Pi)/2, y-a[0])
 }
 
-// drawVonMises is Best and Fisher's method, and returns an angle within ±π.
+// drawVonMises is the method of Best and Fisher (1979), and returns an angle within ±π.
 func drawVonMises(a []float64, rng *rand.Rand) float64 {
 	mean, kappa := a[0], a[1]
 	switch {

@@ -70,7 +70,8 @@ func (m marginal) unbounded() bool {
 }
 
 // Transform returns the probability integral transform of x under a column of
-// the belief. Where x has a mass of its own, as a count has, uniform spreads it out.
+// the belief. Where x has a mass of its own, as a count has, uniform spreads it out:
+// the randomised PIT (Czado, Gneiting and Held 2009).
 func Transform(b *engine.Belief, column int, x, uniform float64) float64 {
 	m := marginalOf(b, column)
 	if m.unbounded() {
