@@ -35,6 +35,7 @@ type formulaCode struct {
 	arguments, logDensity, moments, fromNormal func() *formula.Program
 	linear                                     func() *linearForm
 	byCase                                     func() *Densities
+	linearBack                                 func() *formula.Program
 }
 
 func init() {
@@ -95,6 +96,7 @@ func compileFormula(s model.CPD, shape Shape) (CPD, error) {
 	}
 	code.uses = usedParams(code.args, 1+len(shape.Regressors)+len(shape.Discrete))
 	code.compile(len(shape.Regressors))
+	code.linearBack = sync.OnceValue(f.compileLinearBack)
 	code.byCase = sync.OnceValue(func() *Densities { return NewDensities([]*Formula{f}, shape.Cases, nil) })
 	return f.WithParams(shape.Params)
 }

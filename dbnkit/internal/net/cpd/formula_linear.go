@@ -54,18 +54,40 @@ type formulaLinearizer struct {
 	*FormulaMachine
 	moments, derived *formula.Machine
 	slots, results   []float64
+	reverser         reverser
 }
 
 // NewLinearizer implements Linearizable.
 func (f LawFormula) NewLinearizer() Linearizer {
 	l := f.linear()
 	slots := append(make([]float64, 1+len(f.Regressors)+len(f.Discrete)), f.params...)
-	return &formulaLinearizer{f.NewMachine(), l.moments.NewMachine(), l.derived.NewMachine(), slots, make([]float64, 2+len(f.Regressors))}
+	return &formulaLinearizer{
+		FormulaMachine: f.NewMachine(),
+		moments:        l.moments.NewMachine(),
+		derived:        l.derived.NewMachine(),
+		slots:          slots,
+		results:        make([]float64, 2+len(f.Regressors)),
+	}
+}
+
+// place puts a case and its regressors in the slots.
+func (l *formulaLinearizer) place(c int, x []float64) {
+	copy(l.slots[1:], x)
+	for i, p := range slices.Backward(l.Discrete) {
+		l.slots[1+len(x)+i] = float64(c % len(p.States))
+		c /= len(p.States)
+	}
+}
+
+// compileLinearBack goes back from the mean, the variance and the slopes.
+func (f *Formula) compileLinearBack() *formula.Program {
+	l := f.linear()
+	slots := 1 + len(f.Regressors) + len(f.Discrete) + len(f.Params)
+	return pullback(append([]*formula.Expr{l.mean, l.variance}, l.slopes...), slots, f.differentiated(1, f.uses))
 }
 
 func (l *formulaLinearizer) Linearize(mean, weights, cov []float64, c int, x []float64) error {
-	at := l.point(c, x)
-	copy(l.slots[1+copy(l.slots[1:], x):], l.states)
+	l.place(c, x)
 	if weights == nil {
 		l.moments.At(l.results, l.slots)
 	} else {
@@ -75,7 +97,7 @@ func (l *formulaLinearizer) Linearize(mean, weights, cov []float64, c int, x []f
 	mean[0] = l.results[0]
 	copy(cov, l.results[1:2])
 	if !(math.Abs(l.results[0])+l.results[1] <= math.MaxFloat64) {
-		return l.explain(at, 0, errors.New("its mean or its variance is not finite"))
+		return l.explain(l.point(c, x), 0, errors.New("its mean or its variance is not finite"))
 	}
 	return nil
 }

@@ -25,11 +25,13 @@ type Varying struct {
 // varyingCode is what all values of the named numbers share. Its slots are the
 // regressors, the discrete parents and the named numbers.
 type varyingCode struct {
-	kind    string
-	terms   model.Terms
-	entries []entry // the mean, the weights, then var or cov
-	program *formula.Program
-	uses    []int // the named numbers that it reads
+	kind        string
+	terms       model.Terms
+	entries     []entry         // the mean, the weights, then var or cov
+	expressions []*formula.Expr // of the entries
+	program     *formula.Program
+	back        func() *formula.Program
+	uses        []int // the named numbers that it reads
 	// inOffset, inWeights and inNoise mark the regressors that those entries name.
 	inOffset, inWeights, inNoise []bool
 	dt                           int // the regressor, for a continuous distribution
@@ -157,8 +159,13 @@ func compileVarying(s model.CPD, shape Shape) (CPD, error) {
 	}
 	code.program = formula.Compile(values...)
 	code.uses = usedParams(values, n+len(shape.Discrete))
-	return (&Varying{Shape: shape, varyingCode: code}).WithParams(shape.Params)
+	code.expressions = values
+	v := &Varying{Shape: shape, varyingCode: code}
+	code.back = sync.OnceValue(v.compileBack)
+	return v.WithParams(shape.Params)
 }
+
+func (c *varyingCode) continuous() bool { return c.kind == model.KindContinuous }
 
 // WithParams implements Parametric. It finds early the faults that need no data.
 func (v *Varying) WithParams(params []model.Param) (CPD, error) {
@@ -182,6 +189,9 @@ func (v *Varying) WithParams(params []model.Param) (CPD, error) {
 	return next, nil
 }
 
+// NewStats implements CPD.
+func (v *Varying) NewStats() Stats { return Stats{Score: make([]float64, len(v.uses))} }
+
 // Uses implements Parametric.
 func (c *varyingCode) Uses() []int { return c.uses }
 
@@ -198,9 +208,9 @@ func (v *Varying) Update(Stats, Prior) (CPD, []Note, error) { return v, nil, nil
 func (v *Varying) Form(hidden []bool) Form {
 	form := Form{Gaussian: true, Steady: v.kind == model.KindLinear}
 	for i, unknown := range hidden {
-		shapes := v.inWeights[i] || v.kind == model.KindContinuous && i == v.dt
+		shapes := v.inWeights[i] || v.continuous() && i == v.dt
 		form.InMean = append(form.InMean, i < v.Listed || v.inOffset[i] || shapes)
-		form.InNoise = append(form.InNoise, v.inNoise[i] || shapes && v.kind == model.KindContinuous)
+		form.InNoise = append(form.InNoise, v.inNoise[i] || shapes && v.continuous())
 		form.Opaque = form.Opaque || unknown && (v.inOffset[i] || shapes)
 		form.Steady = form.Steady && !shapes && !v.inNoise[i]
 	}

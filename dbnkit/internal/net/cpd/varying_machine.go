@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/adjoint"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/formula"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
@@ -33,6 +34,8 @@ type varyingMachine struct {
 	root, residuals []float64
 	rooted          bool
 	view            *partial
+	reverser        reverser
+	flowBack        *adjoint.Flow
 }
 
 func (v *Varying) newMachine() *varyingMachine {
@@ -157,8 +160,6 @@ func (m *varyingMachine) sample(y, x []float64, rng *rand.Rand) {
 		floats.AddScaled(y[:dim], rng.NormFloat64(), m.root[at:][:dim])
 	}
 }
-
-func (m *varyingMachine) Accumulate(Stats, Batch, []float64) {}
 
 func (m *varyingMachine) LogLikelihoods(dst []float64, batch Batch) {
 	stride := simd.Pad(m.Cases)
