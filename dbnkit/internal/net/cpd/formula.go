@@ -19,8 +19,7 @@ import (
 type Formula struct {
 	Shape
 	*formulaCode
-	params   []float64
-	machines *sync.Pool
+	params []float64
 }
 
 // formulaCode is what all values of the named numbers share. Its slots are the
@@ -35,7 +34,9 @@ type formulaCode struct {
 	arguments, logDensity, moments, fromNormal func() *formula.Program
 	linear                                     func() *linearForm
 	byCase                                     func() *Densities
-	linearBack                                 func() *formula.Program
+	linearBack, validity                       func() *formula.Program
+	// machines holds each idle FormulaMachine, and validators each machine for validity.
+	machines, validators sync.Pool
 }
 
 func init() {
@@ -97,8 +98,9 @@ func compileFormula(s model.CPD, shape Shape) (CPD, error) {
 	code.uses = usedParams(code.args, 1+len(shape.Regressors)+len(shape.Discrete))
 	code.compile(len(shape.Regressors))
 	code.linearBack = sync.OnceValue(f.compileLinearBack)
+	code.validity = sync.OnceValue(f.compileValidity)
 	code.byCase = sync.OnceValue(func() *Densities { return NewDensities([]*Formula{f}, shape.Cases, nil) })
-	return f.WithParams(shape.Params)
+	return f.withParams(shape.Params, true)
 }
 
 // bind returns the arguments in terms of the regressors, the discrete parents and the named numbers.
@@ -153,14 +155,19 @@ func (c *formulaCode) compile(regressors int) {
 }
 
 // WithParams implements Parametric.
-func (f *Formula) WithParams(params []model.Param) (CPD, error) {
-	next := &Formula{Shape: f.Shape, formulaCode: f.formulaCode}
-	next.Params, next.machines = params, &sync.Pool{New: func() any { return next.NewMachine() }}
-	for _, p := range params {
-		next.params = append(next.params, p.Value)
+func (f *Formula) WithParams(params []model.Param) (CPD, error) { return f.withParams(params, false) }
+
+// withParams is called thousands of times in a fit, so unless thorough it checks only the arguments' domains.
+func (f *Formula) withParams(params []model.Param, thorough bool) (CPD, error) {
+	next := &Formula{Shape: f.Shape, formulaCode: f.formulaCode, params: make([]float64, len(params))}
+	next.Params = params
+	for i := range params {
+		next.params[i] = params[i].Value
 	}
-	if err := next.checkFixedArguments(); err != nil {
-		return nil, err
+	if len(f.Regressors) == 0 && f.Law != nil && (thorough || !next.valid()) {
+		if err := next.checkFixedArguments(); err != nil {
+			return nil, err
+		}
 	}
 	switch {
 	case f.States != nil:
@@ -171,14 +178,39 @@ func (f *Formula) WithParams(params []model.Param) (CPD, error) {
 	return LawFormula{next}, nil
 }
 
+// mostCheckedCases limits the search for faults that need no data.
+const mostCheckedCases = 1 << 10
+
+// valid reports whether the arguments, which read no regressor, are in their domains.
+func (f *Formula) valid() bool {
+	machine, ok := f.validators.Get().(*formula.Machine)
+	if !ok {
+		machine = f.validity().NewMachine()
+	}
+	defer f.validators.Put(machine)
+	var result [1]float64
+	machine.At(result[:], f.params)
+	return result[0] == 0
+}
+
+// compileValidity takes the named numbers to the sum of the law's validity in each case.
+func (f *Formula) compileValidity() *formula.Program {
+	slots := make([]*formula.Expr, 1+len(f.Discrete))
+	for i := range f.Params {
+		slots = append(slots, formula.Slot(i))
+	}
+	sum := formula.Number(0)
+	for c := range min(f.Cases, mostCheckedCases) {
+		copy(slots[1:], f.statesOf(c))
+		sum = formula.Apply("+", sum, f.Law.Validity(formula.Substitute(f.args, slots)))
+	}
+	return formula.Compile(sum)
+}
+
 // checkFixedArguments finds early the faults that need no data.
 func (f *Formula) checkFixedArguments() error {
-	const mostCases = 1 << 10
-	if len(f.Regressors) > 0 || f.Law == nil {
-		return nil
-	}
 	m := f.NewMachine()
-	for c := range min(f.Cases, mostCases) {
+	for c := range min(f.Cases, mostCheckedCases) {
 		if err := m.check(m.point(c, nil)); err != nil {
 			return &CaseError{c, err}
 		}
@@ -247,7 +279,11 @@ func (f *Formula) LogPrior(Prior) float64 { return 0 }
 
 // withPoint runs work on one case, and stops the call if that fails.
 func (f *Formula) withPoint(c int, x []float64, work func(*FormulaMachine, *Points) error) {
-	m := f.machines.Get().(*FormulaMachine)
+	m, ok := f.machines.Get().(*FormulaMachine)
+	if !ok {
+		m = f.NewMachine()
+	}
+	m.Formula = f
 	if err := work(m, m.point(c, x)); err != nil {
 		task.Abort(f.named(err))
 	}

@@ -79,11 +79,11 @@ func (l *formulaLinearizer) place(c int, x []float64) {
 	}
 }
 
-// compileLinearBack goes back from the mean, the variance and the slopes.
+// compileLinearBack goes back from the mean, the variance and the Jacobian.
 func (f *Formula) compileLinearBack() *formula.Program {
 	l := f.linear()
 	slots := 1 + len(f.Regressors) + len(f.Discrete) + len(f.Params)
-	return pullback(append([]*formula.Expr{l.mean, l.variance}, l.slopes...), slots, f.differentiated(1, f.uses))
+	return pullback(append([]*formula.Expr{l.mean, l.variance}, l.gradient...), slots, f.differentiated(1, f.uses))
 }
 
 func (l *formulaLinearizer) Linearize(mean, weights, cov []float64, c int, x []float64) error {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/num/formula"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 	"github.com/dbnkit/dbn/dbnkit/model"
@@ -25,6 +27,7 @@ type Densities struct {
 	cases int
 	// linear is the fast form. Where that gives NaN, literal follows the formulas as written.
 	linear, literal func() *formula.Separated
+	cliques         func() [][]int
 }
 
 // NewDensities compiles formulas with named laws, each of which has the given cases or
@@ -48,6 +51,7 @@ func NewDensities(formulas []*Formula, cases int, moving []bool) *Densities {
 	}
 	d.linear = separate(true)
 	d.literal = separate(false)
+	d.cliques = sync.OnceValue(func() [][]int { return cliquesOf(formulas) })
 	return d
 }
 
@@ -100,6 +104,8 @@ type DensitySheet struct {
 	linear, literal, last *formula.Sheet
 	literalLoaded         bool
 	params                []float64
+	weights, logs         [][]float64
+	summarised            bool // the weighted rows have sufficient statistics
 }
 
 // NewSheet returns working space without rows.
@@ -131,9 +137,7 @@ func (s *DensitySheet) Load(batches ...Batch) {
 // Evaluate fills a column of log densities for each case, and readies AddScore. It
 // reports false if some are NaN or +Inf. moving has a column for each regressor that was so marked.
 func (s *DensitySheet) Evaluate(logs, moving [][]float64, params []model.Param) bool {
-	for k, i := range s.Uses {
-		s.params[k] = params[i].Value
-	}
+	s.read(params)
 	if s.evaluate(s.linear, logs, moving) {
 		return true
 	}
@@ -159,31 +163,56 @@ func (s *DensitySheet) AddScore(score []float64, moving, weights [][]float64) {
 	s.last.AddGradient(score, moving, weights)
 }
 
-// formulaScorer is the working space of a formula's E-step.
-type formulaScorer struct {
-	sheet   *DensitySheet
-	columns [][]float64
+// Weigh sets the weights of Expected: a column for each case, which it keeps.
+func (s *DensitySheet) Weigh(weights [][]float64) {
+	s.weights = weights
+	s.summarised = s.linear.Summarise(weights)
 }
 
-// add takes a row of weights for each value.
-func (s *formulaScorer) add(stats Stats, f *Formula, values, regressors, weights []float64) {
-	if len(values) == 0 {
-		return
-	}
-	if s.sheet == nil {
-		s.sheet = f.byCase().NewSheet()
-		s.columns = make([][]float64, f.Cases)
-	}
-	for c := range s.columns {
-		s.columns[c] = simd.Resize(s.columns[c], len(values))
-	}
-	s.sheet.Load(Batch{Steps: len(values), Values: values, Regressors: regressors[:len(values)*len(f.Regressors)]})
-	s.sheet.Evaluate(s.columns, nil, f.Params) // the likelihood has reported any fault
-	stride := simd.Pad(f.Cases)
-	for c, column := range s.columns {
-		for row := range column {
-			column[row] = weights[row*stride+c]
+// Expected returns the weighted sum of the log densities, which is NaN where they are
+// invalid. It adds to score the derivatives by each of Uses.
+func (s *DensitySheet) Expected(score []float64, params []model.Param) float64 {
+	if s.summarised {
+		s.read(params)
+		if sum := s.linear.WeightedSum(score, s.params); !math.IsNaN(sum) {
+			return sum
 		}
 	}
-	s.sheet.AddScore(stats.Score, nil, s.columns)
+	s.logs = resizeColumns(s.logs, s.cases, s.rows)
+	if !s.Evaluate(s.logs, nil, params) {
+		return math.NaN()
+	}
+	s.AddScore(score, nil, s.weights)
+	sum := 0.0
+	for c, logs := range s.logs {
+		simd.Choose(logs, s.weights[c][:s.rows], logs, s.weights[c][:s.rows])
+		sum += floats.Dot(logs, s.weights[c][:s.rows])
+	}
+	return sum
+}
+
+func (s *DensitySheet) read(params []model.Param) {
+	for k, i := range s.Uses {
+		s.params[k] = params[i].Value
+	}
+}
+
+// Cliques lists the named numbers that act together in each case of each formula.
+// Of two that are in no clique together, neither changes the other's derivative.
+func (d *Densities) Cliques() [][]int { return d.cliques() }
+
+func cliquesOf(formulas []*Formula) [][]int {
+	var cliques [][]int
+	for _, f := range formulas {
+		first := 1 + len(f.Regressors) + len(f.Discrete)
+		slots := make([]*formula.Expr, first+len(f.Params))
+		for i := range slots {
+			slots[i] = formula.Slot(i)
+		}
+		for c := range f.Cases {
+			copy(slots[1+len(f.Regressors):], f.statesOf(c))
+			cliques = append(cliques, usedParams(formula.Substitute(f.args, slots), first))
+		}
+	}
+	return cliques
 }

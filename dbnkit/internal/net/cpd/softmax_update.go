@@ -43,20 +43,26 @@ func (e *softmaxEvaluator) Accumulate(stats Stats, batch Batch, weights []float6
 		e.weigh(c, batch, weights)
 		e.totals = simd.Resize(e.totals, groups*width)
 		simd.ProductTransposed(e.totals, nil, e.masses, e.features, groups, batch.Steps, width, groups)
-		for g := range groups {
-			row := e.totals[g*width:]
-			weight, mean, scatter := row[0], row[1:][:n], row[1+n:][:n*n]
-			if weight < leastWeight {
-				continue
-			}
-			for i := range scatter {
-				scatter[i] -= mean[i/n] * (mean[i%n] / weight)
-			}
-			for i := range mean {
-				mean[i] = centre[i] + mean[i]/weight
-			}
-			stats.Moments[c*groups+g].Merge(weight, mean, scatter)
+		mergeTotals(stats.Moments[c*groups:][:groups], e.totals, centre)
+	}
+}
+
+// mergeTotals adds to each of the moments its row of summed features, which expand measured from centre.
+func mergeTotals(moments []Moments, totals, centre []float64) {
+	n, width := len(centre), len(totals)/len(moments)
+	for g := range moments {
+		row := totals[g*width:]
+		weight, mean, scatter := row[0], row[1:][:n], row[1+n:][:n*n]
+		if weight < leastWeight {
+			continue
 		}
+		for i := range scatter {
+			scatter[i] -= mean[i/n] * (mean[i%n] / weight)
+		}
+		for i := range mean {
+			mean[i] = centre[i] + mean[i]/weight
+		}
+		moments[g].Merge(weight, mean, scatter)
 	}
 }
 
@@ -81,9 +87,11 @@ func (e *softmaxEvaluator) expand(batch Batch, width int) []float64 {
 	return batch.Regressors[:n]
 }
 
+// leastProduct keeps some curvature where the probabilities have underflowed.
+const leastProduct = 1e-30
+
 // weigh fills each step's weight in each of the moments of case c.
 func (e *softmaxEvaluator) weigh(c int, batch Batch, weights []float64) {
-	const leastProduct = 1e-30 // keeps some curvature where the probabilities have underflowed
 	size, groups, stride := len(e.States), e.groups(), simd.Pad(e.Cases)
 	e.evaluate(c, batch)
 	e.masses = simd.Resize(e.masses, batch.Steps*groups)

@@ -14,6 +14,8 @@ type Stats struct {
 	// Score is the expected derivative of the log density by each named number that
 	// the distribution uses. Saved statistics serve an M-step, which has no use for it.
 	Score []float64 `json:"-"`
+	// Rows, if set, takes a formula's weighted rows in place of its Score.
+	Rows *WeightedRows `json:"-"`
 }
 
 // Merge adds other to s.
@@ -21,6 +23,9 @@ func (s Stats) Merge(other Stats) {
 	floats.Add(s.Counts, other.Counts)
 	if len(s.Score) == len(other.Score) {
 		floats.Add(s.Score, other.Score)
+	}
+	if s.Rows != nil && other.Rows != nil {
+		s.Rows.add(*other.Rows)
 	}
 	for i, m := range other.Moments {
 		s.Moments[i].Merge(m.Weight, m.Mean, m.Scatter)
@@ -31,6 +36,11 @@ func (s Stats) Merge(other Stats) {
 func (s Stats) Scaled(weight float64) Stats {
 	scaled := Stats{Counts: slices.Clone(s.Counts), Score: slices.Clone(s.Score)}
 	floats.Scale(weight, scaled.Score)
+	if s.Rows != nil {
+		scaled.Rows = new(WeightedRows)
+		scaled.Rows.add(*s.Rows)
+		floats.Scale(weight, scaled.Rows.weights)
+	}
 	floats.Scale(weight, scaled.Counts)
 	for _, m := range s.Moments {
 		m = m.clone()

@@ -19,7 +19,6 @@ type Varying struct {
 	unlearned
 	Shape
 	*varyingCode
-	machines *sync.Pool
 }
 
 // varyingCode is what all values of the named numbers share. Its slots are the
@@ -34,7 +33,8 @@ type varyingCode struct {
 	uses        []int // the named numbers that it reads
 	// inOffset, inWeights and inNoise mark the regressors that those entries name.
 	inOffset, inWeights, inNoise []bool
-	dt                           int // the regressor, for a continuous distribution
+	dt                           int       // the regressor, for a continuous distribution
+	machines                     sync.Pool // of each idle varyingMachine
 }
 
 // entry is one formula of the terms.
@@ -169,11 +169,12 @@ func (c *varyingCode) continuous() bool { return c.kind == model.KindContinuous 
 
 // WithParams implements Parametric. It finds early the faults that need no data.
 func (v *Varying) WithParams(params []model.Param) (CPD, error) {
-	const mostCases = 1 << 10
 	next := &Varying{Shape: v.Shape, varyingCode: v.varyingCode}
-	next.Params, next.machines = params, &sync.Pool{New: func() any { return next.newMachine() }}
-	m, x := next.newMachine(), make([]float64, len(v.Regressors))
-	for c := range min(v.Cases, mostCases) {
+	next.Params = params
+	m, x := next.idleMachine(), make([]float64, len(v.Regressors))
+	defer v.machines.Put(m)
+	m.settled = m.settled[:0] // the checks overwrite what it knows
+	for c := range min(v.Cases, mostCheckedCases) {
 		m.evaluate(c, x)
 		var err error
 		if !slices.Contains(v.inNoise, true) {
@@ -221,9 +222,20 @@ func (v *Varying) Form(hidden []bool) Form {
 // NewLinearizer implements Linearizable.
 func (v *Varying) NewLinearizer() Linearizer { return v.newMachine() }
 
+func (v *Varying) idleMachine() *varyingMachine {
+	m, ok := v.machines.Get().(*varyingMachine)
+	if !ok {
+		return v.newMachine()
+	}
+	if m.Varying != v {
+		m.Rebind(v)
+	}
+	return m
+}
+
 // with runs work on a machine that stands at one point, and stops the call if there is no Gaussian there.
 func (v *Varying) with(c int, x []float64, work func(*varyingMachine)) {
-	m := v.machines.Get().(*varyingMachine)
+	m := v.idleMachine()
 	if err := m.settle(c, x); err != nil {
 		task.Abort(m.named(err))
 	}

@@ -4,10 +4,12 @@ package free
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // Space maps vectors to networks. It never changes, so goroutines may share it.
@@ -86,17 +88,25 @@ func (s *Space) At(vector []float64) (*network.Network, error) {
 	if len(s.Named) == 0 {
 		return net, nil
 	}
-	values := make([]float64, len(net.Params))
-	for i, p := range net.Params {
-		values[i] = p.Value
+	params := slices.Clone(s.Net.Params)
+	if err := s.SetNamed(params, vector); err != nil {
+		return nil, err
 	}
+	if err := net.Adopt(params); err != nil {
+		return nil, err
+	}
+	return net, nil
+}
+
+// SetNamed gives a copy of the network's named parameters their values at a vector.
+func (s *Space) SetNamed(params []model.Param, vector []float64) error {
 	for k, i := range s.Named {
-		values[i], _ = bounded(net.Params[i], vector[k])
-		if !(math.Abs(values[i]) <= math.MaxFloat64) {
-			return nil, errOverflow(net.Params[i])
+		params[i].Value, _ = bounded(params[i], vector[k])
+		if !(math.Abs(params[i].Value) <= math.MaxFloat64) {
+			return errOverflow(params[i])
 		}
 	}
-	return net.WithParams(values)
+	return nil
 }
 
 // Distributions returns the distribution of each family.

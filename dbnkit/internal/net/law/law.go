@@ -148,6 +148,15 @@ func (l *Law) guard(e *formula.Expr, args []*formula.Expr) *formula.Expr {
 	return e
 }
 
+// Validity is 0 where the arguments are finite and in their domains, and NaN elsewhere.
+func (l *Law) Validity(args []*formula.Expr) *formula.Expr {
+	sum := formula.Number(0)
+	for _, arg := range args {
+		sum = formula.Apply("+", sum, formula.Apply("-", arg, arg))
+	}
+	return l.guard(sum, args)
+}
+
 // LogDensity returns the log density or probability of y. Like the other
 // expressions of a law, it is NaN where an argument is outside its domain.
 func (l *Law) LogDensity(y *formula.Expr, args []*formula.Expr) *formula.Expr {

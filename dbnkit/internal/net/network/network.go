@@ -24,8 +24,9 @@ type Network struct {
 	// is an input, comes last, and exists only if the model uses it.
 	DT int
 	// MaxLag is the largest lag of any arc.
-	MaxLag int
-	orders [][]int // the last serves all later slices
+	MaxLag    int
+	orders    [][]int // the last serves all later slices
+	keepsRows bool
 }
 
 // Variable is a node or an input.
@@ -193,31 +194,51 @@ func (n *Network) With(distributions []cpd.CPD) *Network {
 // WithParams returns the same network with other values of its named numbers.
 func (n *Network) WithParams(values []float64) (*Network, error) {
 	next := *n
-	next.Families, next.Params = slices.Clone(n.Families), slices.Clone(n.Params)
+	next.Families = slices.Clone(n.Families)
+	params := slices.Clone(n.Params)
 	for i, value := range values {
-		next.Params[i].Value = value
+		params[i].Value = value
 	}
-	for i := range next.Families {
-		f := &next.Families[i]
-		f.Shape.Params = next.Params
-		if parametric, ok := f.CPD.(cpd.Parametric); ok {
-			var err error
-			if f.CPD, err = parametric.WithParams(next.Params); err != nil {
-				return nil, n.Blame(f, err)
-			}
-		}
+	if err := next.Adopt(params); err != nil {
+		return nil, err
 	}
 	return &next, nil
 }
 
+// Adopt is WithParams in place, for a network that With has just made and nobody else has seen.
+func (n *Network) Adopt(params []model.Param) error {
+	n.Params = params
+	for i := range n.Families {
+		f := &n.Families[i]
+		f.Shape.Params = params
+		if parametric, ok := f.CPD.(cpd.Parametric); ok {
+			var err error
+			if f.CPD, err = parametric.WithParams(params); err != nil {
+				return n.Blame(f, err)
+			}
+		}
+	}
+	return nil
+}
+
 // Stats holds the statistics of each family.
 type Stats []cpd.Stats
+
+// KeepingRows returns the same network, with statistics that keep the weighted rows of its formulas.
+func (n *Network) KeepingRows() *Network {
+	next := *n
+	next.keepsRows = true
+	return &next
+}
 
 // NewStats returns empty statistics.
 func (n *Network) NewStats() Stats {
 	stats := make(Stats, len(n.Families))
 	for i, f := range n.Families {
 		stats[i] = f.CPD.NewStats()
+		if n.keepsRows {
+			stats[i].Rows = cpd.NewWeightedRows(f.CPD)
+		}
 	}
 	return stats
 }

@@ -74,7 +74,7 @@ var functions = map[string]*function{
 	"logit":    {one: func(a float64) float64 { return log(a / (1 - a)) }, partials: "1/(a*(1 - a))"},
 	"softplus": {one: func(a float64) float64 { return max(a, 0) + math.Log1p(math.Exp(-math.Abs(a))) }, partials: "logistic(a)"},
 	"erf":      {one: math.Erf, partials: "2/sqrt(pi)*exp(-a*a)"},
-	"lgamma":   {one: func(a float64) float64 { y, _ := math.Lgamma(a); return y }, partials: "polygamma(0, a)"},
+	"lgamma":   {one: lgamma, partials: "polygamma(0, a)"},
 
 	"polygamma": {two: polygamma, partials: "0; polygamma(a + 1, b)"},
 
@@ -167,6 +167,22 @@ func log(a float64) float64 {
 		return math.Log(a*0x1p64) - 64*math.Ln2
 	}
 	return math.Log(a)
+}
+
+// wholeLgammas holds lgamma at the small whole numbers, which are most of what counts ask for.
+var wholeLgammas = func() (logs [256]float64) {
+	for n := range logs {
+		logs[n], _ = math.Lgamma(float64(n))
+	}
+	return logs
+}()
+
+func lgamma(a float64) float64 {
+	if n := int(a); n > 0 && n < len(wholeLgammas) && float64(n) == a {
+		return wholeLgammas[n]
+	}
+	y, _ := math.Lgamma(a)
+	return y
 }
 
 // Wrap brings an angle into [-π, π].

@@ -1,6 +1,9 @@
 package formula
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Slots says how many slots of each sort some expressions have, in this order.
 type Slots struct {
@@ -33,6 +36,8 @@ type Separated struct {
 	inputs          []input
 	values, derived *Program
 	outputs         int
+	// additive means that each output is the plain sum of its predictors and columns.
+	additive bool
 }
 
 // cell is the place of a coefficient among the predictors. Its predictor is -1 if it is an input itself.
@@ -102,8 +107,10 @@ func Separate(outputs []*Expr, slots Slots, linear bool) *Separated {
 		seeds[i] = one
 	}
 	s.values = Compile(values...)
+	s.additive = !slices.ContainsFunc(postorder(values), func(e *Expr) bool { return e.op != "+" && e.op != "slot" && !e.is(0) })
 	for i, derivative := range Pullback(values, seeds, len(s.inputs)) {
 		s.inputs[i].derivative = -1
+		s.additive = s.additive && derivative.is(1) && (s.inputs[i].source == fromColumn || s.inputs[i].source == fromPredictor)
 		if s.inputs[i].source != fromColumn && !derivative.is(1) {
 			s.inputs[i].derivative = len(values)
 			values = append(values, derivative)

@@ -1,7 +1,10 @@
 package formula
 
 import (
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
@@ -17,8 +20,11 @@ type Sheet struct {
 	places             []int // of each feature in design
 	known              [][]float64
 	// scalars holds the slots of the pullback: the params, and then each coefficient's adjoint.
-	scalars, numbers     []float64
-	matrix, linear       []float64
+	scalars, numbers []float64
+	matrix, linear   []float64
+	// sums has the weighted sum of each feature for each predictor, and constant that of the rest.
+	sums                 []float64
+	constant             float64
 	slots, results       [][]float64
 	derivatives, product []float64
 	machines             struct{ data, coefficients, pullback, values, derived *Machine }
@@ -74,9 +80,9 @@ func (h *Sheet) Load(data [][]float64, rows int) {
 
 // Evaluate fills dst[i] with output i at each row. With derive, it readies AddGradient.
 func (h *Sheet) Evaluate(dst, moving [][]float64, params []float64, derive bool) {
-	copy(h.scalars[h.Data+h.Moving:], params[:h.Params])
-	h.machines.coefficients.At(h.numbers, h.scalars)
-	h.predict()
+	h.settle(params)
+	h.linear = simd.Resize(h.linear, h.predictors*h.stride)
+	simd.Product(h.linear, nil, h.matrix, h.design, h.predictors, h.distinct, h.stride, h.width)
 	for i, in := range h.inputs {
 		switch in.source {
 		case fromColumn:
@@ -101,15 +107,16 @@ func (h *Sheet) Evaluate(dst, moving [][]float64, params []float64, derive bool)
 	h.machines.derived.Over(h.results, h.slots, h.rows)
 }
 
-func (h *Sheet) predict() {
+// settle computes the coefficients, and gathers those of the predictors in matrix.
+func (h *Sheet) settle(params []float64) {
+	copy(h.scalars[h.Data+h.Moving:], params[:h.Params])
+	h.machines.coefficients.At(h.numbers, h.scalars)
 	h.matrix = simd.Zeros(h.matrix, h.predictors*h.width)
 	for i, c := range h.cells {
 		if c.predictor >= 0 {
 			h.matrix[c.predictor*h.width+h.places[c.feature]] += h.numbers[i]
 		}
 	}
-	h.linear = simd.Resize(h.linear, h.predictors*h.stride)
-	simd.Product(h.linear, nil, h.matrix, h.design, h.predictors, h.distinct, h.stride, h.width)
 }
 
 // AddGradient adds the derivatives of Σ weights[i][row]·output i, as last evaluated,
@@ -130,9 +137,15 @@ func (h *Sheet) AddGradient(params []float64, moving, weights [][]float64) {
 		}
 	}
 	simd.Product(h.matrix, nil, h.linear, h.transposed, h.predictors, h.rows, h.width, h.stride)
+	h.back(params, h.matrix)
+}
+
+// back adds the gradient, given the derivatives by the predictors' coefficients.
+func (h *Sheet) back(params, byMatrix []float64) {
+	adjoints := h.scalars[h.Data+h.Moving+h.Params:]
 	for i, c := range h.cells {
 		if c.predictor >= 0 {
-			adjoints[i] = h.matrix[c.predictor*h.width+h.places[c.feature]]
+			adjoints[i] = byMatrix[c.predictor*h.width+h.places[c.feature]]
 		}
 	}
 	h.machines.pullback.At(h.numbers, h.scalars)
@@ -148,4 +161,34 @@ func (h *Sheet) weigh(dst []float64, in input, weights [][]float64) {
 		return
 	}
 	chainOver(dst, weights[in.output], h.results[in.derivative])
+}
+
+// Summarise reports whether the outputs are linear in the features, so that their weighted
+// sums over the rows are sufficient statistics. If so, it readies WeightedSum.
+func (h *Sheet) Summarise(weights [][]float64) bool {
+	if !h.additive {
+		return false
+	}
+	h.sums = simd.Resize(h.sums, h.predictors*h.width)
+	h.product = simd.Resize(h.product, h.rows)
+	h.constant = 0
+	for _, in := range h.inputs {
+		if in.source == fromColumn {
+			chainOver(h.product, weights[in.output], h.known[h.features+in.index])
+			h.constant += simd.Sum(h.product)
+			continue
+		}
+		simd.Product(h.sums[in.index*h.width:], nil, weights[in.output], h.transposed, 1, h.rows, h.width, 0)
+	}
+	return true
+}
+
+// WeightedSum returns the sum that Summarise prepared, and unless that is NaN adds its derivatives to gradient.
+func (h *Sheet) WeightedSum(gradient, params []float64) float64 {
+	h.settle(params)
+	sum := h.constant + floats.Dot(h.matrix, h.sums)
+	if !math.IsNaN(sum) {
+		h.back(gradient, h.sums)
+	}
+	return sum
 }
