@@ -25,6 +25,7 @@ func Confusion(cases dataframe.DataFrame, truth, predicted string, opts ...Optio
 			return err
 		}
 		_, most := extent(0, counts...)
+		f.about.detail = describeCounts(counts)
 		f.Y.Label.Text, f.X.Label.Text = truth, predicted
 		f.addMatrix(heatMap{
 			values: counts, high: most, barLabel: "cases", barTicks: numberTicks{whole: true},
@@ -32,6 +33,17 @@ func Confusion(cases dataframe.DataFrame, truth, predicted string, opts ...Optio
 		}, labels, labels)
 		return nil
 	})
+}
+
+func describeCounts(counts [][]float64) string {
+	var right, all float64
+	for i, row := range counts {
+		right += row[i]
+		for _, count := range row {
+			all += count
+		}
+	}
+	return fmt.Sprintf("%.0f of %.0f cases lie on the diagonal.", right, all)
 }
 
 func countPairs(from source, truth, predicted string, first []string) (labels []string, counts [][]float64, err error) {

@@ -40,7 +40,7 @@ func (l curve) style(shown []float64) draw.LineStyle {
 	points := len(shown)
 	if points > 2*maxSlots && jagged(shown) {
 		// A dense line is a solid band, through which those below must show.
-		l.color.A = 0xA0
+		l.color.A = min(l.color.A, 0xA0)
 		return draw.LineStyle{Color: l.color, Width: 0.6}
 	}
 	if points > 150 {

@@ -27,6 +27,7 @@ const (
 type figure struct {
 	*plot.Plot
 	settings
+	about *about
 }
 
 // build makes a styled, empty plot, has fill draw on it, and names the call in
@@ -34,6 +35,7 @@ type figure struct {
 func build(call string, opts []Option, accepted []string, fill func(*figure) error) (*plot.Plot, error) {
 	f, err := newFigure(opts, accepted)
 	if err == nil {
+		f.about.call = call
 		err = fill(f)
 	}
 	if err != nil {
@@ -51,6 +53,7 @@ func newFigure(opts []Option, accepted []string) (*figure, error) {
 	if err != nil {
 		return nil, err
 	}
+	handler.about = &about{width: Width, height: Height}
 	restyle := func(style *text.Style, size vg.Length) {
 		style.Handler, style.Font, style.Color = handler, font.From(face, size), ink
 	}
@@ -70,7 +73,7 @@ func newFigure(opts []Option, accepted []string) (*figure, error) {
 	p.Legend.Top, p.Legend.XOffs = true, -2
 	p.Legend.ThumbnailWidth, p.Legend.Padding = 16, 4
 	p.Add(margins{})
-	return &figure{p, s}, nil
+	return &figure{p, s, handler.about}, nil
 }
 
 // margins keeps the data out from under the legend. Gonum draws the legend over
@@ -108,6 +111,7 @@ func (f *figure) addLegend(entries []legendEntry) {
 			return
 		}
 		f.Legend.Add(shorten(entry.name), entry.thumb)
+		f.about.keys = append(f.about.keys, shorten(entry.name))
 	}
 }
 

@@ -3,6 +3,7 @@ package plots
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit"
@@ -24,6 +25,8 @@ func Graph(m *dbnkit.Model, opts ...Option) (*plot.Plot, error) {
 			return err
 		}
 		f.HideAxes()
+		f.about.detail = describeArcs(m)
+		f.about.makeRoom(GraphSize(m))
 		f.Add(n)
 		for _, r := range []role{input, hidden, observed} {
 			if slices.ContainsFunc(n.vertices, func(v vertex) bool { return v.role == r }) {
@@ -32,6 +35,21 @@ func Graph(m *dbnkit.Model, opts ...Option) (*plot.Plot, error) {
 		}
 		return nil
 	})
+}
+
+func describeArcs(m *dbnkit.Model) string {
+	var arcs []string
+	for _, arc := range m.Arcs() {
+		from := arc.From
+		if arc.Lag > 0 {
+			from += fmt.Sprintf("[t-%d]", arc.Lag)
+		}
+		arcs = append(arcs, from+" to "+arc.To)
+	}
+	if arcs == nil {
+		return "It has no arcs."
+	}
+	return "Arcs: " + someOf(arcs) + "."
 }
 
 // GraphSize is a size at which Graph(m) reads well. It grows with the model.

@@ -16,7 +16,9 @@ import (
 const (
 	// maxShapes is the most cells drawn as shapes; more become an image.
 	maxShapes = 2500
-	barWidth  = 9
+	// maxNamed is the most rows and columns of a matrix that all get their label.
+	maxNamed = 50
+	barWidth = 9
 )
 
 // heatMap colours a grid from 0 to high, with a colour bar at its right. A
@@ -47,13 +49,41 @@ func (f *figure) addMatrix(h heatMap, rows, columns []string) {
 	for _, name := range columns {
 		longest = max(longest, utf8.RuneCountInString(shorten(name)))
 	}
-	upright := (longest+2)*len(columns) > lettersAcross && len(columns) <= linesDown
+	upright := (longest+2)*len(columns) > lettersAcross && len(columns) <= maxNamed
 	if upright {
 		f.X.Tick.Label.Rotation = math.Pi / 2
 		f.X.Tick.Label.XAlign, f.X.Tick.Label.YAlign = text.XRight, text.YCenter
 	}
 	f.X.Tick.Marker = nominal(columns, upright)
 	f.addHeatMap(h, rows)
+	if max(len(rows), len(columns)) <= maxNamed {
+		f.nameEveryCell(h, rows, columns, upright)
+	}
+}
+
+// nameEveryCell gives a matrix all its labels, and a size at which they and its values fit.
+func (f *figure) nameEveryCell(h heatMap, rows, columns []string, upright bool) {
+	const rowHeight, axisRoom, barRoom = 14, 44, 66
+	widest := func(texts []string) (width vg.Length) {
+		for _, txt := range texts {
+			width = max(width, f.X.Tick.Label.Width(shorten(txt)))
+		}
+		return width
+	}
+	var written []string
+	for _, row := range h.values {
+		for _, value := range row {
+			written = append(written, h.format(value))
+		}
+	}
+	width := max(rowHeight, widest(written)+6)*vg.Length(len(columns)) + widest(rows) + axisRoom + barRoom
+	height := rowHeight*vg.Length(len(rows)+1) + axisRoom
+	if upright {
+		height += widest(columns)
+	}
+	f.about.makeRoom(width, height)
+	f.X.Tick.Marker = everyName(columns)
+	f.Y.Tick.Marker = everyName(rows)
 }
 
 // nameRows makes the vertical axis a list of names, the first at the top.
@@ -96,7 +126,8 @@ func (h heatMap) drawCells(c draw.Canvas, p *plot.Plot, rows, columns span) {
 			c.SetColor(fill)
 			c.Fill(tile(c, box))
 			if h.format != nil {
-				writeInside(c, p.X.Tick.Label, box, fill, h.format(value))
+				txt := h.format(value)
+				writeInside(c, shrunkToFit(p.X.Tick.Label, box, txt), box, fill, txt)
 			}
 		}
 	}

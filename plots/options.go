@@ -24,7 +24,7 @@ type settings struct {
 	states, columns []string
 	strips          []stripSource
 	readings        []stripSource
-	logY            bool
+	logY, overlay   bool
 	levels          []float64
 	levelled        bool // Levels was given
 	ellipses        int
@@ -64,6 +64,12 @@ func Dates(order string) Option {
 // sequences are laid end to end.
 func Only(sequences ...string) Option {
 	return Option{"Only", func(s *settings) { s.only = append(s.only, sequences...) }}
+}
+
+// Overlay makes Lines draw all sequences over one time axis, as suits the chains of a
+// posterior or sampled paths. Without it they are laid end to end.
+func Overlay() Option {
+	return Option{"Overlay", func(s *settings) { s.overlay = true }}
 }
 
 // Node chooses what to draw: a node, a column of a vector node, or the name of an

@@ -62,20 +62,20 @@ func decodedNode(t *timeline) (string, error) {
 }
 
 func (f *figure) drawShadedPath(t *timeline, states categories, curves []namedCurve) error {
-	pale := paleFor(states.labels)
-	background := pale.ribbon(states, t.edges())
+	faded := stateColors{states.labels, paleHues(len(states.labels))}
+	background := faded.ribbon(states, t.edges())
 	f.Add(background)
-	// Colour stands for the state, so a few lines are told apart by grey and dash.
-	if greys := []color.NRGBA{ink, darkGrey, ink}; len(curves) <= len(greys) {
-		for i := range curves {
-			curves[i].color, curves[i].dashes = greys[i], dashPatterns[i]
-		}
+	// Colour stands for the state, so lines are told apart by grey and dash, and then by the hues that are left.
+	shades := append([]color.NRGBA{ink, darkGrey, ink}, newPalette(faded, nil).spare...)
+	for i := range curves {
+		curves[i].color = shades[i%len(shades)]
+		curves[i].dashes = dashPatterns[(i+i/len(shades))%len(dashPatterns)]
 	}
 	lines, err := f.addColumns(curves)
 	if err != nil {
 		return err
 	}
-	return f.finish(t, pale, append(background.key(), lines...))
+	return f.finish(t, faded, append(background.key(), lines...))
 }
 
 func (f *figure) drawStaircase(t *timeline, states categories, observed source) error {
@@ -89,7 +89,7 @@ func (f *figure) drawStaircase(t *timeline, states categories, observed source) 
 	f.Y.Label.Text = f.node + " (decoded)"
 	f.nameRows(states.labels)
 	f.Add(staircase(states.codes, t.edges()))
-	return f.finish(t, mutedFor(states.labels), nil)
+	return f.finish(t, stateColors{labels: states.labels}, nil)
 }
 
 // staircase is a curve that holds each code across its cell.

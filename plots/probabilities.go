@@ -3,6 +3,7 @@ package plots
 import (
 	"errors"
 	"fmt"
+	"image/color"
 
 	"github.com/go-gota/gota/dataframe"
 	"gonum.org/v1/plot"
@@ -111,7 +112,7 @@ func HeatMap(result dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 		}
 		f.Y.Label.Text = m.node
 		f.addHeatMap(probabilityMap(m.probs, t.edges()), m.shown)
-		return f.finish(t, mutedFor(m.states), nil)
+		return f.finish(t, stateColors{labels: m.states}, nil)
 	})
 }
 
@@ -157,9 +158,9 @@ func stateCurves(t *timeline, m marginal) []namedCurve {
 func (m marginal) colors() stateColors {
 	labels := ordered(m.shown, m.states)
 	if len(labels) == 2 && len(m.shown) == 1 {
-		return mutedFor(labels)
+		return stateColors{labels: labels}
 	}
-	s := colorsFor(labels)
+	s := stateColors{labels, make([]color.NRGBA, len(labels))}
 	for i := range labels {
 		s.colors[i] = lightGrey
 		if i < len(m.shown) {

@@ -15,11 +15,12 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 )
 
-// Save writes a plot at the usual size, in the format that the file's extension
+// Save writes a plot at its [Size], in the format that the file's extension
 // names: .svg, .pdf or .png. If it fails, a file that was there stays whole.
 // For another size use [Render].
 func Save(p *plot.Plot, file string) error {
-	picture, err := Render(p, strings.TrimPrefix(filepath.Ext(file), "."), Width, Height)
+	width, height := Size(p)
+	picture, err := Render(p, strings.TrimPrefix(filepath.Ext(file), "."), width, height)
 	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}

@@ -1,7 +1,6 @@
 package plots
 
 import (
-	"image/color"
 	"math"
 	"slices"
 	"strconv"
@@ -13,8 +12,6 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
-
-const paleness = 0.62
 
 const (
 	labelStripHeight  vg.Length = 12
@@ -66,57 +63,14 @@ func (s sparkline) Plot(c draw.Canvas, p *plot.Plot) {
 	write(c, style, text.XRight, vg.Point{X: c.Min.X - stripGap, Y: c.Max.Y - inset}, strconv.FormatFloat(s.high, 'g', digits, 64))
 }
 
-// stateColors gives the colours in which a plot shows states, so that its
-// strips can match them.
-type stateColors struct {
-	labels []string
-	colors []color.NRGBA
-}
-
-func colorsFor(labels []string) stateColors {
-	colors := make([]color.NRGBA, len(labels))
-	for i := range colors {
-		colors[i] = categoryColor(i, len(labels))
-	}
-	return stateColors{labels, colors}
-}
-
-// paleFor fades the colours, so that lines stand out against them.
-func paleFor(labels []string) stateColors {
-	pale := colorsFor(labels)
-	for i, strong := range pale.colors {
-		pale.colors[i] = mix(strong, white, paleness)
-	}
-	return pale
-}
-
-// mutedFor is for plots whose strong colours mean something other than these labels.
-func mutedFor(labels []string) stateColors {
-	if len(labels) > 2 {
-		return paleFor(labels)
-	}
-	return stateColors{labels, []color.NRGBA{darkGrey, lightGrey}}
-}
-
-// ribbon colours a column like the states if it holds only states.
-func (s stateColors) ribbon(c categories, edges []float64) ribbon {
-	if len(ordered(s.labels, c.labels)) > len(s.labels) {
-		labels := ordered(nil, c.labels)
-		if len(labels) == 2 {
-			slices.Reverse(labels) // so that yes, true, on and 1 are the dark ones
-		}
-		s = mutedFor(labels)
-	}
-	return ribbon{categories: c.recode(s.labels), edges: edges, colors: s.colors}
-}
-
 // finish draws the time axis, the strips that the options ask for, and the legend.
 func (f *figure) finish(t *timeline, states stateColors, legend []legendEntry) error {
 	t.setAxis(f.Plot)
 	var strips []strip
 	ribbons := 0
-	for _, asked := range slices.Backward(f.strips) {
-		s, err := newStrip(t, asked, states)
+	colors := newPalette(states, legend)
+	for _, asked := range f.strips {
+		s, err := newStrip(t, asked, colors)
 		if err != nil {
 			return err
 		}
@@ -125,6 +79,7 @@ func (f *figure) finish(t *timeline, states stateColors, legend []legendEntry) e
 		}
 		strips = append(strips, s)
 	}
+	slices.Reverse(strips)
 	var top vg.Length
 	for _, s := range strips {
 		s.base = top + stripGap
@@ -155,7 +110,7 @@ func unlisted(swatches, legend []legendEntry) []legendEntry {
 	})
 }
 
-func newStrip(t *timeline, asked stripSource, states stateColors) (strip, error) {
+func newStrip(t *timeline, asked stripSource, colors *palette) (strip, error) {
 	role, name := "observations", shorten(asked.column)
 	if asked.truth {
 		role, name = "truth", name+" (truth)"
@@ -177,7 +132,7 @@ func newStrip(t *timeline, asked stripSource, states stateColors) (strip, error)
 			return strip{}, err
 		}
 		if asked.truth || !from.looksNumeric(col) || len(labels.labels) <= len(distinct) {
-			content := states.ribbon(labels, t.edges())
+			content := colors.ribbon(labels, t.edges())
 			content.written = true
 			return strip{name: name, content: content, height: labelStripHeight}, nil
 		}

@@ -21,6 +21,7 @@ import (
 type typesetter struct {
 	text.Plain
 	ownFont bool
+	about   *about // the handler is the one part of a gonum plot that can carry this
 }
 
 func newTypesetter(fontFile string) (typesetter, font.Font, error) {
@@ -76,7 +77,7 @@ type textCanvas struct {
 
 func (c textCanvas) FillString(face font.Face, at vg.Point, txt string) {
 	ascii := !strings.ContainsFunc(txt, func(r rune) bool { return r > unicode.MaxASCII })
-	if _, isSVG := backend(c.Canvas).(*vgsvg.Canvas); !c.ownFont && (ascii || isSVG) {
+	if !c.ownFont && (ascii || takesAnyText(c.Canvas)) {
 		c.Canvas.FillString(face, at, txt)
 		return
 	}
@@ -84,6 +85,15 @@ func (c textCanvas) FillString(face font.Face, at vg.Point, txt string) {
 		c.Fill(outline(face, r, at))
 		at.X += face.Width(string(r))
 	}
+}
+
+// takesAnyText holds of SVG, and of a canvas that says so: the notebook's, which turns to SVG if it must.
+func takesAnyText(c vg.Canvas) bool {
+	switch backend(c).(type) {
+	case *vgsvg.Canvas, interface{ TakesAnyText() }:
+		return true
+	}
+	return false
 }
 
 func hasGlyph(face font.Face, r rune) bool {
@@ -157,9 +167,22 @@ func write(c draw.Canvas, style text.Style, align text.XAlignment, at vg.Point, 
 	c.FillText(style, at, txt)
 }
 
+// shrunkToFit reduces a style until txt fits inside a box, or would become illegible.
+func shrunkToFit(style text.Style, box vg.Rectangle, txt string) text.Style {
+	const smallest = 5
+	for style.Font.Size > smallest && !fitsInside(style, box, txt) {
+		style.Font.Size--
+	}
+	return style
+}
+
+func fitsInside(style text.Style, box vg.Rectangle, txt string) bool {
+	return box.Size().Y >= style.Font.Size && box.Size().X >= style.Width(txt)+3
+}
+
 // writeInside centres txt in a box of the given colour, if it fits.
 func writeInside(c draw.Canvas, style text.Style, box vg.Rectangle, background color.Color, txt string) {
-	if size := box.Size(); size.Y >= style.Font.Size && size.X >= style.Width(txt)+3 {
+	if fitsInside(style, box, txt) {
 		style.Color = inkOn(background)
 		write(c, style, text.XCenter, between(box.Min, box.Max, 0.5), txt)
 	}

@@ -160,6 +160,15 @@ func nominal(names []string, stacked bool) namedTicks {
 	return namedTicks{marks, stacked}
 }
 
+// everyName is nominal with none left out.
+func everyName(names []string) plot.ConstantTicks {
+	marks := nominal(names, true).marks
+	for i := range marks {
+		marks[i].Label = shorten(marks[i].Label)
+	}
+	return marks
+}
+
 const (
 	// lettersAcross and linesDown are the tick text that fits the usual size.
 	lettersAcross = 72

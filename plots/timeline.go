@@ -202,23 +202,39 @@ func (t *timeline) edges() []float64 {
 func (t *timeline) setAxis(p *plot.Plot) {
 	edges := t.edges()
 	p.X.Min, p.X.Max = edges[0], edges[len(edges)-1]
-	switch {
-	case len(t.sequences) > 1:
-		var ticks namedTicks
-		var borders dividers
-		start := 0.0
-		for _, seq := range t.sequences {
-			end := start + float64(len(seq.rows)+1)
-			ticks.marks = append(ticks.marks, plot.Tick{Value: (start + end) / 2, Label: seq.name})
-			borders, start = append(borders, end), end
-		}
-		p.X.Label.Text, p.X.Tick.Marker = t.sequenceColumn+" (steps end to end)", ticks
-		p.Add(borders[:len(borders)-1])
-	case t.clock.name == "":
-		p.X.Label.Text, p.X.Tick.Marker = "step", numberTicks{whole: true}
-	default:
-		p.X.Label.Text, p.X.Tick.Marker = t.clock.name, t.clock.ticks
+	if len(t.sequences) == 1 {
+		t.labelTime(p)
+		return
 	}
+	var ticks namedTicks
+	var borders dividers
+	start := 0.0
+	for _, seq := range t.sequences {
+		end := start + float64(len(seq.rows)+1)
+		ticks.marks = append(ticks.marks, plot.Tick{Value: (start + end) / 2, Label: seq.name})
+		borders, start = append(borders, end), end
+	}
+	p.X.Label.Text, p.X.Tick.Marker = t.sequenceColumn+" (steps end to end)", ticks
+	p.Add(borders[:len(borders)-1])
+}
+
+func (t *timeline) labelTime(p *plot.Plot) {
+	p.X.Label.Text, p.X.Tick.Marker = t.clock.name, t.clock.ticks
+	if t.clock.name == "" {
+		p.X.Label.Text, p.X.Tick.Marker = "step", numberTicks{whole: true}
+	}
+}
+
+// ownTimes returns the times of a sequence's rows, or else counts them.
+func (t *timeline) ownTimes(seq sequence) []float64 {
+	times := make([]float64, len(seq.rows))
+	for i, row := range seq.rows {
+		times[i] = float64(i + 1)
+		if t.clock.name != "" {
+			times[i] = t.clock.values[row]
+		}
+	}
+	return times
 }
 
 // dividers are the thin lines between sequences.

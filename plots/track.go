@@ -40,16 +40,17 @@ func Track(result dataframe.DataFrame, x, y string, opts ...Option) (*plot.Plot,
 		means, actual := route{scatter: estimated, width: 1.2}, route{truth, 0.7, dashPatterns[1]}
 		f.equalizeAxes()
 		f.Add(shapes, readings, means, actual)
-		f.Legend.Add("estimate", means)
+		legend := []legendEntry{{"estimate", means}}
 		for _, level := range shapes.levels {
-			f.Legend.Add(percent(level), swatch(mix(white, distinct[0], 0.25)))
+			legend = append(legend, legendEntry{percent(level), swatch(mix(white, distinct[0], 0.25))})
 		}
 		if readings.x != nil {
-			f.Legend.Add("readings", readings)
+			legend = append(legend, legendEntry{"readings", readings})
 		}
 		if truth.x != nil {
-			f.Legend.Add("truth", actual)
+			legend = append(legend, legendEntry{"truth", actual})
 		}
+		f.addLegend(legend)
 		f.X.Label.Text, f.Y.Label.Text = x, y
 		if err := fitAxis(&f.X, false, estimated.x, readings.x, truth.x, shapes.reach(0, estimated)); err != nil {
 			return err

@@ -28,12 +28,17 @@ var (
 	plotNodeFlag     = plotFlag(text, "node", "the `node` to draw (default: the first)", plots.Node)
 	plotStatesFlag   = plotFlag(list, "states", "the `states` to draw, in order", spread(plots.States))
 	plotColumnsFlag  = plotFlag(list, "columns", "the numeric `columns` to draw as lines (default: all)", spread(plots.Columns))
-	logYFlag         = action(boolean, "log-y", "make the vertical axis logarithmic", func(j *job, on bool) {
+	logYFlag         = plotSwitch("log-y", "make the vertical axis logarithmic", plots.LogY())
+	overlayFlag      = plotSwitch("overlay", "draw the sequences over each other, not end to end", plots.Overlay())
+)
+
+func plotSwitch(name, usage string, option plots.Option) flag {
+	return action(boolean, name, usage, func(j *job, on bool) {
 		if on {
-			j.drawing = append(j.drawing, plots.LogY())
+			j.drawing = append(j.drawing, option)
 		}
 	})
-)
+}
 
 // plotter makes the subcommands of plot, and holds the flags that they share.
 type plotter struct {
@@ -72,7 +77,7 @@ func (p *plotter) command(use, short, example string, flags []flag, sections []s
 		if err != nil {
 			return err
 		}
-		p.suggestSize(plots.Width, plots.Height)
+		p.suggestSize(plots.Size(drawn))
 		format := strings.TrimPrefix(filepath.Ext(j.output), ".")
 		if j.printsResult() {
 			format = "svg"
@@ -165,7 +170,7 @@ func newPlotCommand() *cobra.Command {
 		p.ofTables("path DECODED DATA", "A result of decode over its data", "decoded.csv days.csv -o path.png",
 			p.overTime(plotNodeFlag, plotStatesFlag, plotColumnsFlag, logYFlag), two(plots.Path)),
 		p.ofTables("lines DATA", "Columns of any table against time", "river.csv --columns flow -o flow.png",
-			p.overTime(plotColumnsFlag, logYFlag), one(plots.Lines)),
+			p.overTime(plotColumnsFlag, overlayFlag, logYFlag), one(plots.Lines)),
 		p.ofTables("trace TRACE...", "The log-likelihood of one or more fits, by iteration", "trace.csv -o trace.png", nil, drawTraces),
 		p.ofTables("confusion CASES --class COLUMN", "How often each class was taken for each other", "cases.csv --class speaker -o confusion.png",
 			[]flag{value(text, "class", "the `column` of true classes", &class).required(), value(text, "predicted", "the `column` of predicted classes", &predicted), plotStatesFlag},
