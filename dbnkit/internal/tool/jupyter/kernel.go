@@ -18,6 +18,13 @@ import (
 
 const startTimeout = time.Minute
 
+const (
+	// NarrowFigures names the setting that asks dbnkit's kernel to draw each plot a second time, for a phone.
+	NarrowFigures = "DBNKIT_NARROW_FIGURES"
+	// NarrowFigure is the MIME type of that PNG.
+	NarrowFigure = "image/vnd.dbnkit.narrow+png"
+)
+
 // Kernel is a running kernel. It serves one request at a time.
 type Kernel struct {
 	process *process
@@ -28,12 +35,12 @@ type Kernel struct {
 	hangUp  context.CancelFunc
 }
 
-// Start runs the kernel program in the directory dir and waits until it answers.
+// Start runs the kernel program in the directory dir, with further settings in its environment, and waits until it answers.
 // The caller must Close the kernel.
-func Start(ctx context.Context, program, dir string) (*Kernel, error) {
+func Start(ctx context.Context, program, dir string, env ...string) (*Kernel, error) {
 	k := &Kernel{codec: codec{session: rand.Text(), key: rand.Text()}, inbox: make(chan Message), broken: make(chan error, 2)}
 	var err error
-	if k.process, err = launch(program, dir, k.codec.key); err != nil {
+	if k.process, err = launch(program, dir, k.codec.key, env); err != nil {
 		return nil, err
 	}
 	var line context.Context
@@ -157,7 +164,7 @@ func (k *Kernel) Request(ctx context.Context, kind string, content map[string]an
 // Execute runs code and passes its output to broadcast. Code that fails
 // broadcasts a message of type "error"; Execute itself fails as Request does.
 func (k *Kernel) Execute(ctx context.Context, code string, broadcast func(Message)) error {
-	_, err := k.Request(ctx, "execute_request", map[string]any{"code": code, "silent": false, "allow_stdin": false}, broadcast)
+	_, err := k.Request(ctx, "execute_request", map[string]any{"code": code, "silent": false, "allow_stdin": false, "stop_on_error": false}, broadcast)
 	return err
 }
 

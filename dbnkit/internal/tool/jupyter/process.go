@@ -22,7 +22,7 @@ type process struct {
 }
 
 // launch starts program in dir, listening on loopback for messages signed with key.
-func launch(program, dir, key string) (p *process, err error) {
+func launch(program, dir, key string, env []string) (p *process, err error) {
 	p = &process{exited: make(chan struct{})}
 	if program, err = filepath.Abs(program); err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func launch(program, dir, key string) (p *process, err error) {
 	if p.scratch, err = os.MkdirTemp("", "dbnkit-run-"); err != nil {
 		return nil, err
 	}
-	if err := p.start(program, dir, key); err != nil {
+	if err := p.start(program, dir, key, env); err != nil {
 		_ = os.RemoveAll(p.scratch)
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func launch(program, dir, key string) (p *process, err error) {
 	return p, nil
 }
 
-func (p *process) start(program, dir, key string) error {
+func (p *process) start(program, dir, key string, env []string) error {
 	connection := map[string]any{"transport": "tcp", "ip": loopback, "signature_scheme": "hmac-sha256", "key": key}
 	for channel, port := range p.ports {
 		connection[channel+"_port"] = port
@@ -66,6 +66,7 @@ func (p *process) start(program, dir, key string) error {
 	p.cmd = exec.Command(program, connectionFile)
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, log, log
 	p.cmd.Env = append(p.cmd.Environ(), fmt.Sprint("JPY_PARENT_PID=", os.Getpid()))
+	p.cmd.Env = append(p.cmd.Env, env...)
 	p.cmd.SysProcAttr = ownGroup()
 	return p.cmd.Start()
 }

@@ -87,7 +87,8 @@ func encode(value any) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-func (c *Cell) tagged(tag string) bool {
+// Tagged reports whether the cell has a tag.
+func (c *Cell) Tagged(tag string) bool {
 	tags, _ := c.Metadata["tags"].([]any)
 	return slices.Contains(tags, any(tag))
 }

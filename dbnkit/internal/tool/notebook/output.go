@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/jupyter"
 )
 
 // Output is one output of a code cell. Type says which fields are set:
@@ -36,6 +38,9 @@ func (b Bundle) Text(mime string) (string, bool) {
 func (b Bundle) MarshalJSON() ([]byte, error) {
 	forms := map[string]any{}
 	for mime, raw := range b {
+		if mime == jupyter.NarrowFigure {
+			continue // it serves only the report
+		}
 		forms[mime] = raw
 		if text, ok := b.Text(mime); ok && (strings.HasPrefix(mime, "text/") || mime == "image/svg+xml") {
 			forms[mime] = Text(text)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,7 +34,42 @@ func newTypesetter() typesetter {
 }
 
 // typeset returns a formula's markup. TeX that cannot be converted shows as its source.
+// Equations that stand side by side each get their own, so that a narrow page can break between them.
 func (t typesetter) typeset(tex string, display bool) string {
+	if !display {
+		return t.convert(tex, false)
+	}
+	var markup strings.Builder
+	for _, equation := range sideBySide(tex) {
+		markup.WriteString(t.convert(equation, true))
+	}
+	return `<span class="equations">` + markup.String() + "</span>"
+}
+
+var texToken = regexp.MustCompile(`\\[a-zA-Z]+|\\.|[{}]`)
+
+// sideBySide splits TeX at each \quad and \qquad that lies outside all groups.
+func sideBySide(tex string) []string {
+	var pieces []string
+	start, depth := 0, 0
+	for _, at := range texToken.FindAllStringIndex(tex, -1) {
+		switch tex[at[0]:at[1]] {
+		case "{", `\begin`, `\left`:
+			depth++
+		case "}", `\end`, `\right`:
+			depth--
+		case `\quad`, `\qquad`:
+			if depth == 0 {
+				pieces = append(pieces, tex[start:at[0]])
+				start = at[1]
+			}
+		}
+	}
+	pieces = append(pieces, tex[start:])
+	return slices.DeleteFunc(pieces, func(piece string) bool { return strings.TrimSpace(piece) == "" })
+}
+
+func (t typesetter) convert(tex string, display bool) string {
 	convert, class := t.document.TextStyle, "tex"
 	if display {
 		convert, class = t.document.DisplayStyle, "tex display"

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"html"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/jupyter"
 	"github.com/dbnkit/dbn/dbnkit/internal/tool/notebook"
 )
 
@@ -16,7 +18,7 @@ const svgType = "image/svg+xml"
 
 var imageTypes = []string{svgType, "image/png", "image/jpeg", "image/gif"}
 
-func outputBlock(output notebook.Output, prose markdown) (block, error) {
+func outputBlock(output notebook.Output, prose markdown, section string) (block, error) {
 	switch output.Type {
 	case "stream":
 		return block{"output " + output.Name, preformatted(string(output.Text))}, nil
@@ -34,7 +36,9 @@ func outputBlock(output notebook.Output, prose markdown) (block, error) {
 	}
 	text, hasText := output.Data.Text("text/plain")
 	if mime, uri, ok := image(output.Data); ok {
-		return block{"output", picture(uri, output.Metadata[mime])}, nil
+		metadata, _ := output.Metadata[mime].(map[string]any)
+		narrow, _ := output.Data.Text(jupyter.NarrowFigure)
+		return block{"output figure", picture(uri, narrow, metadata, section)}, nil
 	}
 	if !hasText {
 		text = "output of type " + strings.Join(slices.Sorted(maps.Keys(output.Data)), ", ")
@@ -67,10 +71,16 @@ func dataURI(mime, base64Data string) string {
 }
 
 // picture keeps the width in an image's metadata, which is less than its pixels if it is made for dense screens.
-func picture(uri string, metadata any) template.HTML {
-	tag := fmt.Sprintf(`<img alt="Figure" src="%s"`, html.EscapeString(uri))
-	if size, _ := metadata.(map[string]any); size["width"] != nil {
-		tag += fmt.Sprintf(` width="%s"`, html.EscapeString(fmt.Sprint(size["width"])))
+// A phone gets the narrow PNG if there is one, and otherwise scrolls: page.css limits how far a figure shrinks.
+func picture(uri, narrow string, metadata map[string]any, section string) template.HTML {
+	alt, _ := metadata["alt"].(string)
+	tag := fmt.Sprintf(`<img alt="%s" src="%s"`, html.EscapeString(cmp.Or(alt, "A figure under the heading: "+section)), html.EscapeString(uri))
+	if width, ok := metadata["width"].(float64); ok {
+		tag += fmt.Sprintf(` width="%.0f" style="--width: %.0fpx"`, width, width)
 	}
-	return template.HTML(tag + ">")
+	tag += ">"
+	if narrow != "" {
+		tag = fmt.Sprintf(`<picture><source media="(max-width: 640px)" srcset="%s">%s</picture>`, html.EscapeString(dataURI("image/png", narrow)), tag)
+	}
+	return template.HTML(tag)
 }

@@ -14,7 +14,7 @@ import (
 
 func render(t *testing.T, dir string, cells ...notebook.Cell) string {
 	t.Helper()
-	page, err := HTML(&notebook.Notebook{Cells: cells}, dir, "untitled")
+	page, err := HTML(&notebook.Notebook{Cells: cells}, Options{Dir: dir, Name: "untitled"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +49,7 @@ func TestMarkdown(t *testing.T) {
 }
 
 func TestMissingImageNamesTheCell(t *testing.T) {
-	_, err := HTML(&notebook.Notebook{Cells: []notebook.Cell{{Type: "markdown", Source: "![](gone.png)"}}}, t.TempDir(), "")
+	_, err := HTML(&notebook.Notebook{Cells: []notebook.Cell{{Type: "markdown", Source: "![](gone.png)"}}}, Options{Dir: t.TempDir()})
 	if err == nil || !strings.Contains(err.Error(), "cell 1") || !strings.Contains(err.Error(), "gone.png") {
 		t.Error(err)
 	}
@@ -62,7 +62,7 @@ func TestTextStaysText(t *testing.T) {
 		{Type: "error", Traceback: []string{hostile}},
 		{Type: "execute_result", Data: bundle("text/plain", hostile)},
 		{Type: "display_data", Data: bundle("image/svg+xml", hostile)},
-		{Type: "display_data", Data: bundle("image/png", hostile), Metadata: map[string]any{"image/png": map[string]any{"width": hostile}}},
+		{Type: "display_data", Data: bundle("image/png", hostile), Metadata: map[string]any{"image/png": map[string]any{"width": hostile, "alt": hostile}}},
 		{Type: "display_data", Data: bundle(hostile, "")},
 	}})
 	if strings.Contains(page, "<script") || !strings.Contains(page, "default-src 'none'") {
@@ -72,15 +72,17 @@ func TestTextStaysText(t *testing.T) {
 
 func TestFormulas(t *testing.T) {
 	for source, want := range map[notebook.Text]string{
-		`so $a*b*c < \{d\}$ holds`:                  "<mo>&lt;</mo>",
-		"雨 $$\n\\alpha_1\n$$ after":                 "<msub><mi>α</mi><mn>1</mn></msub>",
-		"\\begin{align}\na &= b\n\\end{align}":      "<mtable",
-		`$\newcommand{\half}{\frac{1}{2}}$ $\half$`: "<mfrac>",
-		`$\nosuchmacro{a_1} < b_1$`:                 `<code class="tex">\nosuchmacro{a_1} &lt; b_1</code>`,
-		`$\operatorname{tr} A$`:                     ">tr</mo>",
-		`$$\frac{a$$`:                               `<code class="tex display">\frac{a</code>`,
-		`\$5 or \$6, \*plain\*`:                     "<p>$5 or $6, *plain*</p>",
-		`$\text{<script>alert(1)</script>} & b$`:    "alert",
+		`so $a*b*c < \{d\}$ holds`:                       "<mo>&lt;</mo>",
+		"雨 $$\n\\alpha_1\n$$ after":                      "<msub><mi>α</mi><mn>1</mn></msub>",
+		"\\begin{align}\na &= b\n\\end{align}":           "<mtable",
+		`$\newcommand{\half}{\frac{1}{2}}$ $\half$`:      "<mfrac>",
+		`$\nosuchmacro{a_1} < b_1$`:                      `<code class="tex">\nosuchmacro{a_1} &lt; b_1</code>`,
+		`$\operatorname{tr} A$`:                          ">tr</mo>",
+		`$$\frac{a$$`:                                    `<code class="tex display">\frac{a</code>`,
+		`$$a, \qquad b$$`:                                `</math><math`,
+		`$$\left(a \quad b\right) \frac{c \quad d}{e}$$`: `<mfrac>`,
+		`\$5 or \$6, \*plain\*`:                          "<p>$5 or $6, *plain*</p>",
+		`$\text{<script>alert(1)</script>} & b$`:         "alert",
 	} {
 		page := render(t, "", notebook.Cell{Type: "markdown", Source: source})
 		if _, body, _ := strings.Cut(page, "<main>"); !strings.Contains(body, want) || strings.Contains(body, "<script") {

@@ -77,6 +77,9 @@ func record(value reflect.Value) (page, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", field.Name, err)
 		}
+		if frame, ok := held.Interface().(dataframe.DataFrame); ok && (field.Name == "Params" || field.Name == "Summary") {
+			parts = page{frameTable(frame).estimates()}
+		}
 		if parts == nil {
 			plain = append(plain, []any{field.Name, fmt.Sprint(brief(held))})
 		} else {

@@ -74,5 +74,5 @@ func namedParameters(m *dbnkit.Model) page {
 	}
 	values := frameTable(params.Select([]string{"parameter", "value"}))
 	values.rows = named
-	return page{values.part()}
+	return page{values.estimates()}
 }

@@ -1,18 +1,18 @@
 package render
 
 import (
-	"bytes"
-	"image"
 	"image/color"
-	"image/png"
+	"os"
 	"strings"
 	"unicode"
 
-	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/jupyter"
+	"github.com/dbnkit/dbn/plots"
 )
 
 // drawing is a gonum plot, or a figure of several.
@@ -21,9 +21,10 @@ type drawing interface{ Draw(draw.Canvas) }
 const (
 	screenDPI = 112 // shows a plot's labels at about the size of the notebook's text
 	density   = 2   // pixels for each of the screen's, to be sharp on dense screens
-	plotText  = "<plot>"
 
 	margin vg.Length = 8 // keeps labels off the edge, where a dark page begins
+	// narrowWidth keeps labels at about 11 pixels on a phone.
+	narrowWidth = 4 * vg.Inch
 )
 
 // picture draws on white, which reads on a dark theme too. It prefers PNG,
@@ -31,35 +32,31 @@ const (
 // Letters that the font lacks need SVG, whose text the browser draws.
 func picture(d drawing, width, height vg.Length) (page, error) {
 	width, height = width+2*margin, height+2*margin
-	canvas := &proofreader{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(screenDPI*density))}
-	drawOnWhite(d, draw.New(canvas))
-	if canvas.lackedGlyph {
-		svg, err := drawSVG(d, width, height)
-		return page{{picture: &Data{Data: map[string]any{"image/svg+xml": svg, "text/plain": plotText}}}}, err
+	description := "A drawing."
+	if p, ok := d.(*plot.Plot); ok {
+		description = plots.Describe(p)
 	}
-	var file bytes.Buffer
-	if err := png.Encode(&file, reduceColours(canvas.Image().(*image.RGBA))); err != nil {
-		return nil, err
+	wide := proofread(d, width, height)
+	var form any
+	var err error
+	mime := "image/png"
+	if wide.lackedGlyph {
+		mime = "image/svg+xml"
+		form, err = drawSVG(d, width, height)
+	} else {
+		form, err = wide.png()
 	}
-	size := canvas.Image().Bounds().Size().Div(density)
-	return page{{picture: &Data{
-		Data:     map[string]any{"image/png": file.Bytes(), "text/plain": plotText},
-		Metadata: map[string]any{"image/png": map[string]any{"width": size.X, "height": size.Y}},
-	}}}, nil
-}
-
-// proofreader is a canvas that notices letters which their font lacks.
-type proofreader struct {
-	*vgimg.Canvas
-	lackedGlyph bool
-}
-
-func (c *proofreader) FillString(face font.Face, at vg.Point, text string) {
-	c.lackedGlyph = c.lackedGlyph || strings.ContainsFunc(text, func(r rune) bool {
-		glyph, _ := face.Face.GlyphIndex(nil, r)
-		return r > unicode.MaxASCII && glyph == 0
-	})
-	c.Canvas.FillString(face, at, text)
+	size := wide.Image().Bounds().Size().Div(density)
+	output := Data{
+		Data:     map[string]any{mime: form, "text/plain": "<plot: " + description + ">"},
+		Metadata: map[string]any{mime: map[string]any{"width": size.X, "height": size.Y, "alt": description}},
+	}
+	if err == nil && os.Getenv(jupyter.NarrowFigures) != "" && width > narrowWidth && !wide.lackedGlyph {
+		if narrow := proofread(d, narrowWidth, height); narrow.readsLike(wide) {
+			output.Data[jupyter.NarrowFigure], err = narrow.png()
+		}
+	}
+	return page{{picture: &output}}, err
 }
 
 func drawOnWhite(d drawing, canvas draw.Canvas) {

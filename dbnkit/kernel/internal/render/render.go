@@ -8,6 +8,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
 
 	"github.com/dbnkit/dbn/dbnkit"
 	"github.com/dbnkit/dbn/plots"
@@ -67,6 +68,9 @@ func show(value any) (page, error) {
 		return fitResult(value)
 	case *dbnkit.Stream:
 		return stream(value), nil
+	case *plot.Plot:
+		width, height := plots.Size(value)
+		return picture(value, width, height)
 	case drawing:
 		return picture(value, plots.Width, plots.Height)
 	}
@@ -75,10 +79,10 @@ func show(value any) (page, error) {
 
 // fitResult says how the fit ended and what it estimated. The trace is for plots.Trace.
 func fitResult(fit dbnkit.FitResult) (page, error) {
-	if fit.Err != nil {
+	if fit.Err != nil && (fit.Model == nil || fit.Stop != dbnkit.Cancelled) {
 		return nil, fmt.Errorf("the fit holds an error: %w", fit.Err)
 	}
-	parts := append(summary(fit.String()), filledColumns(fit.Params).part())
+	parts := append(summary(fit.String()), filledColumns(fit.Params).estimates())
 	if fit.Restarts.Nrow() > 1 {
 		parts = append(parts, heading("Restarts"), frameTable(fit.Restarts).part())
 	}

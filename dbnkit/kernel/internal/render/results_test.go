@@ -13,6 +13,8 @@ import (
 	"github.com/dbnkit/dbn/dbnkit"
 )
 
+const plotText = "<plot: "
+
 const hostile = `<img src onerror'$x$>`
 
 // wantText checks the text of all of a value's outputs, with runs of spaces as one, and that no label became markup.

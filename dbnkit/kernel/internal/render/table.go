@@ -15,10 +15,11 @@ import (
 
 // A table beyond these sizes shows only its ends.
 const (
-	maxRows, endRows       = 20, 5
-	maxColumns, endColumns = 20, 8
-	maxCellLength          = 200
-	maxUnbrokenLength      = 40 // longer text wraps
+	maxRows, endRows           = 20, 5
+	maxEstimates, endEstimates = 200, 50
+	maxColumns, endColumns     = 20, 8
+	maxCellLength              = 200
+	maxUnbrokenLength          = 40 // longer text wraps
 )
 
 const (
@@ -77,14 +78,19 @@ type column struct {
 	words bool // aligned left
 }
 
-func (t table) part() part {
-	rows := shown(t.rows, maxRows, endRows)
+func (t table) part() part { return t.upTo(maxRows, endRows) }
+
+// estimates is part for a table whose every row matters.
+func (t table) estimates() part { return t.upTo(maxEstimates, endEstimates) }
+
+func (t table) upTo(limit, end int) part {
+	rows := shown(t.rows, limit, end)
 	var columns []column
 	for _, c := range shown(len(t.names), maxColumns, endColumns) {
 		columns = append(columns, t.column(c, rows))
 	}
 	result := part{html: tableHTML(columns, len(rows)), text: tableText(columns, len(rows))}
-	if t.rows == 0 || t.rows > maxRows || len(t.names) > maxColumns {
+	if t.rows == 0 || t.rows > limit || len(t.names) > maxColumns {
 		size := paragraph(count(t.rows, "row") + " × " + count(len(t.names), "column"))
 		result = part{html: result.html + "\n" + size.html, text: result.text + "\n" + size.text}
 	}
