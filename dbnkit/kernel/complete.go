@@ -1,29 +1,31 @@
 package kernel
 
 import (
+	"go/token"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/cosmos72/gomacro/fast"
 )
 
-// Completion is the content of Jupyter's complete_reply.
-type Completion struct {
-	Status   string   `json:"status"`
-	Matches  []string `json:"matches"`
-	Start    int      `json:"cursor_start"`
-	End      int      `json:"cursor_end"`
-	Metadata struct{} `json:"metadata"`
-}
-
-// Complete lists the names that continue code at the cursor. Jupyter counts
-// positions in characters, the interpreter in bytes.
-func Complete(ir *fast.Interp, code string, cursor int) Completion {
-	characters := []rune(code)
-	cursor = max(0, min(cursor, len(characters)))
-	typed := string(characters[:cursor])
-	line := typed[strings.LastIndexByte(typed, '\n')+1:]
-	_, matches, _ := ir.CompleteWords(line, len(line))
-	start := cursor - utf8.RuneCountInString(fast.TailIdentifier(line))
-	return Completion{Status: "ok", Matches: append([]string{}, matches...), Start: start, End: cursor}
+// complete lists the names that continue the code at the cursor. After a dot they follow the type of what precedes it.
+func (s *Session) complete(at cursor) content {
+	typed, _ := at.split()
+	word := fast.TailIdentifier(typed)
+	scope := s.scopeAfter(typed)
+	var candidates []string
+	lexemes := scan(strings.TrimSuffix(typed, word))
+	if last := len(lexemes) - 1; last < 0 || lexemes[last].kind != token.PERIOD {
+		candidates = scope.comp.CompleteWords([]string{word})
+	} else if operand := trailingOperand(typed[:lexemes[last].offset]); operand != nil {
+		candidates = scope.members(operand)
+	}
+	matches := []string{}
+	for _, name := range candidates {
+		if strings.HasPrefix(name, word) {
+			matches = append(matches, name)
+		}
+	}
+	end := utf8.RuneCountInString(typed)
+	return content{"matches": matches, "cursor_start": end - utf8.RuneCountInString(word), "cursor_end": end, "metadata": content{}}
 }

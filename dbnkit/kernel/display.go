@@ -2,11 +2,15 @@ package kernel
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 
+	"github.com/cosmos72/gomacro/imports"
 	"github.com/cosmos72/gomacro/xreflect"
+	"gonum.org/v1/plot"
 
 	"github.com/dbnkit/dbn/dbnkit/kernel/internal/render"
+	"github.com/dbnkit/dbn/plots"
 )
 
 // maxPlainText stops a long slice from flooding the browser.
@@ -40,12 +44,12 @@ func (s *Session) display(values []any, types []xreflect.Type) (last Data, err e
 		}
 		plain = plain && rich == nil
 		if rich == nil && value != nil && len(values) > 1 {
-			rich = []Data{clip(s.fallback(values[i:i+1], types[i:i+1]))}
+			rich = []Data{clip(s.host.Fallback(values[i:i+1], types[i:i+1]))}
 		}
 		outputs = append(outputs, rich...)
 	}
 	if plain {
-		return clip(s.fallback(values, types)), nil
+		return clip(s.host.Fallback(values, types)), nil
 	}
 	for _, output := range outputs[:len(outputs)-1] {
 		if err := s.emit(output); err != nil {
@@ -61,7 +65,30 @@ func (s *Session) emit(output Data) error {
 		return nil
 	}
 	s.console.flush()
-	return s.publish(output)
+	s.shown.Store(true)
+	return (*s.broadcast.Load())("display_data", map[string]any{
+		"data": output.Data, "metadata": orEmpty(output.Metadata), "transient": orEmpty(output.Transient),
+	})
+}
+
+// orEmpty keeps a nil map from being sent as null.
+func orEmpty(fields map[string]any) map[string]any {
+	if fields == nil {
+		return map[string]any{}
+	}
+	return fields
+}
+
+// watchSavedPlots replaces the notebook's plots.Save with one that remembers the plot,
+// so that a program which ends by saving one has something to show in a cell.
+func (s *Session) watchSavedPlots(plotsPackage imports.Package) {
+	plotsPackage.Binds["Save"] = reflect.ValueOf(func(p *plot.Plot, file string) error {
+		err := plots.Save(p, file)
+		if err == nil {
+			s.savedPlot.Store(p)
+		}
+		return err
+	})
 }
 
 func clip(output Data) Data {

@@ -5,6 +5,8 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"os"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -22,7 +24,7 @@ func load() (dataframe.DataFrame, error) { return f, nil }`)
 		wantAll(t, s.run(code).form("text/html"), "<table", "<td>0.2500</td>", "<td>4.00e-07</td>")
 	}
 	for _, code := range []string{`f.Select("typo")`, `Show(f.Select("typo"))`} {
-		s.fails(code, `column name "typo" not found`)
+		s.fails(code, `unknown column "typo"`)
 	}
 }
 
@@ -111,5 +113,33 @@ post, _ := dbnkit.Smooth(m, days, dbnkit.Nodes("typo"))
 fit, _ := dbnkit.Fit(m, post)`)
 	for _, code := range []string{"post", "fit", "&fit", "fit.Trace", "plots.HeatMap(post)", "dbnkit.Filter(m, post)", "dbnkit.Check(post.Err)"} {
 		s.fails(code, "typo")
+	}
+}
+
+func TestTheReadmeExampleShowsItsPlot(t *testing.T) {
+	readme, err := os.ReadFile("../../README.md")
+	must(t, err)
+	_, example, _ := strings.Cut(string(readme), "```go\n")
+	example, _, _ = strings.Cut(example, "```")
+	s := newSession(t)
+	shown := s.run(frameImports + `; import ("github.com/dbnkit/dbn/dbnkit"; "github.com/dbnkit/dbn/plots")` + "\n" + example)
+	decodePNG(t, shown.form("image/png"))
+	wantAll(t, shown.text(), "P(rain = yes)", "Legend: filtered, smoothed")
+	if shown := s.run("Show(p)\nplots.Save(p, `again.png`)"); len(shown) != 1 {
+		t.Errorf("a plot that was shown and saved gave %d outputs", len(shown))
+	}
+	wantAll(t, s.run("plots.Probabilities(smoothed, plots.Title(`雨`))").form("image/svg+xml"), "雨")
+}
+
+func TestAFitShowsAllItsEstimates(t *testing.T) {
+	s := newSession(t)
+	s.run(umbrellaCell + `
+steps := dbnkit.Must(dbnkit.Simulate(m, 200)).Select("t").Rename("x", "t")
+blank, err := dbnkit.GaussianHMM(4, []string{"x"})
+fit, err := dbnkit.Fit(blank, steps, dbnkit.MaxIter(2), dbnkit.Tol(0))`)
+	rows, err := strconv.Atoi(s.run("fit.Params.Nrow()").text())
+	must(t, err)
+	if markup := s.run("fit").form("text/html"); rows <= 20 || strings.Count(markup, "<tr") <= rows || strings.Contains(markup, "…") {
+		t.Errorf("a fit of %d estimates showed\n%s", rows, markup)
 	}
 }

@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"errors"
-	"fmt"
 	"go/ast"
 	"go/token"
 	"maps"
@@ -42,35 +40,30 @@ func (s *Session) restoreScope(saved scope) {
 // evaluate compiles all of source, runs it, and returns the values of a final
 // expression. A failure keeps the declarations that had run, and no others.
 func (s *Session) evaluate(source string) (values []any, types []xreflect.Type, err error) {
-	s.ir.Comp.Line = 0
-	nodes := s.ir.Comp.ParseBytes([]byte(source))
-	if err := checkImports(nodes); err != nil {
+	steps, err := s.compileCell(source)
+	if err != nil {
 		return nil, nil, err
 	}
-	for i, node := range nodes {
-		nodes[i] = asShortDeclaration(node)
-	}
-	steps := split(guardErrors(nodes, s.line))
-	for i := range steps {
-		if err := catch(func() error { return s.compile(&steps[i]) }); err != nil {
-			s.restoreScope(steps[0].before)
-			return nil, nil, explainLiteral(err)
-		}
-	}
+	var failed failedAssignments
 	for _, step := range steps {
+		s.stoppedFit.Store(nil)
+		s.assignedFailure = false
+		before := s.saveVariables(step)
 		err := catch(func() error {
-			if err := s.stop.context().Err(); err != nil {
-				return err
+			if s.stop.pressed() {
+				return errInterrupted
 			}
 			values, types = s.run(step)
 			return trailingError(values)
 		})
+		examined := failed.takeReadBy(step)
 		if err != nil {
 			s.restoreScope(step.before)
-			if !errors.As(err, &lineError{}) {
-				err = lineError{s.line(step.nodes[0].Pos()), explainLiteral(err)}
-			}
-			return nil, nil, err
+			s.restoreVariables(append(examined, before...))
+			return nil, nil, s.review.locate(step.nodes[0].Pos(), err)
+		}
+		if s.assignedFailure {
+			failed = append(failed, before)
 		}
 	}
 	if n := len(types); n > 0 && types[n-1] != nil && types[n-1].IdenticalTo(s.ir.Comp.TypeOfError()) {
@@ -79,23 +72,38 @@ func (s *Session) evaluate(source string) (values []any, types []xreflect.Type, 
 	return values, types, nil
 }
 
-// explainLiteral rewords the interpreter's failure to give a string or bool literal a type from a linked package.
-func explainLiteral(err error) error {
-	if _, name, found := strings.Cut(err.Error(), "value of type reflect.Value cannot be converted to type "); found {
-		return fmt.Errorf("the interpreter cannot make a %s from a literal: put it in a variable x, and write %[1]s(x)", name)
+// compileCell declares the cell's names, or on failure none of them.
+func (s *Session) compileCell(source string) ([]step, error) {
+	s.review = newReview(s.ir.Comp, s.host.Help, source)
+	nodes, err := parse(s.ir.Comp, source)
+	if err != nil {
+		return nil, s.review.reword(err)
 	}
-	return err
+	if err := s.review.checkImports(nodes); err != nil {
+		return nil, err
+	}
+	s.review.prepare(nodes)
+	before := s.saveScope()
+	steps := split(nodes)
+	for i := range steps {
+		if err := s.review.compile(steps[i].nodes, func() { s.compile(&steps[i]) }); err != nil {
+			s.restoreScope(before)
+			return nil, err
+		}
+	}
+	return steps, nil
 }
 
-func (s *Session) line(pos token.Pos) int { return s.ir.Comp.Fileset.Position(pos).Line }
-
-// lineError is a failure at run time, with its line in the cell.
-type lineError struct {
-	line  int
-	cause error
+// parse returns a cell's top-level declarations, statements and expressions.
+func parse(comp *fast.Comp, source string) (nodes []ast.Node, err error) {
+	comp.Line = 0
+	err = catchPanic(func() {
+		for _, node := range comp.ParseBytes([]byte(source)) {
+			nodes = append(nodes, asShortDeclaration(node))
+		}
+	})
+	return nodes, err
 }
-
-func (e lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.cause) }
 
 // asShortDeclaration turns `var a, b = f()`, which the interpreter refuses at top level, into `a, b := f()`.
 func asShortDeclaration(node ast.Node) ast.Node {
@@ -135,12 +143,9 @@ func isDeclaration(node ast.Node) bool {
 }
 
 // compile fills in a step's code and the scope before it.
-func (s *Session) compile(step *step) error {
+func (s *Session) compile(step *step) {
 	comp := s.ir.Comp
 	step.before = s.saveScope()
-	if err := refuseDroppedResults(comp, step.nodes[0]); err != nil {
-		return err
-	}
 	code := s.ir.CompileAst(ast2.NodeSlice{X: step.nodes})
 
 	// The interpreter stores a redeclared name where the old one was, even if
@@ -157,7 +162,6 @@ func (s *Session) compile(step *step) error {
 		code = s.ir.CompileAst(ast2.NodeSlice{X: step.nodes})
 	}
 	step.code = append(step.code, code)
-	return nil
 }
 
 // retyped lists the names that have a new type in their old storage.

@@ -1,13 +1,8 @@
 package kernel_test
 
 import (
-	"encoding/json"
-	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/dbnkit/dbn/dbnkit/internal/tool/jupyter"
-	"github.com/dbnkit/dbn/dbnkit/kernel"
 )
 
 const failingFunctions = `import ("errors"; "fmt")
@@ -54,7 +49,7 @@ func TestErrorsCannotPassUnseen(t *testing.T) {
 		"x, problem := bad()\nx": "line 1: it broke",
 		"var x, err = bad()":     "line 1: it broke",
 		"err := save()":          "line 1: it broke",
-		"x := bad()":             "cell:1:1: the call returns 2 values, not one",
+		"x := bad()":             "line 1: the call returns 2 values, not one",
 		"x, err := bad()\ny, err := good()\nif err != nil { panic(err) }": "line 1: it broke",
 		"x, err := bad()\nif _, err := good(); err != nil {}":             "line 1: it broke",
 		"for i := 0; i < 2; i++ {\n\tx, err := bad()\n}":                  "line 2: it broke",
@@ -83,13 +78,13 @@ func TestErrorsCannotPassUnseen(t *testing.T) {
 func TestFailedCellKeepsOnlyWhatRan(t *testing.T) {
 	s := newSession(t)
 	s.run(`kept := "old"`)
-	s.fails("kept := []int{1}\nnoSuchName", "cell:2:1: undefined identifier: noSuchName")
+	s.fails("kept := []int{1}\nnoSuchName", "line 2: undefined identifier: noSuchName")
 	s.gives("kept", "old")
 	s.fails("reached := 1\npanic(`stop`)\nkept := []int{1}\nunreached := []int{2}", "line 2: stop")
 	s.gives("reached", "1")
 	s.gives("kept", "old")
 	s.fails("unreached", "undefined identifier")
-	s.fails("x := (", "cell:1")
+	s.fails("x := (", "line 1: ")
 }
 
 func TestRedeclaration(t *testing.T) {
@@ -133,19 +128,4 @@ func TestPrinting(t *testing.T) {
 	s.gives(`log.Print("logged")`, "logged\n")
 	s.run("os.Stdout.Close()")
 	s.gives(`fmt.Print("reopened")`, "reopened")
-}
-
-func TestCompletionCountsCharacters(t *testing.T) {
-	s := newSession(t)
-	s.run(`import "strings"`)
-	const typed = "// 雨 🌧.\né := strings.ToUpperS"
-	cursor := len([]rune(typed))
-	reply, err := s.kernel.Request(s.ctx, "complete_request", map[string]any{"code": typed + "(x)", "cursor_pos": cursor}, func(jupyter.Message) {})
-	must(t, err)
-	var got kernel.Completion
-	must(t, json.Unmarshal(reply, &got))
-	want := kernel.Completion{Status: "ok", Matches: []string{"ToUpperSpecial"}, Start: cursor - len("ToUpperS"), End: cursor}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
 }

@@ -1,82 +1,69 @@
 package kernel
 
 import (
-	"fmt"
+	"go/ast"
+	"go/types"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
-	"unicode"
 
-	"github.com/cosmos72/gomacro/fast"
+	"github.com/cosmos72/gomacro/xreflect"
 )
 
 // Help holds declarations with their comments: of a function or type under
-// "PATH.Name", and of all the methods of one name under ".Name".
+// "PATH.Name", and of a method or field under "PATH.Type.Name".
 type Help map[string]string
 
-// Inspection is the content of Jupyter's inspect_reply.
-type Inspection struct {
-	Status   string            `json:"status"`
-	Found    bool              `json:"found"`
-	Data     map[string]string `json:"data"`
-	Metadata struct{}          `json:"metadata"`
-}
+var restOfName = regexp.MustCompile(`^[\pL\p{Nd}_]*`)
 
-// Inspect describes the name at the cursor, or else the call around it. It runs no code.
-func Inspect(ir *fast.Interp, help Help, code string, cursor int) Inspection {
-	characters := []rune(code)
-	cursor = max(0, min(cursor, len(characters)))
-	text := help.describe(ir, nameAt(characters, cursor))
-	if open := openParenthesis(characters[:cursor]); text == "" && open >= 0 {
-		text = help.describe(ir, nameAt(characters, open))
-	}
-	return Inspection{Status: "ok", Found: text != "", Data: map[string]string{"text/plain": strings.TrimSpace(text)}}
-}
-
-func (h Help) describe(ir *fast.Interp, name string) string {
-	dot := strings.LastIndexByte(name, '.')
-	if dot < 0 {
-		if symbol := ir.Comp.TryResolve(name); symbol != nil {
-			return fmt.Sprint(name, " ", symbol.Type)
+// describe tells of the name at the cursor, or else of the call around it. It runs no code.
+func (s *Session) describe(at cursor) content {
+	before, after := at.split()
+	scope := s.scopeAfter(before)
+	text := s.host.Help.describe(scope, trailingOperand(before+restOfName.FindString(after)))
+	for _, open := range slices.Backward(openParentheses(before)) {
+		if text == "" {
+			text = s.host.Help.describe(scope, trailingOperand(before[:open]))
 		}
+	}
+	data := content{}
+	if text != "" {
+		data["text/plain"] = strings.TrimSpace(text)
+	}
+	return content{"found": text != "", "data": data, "metadata": content{}}
+}
+
+// describe returns the declaration and comment of a name or selector, or else its type. Of anything else it returns "".
+func (h Help) describe(t typer, expr ast.Expr) string {
+	var key string
+	switch expr := expr.(type) {
+	case *ast.Ident:
+		if pkg := t.imported(expr); pkg != nil {
+			return "import " + strconv.Quote(pkg.Path)
+		}
+	case *ast.SelectorExpr:
+		if pkg := t.imported(expr.X); pkg != nil {
+			key = pkg.Path + "." + expr.Sel.Name
+		} else if owner := indirect(t.typeOf(expr.X)); owner != nil {
+			key = typeKey(t.declarer(owner, expr.Sel.Name)) + "." + expr.Sel.Name
+		}
+	default:
 		return ""
 	}
-	if symbol := ir.Comp.TryResolve(name[:dot]); symbol != nil {
-		if pkg, ok := symbol.Value.(*fast.Import); ok {
-			text := h[pkg.Path+name[dot:]]
-			if member := pkg.Binds[name[dot+1:]]; text == "" && member != nil {
-				return fmt.Sprint(name, " ", member.Type)
-			}
-			return text
-		}
+	if text, found := h[key]; found {
+		return text
 	}
-	return h[name[dot:]]
+	held := t.typeOf(expr)
+	if held == nil {
+		return ""
+	}
+	return types.ExprString(expr) + " " + typeName(held) + "\n\n" + h[typeKey(indirect(held))]
 }
 
-// nameAt returns the identifier that touches the cursor, with the selectors before it.
-func nameAt(code []rune, cursor int) string {
-	inName := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
-	start, end := cursor, cursor
-	for start > 0 && (inName(code[start-1]) || code[start-1] == '.') {
-		start--
+func typeKey(t xreflect.Type) string {
+	if t == nil {
+		return ""
 	}
-	for end < len(code) && inName(code[end]) {
-		end++
-	}
-	return string(code[start:end])
-}
-
-// openParenthesis returns the position of the last one that is not closed, or -1.
-func openParenthesis(code []rune) int {
-	depth := 0
-	for i := len(code) - 1; i >= 0; i-- {
-		switch code[i] {
-		case ')':
-			depth++
-		case '(':
-			depth--
-			if depth < 0 {
-				return i
-			}
-		}
-	}
-	return -1
+	return t.PkgPath() + "." + t.Name()
 }

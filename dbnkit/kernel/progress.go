@@ -5,18 +5,15 @@ import (
 	"sync"
 )
 
-// Broadcast sends the notebook a message of the given kind on behalf of the running cell.
-type Broadcast func(kind string, content any) error
-
 // progressLine is one output of a cell, redrawn in place and emptied at the end.
 // On standard error, JupyterLab would leave a red bar where the line had been.
 type progressLine struct {
 	mu        sync.Mutex
-	broadcast Broadcast
+	broadcast Sender
 	id        string // empty until the cell has the output
 }
 
-func (p *progressLine) moveTo(cell Broadcast) {
+func (p *progressLine) moveTo(cell Sender) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.broadcast, p.id = cell, ""

@@ -117,7 +117,8 @@ func startWatched(t *testing.T, run *exec.Cmd) (awaitNoProcess func()) {
 func TestFailedRunNamesTheCellAndLeavesNothing(t *testing.T) {
 	for _, c := range []struct{ code, timeout, want string }{
 		{`panic("no luck")`, "0", "line 1: no luck"},
-		{`os.Exit(3)`, "0", "the kernel died (exit status 3)"},
+		{`os.Exit(3)`, "0", "line 1: the cell exited with status 3"},
+		{`child.Process.Kill(); self, err := os.FindProcess(os.Getpid()); self.Kill()`, "0", "the kernel died (signal: killed)"},
 		{`go func() { panic("in a goroutine") }(); for {}`, "0", "in a goroutine"},
 		{`for {}`, "4s", "--timeout of 4s"},
 	} {
@@ -158,8 +159,78 @@ func TestTagsSkipAndForgiveCells(t *testing.T) {
 	nb.Cells[1].Metadata["tags"] = []any{"skip-execution"}
 	nb.Cells[2].Metadata["tags"] = []any{"raises-exception"}
 	must(t, nb.Run(t.Context(), filepath.Join(binDir, "dbnkit-kernel"), dir))
-	if len(nb.Cells[1].Outputs) > 0 || outputs(nb.Cells[2].Outputs).failure() != "line 1: forgiven" || outputs(nb.Cells[3].Outputs).text() != "42" {
+	if len(nb.Cells[1].Outputs) > 0 || outputs(nb.Cells[2].Outputs).failure() != "line 1: forgiven\n   1 | panic(\"forgiven\")" || outputs(nb.Cells[3].Outputs).text() != "42" {
 		t.Errorf("got %+v", nb.Cells)
+	}
+}
+
+// tag gives the first code cell of in.ipynb a tag.
+func tag(t *testing.T, dir, name string) {
+	t.Helper()
+	nb, err := notebook.Read(filepath.Join(dir, "in.ipynb"))
+	must(t, err)
+	nb.Cells[1].Metadata["tags"] = []any{name}
+	file, err := nb.JSON()
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "in.ipynb"), file, 0o600))
+}
+
+func TestParametersAreDataAndAreRecorded(t *testing.T) {
+	dir := newNotebook(t, `import "fmt"
+file, rate := "a.csv", 0.5 // the defaults
+var states int
+columns, kept := []string{"x"}, true`, `fmt.Printf("%s|%T %v|%v|%q|%v", file, rate, rate, states, columns, kept)`)
+	tag(t, dir, "parameters")
+	const text = "\"; panic(`<b>雨`); _ = \"\\n\n$ls"
+	succeed(t, command(t, dir, "run", "in.ipynb", "-p", "file="+text, "-p", "rate=2", "-p", "states=010", "-p", `columns=a,"b,c"`,
+		"--hide-code", "-o", "out.html", "-o", "out.ipynb"))
+	nb, err := notebook.Read(filepath.Join(dir, "out.ipynb"))
+	must(t, err)
+	if got := outputs(nb.Cells[2].Outputs).text(); got != text+`|float64 2|10|["a" "b,c"]|true` {
+		t.Errorf("the notebook saw %q", got)
+	}
+	wantAll(t, read(t, dir, "out.ipynb"), `"name": "rate"`, `"value": "2.0"`, `"version": `)
+	page := read(t, dir, "out.html")
+	wantAll(t, page, "<code>states = 10</code>", "<code>kept = true</code>", "Made with dbnkit ", "float64 2")
+	if strings.Contains(page, "<b>") || strings.Contains(page, "Printf") {
+		t.Error("the report holds a parameter as markup, or its code")
+	}
+	out, err := command(t, dir, "run", "in.ipynb", "-p", "rate=2", "-o", "in.ipynb").CombinedOutput()
+	if err == nil || !strings.Contains(string(out), "is the notebook itself") {
+		t.Errorf("replacing the defaults gave %v: %s", err, out)
+	}
+}
+
+func TestAFailedRunKeepsWhatFinishedBesideTheGoodReport(t *testing.T) {
+	dir := newNotebook(t, `trouble := ""`, "6 * 7", `if trouble == "panic" { panic("no luck") }; Show("partly"); for trouble == "spin" {}`, "7 * 8000")
+	tag(t, dir, "parameters")
+	succeed(t, command(t, dir, "run", "in.ipynb", "-o", "in.ipynb", "-o", "out.html"))
+	good := read(t, dir, "out.html")
+	for trouble, wants := range map[string][]string{"panic": {"no luck"}, "spin": {"\npartly", "--timeout of 4s"}} {
+		out, err := command(t, dir, "run", "in.ipynb", "-p", "trouble="+trouble, "--keep-failed", "--timeout", "4s", "-o", "out.html", "-o", "out.ipynb").CombinedOutput()
+		if err == nil || !strings.Contains(string(out), "what finished is in out.failed.html and out.failed.ipynb") {
+			t.Fatalf("%s: %v: %s", trouble, err, out)
+		}
+		page := read(t, dir, "out.failed.html")
+		wantAll(t, page, append(wants, "<title>Failed: A title", "This run failed", "\n42<")...)
+		if strings.Contains(page, "56000") || read(t, dir, "out.html") != good {
+			t.Errorf("%s: the failed report has an earlier run's output, or has replaced the good one", trouble)
+		}
+	}
+	succeed(t, command(t, dir, "run", "out.failed.ipynb", "-p", "trouble=", "-o", "mended.html"))
+	if read(t, dir, "mended.html") != good {
+		t.Error("a mended run still bears the marks of the failure")
+	}
+}
+
+func TestRunWritesThroughASymbolicLink(t *testing.T) {
+	dir := newNotebook(t, "6 * 7")
+	must(t, os.WriteFile(filepath.Join(dir, "published.html"), []byte("old"), 0o600))
+	must(t, os.Symlink("published.html", filepath.Join(dir, "latest.html")))
+	succeed(t, command(t, dir, "run", "in.ipynb", "-o", "latest.html"))
+	wantAll(t, read(t, dir, "published.html"), "\n42<")
+	if _, err := os.Readlink(filepath.Join(dir, "latest.html")); err != nil {
+		t.Errorf("the link was replaced: %v", err)
 	}
 }
 

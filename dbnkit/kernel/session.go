@@ -1,109 +1,131 @@
-// Package kernel runs notebook cells inside gophernotes. It adds to the
-// interpreter the stop button, rich output for frames, models and plots, and
-// errors that cannot pass unseen.
+// Package kernel runs notebook cells inside gophernotes. It answers Jupyter's requests,
+// and adds to the interpreter the stop button, rich output for frames, models and plots,
+// errors that cannot pass unseen, and messages that say what to type.
 //
 // It is public only so that a kernel can be built in another module. Its one
 // caller is the hook in the directory gophernotes, and its API may change.
 package kernel
 
 import (
-	"errors"
 	"fmt"
 	"io"
+	"log"
+	"sync/atomic"
 
 	"github.com/cosmos72/gomacro/base"
 	"github.com/cosmos72/gomacro/fast"
 	"github.com/cosmos72/gomacro/imports"
 	"github.com/cosmos72/gomacro/xreflect"
+	"gonum.org/v1/plot"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/kernel/internal/render"
 )
 
+const module = "github.com/dbnkit/dbn"
+
 // Data is gophernotes' description of one output.
 type Data = render.Data
 
-// Fallback renders the values that this package has no renderer for. The types
-// are the interpreter's, or nil where unknown.
-type Fallback func(values []any, types []xreflect.Type) Data
+// Host is what gophernotes provides.
+type Host struct {
+	Interpreter *fast.Interp
+	Version     string
+	Help        Help
+	Log         *log.Logger
+	// Fallback renders the values that this package has no renderer for. The types
+	// are the interpreter's, or nil where unknown.
+	Fallback func(values []any, types []xreflect.Type) Data
+	// RunCommands runs a cell's % and $ commands, and returns the Go that remains. It fails by panicking.
+	RunCommands func(stdout, stderr io.Writer, code string) string
+}
 
 // Session is the state of one notebook. A process has at most one.
 type Session struct {
+	host     Host
 	ir       *fast.Interp
-	fallback Fallback
+	globals  *fast.Env
 	stop     *stopButton
 	console  *console
 	progress progressLine
-	// gophernotes sets the variable Display before each cell and dies if its
-	// type has changed. So there are two: this one holds whichever is out of scope.
-	otherDisplay *fast.Bind
-	publish      func(Data) error
+
+	// These belong to the running cell. Its goroutines may reach the atomic ones.
+	review          *review
+	assignedFailure bool // the running statement has put a failed result into the notebook's variables
+	broadcast       atomic.Pointer[Sender]
+	shown           atomic.Bool
+	savedPlot       atomic.Pointer[plot.Plot]
+	stoppedFit      atomic.Pointer[stoppedFit]
+
 	// Each collection of garbage must mark the interpreter's tables. This block, which
 	// is never touched and so takes no memory, makes collections rarer while the data is small.
 	ballast []byte
 }
 
-// NewSession prepares the interpreter ir and takes over the interrupt signal.
-func NewSession(ir *fast.Interp, fallback Fallback) *Session {
-	s := &Session{ir: ir, fallback: fallback, stop: newStopButton(ir), console: &console{}, ballast: make([]byte, 16<<20)}
+// newSession prepares the interpreter and takes over the interrupt signal.
+func newSession(host Host) *Session {
+	ir := host.Interpreter
+	s := &Session{host: host, ir: ir, globals: ir.PrepareEnv(), stop: newStopButton(ir), console: &console{}, ballast: make([]byte, 16<<20)}
 	task.SetHost(task.Host{Context: s.stop.context, Progress: s.progress.show})
 	s.stop.governSleep(imports.Packages["time"])
+	s.watchSavedPlots(imports.Packages[module+"/plots"])
+	forbidExits()
 	exitWithParent()
 
 	ir.Comp.Options &^= base.OptShowPrompt | base.OptTrapPanic
 	ir.Comp.Filepath = "cell"
-	ir.DeclFunc(unreadCheck, failIfError)
+	ir.DeclBuiltin(probeName, fast.Builtin{Compile: s.compileProbe})
+	ir.DeclBuiltin(guardName, fast.Builtin{Compile: s.compileGuard, ArgMin: 1, ArgMax: 1})
+	ir.DeclFunc(columnsName, checkColumns)
 	ir.DeclFunc("Show", s.show)
-	s.swapDisplay()
 	delete(ir.Comp.Binds, "Display")
 	ir.DeclFunc("Display", func(value any) error { s.show(value); return nil })
-	s.swapDisplay()
 	return s
 }
 
-func (s *Session) swapDisplay() {
-	binds := s.ir.Comp.Binds
-	binds["Display"], s.otherDisplay = s.otherDisplay, binds["Display"]
-}
-
-// Run executes one cell and returns its result, which is empty if it has none.
-// The function source runs the cell's % and $ commands and returns the Go that
-// remains. A panic in any of this is returned as an error.
-func (s *Session) Run(stdout, stderr io.Writer, broadcast Broadcast, source func() string) (result Data, err error) {
+// runCell executes code, broadcasts what it prints and shows, and returns its result, which is empty if it has none.
+func (s *Session) runCell(code string, broadcast Sender) (result Data, err error) {
+	stdout := streamWriter{"stdout", broadcast}
+	stderr := streamWriter{"stderr", broadcast}
 	restore, err := s.console.redirect(stdout, stderr)
 	if err != nil {
 		return Data{}, err
 	}
 	defer restore()
 	s.progress.moveTo(broadcast)
-	s.publish, _ = s.ir.ValueOf("Display").Interface().(func(Data) error)
-	s.swapDisplay()
-	defer s.swapDisplay()
+	s.broadcast.Store(&broadcast)
+	s.shown.Store(false)
+	s.savedPlot.Store(nil)
+	s.stoppedFit.Store(nil)
 
-	defer s.stop.arm()()
+	disarm := s.stop.arm()
 	err = catch(func() error {
-		values, types, err := s.evaluate(source())
-		if err == nil {
-			result, err = s.display(values, types)
+		values, types, err := s.evaluate(s.host.RunCommands(stdout, stderr, code))
+		if err != nil {
+			return err
 		}
+		if saved := s.savedPlot.Load(); saved != nil && len(values) == 0 && !s.shown.Load() {
+			values, types = []any{saved}, []xreflect.Type{nil}
+		}
+		result, err = s.display(values, types)
 		return err
 	})
-	if s.stop.context().Err() != nil {
-		return Data{}, errInterrupted
+	if s.stop.pressed() {
+		err = errInterrupted
+	}
+	disarm()
+	if stopped := s.stoppedFit.Load(); err != nil && stopped != nil {
+		err = fmt.Errorf("%w\n%s", err, s.handOver(stopped))
 	}
 	return result, err
 }
 
-// catch returns the error of f, or its panic as an error.
-func catch(f func() error) (err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case error:
-			err = cause
-		default:
-			err = errors.New(fmt.Sprint(cause))
-		}
-	}()
-	return f()
+// streamWriter sends text to the notebook as its standard output or standard error.
+type streamWriter struct {
+	name      string
+	broadcast Sender
+}
+
+func (w streamWriter) Write(text []byte) (int, error) {
+	return len(text), w.broadcast("stream", map[string]string{"name": w.name, "text": string(text)})
 }

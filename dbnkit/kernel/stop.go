@@ -18,27 +18,35 @@ var errInterrupted = errors.New("interrupted")
 // stopButton turns Jupyter's interrupt signal into the end of the running cell:
 // a cancelled context for compiled code, an interrupt for interpreted code.
 type stopButton struct {
+	ir     *fast.Interp
 	mu     sync.Mutex
 	ctx    context.Context
 	cancel context.CancelFunc // nil between cells
 }
 
 func newStopButton(ir *fast.Interp) *stopButton {
-	b := &stopButton{ctx: context.Background()}
+	b := &stopButton{ir: ir, ctx: context.Background()}
 	presses := make(chan os.Signal, 1)
 	signal.Notify(presses, os.Interrupt)
 	go func() {
-		for press := range presses {
-			b.mu.Lock()
-			if b.cancel != nil {
-				b.cancel()
-				ir.Interrupt(press)
-			}
-			b.mu.Unlock()
+		for range presses {
+			b.press()
 		}
 	}()
 	return b
 }
+
+func (b *stopButton) press() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.cancel != nil {
+		b.cancel()
+		b.ir.Interrupt(os.Interrupt)
+	}
+}
+
+// pressed reports whether the running cell has been stopped.
+func (b *stopButton) pressed() bool { return b.context().Err() != nil }
 
 // arm gives a cell its context, which after a press stays cancelled until disarm.
 // Disarming does not cancel it: goroutines may outlive their cell.

@@ -3,6 +3,7 @@
 package kernel_test
 
 import (
+	"strings"
 	"sync"
 	"testing"
 
@@ -14,7 +15,7 @@ func (s session) interrupt(code string) outputs {
 	s.Helper()
 	press := sync.OnceFunc(func() { must(s.TB, s.kernel.Interrupt()) })
 	all := s.watch(code, func(notebook.Output) { press() })
-	if all.failure() != "interrupted" {
+	if !strings.HasPrefix(all.failure(), "interrupted") {
 		s.Errorf("%s\nended with %q", code, all.failure())
 	}
 	return all
@@ -41,4 +42,17 @@ func TestStopButtonEndsALongFit(t *testing.T) {
 	shown := s.interrupt("fit, _ := dbnkit.Fit(m, days, dbnkit.MaxIter(1 << 30), dbnkit.Tol(0))\ndays = days.Subset(0)")
 	wantAll(t, shown.text(), "Fit: iteration")
 	s.gives("dbnkit.Must(dbnkit.Smooth(m, days)).Nrow()", "200")
+}
+
+func TestAStoppedFitHandsOverItsBestModel(t *testing.T) {
+	s := newSession(t)
+	s.run(umbrellaCell + "\nfit, err := dbnkit.Fit(m, days, dbnkit.MaxIter(2), dbnkit.Tol(0))")
+	const endless = "dbnkit.Fit(m, days, dbnkit.MaxIter(1 << 30), dbnkit.Tol(0))"
+	wantAll(t, s.interrupt("fit, err := "+endless).failure(), "is in fit.Model", "is in earlierFit")
+	s.gives("Show(fit.Stop, earlierFit.Trace.Nrow(), fit.Loglik >= earlierFit.Loglik)", "cancelled"+"3"+"true")
+	s.gives("dbnkit.Must(dbnkit.Smooth(fit.Model, days)).Nrow()", "200")
+	wantAll(t, s.run("fit").text(), "cancelled", "value")
+
+	wantAll(t, s.interrupt("for { own, err := "+endless+"; dbnkit.Check(err) }").failure(), "is in stoppedFit.Model")
+	s.gives("dbnkit.Must(dbnkit.Smooth(stoppedFit.Model, days)).Nrow()", "200")
 }

@@ -1,68 +1,47 @@
 package kernel
 
 import (
-	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
-	"strconv"
-
-	"github.com/cosmos72/gomacro/fast"
 )
 
-// unreadCheck names failIfError in the interpreter. No notebook can spell it.
-const unreadCheck = " failIfError"
-
-func failIfError(value any, line int) {
-	if err, ok := value.(error); ok {
-		panic(lineError{line, err})
-	}
-}
-
-// refuseDroppedResults refuses `x := f()` when f also returns an error, as Go does. The interpreter only warns.
-func refuseDroppedResults(comp *fast.Comp, statement ast.Node) error {
-	name, count := lastResult(statement)
-	if count != 1 {
-		return nil
-	}
-	if results := comp.Expr(statement.(*ast.AssignStmt).Rhs[0], nil).NumOut(); results > 1 {
-		return fmt.Errorf("%s: the call returns %d values, not one: write `%s, err := ...`", comp.Fileset.Position(name.Pos()), results, name)
-	}
-	return nil
-}
-
-// guardErrors makes `x, err := f()` fail the cell when err is not nil and the
-// cell never looks at it. Go refuses an unused variable; an interpreter cannot.
-// The check is inserted after the assignment, in whatever block it stands.
-func guardErrors(cell []ast.Node, line func(token.Pos) int) []ast.Node {
-	check := func(name *ast.Ident) *ast.CallExpr {
-		at := name.Pos()
-		return &ast.CallExpr{
-			Fun:  &ast.Ident{NamePos: at, Name: unreadCheck},
-			Args: []ast.Expr{name, &ast.BasicLit{ValuePos: at, Kind: token.INT, Value: strconv.Itoa(line(at))}},
-		}
-	}
-	var blocks []*[]ast.Stmt
+// unreadErrors finds the assignments, such as `x, err := f()`, whose last variable the cell never looks at.
+// Go refuses an unused variable; an interpreter cannot, so an error there must fail the cell.
+func unreadErrors(cell []ast.Node) map[ast.Node]bool {
+	unread := map[ast.Node]bool{}
 	inspect(cell, func(node ast.Node) {
-		if list := statements(node); list != nil {
-			blocks = append(blocks, list)
+		block := statements(node)
+		if block == nil {
+			return
 		}
-	})
-	for _, block := range blocks {
-		for i, statement := range slices.Backward(*block) {
+		for i, statement := range *block {
 			name := unreadError(statement, asNodes((*block)[i+1:]))
 			// After `=`, code outside the block can read the variable too.
-			if name != nil && (declares(statement, name.Name) || !mentions(cell, name.Name)) {
-				*block = slices.Insert(*block, i+1, ast.Stmt(&ast.ExprStmt{X: check(name)}))
-			}
+			unread[statement] = name != nil && (declares(statement, name.Name) || !mentions(cell, name.Name))
 		}
+	})
+	for i, node := range cell {
+		unread[node] = unreadError(node, cell[i+1:]) != nil
 	}
-	for i, node := range slices.Backward(cell) {
-		if name := unreadError(node, cell[i+1:]); name != nil {
-			cell = slices.Insert(cell, i+1, ast.Node(check(name)))
+	return unread
+}
+
+// checkedFrames finds the expressions x of which the cell reads x.Err or x.Error.
+func checkedFrames(cell []ast.Node) map[string]bool {
+	checked := map[string]bool{"_": true}
+	inspect(cell, func(node ast.Node) {
+		if readsErr(node) {
+			checked[types.ExprString(node.(*ast.SelectorExpr).X)] = true
 		}
-	}
-	return cell
+	})
+	return checked
+}
+
+func readsErr(node ast.Node) bool {
+	selector, ok := node.(*ast.SelectorExpr)
+	return ok && (selector.Sel.Name == "Err" || selector.Sel.Name == "Error")
 }
 
 // unreadError returns the variable in which statement may leave an error that the following ones do not read.

@@ -27,16 +27,25 @@ func List(names []string) string {
 // Choices follows a complaint about an unknown name with the nearest known
 // one, if any is close, and the whole list.
 func Choices(unknown, what string, known []string) string {
-	hint, best := "", min(3, 1+len(unknown)/3)+1
+	hint := ""
+	if name := Nearest(unknown, known); name != "" {
+		hint = fmt.Sprintf("did you mean %q? ", name)
+	}
+	return fmt.Sprintf("(%sthe %s are %s)", hint, what, List(known))
+}
+
+// Nearest returns the known name that unknown is likeliest a slip for, or "" if none is close.
+func Nearest(unknown string, known []string) string {
+	nearest, best := "", min(3, 1+len(unknown)/3)+1
 	for _, name := range known {
 		if max(len(name), len(unknown)) > 100 {
 			continue
 		}
 		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(unknown)); d < best && d < len(name) {
-			hint, best = fmt.Sprintf("did you mean %q? ", name), d
+			nearest, best = name, d
 		}
 	}
-	return fmt.Sprintf("(%sthe %s are %s)", hint, what, List(known))
+	return nearest
 }
 
 // Lagged writes a parent: its name, and for a lag above 0 "name[t-k]".

@@ -87,16 +87,15 @@ func (m Module) sources(ctx context.Context, with []string) (map[string][]byte, 
 	return files, err
 }
 
-// patch sends four calls in gophernotes' kernel.go to the hook.
+// patch hands the sockets that gophernotes' kernel.go opens to the hook, in place of its own loop.
 func patch(source []byte) ([]byte, error) {
 	for _, call := range []struct{ from, to string }{
-		{"kernel.initRenderers()", "kernel.openSession()"},
-		{"doEval(ir, outerr, code)", "kernel.runCell(&receipt, outerr, code)"},
-		{"handleCompleteRequest(ir, receipt)", "replyWithCompletions(ir, receipt)"},
-		{`log.Println("Unhandled shell message: ", receipt.Msg.Header.MsgType)`, "replyToOthers(ir, receipt)"},
+		{"go poll(shell, sockets.ShellSocket.Socket)", "serve(&Kernel{ir: ir, display: display}, sockets)"},
+		{`fmt.Sprintf("%v://%v:%%v", connInfo.Transport, connInfo.IP)`, "addressFormat(connInfo)"},
+		{`log.Fatalf("Error reading heartbeat`, `log.Printf("Error reading heartbeat`},
 	} {
 		if n := bytes.Count(source, []byte(call.from)); n != 1 {
-			return nil, fmt.Errorf("gophernotes' kernel.go calls %s %d times, not once: the kernel needs gophernotes v0.7.5", call.from, n)
+			return nil, fmt.Errorf("gophernotes' kernel.go has %s %d times, not once: the kernel needs gophernotes v0.7.5", call.from, n)
 		}
 		source = bytes.Replace(source, []byte(call.from), []byte(call.to), 1)
 	}

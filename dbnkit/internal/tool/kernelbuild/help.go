@@ -12,8 +12,11 @@ import (
 	"strings"
 )
 
-// documented lists the packages whose comments the kernel carries. The last declares Node and CPD.
-var documented = []string{dbnModule + "/dbnkit", dbnModule + "/plots", dbnModule + "/datasets", dbnModule + "/dbnkit/model"}
+// documented lists the packages whose comments the kernel carries.
+var documented = []string{
+	dbnModule + "/dbnkit", dbnModule + "/dbnkit/model", dbnModule + "/plots", dbnModule + "/datasets",
+	"github.com/go-gota/gota/dataframe", "github.com/go-gota/gota/series", "gonum.org/v1/plot",
+}
 
 // help returns a file of package main that declares the variable help, a kernel.Help for the given packages.
 func (m Module) help(ctx context.Context, paths []string) ([]byte, error) {
@@ -30,7 +33,8 @@ func (m Module) help(ctx context.Context, paths []string) ([]byte, error) {
 	return fmt.Appendf(nil, "package main\n\nvar help = %#v\n", entries), nil
 }
 
-// describe adds the declaration and comment of each function and type as "PATH.Name", and of each method as ".Name".
+// describe adds the declaration and comment of each function and type as "PATH.Name",
+// and of each method and field as "PATH.Type.Name".
 func describe(pkg listing, entries map[string]string) error {
 	positions := token.NewFileSet()
 	var files []*ast.File
@@ -45,21 +49,41 @@ func describe(pkg listing, entries map[string]string) error {
 	if err != nil {
 		return err
 	}
-	add := func(key string, declaration ast.Decl, comment string) {
+	spell := func(node ast.Node) string {
 		var text strings.Builder
-		_ = format.Node(&text, positions, declaration) // it has just been parsed
-		entries[key] += fmt.Sprintf("%s\n\n%s\n", &text, manual.Text(comment))
+		_ = format.Node(&text, positions, node) // it has just been parsed
+		return text.String()
+	}
+	add := func(name, declaration, comment string) {
+		entries[pkg.ImportPath+"."+name] = fmt.Sprintf("%s\n\n%s", declaration, manual.Text(comment))
 	}
 	functions := manual.Funcs
 	for _, t := range manual.Types {
-		add(pkg.ImportPath+"."+t.Name, t.Decl, t.Doc)
+		add(t.Name, spell(t.Decl), t.Doc)
 		for _, method := range t.Methods {
-			add("."+method.Name, method.Decl, method.Doc)
+			add(t.Name+"."+method.Name, spell(method.Decl), method.Doc)
+		}
+		for _, field := range fields(t) {
+			for _, name := range field.Names {
+				key := t.Name + "." + name.Name
+				add(key, key+" "+spell(field.Type), field.Doc.Text()+field.Comment.Text())
+			}
 		}
 		functions = append(functions, t.Funcs...)
 	}
 	for _, function := range functions {
-		add(pkg.ImportPath+"."+function.Name, function.Decl, function.Doc)
+		add(function.Name, spell(function.Decl), function.Doc)
+	}
+	return nil
+}
+
+// fields returns those of a struct, or the methods of an interface.
+func fields(t *doc.Type) []*ast.Field {
+	switch shape := t.Decl.Specs[0].(*ast.TypeSpec).Type.(type) {
+	case *ast.StructType:
+		return shape.Fields.List
+	case *ast.InterfaceType:
+		return shape.Methods.List
 	}
 	return nil
 }

@@ -1,0 +1,118 @@
+package kernel
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"slices"
+
+	basereflect "github.com/cosmos72/gomacro/base/reflect"
+	"github.com/cosmos72/gomacro/fast"
+	"github.com/cosmos72/gomacro/xreflect"
+
+	"github.com/dbnkit/dbn/dbnkit"
+)
+
+// variable is one of the notebook's names as it was before an assignment.
+type variable struct {
+	name         string
+	bind         *fast.Bind // nil if the name was new
+	restoreValue func()
+}
+
+// saveVariables copies the variables that a step assigns, if it is an assignment.
+func (s *Session) saveVariables(step step) []variable {
+	assignment, ok := step.nodes[0].(*ast.AssignStmt)
+	if !ok {
+		return nil
+	}
+	var saved []variable
+	for _, target := range assignment.Lhs {
+		if name, ok := target.(*ast.Ident); ok && name.Name != "_" {
+			bind := step.before.binds[name.Name]
+			saved = append(saved, variable{name.Name, bind, s.saveValue(bind)})
+		}
+	}
+	return saved
+}
+
+// saveValue reads the interpreter's storage, which keeps numbers apart from other values.
+func (s *Session) saveValue(bind *fast.Bind) (restore func()) {
+	if bind == nil || bind.Const() {
+		return func() {}
+	}
+	index := bind.Desc.Index()
+	if bind.Desc.Class() == fast.IntBind {
+		const wordSize = 8
+		words := (int(bind.Type.Size()) + wordSize - 1) / wordSize
+		old := slices.Clone(s.globals.Ints[index : index+words])
+		return func() { copy(s.globals.Ints[index:], old) }
+	}
+	// `:=` puts a new place in the slot, and `=` writes to the old one.
+	place := s.globals.Vals[index]
+	if !place.CanSet() {
+		return func() { s.globals.Vals[index] = place }
+	}
+	old := xreflect.NewR(place.Type()).Elem()
+	old.Set(place)
+	return func() {
+		place.Set(old)
+		s.globals.Vals[index] = place
+	}
+}
+
+// restoreVariables undoes assignments, the last first.
+func (s *Session) restoreVariables(saved []variable) {
+	for _, v := range slices.Backward(saved) {
+		v.restoreValue()
+		s.ir.Comp.Binds[v.name] = v.bind
+		if v.bind == nil {
+			delete(s.ir.Comp.Binds, v.name)
+		}
+	}
+}
+
+// failedAssignments holds, for each assignment whose failure the cell has yet to look at, what it overwrote.
+// If the statement that looks fails the cell, as dbnkit.Check(err) does, the assignment is undone.
+type failedAssignments [][]variable
+
+func (f *failedAssignments) takeReadBy(step step) (taken []variable) {
+	*f = slices.DeleteFunc(*f, func(assigned []variable) bool {
+		read := slices.ContainsFunc(assigned, func(v variable) bool { return mentions(step.nodes, v.name) })
+		if read {
+			taken = append(taken, assigned...)
+		}
+		return read
+	})
+	return taken
+}
+
+// stoppedFit is a fit that ended early with a model, and the variable that was to take it, if any.
+type stoppedFit struct {
+	fit      dbnkit.FitResult
+	variable string
+}
+
+func wasStopped(fit dbnkit.FitResult) bool { return fit.Model != nil && fit.Stop == dbnkit.Cancelled }
+
+// handOver puts a stopped fit in a variable, and says which. A finished fit that was there moves to another.
+func (s *Session) handOver(stopped *stoppedFit) string {
+	name := cmp.Or(stopped.variable, "stoppedFit")
+	note := fmt.Sprintf("The best model so far is in %s.Model.", name)
+	if bind := s.ir.Comp.Binds[name]; bind != nil && is[dbnkit.FitResult](bind.Type) {
+		earlier, _ := basereflect.ValueInterface(s.ir.ValueOf(name)).(dbnkit.FitResult)
+		if earlier.Model != nil && !wasStopped(earlier) {
+			s.declareFit("earlierFit", earlier)
+			note += fmt.Sprintf(" What %s held before is in earlierFit.", name)
+		}
+	}
+	s.declareFit(name, stopped.fit)
+	return note
+}
+
+func (s *Session) declareFit(name string, fit dbnkit.FitResult) {
+	if bind := s.ir.Comp.Binds[name]; bind != nil && !is[dbnkit.FitResult](bind.Type) {
+		delete(s.ir.Comp.Binds, name) // older functions keep its storage
+	}
+	s.ir.DeclVar(name, nil, fit)
+}
