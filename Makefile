@@ -15,7 +15,7 @@ ifeq ($(MAKECMDGOALS),)
 MAKEFLAGS += --jobs=3
 endif
 
-.PHONY: all build test test-reports test-install test-lab kernel lab dist notebooks generate bench peers clean always
+.PHONY: all build test test-reports test-install test-protocol test-lab kernel lab dist notebooks generate bench peers clean always
 
 # The command, the kernel, and an HTML report of every notebook.
 all: build $(REPORTS)
@@ -50,9 +50,14 @@ test-reports: $(REPORTS)
 test-install:
 	go test -C dbnkit/endtoend -count=1 -timeout=30m ./install
 
-# Drives JupyterLab in a browser. Needs jupyter-lab and Chromium on the PATH.
-# LABTEST="-screenshots /some/dir" also photographs each notebook in both themes.
-test-lab: build
+# Talks to the kernel through jupyter_client, and runs each notebook's cells twice. Needs a PYTHON with nbconvert.
+PYTHON ?= python3
+test-protocol: build
+	$(PYTHON) -m unittest discover -s dbnkit/endtoend/protocol
+
+# Drives JupyterLab, and reads the reports, in a browser. Needs jupyter-lab and Chromium on the PATH.
+# LABTEST="-screenshots /some/dir" also photographs each notebook in both themes, and each report at two widths.
+test-lab: build $(REPORTS)
 	go test -C dbnkit/endtoend -count=1 ./lab $(LABTEST)
 
 # Registers the kernel with Jupyter as "dbnkit". WITH="PACKAGE@VERSION ./DIR" links more packages.

@@ -31,8 +31,9 @@ type lab struct {
 	page *rod.Page
 }
 
-func startLab(t *testing.T) lab {
-	s := startServer(t)
+func startLab(t *testing.T) lab { return lab{startServer(t), openBrowser(t)} }
+
+func openBrowser(t *testing.T) *rod.Page {
 	program, found := launcher.LookPath()
 	if !found {
 		t.Fatal("no Chromium on the PATH: get it with `apt install chromium`")
@@ -41,7 +42,9 @@ func startLab(t *testing.T) lab {
 		Set("disable-gpu").Set("disable-quic").Set("disable-component-update").
 		Set("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 	address, err := chromium.Launch()
-	s.must(err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(func() { chromium.Kill(); chromium.Cleanup() })
 	browser := rod.New().WithPanic(func(cause any) { t.Helper(); t.Fatal(cause) }).ControlURL(address).MustConnect()
 	page := browser.MustPage().MustSetViewport(width, height, 1, false)
@@ -50,7 +53,7 @@ func startLab(t *testing.T) lab {
 			page.MustScreenshot(filepath.Join(*screenshots, t.Name()+".png"))
 		}
 	})
-	return lab{s, page.Timeout(8 * patience)}
+	return page.Timeout(8 * patience)
 }
 
 // shows waits for an element whose text matches a JavaScript regular expression.

@@ -1,5 +1,5 @@
-// Package lab_test uses the kernel in JupyterLab, through a headless browser.
-// It needs bin/dbnkit and bin/dbnkit-kernel, which `make test-lab` builds.
+// Package lab_test uses the kernel in JupyterLab, and reads the reports, through a headless browser.
+// It needs bin/dbnkit, bin/dbnkit-kernel and the reports, which `make test-lab` builds.
 package lab_test
 
 import (
@@ -62,7 +62,7 @@ func TestWorkingInANewNotebook(t *testing.T) {
 	lab.until(`lines.add(` + progress + `[0]).size > 3`)
 	lab.until(progress + `.join("\n").trim().split("\n").length == 1`) // redrawn in place
 	lab.press("interrupt")
-	lab.shows(standardError, "interrupted")
+	lab.shows(standardError, `interrupted\s+The best model so far is in stoppedFit`)
 	lab.until(progress + `.length == 0`)
 	lab.execute("dbnkit.Must(dbnkit.Filter(m, days)).Nrow() + 7")
 	lab.shows(".jp-OutputArea-output", "^1000007")
@@ -75,6 +75,21 @@ func TestWorkingInANewNotebook(t *testing.T) {
 	lab.shows(standardError, "undefined identifier: days")
 	lab.execute("6 * 7")
 	lab.shows(".jp-OutputArea-output", "^42")
+}
+
+func TestRunAllStopsAtAnError(t *testing.T) {
+	lab := startLab(t)
+	lab.open("umbrella.ipynb")
+	lab.menu("Edit", "Clear Outputs of All Cells")
+	lab.until(`!document.querySelector(".jp-OutputArea-output")`)
+	const cells = `[...` + notebookPanel + `.content.model.cells].filter(cell => cell.type == "code")`
+	lab.page.MustEval(`() => ` + cells + `[0].sharedModel.setSource("noSuchName")`)
+	lab.menu("Run", "Run All Cells")
+	lab.shows(standardError, `undefined identifier: noSuchName\s+1 \| noSuchName`)
+	lab.until(`![...document.querySelectorAll(".jp-InputPrompt")].some(prompt => prompt.innerText.includes("*"))`)
+	if outputs := len(lab.page.MustElements(".jp-OutputArea-output")); outputs != 1 {
+		t.Errorf("the later cells ran, and there are %d outputs", outputs)
+	}
 }
 
 // TestEveryExampleInBothThemes only looks: it writes pictures into the directory that -screenshots names.
