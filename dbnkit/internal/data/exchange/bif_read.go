@@ -1,7 +1,6 @@
 package exchange
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,49 +18,19 @@ const observedNote = "// observed:"
 
 var observedPattern = regexp.MustCompile(`(?m)^` + observedNote + `(.*)$`)
 
-// bifRole is the node that a variable stands for, and in which slice.
-type bifRole struct {
-	node    string
-	later   bool         // in the second slice
-	partner *bifVariable // in the other slice; nil if the node is static
-}
-
-// roles pairs the variables of the two slices. Only a pair carries time, so a lone "weight" is static.
-func (p *bifParser) roles() (map[string]bifRole, error) {
-	roles := map[string]bifRole{}
-	for _, suffixes := range [][2]string{{"_0", "_t"}, {"_0", "_1"}, {"0", "t"}} {
-		for _, first := range p.variables {
-			stem, ok := strings.CutSuffix(first.name, suffixes[0])
-			second := p.byName[stem+suffixes[1]]
-			if !ok || stem == "" || second == nil || roles[first.name].partner != nil {
-				continue
-			}
-			if !slices.Equal(first.states, second.states) {
-				return nil, fmt.Errorf("variables %q and %q are one node in two slices, but their states differ", first.name, second.name)
-			}
-			roles[first.name], roles[second.name] = bifRole{stem, false, second}, bifRole{stem, true, first}
-		}
-	}
-	if len(roles) == 0 {
-		return nil, errors.New("no variable is in two slices, as X0 and Xt or X_0 and X_1, so the network is not dynamic")
-	}
-	for _, v := range p.variables {
-		if stem, ok := strings.CutSuffix(v.name, "_2"); ok && roles[stem+"_1"].later {
-			return nil, fmt.Errorf("variable %q is in a third slice; an unrolled network is not supported", v.name)
-		}
-		if roles[v.name].partner == nil {
-			roles[v.name] = bifRole{node: v.name}
-		}
-	}
-	return roles, nil
-}
+// staticNote is a comment that tells a model of static nodes alone from a plain network.
+const staticNote = "\n// all nodes are static\n"
 
 func parseBIF(text string) (m model.Declaration, err error) {
 	p, err := readBIF(text)
 	if err != nil {
 		return m, err
 	}
-	roles, err := p.roles()
+	plain := everySlice
+	if strings.Contains(text, staticNote) {
+		plain = static
+	}
+	roles, err := p.roles(plain)
 	if err != nil {
 		return m, err
 	}
@@ -71,42 +40,40 @@ func parseBIF(text string) (m model.Declaration, err error) {
 	}
 	for _, v := range p.variables {
 		role := roles[v.name]
-		if role.later {
+		if role.slot == laterSlice && role.partner != nil {
 			continue
 		}
-		node := model.Node{Name: role.node, States: v.states, Static: role.partner == nil, Observed: slices.Contains(observed, role.node)}
-		if node.CPD, err = p.table(v, roles); err != nil {
+		node, err := p.node(v, roles)
+		if err != nil {
 			return m, err
 		}
-		if !node.Static {
-			later, err := p.table(role.partner, roles)
-			if err != nil {
-				return m, err
-			}
-			if node, err = withLaterSlices(node, later); err != nil {
-				return m, err
-			}
-		}
+		node.Observed = slices.Contains(observed, node.Name)
 		m.Nodes = append(m.Nodes, node)
 	}
 	return m, nil
 }
 
-// withLaterSlices takes a node that has the table of its first slice.
-func withLaterSlices(node model.Node, later model.CPD) (model.Node, error) {
-	first := node.CPD
-	if slices.Equal(first.Parents, later.Parents) && slices.EqualFunc(first.Probs, later.Probs, slices.Equal) {
-		return node, nil
+// node makes the node of a variable, and of its partner in the second slice.
+func (p *bifParser) node(v *bifVariable, roles map[string]bifRole) (model.Node, error) {
+	role := roles[v.name]
+	table, err := p.table(v, roles)
+	node := model.Node{Name: role.node, States: v.states, Static: role.slot == static, CPD: table}
+	if err != nil {
+		return node, err
 	}
-	if !slices.ContainsFunc(later.Parents, func(parent string) bool { return strings.HasSuffix(parent, "]") }) {
-		// Only a node with a past has a first slice of its own, so it gets an arc that changes nothing.
-		if k := float64(len(node.States)); float64(len(later.Probs))*k*k > maxBIFCells {
-			return node, fmt.Errorf("node %q needs more than %d probabilities, which is the limit", node.Name, maxBIFCells)
+	if role.slot == firstSlice {
+		later, err := p.table(role.partner, roles)
+		if err != nil || slices.Equal(table.Parents, later.Parents) && slices.EqualFunc(table.Probs, later.Probs, slices.Equal) {
+			return node, err
 		}
-		later.Parents = append([]string{phrase.Lagged(node.Name, 1)}, later.Parents...)
-		later.Probs = slices.Repeat(later.Probs, len(node.States))
+		return node.Starts(table).Follows(later), nil
 	}
-	return node.Starts(first).Follows(later), nil
+	if slices.ContainsFunc(v.parents, func(name string) bool { return roles[name].slot == firstSlice }) {
+		// The first slice lacks this variable, so nothing there depends on how it starts.
+		uniform := slices.Repeat([]float64{1 / float64(len(v.states))}, len(v.states))
+		return node.Starts(model.CPD{Kind: model.KindTable, Probs: [][]float64{uniform}}), nil
+	}
+	return node, nil
 }
 
 // table places each row by its labels, since tools list rows in different orders.
@@ -115,11 +82,11 @@ func (p *bifParser) table(v *bifVariable, roles map[string]bifRole) (model.CPD, 
 	for _, name := range v.parents {
 		parent := roles[name]
 		switch {
-		case own.partner == nil && parent.partner != nil:
+		case own.slot == static && parent.slot != static:
 			return table, fmt.Errorf("variable %q is in no pair such as X0 and Xt, so it is static, and cannot depend on %q", v.name, name)
-		case !own.later && parent.later:
+		case own.slot == firstSlice && parent.slot == laterSlice:
 			return table, fmt.Errorf("variable %q is in the first slice, and cannot depend on %q in the second", v.name, name)
-		case own.later && !parent.later && parent.partner != nil:
+		case own.slot == laterSlice && parent.slot == firstSlice:
 			parent.node = phrase.Lagged(parent.node, 1)
 		}
 		table.Parents = append(table.Parents, parent.node)

@@ -34,14 +34,17 @@ type bifParser struct {
 	byName    map[string]*bifVariable
 }
 
-const bifMarks = "{}()[]|,;="
+const bifMarks = "{}()[]|,;"
 
 func readBIF(text string) (*bifParser, error) {
 	p := &bifParser{byName: map[string]*bifVariable{}}
 	p.Init(strings.NewReader(text))
 	p.Mode = scanner.ScanIdents | scanner.ScanStrings | scanner.ScanComments | scanner.SkipComments
-	p.IsIdentRune = func(r rune, _ int) bool {
-		return r > ' ' && !unicode.IsSpace(r) && !strings.ContainsRune(bifMarks+`"/`, r)
+	p.IsIdentRune = func(r rune, at int) bool {
+		if r == '/' {
+			return at > 0 // as in Asy/Patch; otherwise it opens a comment
+		}
+		return r > ' ' && !unicode.IsSpace(r) && !strings.ContainsRune(bifMarks+`"`, r)
 	}
 	p.Error = func(_ *scanner.Scanner, message string) { p.fail("%s", message) }
 	for p.next(); p.token != ""; {

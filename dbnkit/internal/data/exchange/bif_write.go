@@ -39,6 +39,9 @@ func BIF(net *network.Network) ([]byte, error) {
 			}
 		}
 	}
+	if !slices.ContainsFunc(net.Nodes(), func(v network.Variable) bool { return !v.Static }) {
+		text.WriteString(staticNote)
+	}
 	if observed != nil {
 		fmt.Fprintf(&text, "\n%s %s\n", observedNote, strings.Join(observed, " "))
 	}

@@ -1,5 +1,5 @@
 // Package exchange reads and writes the model files of other tools: GeNIe's
-// XDSL, pyAgrum's two-slice BIF, and Graphviz's DOT. What a format holds and
+// XDSL, BIF in one slice or pyAgrum's two, and Graphviz's DOT. What a format holds and
 // dbnkit does not, or the reverse, is refused by name.
 package exchange
 

@@ -60,11 +60,10 @@ func TestXDSL(t *testing.T) {
 	refuses(t, good, [][3]string{
 		{"deterministic", "noisymax", `node "Alarm": noisymax nodes are not supported`},
 		{`id="Site"`, `id="Site" dynamic="anchor"`, `node "Site": anchor nodes are not supported`},
-		{"order=\"1\">\n\t\t\t<parents>", `order="1"><parents>Alarm `, `node "Wear", order 1: several temporal arcs`},
-		{"</dynamic>", `<cpt id="Wear" order="2"><parents>Wear</parents></cpt></dynamic>`, "order 2: several temporal arcs"},
+		{"</dynamic>", `<cpt id="Wear" order="1"><parents>Wear</parents></cpt></dynamic>`, "order 1: it is defined twice"},
 		{`order="1"`, `order="99999"`, "past the largest lag"},
 		{`"Wear" order`, `"Site" order`, "not a node in the temporal plate"},
-		{` dynamic="plate"`, "", "not dynamic"},
+		{` dynamic="plate"`, "", "not a node in the temporal plate"},
 		{"0.25 0.75", "0.25 0.7", "sum to 0.95"},
 		{"0.25 0.75", "0.25", "do not make rows"},
 		{"0.25 0.75", "0,25 0,75", `"0,25" is not a probability`},
@@ -120,7 +119,6 @@ func TestBIFSyntax(t *testing.T) {
 		}
 	}
 	refuses(t, smallBIF, [][3]string{
-		{"x_1", "y", "not dynamic"},
 		{"{a, b}", "{a, c}", "their states differ"},
 		{"[ 2 ]", "[3]", `line 3: variable "x_0" has 2 states, not 3`},
 		{"(b, light)", "(b, lite)", `line 8: "lite" is not a state of "weight"`},
@@ -133,7 +131,6 @@ func TestBIFSyntax(t *testing.T) {
 		{"(x_0) { table", "(x_0 | x_1) { default", "in the first slice, and cannot depend"},
 		{"(weight) { table", "(weight | x_1) { default", "so it is static"},
 		{"| x_0,", "|" + strings.Repeat(" x_0,", 60), "which is the limit"},
-		{"probability (x_0)", "variable x_2 { type discrete[1] {a}; } probability (x_0)", "third slice"},
 	})
 }
 

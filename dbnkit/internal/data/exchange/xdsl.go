@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -9,9 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
@@ -40,17 +42,18 @@ type xdslDefinition struct {
 	Results       string `xml:"resultingstates"`
 }
 
-// parseXDSL makes the nodes outside the temporal plate static.
+// parseXDSL makes the nodes outside the temporal plate static. A network without a plate is plain.
 func parseXDSL(text []byte) (model.Declaration, error) {
 	decoder := xml.NewDecoder(bytes.NewReader(text))
 	decoder.CharsetReader = func(name string, r io.Reader) (io.Reader, error) {
-		switch strings.ToLower(name) {
-		case "iso-8859-1", "windows-1252":
-			return charmap.Windows1252.NewDecoder().Reader(r), nil
-		case "utf-16": // decoded already
+		if strings.EqualFold(name, "utf-16") { // decoded already
 			return r, nil
 		}
-		return nil, errors.New("save the file as UTF-8")
+		encoding, err := htmlindex.Get(name)
+		if err != nil {
+			return nil, errors.New("save the file as UTF-8")
+		}
+		return encoding.NewDecoder().Reader(r), nil
 	}
 	var file xdslFile
 	if err := decoder.Decode(&file); err != nil {
@@ -58,19 +61,19 @@ func parseXDSL(text []byte) (model.Declaration, error) {
 	}
 	var m model.Declaration
 	index := map[string]int{}
+	hasPlate := slices.ContainsFunc(file.Nodes.Definitions, func(d xdslDefinition) bool { return d.Dynamic != "" })
 	for i, d := range file.Nodes.Definitions {
 		node, err := d.node()
 		if err != nil {
 			return m, fmt.Errorf("node %q: %w", d.ID, err)
 		}
+		node.Static = hasPlate && d.Dynamic == ""
 		m.Nodes, index[d.ID] = append(m.Nodes, node), i
 	}
-	if !slices.ContainsFunc(m.Nodes, func(n model.Node) bool { return !n.Static }) {
-		return m, errors.New("no node is in the temporal plate, so the network is not dynamic")
-	}
+	slices.SortStableFunc(file.Dynamic.Definitions, func(a, b xdslDefinition) int { return cmp.Compare(a.Order, b.Order) })
 	for _, d := range file.Dynamic.Definitions {
 		i, ok := index[d.ID]
-		if !ok || m.Nodes[i].Static {
+		if !ok || !hasPlate || m.Nodes[i].Static {
 			return m, fmt.Errorf("the dynamic section defines %q, which is not a node in the temporal plate", d.ID)
 		}
 		if err := d.addLaterSlices(&m.Nodes[i]); err != nil {
@@ -84,7 +87,7 @@ func (d xdslDefinition) node() (node model.Node, err error) {
 	if d.Dynamic != "" && d.Dynamic != "plate" {
 		return node, fmt.Errorf("%s nodes are not supported; a node is in the temporal plate or contemporal", d.Dynamic)
 	}
-	node = model.Node{Name: d.ID, Static: d.Dynamic == "", Observed: d.Role == "observation"}
+	node = model.Node{Name: d.ID, Observed: d.Role == "observation"}
 	for _, state := range d.States {
 		node.States = append(node.States, state.ID)
 	}
@@ -92,17 +95,25 @@ func (d xdslDefinition) node() (node model.Node, err error) {
 	return node, err
 }
 
-// addLaterSlices reads a table that spans the node's ordinary parents, then the lagged one.
+// addLaterSlices reads the table that serves from slice d.Order on, given a node that
+// has those of the lower orders. It spans their parents, and then this order's.
 func (d xdslDefinition) addLaterSlices(node *model.Node) (err error) {
-	past := strings.Fields(d.Parents)
 	switch {
-	case node.Initial != nil || len(past) > 1:
-		return errors.New("several temporal arcs into one node are not supported: the file does not state the order in which its table spans them")
-	case d.Order < 1 || len(past) == 0:
-		return errors.New("a temporal definition needs a parent and an order of 1 or more")
+	case d.Order < 1:
+		return errors.New("a temporal definition needs an order of 1 or more")
+	case d.Order > network.MaxLag:
+		return fmt.Errorf("it is past the largest lag, %d", network.MaxLag)
+	case d.Order == len(node.Initial):
+		return errors.New("it is defined twice")
 	}
-	node.Initial = model.Initial{node.CPD}
-	node.CPD, err = d.table(node.States, append(slices.Clone(node.CPD.Parents), phrase.Lagged(past[0], d.Order)))
+	for len(node.Initial) < d.Order {
+		node.Initial = append(node.Initial, node.CPD)
+	}
+	parents := slices.Clone(node.CPD.Parents)
+	for _, name := range strings.Fields(d.Parents) {
+		parents = append(parents, phrase.Lagged(name, d.Order))
+	}
+	node.CPD, err = d.table(node.States, parents)
 	return err
 }
 

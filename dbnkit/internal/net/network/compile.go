@@ -130,6 +130,9 @@ func (c *compiler) connect(index int, node model.Node) error {
 	for _, p := range own.Parents {
 		v.Lag = max(v.Lag, p.Lag)
 	}
+	if v.Lag == 0 && len(node.Initial) == 1 {
+		v.Lag = 1 // a first slice of its own, without an arc from the past
+	}
 	c.MaxLag = max(c.MaxLag, v.Lag)
 	switch {
 	case v.Lag > 0 && len(node.Initial) == 0:

@@ -41,7 +41,7 @@ type Variable struct {
 	Static bool
 	// Unlisted marks a discrete node whose states Fit will read from the data.
 	Unlisted bool
-	// Lag is the largest lag among the node's parents.
+	// Lag is the largest lag among the node's parents, and at least 1 if it has an initial distribution.
 	Lag int
 	// Families are the indices of the node's initial families, then of its own.
 	Families []int
