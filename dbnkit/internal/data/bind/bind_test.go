@@ -98,7 +98,7 @@ func TestColumns(t *testing.T) {
 		{weather, "umbrella / no", Rules{Ignore: names("typo")}, `option Ignore: the data has no column "typo"`},
 		{weather, "umbrella / no", Rules{Keep: names("typo")}, `option Keep: the data has no column "typo"`},
 
-		{weather, "umbrella=no,umbrella=yes / 0.2,0.8 / ,", Rules{}, "[0.8 0.2 NaN NaN]?;"},
+		{weather, "umbrella=no,umbrella=yes / 0.2,0.8 / NA,", Rules{}, "[0.8 0.2 NaN NaN]?;"},
 		{weather, "Umbrella=No,UMBRELLA=YES / 1,3", Rules{}, "[3 1]?;"},
 		{weather, "umbrella,umbrella=no,umbrella=yes / no,, / ,1,2", Rules{}, "[1 -1] [NaN NaN 2 1]?;"},
 		{weather, "umbrella,umbrella=no,umbrella=yes / no,1,2", Rules{}, "row 1: the row has both"},

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -91,10 +92,10 @@ func (x *labelIndex) state(column *frame.Column, row int) (int32, error) {
 	switch {
 	case column.Kind == series.Float && len(x.alike(text)) > 1:
 		return 0, column.Fault(row, "%s could be any of the states %s; hold the column as text, as AsText (--as-text) does", text, x.list(x.alike(text)))
-	case column.Kind == series.Bool && matches == nil && text == "true":
-		matches = x.match("1")
-	case column.Kind == series.Bool && matches == nil:
-		matches = x.match("0")
+	case matches == nil:
+		if number, isTruth := frame.ParseTruth(text); isTruth {
+			matches = x.match(strconv.Itoa(number))
+		}
 	}
 	switch _, isExact := x.exact[text]; {
 	case len(matches) == 1 && !isExact && (text == "NA" || text == "NaN"):

@@ -37,17 +37,7 @@ func labelsWith(column *frame.Column, aliases map[string]string) ([]string, erro
 	if len(byFold) == 0 {
 		return nil, fmt.Errorf("column %q has no labels", column.Name)
 	}
-	return slices.SortedFunc(maps.Values(byFold), func(a, b string) int {
-		x, aIsNumber := frame.ParseNumber(a)
-		y, bIsNumber := frame.ParseNumber(b)
-		switch {
-		case aIsNumber && !bIsNumber:
-			return -1
-		case bIsNumber && !aIsNumber:
-			return 1
-		}
-		return cmp.Or(cmp.Compare(x, y), strings.Compare(a, b))
-	}), nil
+	return slices.SortedFunc(maps.Values(byFold), frame.CompareLabels), nil
 }
 
 // ListStates gives the nodes that were declared without states those in their columns.

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -255,4 +256,26 @@ func (c *Column) SetMissing(row int) {
 	case series.Bool:
 		c.Bools[row] = Cell[bool]{NA: true}
 	}
+}
+
+// Take returns a copy of the given rows, or of all if rows is nil.
+func (f Frame) Take(rows []int) Frame {
+	taken := make(Frame, len(f))
+	for i := range f {
+		taken[i] = f[i].Take(rows)
+	}
+	return taken
+}
+
+// CompareLabels puts numbers in order of value, and then the rest alphabetically.
+func CompareLabels(a, b string) int {
+	x, aIsNumber := ParseNumber(a)
+	y, bIsNumber := ParseNumber(b)
+	switch {
+	case aIsNumber && !bIsNumber:
+		return -1
+	case bIsNumber && !aIsNumber:
+		return 1
+	}
+	return cmp.Or(cmp.Compare(x, y), strings.Compare(a, b))
 }

@@ -26,7 +26,8 @@ type layout struct {
 type line struct {
 	cells       []string
 	number, end int
-	filled      int // cells that are not empty
+	filled      int  // cells that are not empty
+	quoted      bool // its first cell
 }
 
 // reading is one way to see the first lines as a table.
@@ -38,14 +39,14 @@ type reading struct {
 
 // findLayout works on whole lines. It reports false until they include a row below the header.
 func findLayout(text string, dialect Dialect) (layout, bool, error) {
-	separators := []byte{'\t', ';', ',', '|'}
-	if dialect.Separator != 0 {
-		separators = []byte{dialect.Separator}
-	}
-	best := reading{separator: noSeparator, lines: sample(text, noSeparator, dialect.HeaderLine)}
+	separators, from := candidates(text, dialect)
+	best := reading{separator: noSeparator, lines: sample(text, noSeparator, from)}
 	var fallback *reading
 	for _, separator := range separators {
-		lines := sample(text, separator, dialect.HeaderLine)
+		lines := sample(text, separator, from)
+		if hasRowNames(lines, separator) {
+			lines[0].cells = slices.Insert(lines[0].cells, 0, "")
+		}
 		if r := readAsTable(lines, separator, dialect.HeaderLine > 0); r.fit > best.fit {
 			best = r
 		}
@@ -57,7 +58,7 @@ func findLayout(text string, dialect Dialect) (layout, bool, error) {
 		best = *fallback // a ragged table: the first bad row will say so
 	}
 	full := len(best.lines) == sampleLines // so that more text would change nothing
-	for best.separator == noSeparator && dialect.HeaderLine == 0 && len(best.lines) > 0 && isRemark(best.lines[0].cells[0]) {
+	for best.separator == noSeparator && dialect.HeaderLine == 0 && len(best.lines) > 0 && strings.HasPrefix(best.lines[0].cells[0], "# ") {
 		best.lines = best.lines[1:]
 	}
 	if len(best.lines) == 0 {
@@ -69,17 +70,13 @@ func findLayout(text string, dialect Dialect) (layout, bool, error) {
 	return found, len(best.lines) > 1, err
 }
 
-func isRemark(text string) bool {
-	return strings.HasPrefix(text, "# ") || strings.HasPrefix(text, "sep=")
-}
-
 // sample returns the first lines that hold something.
 func sample(text string, separator byte, from int) []line {
 	var lines []line
 	var spans []span
 	for at, number := 0, 1; at < len(text) && len(lines) < sampleLines && (len(lines) < 3 || at-lines[0].end < 1<<16); {
 		var err error
-		l := line{number: number}
+		l := line{number: number, quoted: text[at] == '"'}
 		if spans, l.end, err = splitLine(spans[:0], text, at, separator); err != nil {
 			break
 		}
@@ -160,7 +157,7 @@ func couldBeHeader(lines []line) bool {
 	return true
 }
 
-var datePattern = regexp.MustCompile(`^(\d{4}[-/年]\d|\d{1,4}[-/.]\d\d?[-/.]\d|\d\d?[- ][A-Z][a-z]+[- ]\d\d)`)
+var datePattern = regexp.MustCompile(`^(\d{4}[-/年]\d|\d{1,4}[-/.]\d\d?[-/.]\d|\d\d?[- ][A-Z][a-z]+[- ]\d\d|\d{4}[- ]?[QqMmW]\d|Q\d[- ]\d{4}|(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[- ]\d\d)`)
 
 // hasDates reports whether some column has a date in every row.
 func hasDates(rows []line) bool {
@@ -184,7 +181,7 @@ func columnNames(lines []line) ([]string, error) {
 	names, seen := make([]string, len(header)), map[string]bool{}
 	for i, name := range header {
 		if !utf8.ValidString(name) || strings.Contains(name, "\x00") {
-			return nil, errors.New("the header is not UTF-8 text; save the file as CSV in UTF-8")
+			return nil, errors.New("the header " + encodingAdvice)
 		}
 		if name == "" {
 			name = fmt.Sprintf("column %d", i+1)

@@ -2,8 +2,6 @@ package frame
 
 import (
 	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +10,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
@@ -38,8 +36,9 @@ type Dialect struct {
 	Separator, Decimal byte
 	HeaderLine         int // from 1
 	EmptyRows          string
-	Missing            []string // further spellings of a missing value
-	AsText             []string // columns
+	Encoding           encoding.Encoding // nil for UTF-8
+	Missing            []string          // further spellings of a missing value
+	AsText             []string          // columns
 	Sequence, Time     string
 }
 
@@ -51,7 +50,7 @@ func (d Dialect) isKey(name string) bool {
 	return d.isSequence(name) || name == "t" || SameName(name, d.Time)
 }
 
-// Reader reads a table from text, which may be gzipped and may be UTF-16. A
+// Reader reads a table from text, which may be gzipped. A
 // column is Int or Float if that loses nothing, and otherwise String.
 type Reader struct {
 	Dialect
@@ -135,7 +134,7 @@ func (r *Reader) text() string { return unsafe.String(unsafe.SliceData(r.pending
 // receive waits for more text.
 func (r *Reader) receive() (err error) {
 	if r.source == nil {
-		if r.source, err = decode(r.arrived); err != nil {
+		if r.source, err = decode(r.arrived, r.Encoding); err != nil {
 			return err
 		}
 	}
@@ -154,32 +153,6 @@ func (r *Reader) receive() (err error) {
 		return nil
 	}
 	return err
-}
-
-// decode undoes gzip and UTF-16, and drops a byte-order mark.
-func decode(buffered *bufio.Reader) (io.Reader, error) {
-	first, err := buffered.Peek(2)
-	switch {
-	case err != nil && err != io.EOF:
-		return nil, err
-	case bytes.Equal(first, []byte{0x1f, 0x8b}):
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, err
-		}
-		buffered = bufio.NewReader(unzipped)
-	}
-	first, _ = buffered.Peek(2)
-	switch string(first) {
-	case "\xff\xfe", "\xfe\xff":
-		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(buffered), nil
-	case "\xef\xbb":
-		first, _ = buffered.Peek(3)
-		if string(first) == "\ufeff" {
-			_, _ = buffered.Discard(3) // they are in the buffer
-		}
-	}
-	return buffered, nil
 }
 
 func (r *Reader) readHeader() error {
@@ -231,7 +204,7 @@ func (r *Reader) checkColumns() error {
 }
 
 // take removes the whole lines from the pending text, each led by its line
-// break. It leaves blank lines until a row follows them, since at the end of a
+// break. It leaves empty lines until a row follows them, since at the end of a
 // file they mean nothing.
 func (r *Reader) take() string {
 	text := r.text()
@@ -241,8 +214,7 @@ func (r *Reader) take() string {
 		text = strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
 	}
 	if r.EmptyRows != MissingEmpty {
-		kept := len(strings.TrimRight(text, " \r\n"))
-		text = text[:len(text)-len(strings.TrimLeft(text[kept:], " "))]
+		text = withoutEmptyEnd(text, r.separator)
 	}
 	r.pending = r.pending[len(text):]
 	return text

@@ -136,6 +136,9 @@ func (r *Reader) parseBlocks(text string, mindQuotes bool) (Frame, error) {
 	if err := t.settleMarks(blocks, lines); err != nil {
 		return nil, err
 	}
+	if err := t.keepCodesApart(blocks, lines); err != nil {
+		return nil, err
+	}
 	f, err := t.close(blocks)
 	if err != nil {
 		return nil, err
@@ -176,7 +179,7 @@ func (t *table) close(blocks []block) (Frame, error) {
 		f[i] = Column{Name: c.Name, Kind: c.Kind, Floats: pack(c.Floats, blocks), Ints: pack(c.Ints, blocks), Strings: pack(c.Strings, blocks)}
 		if c.garbled.Load() {
 			row := slices.IndexFunc(f[i].Strings, func(cell Cell[string]) bool { return strings.ToValidUTF8(cell.Value, "") != cell.Value })
-			return nil, f[i].Fault(t.rows+row, "the cell is not UTF-8 text; save the file as UTF-8")
+			return nil, f[i].Fault(t.rows+row, "the cell %s", encodingAdvice)
 		}
 	}
 	if f.endsWithTotals() {

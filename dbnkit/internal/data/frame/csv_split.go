@@ -76,7 +76,7 @@ func splitLine(cells []span, text string, at int, separator byte) ([]span, int, 
 
 // opensCell reports whether only spaces come before a quote in its cell. Other quotes, as in 5" disk, are text.
 func opensCell(text string, quote int, separator byte) bool {
-	for quote > 0 && text[quote-1] == ' ' {
+	for quote > 0 && text[quote-1] == ' ' && separator != ' ' {
 		quote--
 	}
 	return quote == 0 || text[quote-1] == separator || isBreak(text[quote-1])

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"golang.org/x/text/encoding/simplifiedchinese"
 )
 
 // show writes each column as name:kind[cells].
@@ -108,6 +110,24 @@ var tables = []struct {
 	{"blank lines at the end", "a\n1\n2 \n\n \n", Dialect{}, "a:int[1|2]"},
 	{"empty quotes in one column", "a\n1\n\"\"\n2\n", Dialect{}, "a:int[1||2]"},
 	{"remarks above one column", "# made today\na\n1\n", Dialect{}, "a:int[1]"},
+
+	{"bare separators at the end", "a,b\n1,\n,\n3,\n,\r\n \"\",\"\"\n,", Dialect{}, "a:int[1||3] b:int[||]"},
+	{"bare separators at the end, as steps", "a,b\n1,2\n,\n", Dialect{EmptyRows: MissingEmpty}, "a:int[1|] b:int[2|]"},
+	{"a last cell that ends a line", "a,b\n\"x\n\",\"\"\n", Dialect{}, "a:string[x] b:int[]"},
+	{"empty quotes end one column", "a\n1\n\"\"\n", Dialect{}, "a:int[1|]"},
+	{"sep above one column", "sep=;\ny\n1,5\n2\n", Dialect{}, "y:float[1.5|2]"},
+	{"sep settles the separator", "sep=,\r\na;b;c,d\r\n1;2;3,4\r\n", Dialect{}, "a;b;c:string[1;2;3] d:int[4]"},
+	{"write.table", "\"t\" \"y\"\n\"1\" 5 \"a b\"\n\"2\" 6 NA\n", Dialect{}, "column 1:int[1|2] t:int[5|6] y:string[a b|NA]"},
+	{"write.table, one column", "\"y\"\n\"1\" 0.5\n\"2\" 7\n", Dialect{}, "column 1:int[1|2] y:float[0.5|7]"},
+	{"write.table with commas", "\"a\",\"b\"\n\"x\",2,3\n\"y\",5,6\n", Dialect{}, "column 1:string[x|y] a:int[2|5] b:int[3|6]"},
+	{"write.table without quotes", "a\tb\n1\t2\t3\n2\t5\t6\n", Dialect{}, "column 1:int[1|2] a:int[2|5] b:int[3|6]"},
+	{"decimal commas are no row names", "t,y\n1,2,5\n2,3,5\n", Dialect{}, "!row 1: it has 3 cells"},
+	{"a quoted title is no short header", "\"Log\"\n\"a\",\"b\"\n\"1\",\"2\"\n", Dialect{}, "a:int[1] b:int[2]"},
+	{"a separator ends each row", "a;b\n1;2;\n2;3;\n", Dialect{}, "a:int[1|2] b:int[2|3]"},
+	{"codes", "id,x\n1.1,1.10\n\"1.10\",1.2\nN/A,2\n", Dialect{}, "id:string[1.1|1.10|] x:float[1.1|1.2|2]"},
+	{"numbers with spare zeros", "a,b\n2.0,1.5\n2.00,1.50\n2,-1\n", Dialect{}, "a:float[2|2|2] b:float[1.5|1.5|-1]"},
+	{"gbk", "\xcc\xec\n\xd3\xea\n", Dialect{Encoding: simplifiedchinese.GBK}, "天:string[雨]"},
+	{"a byte-order mark overrules", "\ufeff天\n雨\n", Dialect{Encoding: simplifiedchinese.GBK}, "天:string[雨]"},
 
 	{"empty", "", Dialect{}, "!empty"},
 	{"header alone", "a,b\n", Dialect{}, "a:int[] b:int[]"},

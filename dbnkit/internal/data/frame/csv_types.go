@@ -32,6 +32,7 @@ type draft struct {
 	ids             bool // so 1.1 and 1.10 differ
 	done            bool
 	misfit, garbled atomic.Bool
+	places          placesSeen
 }
 
 func newTable(r *Reader) *table {
@@ -110,7 +111,7 @@ func (t *table) readBlock(b *block, spans []span) {
 		case c.form == asInt:
 			suits = t.readInts(c.Ints[b.first:][:b.rows], cells, c.ids)
 		case c.form != asText:
-			suits = t.readFloats(c.Floats[b.first:][:b.rows], cells, c.form)
+			suits = t.readFloats(c.Floats[b.first:][:b.rows], cells, c.form, &c.places)
 		case !t.readTexts(c.Strings[b.first:][:b.rows], cells):
 			c.garbled.Store(true)
 		}
@@ -148,28 +149,34 @@ func (t *table) readInts(dst []Cell[int], cells cellList, ids bool) bool {
 	return true
 }
 
-func (t *table) readFloats(dst []Cell[float64], cells cellList, f form) bool {
+func (t *table) readFloats(dst []Cell[float64], cells cellList, f form, seen *placesSeen) bool {
 	mark := byte('.')
 	if f == asComma {
 		mark = ','
 	}
+	var seenHere uint64
 	for row := range dst {
-		x, ok := parseDecimal(cells.at(row), mark)
+		text := cells.at(row)
+		x, places, ok := parseDecimal(text, mark)
 		if !ok || t.Missing != nil {
-			x, ok = readFloat(t.clean(cells.at(row)), mark, f != asPlain)
-			if !ok {
-				return false
-			}
+			text = t.clean(text)
+			x, places, ok = parseDecimal(text, mark)
+		}
+		if ok {
+			seenHere |= placesBits(text, places)
+		} else {
+			x, ok = readUnusualFloat(text, mark, f != asPlain)
+		}
+		if !ok {
+			return false
 		}
 		dst[row] = FloatCell(x)
 	}
+	seen.Or(seenHere)
 	return true
 }
 
-func readFloat(text string, mark byte, thousands bool) (float64, bool) {
-	if x, ok := parseDecimal(text, mark); ok {
-		return x, true
-	}
+func readUnusualFloat(text string, mark byte, thousands bool) (float64, bool) {
 	if x, ok := parseWritten(text, mark, thousands); ok {
 		return x, true
 	}

@@ -73,7 +73,7 @@ var powersOfFive = func() (powers [28]uint64) {
 // parseDecimal is the fast way to read the usual cell: a sign, at most 19
 // significant digits and a decimal mark. It rounds exactly as strconv does, and
 // gives up at anything else.
-func parseDecimal(text string, mark byte) (float64, bool) {
+func parseDecimal(text string, mark byte) (x float64, places int, ok bool) {
 	digits := strings.TrimPrefix(text, "-")
 	var mantissa uint64
 	i := 0
@@ -81,37 +81,37 @@ func parseDecimal(text string, mark byte) (float64, bool) {
 		mantissa = 10*mantissa + uint64(digits[i]-'0')
 	}
 	if i == 0 || i > 15 || isCode(digits) || i < len(digits) && digits[i] != mark {
-		return 0, false
+		return 0, 0, false
 	}
 	fraction := digits[min(i+1, len(digits)):]
-	places := len(fraction)
+	places = len(fraction)
 	if mantissa == 0 {
 		for i = 0; fraction != "" && fraction[0] == '0'; {
 			fraction = fraction[1:]
 		}
 	}
 	if i+len(fraction) > 19 || places >= len(powersOfFive) {
-		return 0, false
+		return 0, 0, false
 	}
 	for ; len(fraction) >= 8; fraction = fraction[8:] {
 		eight, ok := eightDigits(word(fraction))
 		if !ok {
-			return 0, false
+			return 0, 0, false
 		}
 		mantissa = 1e8*mantissa + eight
 	}
 	for i := range len(fraction) {
 		digit := fraction[i] - '0'
 		if digit > 9 {
-			return 0, false
+			return 0, 0, false
 		}
 		mantissa = 10*mantissa + uint64(digit)
 	}
-	x := overPowerOfTen(mantissa, places)
+	x = overPowerOfTen(mantissa, places)
 	if len(digits) < len(text) {
 		x = -x
 	}
-	return x, true
+	return x, places, true
 }
 
 // eightDigits adds up digits in pairs, then fours, then all eight.
@@ -203,11 +203,39 @@ func (c *Column) Number(row int) (float64, error) {
 		text := c.Text(row)
 		if x, ok := ParseNumber(strings.TrimSpace(text)); ok {
 			return x, nil
+		} else if x, ok := ParseTruth(text); ok && c.amongTruths(row) {
+			return float64(x), nil
 		} else if !slices.Contains(missingSpellings[:universalSpellings], text) {
 			return 0, c.notNumber(row)
 		}
 	}
 	return math.NaN(), nil
+}
+
+// ParseTruth reads true as 1 and false as 0, in any letter case.
+func ParseTruth(text string) (int, bool) {
+	if strings.EqualFold(text, "true") {
+		return 1, true
+	}
+	return 0, strings.EqualFold(text, "false")
+}
+
+// amongTruths tells a column of True and False from one such cell that strayed
+// among numbers, by the nearest filled cell on each side.
+func (c *Column) amongTruths(row int) bool {
+	for _, direction := range []int{-1, 1} {
+		other := row + direction
+		for other >= 0 && other < c.Len() && IsMissing(c.Text(other)) {
+			other += direction
+		}
+		if other < 0 || other == c.Len() {
+			continue
+		}
+		if _, ok := ParseTruth(c.Text(other)); !ok {
+			return false
+		}
+	}
+	return true
 }
 
 // notNumber blames the cell that made a column text, which may lie past cells

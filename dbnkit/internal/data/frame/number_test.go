@@ -13,7 +13,7 @@ import (
 )
 
 func agreesWithStrconv(t *testing.T, text string) (taken bool) {
-	got, ok := parseDecimal(text, '.')
+	got, _, ok := parseDecimal(text, '.')
 	if want, err := strconv.ParseFloat(text, 64); ok && (err != nil || math.Float64bits(got) != math.Float64bits(want)) {
 		t.Fatalf("%q gives %v, and strconv %v, %v", text, got, want, err)
 	}

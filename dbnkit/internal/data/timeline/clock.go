@@ -8,14 +8,33 @@ import (
 	"strings"
 
 	"github.com/go-gota/gota/series"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 )
 
+// clockKind is what a clock counts.
+type clockKind int
+
+const (
+	ownUnits clockKind = iota
+	calendarMonths
+	elapsedTime
+	localTime
+	clockKinds
+)
+
+// String gives the names that saved streams hold.
+func (k clockKind) String() string {
+	return [...]string{"numbers", "calendar months", "elapsed time", "local time"}[k]
+}
+
 // clock is one way to measure the time between rows.
 type clock struct {
-	name    string
+	kind    clockKind
 	between func(earlier, later int) float64
+	// dt is the time that truly passes between two rows, whatever the clock shows.
+	dt func(earlier, later int) float64
 	// resolution is the rounding error of between; 0 on a clock that counts.
 	resolution float64
 	// elapsed converts an offset after a row to the units of dt.
@@ -44,21 +63,38 @@ func (t *Timeline) readClocks() ([]*clock, error) {
 			return nil, column.Fault(row, missingTime)
 		}
 		if layout := compactLayout(column.Ints); layout != "" {
-			if d, fits := parseDates(column, dateLayout{layout: layout}); fits == column.Len() && (layout != compactMonth || d.spansYears()) {
-				return d.clocks(), nil
+			if d, fits := parseDates(column, dateLayout{layout: layout}); fits == column.Len() && (layout != compactMonth || d.spansYears()) && t.step.number == 0 {
+				return t.dateClocks(d)
 			}
 		}
-		return []*clock{countingClock(column)}, nil
+		if !t.step.given() {
+			return []*clock{countingClock(column)}, nil
+		}
 	}
-	if _, isNumber := frame.ParseNumber(strings.TrimSpace(column.Text(0))); isNumber || column.Kind != series.String {
-		return numericClock(column)
+	if column.Kind != series.String || startsWithNumber(column) {
+		return numericClock(column, t.step)
 	}
 	d, err := settleDates(column, t.settled.Dates)
 	if err != nil {
 		return nil, err
 	}
 	t.settled.Dates = cmp.Or(t.settled.Dates, d.order)
-	return d.clocks(), nil
+	return t.dateClocks(d)
+}
+
+func startsWithNumber(column *frame.Column) bool {
+	_, isNumber := frame.ParseNumber(strings.TrimSpace(column.Text(0)))
+	return isNumber
+}
+
+func (t *Timeline) dateClocks(d dates) ([]*clock, error) {
+	if !t.step.given() {
+		return d.clocks(), nil
+	}
+	if err := d.round(t.step); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(d.clocks(), func(c *clock) bool { return c.kind == calendarMonths }), nil
 }
 
 // settleDates returns the one way to read a column of text as times.
@@ -80,24 +116,25 @@ func settleDates(column *frame.Column, order string) (dates, error) {
 	case order != "":
 		return dates{}, column.Fault(row, "%.60q is not a %s date like the rest", column.Text(row), order)
 	}
-	return dates{}, column.Fault(row, "%.60q is not a time like the rest; times are numbers, dates (2015-01-31) or time stamps (2015-01-31 14:05:00)", column.Text(row))
+	return dates{}, column.Fault(row, "%.60q is not a time like the rest; times are numbers, dates (2015-01-31), periods (2015Q1, 2015-W05) or time stamps (2015-01-31 14:05:00)", column.Text(row))
 }
-
-const ownUnits = "numbers"
 
 // countingClock subtracts before it converts, so times in nanoseconds stay exact.
 func countingClock(column *frame.Column) *clock {
 	cells := column.Ints
+	between := func(earlier, later int) float64 { return float64(cells[later].Value - cells[earlier].Value) }
 	return &clock{
-		name:    ownUnits,
-		between: func(earlier, later int) float64 { return float64(cells[later].Value - cells[earlier].Value) },
+		kind:    ownUnits,
+		between: between,
+		dt:      between,
 		elapsed: inOwnUnits,
 		move:    func(dst *frame.Column, i, _ int, offset float64) { dst.Ints[i].Value += int(offset) },
 	}
 }
 
-func numericClock(column *frame.Column) ([]*clock, error) {
-	times, largest := make([]float64, column.Len()), 0.0
+// readNumbers reads times that are numbers, none of which may be missing.
+func readNumbers(column *frame.Column) ([]float64, error) {
+	times := make([]float64, column.Len())
 	for row := range times {
 		var err error
 		if times[row], err = column.Number(row); err != nil {
@@ -106,11 +143,24 @@ func numericClock(column *frame.Column) ([]*clock, error) {
 		if math.IsNaN(times[row]) {
 			return nil, column.Fault(row, missingTime)
 		}
-		largest = max(largest, math.Abs(times[row]))
 	}
+	return times, nil
+}
+
+func numericClock(column *frame.Column, step Step) ([]*clock, error) {
+	times, err := readNumbers(column)
+	if err == nil && step.given() {
+		err = roundNumbers(column, times, step)
+	}
+	if err != nil {
+		return nil, err
+	}
+	largest := floats.Norm(times, math.Inf(1))
+	between := func(earlier, later int) float64 { return times[later] - times[earlier] }
 	return []*clock{{
-		name:       ownUnits,
-		between:    func(earlier, later int) float64 { return times[later] - times[earlier] },
+		kind:       ownUnits,
+		between:    between,
+		dt:         between,
 		elapsed:    inOwnUnits,
 		resolution: largest * 0x1p-51,
 		move: func(dst *frame.Column, i, row int, offset float64) {

@@ -91,10 +91,16 @@ func (d dates) onWall(row int) time.Time {
 	return time.Unix(d.times[row].wall, int64(d.times[row].nanos)).UTC()
 }
 
-// inZone parses a row again, for the name of its zone.
+// inZone returns a row's time in its own offset from UTC.
 func (d dates) inZone(row int) time.Time {
+	when := d.times[row]
+	return time.Unix(when.wall-int64(when.offset), int64(when.nanos)).In(time.FixedZone("", int(when.offset)))
+}
+
+// zone parses a row again, for the name of its zone.
+func (d dates) zone(row int) *time.Location {
 	when, _ := d.parse(d.column.Text(row))
-	return when
+	return when.Location()
 }
 
 // spansYears tells months such as 202412 and 202501 from a count that goes on with 202413.
@@ -115,15 +121,18 @@ func (d dates) clocks() []*clock {
 	move := func(dst *frame.Column, i, row int, nanoseconds float64) {
 		from, seconds := d.inZone(row), int64(nanoseconds/1e9)
 		to := time.Unix(from.Unix()+seconds, int64(from.Nanosecond())+int64(nanoseconds-float64(seconds)*1e9))
-		setTime(dst, i, to.In(from.Location()).Format(d.layout))
+		setTime(dst, i, d.format(to.In(d.zone(row))))
 	}
 	inUnits := func(_ int, nanoseconds float64) float64 { return nanoseconds / 1e9 / unit }
+	dt := func(earlier, later int) float64 { return inUnits(earlier, elapsed(earlier, later)) }
 	clocks := []*clock{
-		{name: "elapsed time", between: elapsed, elapsed: inUnits, move: move},
-		{name: "local time", between: onWall, elapsed: inUnits, move: move},
+		{kind: elapsedTime, between: elapsed, dt: dt, elapsed: inUnits, move: move},
+		{kind: localTime, between: onWall, dt: dt, elapsed: inUnits, move: move},
 	}
-	if day, ok := d.dayOfMonth(); ok {
-		return append([]*clock{d.monthClock(day)}, clocks...)
+	if day, ok := d.dayOfMonth(); ok && d.period != isoWeek {
+		months := d.monthClock(day)
+		months.dt = dt
+		return append([]*clock{months}, clocks...)
 	}
 	return clocks
 }
@@ -166,7 +175,7 @@ func (d dates) monthClock(day int) *clock {
 		return time.Date(t.Year(), month, min(day, lastDay(t.Year(), month)), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location())
 	}
 	return &clock{
-		name: "calendar months",
+		kind: calendarMonths,
 		between: func(earlier, later int) float64 {
 			fromYear, fromMonth, _ := d.onWall(earlier).Date()
 			year, month, _ := d.onWall(later).Date()
@@ -179,7 +188,7 @@ func (d dates) monthClock(day int) *clock {
 			return float64(after(d.onWall(row), months).Unix()-d.times[row].wall) / d.unit()
 		},
 		move: func(dst *frame.Column, i, row int, months float64) {
-			setTime(dst, i, after(d.inZone(row), months).Format(d.layout))
+			setTime(dst, i, d.format(after(d.inZone(row).In(d.zone(row)), months)))
 		},
 	}
 }

@@ -16,7 +16,7 @@ func (t *Timeline) Elapsed() []float64 {
 			case t.Time == nil || t.consecutive:
 				dt[step] = 1
 			case t.Row(step) >= 0:
-				dt[step] = t.clock.elapsed(t.Row(anchor), t.clock.between(t.Row(anchor), t.Row(step))) - reached
+				dt[step] = t.clock.dt(t.Row(anchor), t.Row(step)) - reached
 				anchor, reached = step, 0
 			default:
 				total := t.clock.elapsed(t.Row(anchor), float64(step-anchor)*t.spacing[sequence])

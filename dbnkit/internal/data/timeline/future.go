@@ -10,7 +10,7 @@ import (
 // does not rise. rows are those of each sequence. With exact, for a model that
 // would take dt from the spacing, the times must also be those of FutureTimes.
 func (t *Timeline) CheckFuture(future frame.Frame, rows [][]int, exact bool) error {
-	rules := Rules{Time: "t", Gaps: Ignore, Settled: Settled{Dates: t.settled.Dates}}
+	rules := Rules{Time: "t", Gaps: Ignore, Literal: t.literal, Settled: Settled{Dates: t.settled.Dates}}
 	if t.Time != nil {
 		rules.Time = t.Time.Name
 	}

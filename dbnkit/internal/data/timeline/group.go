@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/go-gota/gota/series"
 
@@ -74,6 +75,18 @@ func groupBy[T comparable](t *Timeline, ids []frame.Cell[T], before func(a, b T)
 		for row := runs[run]; row < runs[run+1]; row++ {
 			t.Rows[next[sequence]] = row
 			next[sequence]++
+		}
+	}
+	return nil
+}
+
+// checkIDs refuses an id such as NA, which would join unrelated rows if it is missing.
+func (t *Timeline) checkIDs() error {
+	for sequence := 0; t.Sequence.Kind == series.String && sequence < t.Sequences(); sequence++ {
+		row := t.FirstRow(sequence)
+		id := strings.TrimSpace(t.Sequence.Text(row))
+		if frame.IsMissing(id) && !slices.Contains(t.literal, id) {
+			return t.Sequence.Fault(row, "the sequence is missing; if %[1]q is a true id, Literal(%[1]q) (--literal) says so", id)
 		}
 	}
 	return nil

@@ -20,6 +20,7 @@ type dateLayout struct {
 	layout string
 	date   string // its date alone, as a spreadsheet writes midnight
 	order  string // empty if there can be no doubt
+	period period
 }
 
 // layoutsByShape has padded forms first, so that forecasts are written like the data.
@@ -28,11 +29,20 @@ var layoutsByShape = sync.OnceValue(func() map[string][]dateLayout {
 	add := func(date, order string, clocks ...string) {
 		key := shape(time.Time{}.Format(date))
 		for _, clock := range clocks {
-			layouts[key] = append(layouts[key], dateLayout{date + clock, date, order})
+			layouts[key] = append(layouts[key], dateLayout{layout: date + clock, date: date, order: order})
 		}
 	}
-	for _, month := range []string{"2006-01", "2006/01", "01/2006", "1/2006", "Jan 2006", "January 2006", "Jan-2006", "2006年1月"} {
+	for _, month := range []string{
+		"2006-01", "2006/01", "01/2006", "1/2006", "Jan 2006", "January 2006", "Jan-2006", "January-2006", "2006 Jan", "2006-Jan",
+		"2006M01", "2006M1", "2006-M01", "2006 M01", "2006m1", "2006年1月",
+	} {
 		add(month, "", "")
+	}
+	for _, period := range []period{quarter, isoWeek, shortMonth} {
+		for _, layout := range periodLayouts[period] {
+			key := shape(time.Time{}.Format(layout))
+			layouts[key] = append(layouts[key], dateLayout{layout: layout, date: layout, period: period})
+		}
 	}
 	clocks := []string{
 		"", "T15:04:05.999999999Z07:00", "T15:04:05.999999999", "T15:04", "T15:04Z07:00", "T15:04:05.999999999Z0700",
@@ -102,8 +112,15 @@ func (l dateLayout) parse(text string) (time.Time, error) {
 	when, err := time.ParseInLocation(l.layout, text, time.UTC)
 	if err != nil && l.date != l.layout && l.date != "" {
 		return time.ParseInLocation(l.date, text, time.UTC)
+	} else if err != nil {
+		return when, err
 	}
-	return when, err
+	return l.period.start(when)
+}
+
+// hasZone reports whether the times say how they stand to UTC.
+func (l dateLayout) hasZone() bool {
+	return strings.Contains(l.layout, "07") || strings.HasSuffix(l.layout, "UTC")
 }
 
 // dateReader asks package time, which is slow, only once for all the time stamps

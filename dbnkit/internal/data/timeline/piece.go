@@ -2,7 +2,7 @@ package timeline
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -44,20 +44,15 @@ type pieceRoom struct {
 // Continue makes p the next frame of a stream, read by the rules of New. It calls
 // find for each sequence in turn, to get its trail.
 func (p *Piece) Continue(f frame.Frame, rules Rules, find func(id string) Trail) (err error) {
-	if f.Rows() == 0 {
-		return errors.New("the data has no rows")
-	}
-	*p = Piece{Timeline: Timeline{Bounds: []int{0, f.Rows()}, numbered: &f[0], settled: rules.Settled}, IDs: p.IDs[:0], Before: p.Before[:0], room: p.room}
+	*p = Piece{IDs: p.IDs[:0], Before: p.Before[:0], room: p.room}
 	p.room.watched = p.room.watched[:0]
 	p.room.uneven = p.room.uneven[:0]
 	p.room.names = p.room.names[:0]
-	if p.Sequence, p.Time, err = Keys(f, rules); err != nil {
+	if err := p.start(f, rules); err != nil {
 		return err
 	}
-	if p.Sequence != nil {
-		if err := p.group(); err != nil {
-			return err
-		}
+	if err := cmp.Or(rules.check(p.Time != nil), p.checkFractionalIDs()); err != nil {
+		return err
 	}
 	p.nameSequences()
 	for _, id := range p.IDs {
@@ -71,8 +66,6 @@ func (p *Piece) Continue(f frame.Frame, rules Rules, find func(id string) Trail)
 	}
 	if p.watched != nil {
 		err = p.follow(rules)
-	} else if rules.Gaps != "" {
-		_, err = New(f, rules) // for its complaint
 	}
 	if err == nil && rules.Irregular && p.Time == nil {
 		p.DT = p.Elapsed()
@@ -83,6 +76,17 @@ func (p *Piece) Continue(f frame.Frame, rules Rules, find func(id string) Trail)
 		}
 	}
 	return err
+}
+
+// checkFractionalIDs guards against ids that a reader kept apart only where it met them in one piece.
+func (p *Piece) checkFractionalIDs() error {
+	for sequence := 0; p.Sequence != nil && p.Sequence.Kind == series.Float && sequence < p.Sequences(); sequence++ {
+		row := p.FirstRow(sequence)
+		if id := p.Sequence.Floats[row].Value; id != math.Trunc(id) {
+			return p.Sequence.Fault(row, "the id %v is held as a number, so 1.1 and 1.10 would be one sequence; hold it as text, as a reader does with Sequence or AsText (--as-text)", id)
+		}
+	}
+	return nil
 }
 
 func (p *Piece) nameSequences() {
@@ -124,6 +128,7 @@ func (p *Piece) context(trail *Trail, most int) int {
 func (p *Piece) follow(rules Rules) error {
 	joined := p.join()
 	rules.Sequence = ""
+	rules.continued = true
 	if len(p.Before) > 1 {
 		rules.Sequence, joined = p.Sequence.Name, append(joined, frame.Column{Name: p.Sequence.Name, Kind: series.Int, Ints: p.room.runs})
 	}

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -23,9 +24,14 @@ var (
 )
 
 // readTimes checks the time column and applies the rule for gaps.
-func (t *Timeline) readTimes(gaps string) error {
-	if step := t.steadyCount(); step > 0 && gaps != Fill {
-		t.clock, t.spacing = countingClock(t.Time), slices.Repeat([]float64{float64(step)}, t.Sequences())
+func (t *Timeline) readTimes(rules Rules) error {
+	fills := rules.Gaps == Fill || rules.Step.given()
+	mustBeEven := !fills && rules.Gaps == "" && !rules.Irregular
+	if gap := float64(t.steadyCount()); gap > 0 && !fills && cmp.Or(t.settled.Even[ownUnits], gap) == gap {
+		t.clock, t.spacing = countingClock(t.Time), slices.Repeat([]float64{gap}, t.Sequences())
+		if mustBeEven && rules.continued {
+			t.settled.Even[ownUnits] = gap
+		}
 		return nil
 	}
 	clocks, err := t.readClocks()
@@ -35,15 +41,53 @@ func (t *Timeline) readTimes(gaps string) error {
 	err = t.measure(t.Time, clocks)
 	switch {
 	case errors.Is(err, errRepeats):
-		return fmt.Errorf("%w; if the rows belong to several sequences, name their column with Sequence (--sequence)", err)
+		return fmt.Errorf("%w%s; if the rows belong to several sequences, name their column with Sequence (--sequence)", err, rules.adviceOnRepeats())
 	case errors.Is(err, errBackwards):
-		return fmt.Errorf("%w; sort the rows with the oldest first, or name the column that tells sequences apart with Sequence (--sequence)", err)
-	case gaps == Fill:
+		return fmt.Errorf("%w; put the oldest row first with Sort (dbnkit sort), or name the column that tells sequences apart with Sequence (--sequence)", err)
+	case fills:
 		return t.fill(clocks)
-	case err != nil && gaps == "":
-		return fmt.Errorf("%w; Gaps(\"fill\") (--gaps fill) takes the missing times as unobserved steps, and Gaps(\"ignore\") takes the rows as consecutive steps", err)
+	case !mustBeEven:
+		return nil
+	case err != nil:
+		return fmt.Errorf(`%w; Gaps("fill") (--gaps fill) takes the missing times as unobserved steps, Gaps("ignore") takes the rows as consecutive steps, and Step (--step) rounds the times`, err)
+	case rules.continued:
+		t.settleEven(clocks)
 	}
 	return nil
+}
+
+func (r Rules) adviceOnRepeats() string {
+	switch {
+	case r.Step.given():
+		return fmt.Sprintf(", once both are rounded to the step %v", r.Step)
+	case r.Irregular && r.Gaps == "":
+		return "; if these are readings of one moment, Simultaneous (--simultaneous) says so"
+	}
+	return ""
+}
+
+// settleEven notes the gap on each clock, for the later pieces of a stream to keep to.
+func (t *Timeline) settleEven(clocks []*clock) {
+	if t.Steps() == t.Sequences() {
+		return // there is no gap
+	}
+	const uneven = -1
+	even := t.settled.Even
+	if clocks[0].kind == elapsedTime {
+		even[calendarMonths] = uneven
+	}
+	for _, c := range clocks {
+		spacing, err := t.spacing, error(nil)
+		if c != t.clock {
+			spacing, err = t.spacingOn(t.Time, c)
+		}
+		if err != nil {
+			even[c.kind] = uneven
+		} else if even[c.kind] == 0 {
+			even[c.kind] = spacing[0]
+		}
+	}
+	t.settled.Even = even
 }
 
 // steadyCount is the fast way for the usual time column. It returns the one gap
@@ -72,7 +116,7 @@ func (t *Timeline) steadyCount() int {
 	return gap
 }
 
-// measure adopts the first clock on which every sequence is even. Failing that
+// measure adopts the first clock on which all gaps are equal. Failing that
 // it adopts the first clock, and returns what is wrong on it.
 func (t *Timeline) measure(column *frame.Column, clocks []*clock) error {
 	spacing, first := t.spacingOn(column, clocks[0])
@@ -96,7 +140,7 @@ func (t *Timeline) spacingOn(column *frame.Column, c *clock) ([]float64, error) 
 	}
 	spacing := make([]float64, t.Sequences())
 	var uneven error
-	shared, agreed := math.NaN(), true
+	shared := t.settled.Even[c.kind] // the step of the whole table, or 0 until a sequence shows it
 	for sequence := range spacing {
 		first, end := t.Bounds[sequence], t.Bounds[sequence+1]
 		spacing[sequence] = math.NaN()
@@ -106,11 +150,11 @@ func (t *Timeline) spacingOn(column *frame.Column, c *clock) ([]float64, error) 
 		usual, even := c.between(t.Row(first), t.Row(first+1)), true
 		for step := first + 1; step < end; step++ {
 			switch gap := c.between(t.Row(step-1), t.Row(step)); {
-			case gap == 0:
+			case gap == 0 && !t.simultaneous:
 				return nil, fault(step, errRepeats, "")
 			case gap < 0:
 				return nil, fault(step, errBackwards, "")
-			case gap != usual && math.Abs(gap-usual) > c.slack(usual):
+			case gap == 0 || gap != usual && math.Abs(gap-usual) > c.slack(usual):
 				even = false
 				if uneven == nil {
 					uneven = fault(step, errUneven, ", which is not the spacing of the rows before")
@@ -120,21 +164,23 @@ func (t *Timeline) spacingOn(column *frame.Column, c *clock) ([]float64, error) 
 		if even {
 			spacing[sequence] = c.between(t.Row(first), t.Row(end-1)) / float64(end-first-1)
 		}
-		agreed = agreed && even && !(math.Abs(usual-shared) > c.slack(usual))
-		shared = usual
+		shared = cmp.Or(shared, usual)
+		if uneven == nil && math.Abs(usual-shared) > c.slack(usual) {
+			uneven = fault(first+1, errUneven, ", which is not the spacing of the other sequences")
+		}
 	}
 	for sequence := range spacing {
-		if agreed && math.IsNaN(spacing[sequence]) {
+		if uneven == nil && shared > 0 && math.IsNaN(spacing[sequence]) {
 			spacing[sequence] = shared // a lone row goes on like the other sequences
 		}
 	}
 	return spacing, uneven
 }
 
-// fill inserts unobserved steps, taking the smallest gap as one step.
+// fill inserts unobserved steps, taking the given Step or else the smallest gap as one.
 func (t *Timeline) fill(clocks []*clock) error {
 	if t.settled.Step > 0 {
-		clocks = slices.DeleteFunc(clocks, func(c *clock) bool { return c.name != t.settled.Clock })
+		clocks = slices.DeleteFunc(clocks, func(c *clock) bool { return c.kind.String() != t.settled.Clock })
 	}
 	if len(clocks) == 0 {
 		return fmt.Errorf("column %q does not go on by %s like the earlier rows, so Gaps(\"fill\") cannot fill it", t.Time.Name, t.settled.Clock)
@@ -159,8 +205,8 @@ func (t *Timeline) fillOn(c *clock) error {
 			unit = min(unit, gaps[step])
 		}
 	}
-	if t.settled.Step > 0 {
-		unit = t.settled.Step
+	if given := cmp.Or(t.step.length(), t.settled.Step); given > 0 {
+		unit = given
 	} else if math.IsInf(unit, 1) {
 		return nil
 	}
@@ -168,7 +214,7 @@ func (t *Timeline) fillOn(c *clock) error {
 	for step, gap := range gaps {
 		gaps[step] = math.Round(gap / unit)
 		if unit <= 0 || gap > 0 && gaps[step] == 0 || math.Abs(gap-gaps[step]*unit) > gaps[step]*c.slack(unit) {
-			return t.Time.Fault(t.Row(step), "the gap before %s is no whole multiple of the smallest gap, so Gaps(\"fill\") cannot fill it", t.Time.Text(t.Row(step)))
+			return t.Time.Fault(t.Row(step), "the gap before %s is no whole multiple of the smallest gap, so Gaps(\"fill\") cannot fill it; Step (--step) rounds the times", t.Time.Text(t.Row(step)))
 		}
 		total += max(1, gaps[step])
 	}
@@ -189,7 +235,9 @@ func (t *Timeline) fillOn(c *clock) error {
 	t.Bounds = append(bounds, len(rows))
 	t.clock = c
 	t.spacing = slices.Repeat([]float64{unit}, len(bounds))
-	t.settled.Step, t.settled.Clock = unit, c.name
+	if !t.step.given() {
+		t.settled.Step, t.settled.Clock = unit, c.kind.String()
+	}
 	return nil
 }
 
@@ -211,7 +259,7 @@ func (t *Timeline) checkUnusedDates(f frame.Frame, used func(string) bool) error
 		}
 		if fault != nil {
 			return fmt.Errorf("%w, so the rows may not be consecutive steps. If they mix several sequences, name their column with Sequence (--sequence); "+
-				"if this column is the time, sort it oldest first and name it with Time (--time); if it does not matter, Ignore (--ignore) it", fault)
+				"if this column is the time, name it with Time (--time), after Sort (dbnkit sort) if the newest row is first; if it does not matter, Ignore (--ignore) it", fault)
 		}
 	}
 	return nil

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/go-gota/gota/series"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 )
@@ -24,6 +26,12 @@ const (
 // Rules are the user's choices; all may be empty.
 type Rules struct {
 	Sequence, Time, Gaps string
+	// Step rounds the times, and makes the steps without a row unobserved.
+	Step Step
+	// Simultaneous accepts rows with one time, if the rules are Irregular.
+	Simultaneous bool
+	// Literal has the ids that only look like missing values.
+	Literal []string
 	// Irregular accepts uneven times, for a model that uses dt.
 	Irregular bool
 	// Used reports whether a column is read as evidence, or was set aside by the user.
@@ -32,6 +40,33 @@ type Rules struct {
 	Taken func(column string) bool
 	// Settled is what the user, or an earlier piece of a stream, has decided.
 	Settled Settled
+
+	continued bool // more pieces may follow
+}
+
+// Identity is what a saved stream must be resumed with.
+func (r Rules) Identity() string {
+	if r.Step.given() {
+		return "step " + r.Step.String()
+	}
+	return r.Gaps
+}
+
+// check refuses rules that contradict each other, the model or the frame.
+func (r Rules) check(hasTime bool) error {
+	switch {
+	case !hasTime && r.Gaps != "":
+		return errors.New("option Gaps needs a time column; name one with Time (--time)")
+	case !hasTime && r.Step.given():
+		return errors.New("option Step needs a time column; name one with Time (--time)")
+	case !hasTime && r.Simultaneous:
+		return errors.New("option Simultaneous needs a time column; name one with Time (--time)")
+	case r.Step.given() && r.Gaps == Ignore:
+		return errors.New(`option Step fills the gaps, so it cannot go with Gaps("ignore")`)
+	case r.Simultaneous && (!r.Irregular || r.Gaps != "" || r.Step.given()):
+		return errors.New("option Simultaneous needs a model that uses dt, and neither Gaps nor Step: otherwise each row moves the model on by a step")
+	}
+	return nil
 }
 
 // Settled holds the readings of time that must not change within a stream.
@@ -41,6 +76,8 @@ type Settled struct {
 	// Step is the time of one step under Fill, on the named Clock.
 	Step  float64 `json:"step,omitempty"`
 	Clock string  `json:"clock,omitempty"`
+	// Even has, for each kind of clock, the one gap between all rows so far: 0 if there was none yet, and negative if they differ.
+	Even [clockKinds]float64 `json:"even,omitzero"`
 }
 
 // Settled returns what is decided after this frame.
@@ -57,39 +94,54 @@ type Timeline struct {
 	// Ahead is the number of steps that Extend put after each sequence.
 	Ahead int
 
-	numbered    *frame.Column // any column, to number rows by
-	settled     Settled
-	consecutive bool // the user asked for rows to count as equal steps
-	clock       *clock
-	spacing     []float64 // of each sequence, on the clock; NaN if uneven or unknown
+	numbered     *frame.Column // any column, to number rows by
+	settled      Settled
+	literal      []string
+	step         Step
+	simultaneous bool
+	consecutive  bool // the user asked for rows to count as equal steps
+	clock        *clock
+	spacing      []float64 // of each sequence, on the clock; NaN if uneven or unknown
 }
 
 // New reads the sequence and time columns of f.
 func New(f frame.Frame, rules Rules) (*Timeline, error) {
-	if f.Rows() == 0 {
-		return nil, errors.New("the data has no rows")
-	}
-	t := &Timeline{Bounds: []int{0, f.Rows()}, numbered: &f[0], settled: rules.Settled}
-	var err error
-	if t.Sequence, t.Time, err = Keys(f, rules); err != nil {
+	t, err := Grouped(f, rules)
+	if err != nil {
 		return nil, err
 	}
-	if t.Sequence != nil {
-		if err := t.group(); err != nil {
-			return nil, err
-		}
+	if err := rules.check(t.Time != nil); err != nil {
+		return nil, err
 	}
 	if t.Time == nil {
-		if rules.Gaps != "" {
-			return nil, errors.New("option Gaps needs a time column; name one with Time (--time)")
-		}
 		return t, t.checkUnusedDates(f, rules.Used)
 	}
-	if rules.Irregular && rules.Gaps == "" {
-		return t, t.readTimes(Ignore)
-	}
+	t.step = rules.Step
+	t.simultaneous = rules.Simultaneous
 	t.consecutive = rules.Gaps == Ignore
-	return t, t.readTimes(rules.Gaps)
+	return t, t.readTimes(rules)
+}
+
+// Grouped is New without a look at the times.
+func Grouped(f frame.Frame, rules Rules) (*Timeline, error) {
+	t := &Timeline{}
+	return t, t.start(f, rules)
+}
+
+// start finds the key columns, and the rows of each sequence.
+func (t *Timeline) start(f frame.Frame, rules Rules) (err error) {
+	if f.Rows() == 0 {
+		return errors.New("the data has no rows")
+	}
+	*t = Timeline{Bounds: []int{0, f.Rows()}, numbered: &f[0], settled: rules.Settled, literal: rules.Literal}
+	t.Sequence, t.Time, err = Keys(f, rules)
+	if err != nil || t.Sequence == nil {
+		return err
+	}
+	if err := t.group(); err != nil {
+		return err
+	}
+	return t.checkIDs()
 }
 
 // Blank returns a timeline without rows, for simulation.
@@ -231,6 +283,9 @@ func (t *Timeline) FutureTimes() frame.Column {
 		}
 	}
 	times := t.Time.Take(lastRows)
+	if times.Kind == series.Int && t.step.number != math.Trunc(t.step.number) {
+		times = frame.NewFloats(times.Name, times.Len())
+	}
 	for i, offset := range offsets {
 		if math.IsNaN(offset) {
 			times.SetMissing(i)

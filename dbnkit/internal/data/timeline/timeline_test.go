@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/packed"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 )
 
@@ -17,6 +18,11 @@ func table(t testing.TB, text string) frame.Frame {
 		t.Fatal(err)
 	}
 	return f
+}
+
+func stepOf(text string) Rules {
+	step, _ := ParseStep(text)
+	return Rules{Step: step}
 }
 
 // describe gives the row of each step, each step's dt, and the next two times of each sequence.
@@ -37,6 +43,7 @@ func describe(line *Timeline, err error) string {
 
 func TestTimelines(t *testing.T) {
 	fill, ignore := Rules{Gaps: Fill}, Rules{Gaps: Ignore}
+	together := Rules{Irregular: true, Simultaneous: true}
 	for _, c := range []struct {
 		text  string
 		rules Rules
@@ -60,7 +67,13 @@ func TestTimelines(t *testing.T) {
 		{"t / 0.1 / 0.2 / 0.3", Rules{}, "next 0.4|0.5."},
 		{"t / 1700000000000000001 / 1700000000000000002", Rules{}, "next 1700000000000000003|1700000000000000004."},
 		{"t / 1", Rules{}, "next |."},
-		{"sequence,t / a,1 / b,5 / a,2 / b,7", Rules{}, "dt [NaN 1 NaN 2] next 3|4|9|11."},
+		{"sequence,t / a,1 / b,5 / a,2 / b,7", Rules{Irregular: true}, "dt [NaN 1 NaN 2] next 3|4|9|11."},
+		{"sequence,t / a,1 / b,5 / a,2 / b,7", Rules{}, "row 4: time is uneven: 7 follows 5 in row 2, which is not the spacing of the other sequences"},
+		{"sequence,t / a,1 / b,5 / a,2 / b,7", fill, "rows [0 2 1 -1 3]"},
+		{"sequence,t / a,2024-01-01 / a,2024-01-02 / b,2024-01-01 / b,2024-01-08", Rules{}, "other sequences"},
+		{"sequence,y / a,1 / NA,2 / b,3 / NA,4", Rules{}, `row 2: the sequence is missing; if "NA" is a true id`},
+		{"sequence,y / EU,1 / NA,2", Rules{Literal: []string{"NA"}}, "bounds [0 1 2]"},
+		{"id / 1.1 / 1.10", Rules{Sequence: "id"}, "bounds [0 1 2]"},
 		{"sequence,t / a,1 / a,3 / b,8", Rules{}, "next 5|7|10|12."},
 		{"t / 1 / 2 / 2", Rules{}, "row 3: time repeats: 2 follows 2 in row 2; if the rows belong to several sequences"},
 		{"t / 3 / 2 / 1", ignore, "row 2: time runs backwards"},
@@ -75,8 +88,8 @@ func TestTimelines(t *testing.T) {
 		{"t / 0 / 1 / 99999999999", fill, "the limit is"},
 		{"t / 1 / 2 / 4.5", Rules{Irregular: true}, "rows [0 1 2] dt [NaN 1 2.5] next |."},
 		{"y / 1", fill, "needs a time column"},
-		{"t / 4 / 8", Rules{Gaps: Fill, Settled: Settled{Step: 2, Clock: ownUnits}}, "rows [0 -1 1]"},
-		{"t / 4 / 5", Rules{Gaps: Fill, Settled: Settled{Step: 4, Clock: ownUnits}}, "no whole multiple"},
+		{"t / 4 / 8", Rules{Gaps: Fill, Settled: Settled{Step: 2, Clock: "numbers"}}, "rows [0 -1 1]"},
+		{"t / 4 / 5", Rules{Gaps: Fill, Settled: Settled{Step: 4, Clock: "numbers"}}, "no whole multiple"},
 
 		{"t / 2024-02-27 / 2024-02-28", Rules{}, "dt [NaN 1] next 2024-02-29|2024-03-01."},
 		{"t / 2024-01-01 / 2024-02-01 / 2024-03-01", Rules{}, "dt [NaN 31 29] next 2024-04-01|2024-05-01."},
@@ -89,7 +102,7 @@ func TestTimelines(t *testing.T) {
 		{"t / 2024-01-01 23:00 / 2024-01-02 / 2024-01-02 01:00", Rules{}, "dt [NaN 3600 3600] next 2024-01-02 02:00|"},
 		{"t / 2024-01-01T00:00:00.5Z / 2024-01-01T00:00:01Z", Rules{}, "dt [NaN 0.5] next 2024-01-01T00:00:01.5Z|"},
 		{"t / 2024-03-31T01:00:00+01:00 / 2024-03-31T03:00:00+02:00 / 2024-03-31T04:00:00+02:00", Rules{}, "dt [NaN 3600 3600]"},
-		{"t / 2024-03-30T12:00:00+01:00 / 2024-03-31T12:00:00+02:00 / 2024-04-01T12:00:00+02:00", Rules{}, "next 2024-04-02T12:00:00+02:00|"},
+		{"t / 2024-03-30T12:00:00+01:00 / 2024-03-31T12:00:00+02:00 / 2024-04-01T12:00:00+02:00", Rules{}, "dt [NaN 82800 86400] next 2024-04-02T12:00:00+02:00|"},
 		{"t / 09:58 / 09:59", Rules{}, "dt [NaN 60] next 10:00|10:01."},
 		{"t / 2024年1月31日 / 2024年2月1日", Rules{}, "next 2024年2月2日|"},
 		{"t / 31 Jan 2024 / 1 Feb 2024", Rules{}, "next 2 Feb 2024|"},
@@ -104,9 +117,42 @@ func TestTimelines(t *testing.T) {
 		{"t / 2023-02-27 / 2023-02-28 / 2023-02-29", Rules{}, `row 3: "2023-02-29" is not a time`},
 		{"t / monday / tuesday", Rules{}, `row 1: "monday" is not a time`},
 
+		{"t / 2024-03-01T00:00:00+01:00 / 2024-04-01T00:00:00+02:00", Rules{}, "dt [NaN 2674800] next 2024-05-01T00:00:00+02:00|"},
+
+		{"t / 2020Q3 / 2020Q4", Rules{}, "dt [NaN 92] next 2021Q1|2021Q2."},
+		{"t / 2020 Q1 / 2020 Q2 / 2020 Q4", fill, "rows [0 1 -1 2] dt [NaN 91 91 92] next 2021 Q1|"},
+		{"t / Q3 2020 / Q4 2020", Rules{}, "next Q1 2021|"},
+		{"t / 2020Q4 / 2020Q5", Rules{}, `row 2: "2020Q5" is not a time`},
+		{"t / 2020-W51 / 2020-W52", Rules{}, "dt [NaN 7] next 2020-W53|2021-W01."},
+		{"t / 2019-W52 / 2020-W01", Rules{}, "dt [NaN 7] next 2020-W02|"},
+		{"t / 2020-W52 / 2021-W01 / 2021-W02", Rules{}, "time is uneven"},
+		{"t / 2021-W05 / 2021-W09", Rules{}, "next 2021-W13|"},
+		{"t / 2021-W52 / 2021-W53", Rules{}, `row 2: "2021-W53" is not a time`},
+		{"t / 2020M11 / 2020M12", Rules{}, "next 2021M01|2021M02."},
+		{"t / 2020M9 / 2020M10", Rules{}, "next 2020M11|"},
+		{"t / Nov-68 / Dec-68 / Jan-69", Rules{}, "next Feb-69|Mar-69."},
+		{"t / Dec-99 / Jan-00", Rules{}, "next Feb-00|"},
+		{"when / Mar-20 / Feb-20", Rules{}, "time runs backwards"},
+
+		{"t / 2024-05-01 00:00:12 / 2024-05-01 00:59:51 / 2024-05-01 03:00:31", stepOf("1h"), "rows [0 1 -1 2] dt [NaN 3600 3600 3600] next 2024-05-01 04:00:00|"},
+		{"t / 2024-05-01 00:00:12 / 2024-05-01 00:10:00", stepOf("1h"), "time repeats: 2024-05-01 00:10:00 follows 2024-05-01 00:00:12 in row 1, once both are rounded"},
+		{"t / 2024-03-31T00:00:09+01:00 / 2024-04-01T00:00:02+02:00", stepOf("1d"), "rows [0 1] dt [NaN 82800] next 2024-04-02T00:00:00+02:00|"},
+		{"t / 2024-01-01 / 2024-02-01", stepOf("1d"), "bounds [0 32]"},
+		{"t / 0.11 / 0.19 / 0.42", stepOf("0.1"), "rows [0 1 -1 2] dt [NaN 0.1 0.1 0.1] next 0.5|0.6."},
+		{"t / 1 / 2", stepOf("0.5"), "rows [0 -1 1] dt [NaN 0.5 0.5] next 2.5|3."},
+		{"t / 1700000003 / 1700000098", stepOf("100"), "next 1700000200|"},
+		{"t / 7", stepOf("5"), "next 10|15."},
+		{"t / 1 / 2", stepOf("1h"), "holds numbers"},
+		{"t / 2024-01-01", stepOf("1"), "needs a unit"},
+		{"t / 0 / 1 / 1 / 3", together, "dt [NaN 1 0 2] next |."},
+		{"t / 1 / 1", together, "dt [NaN 0] next |."},
+		{"t / 1 / 1 / 0", together, "runs backwards"},
+		{"t / 0 / 1 / 1", Rules{Irregular: true}, "Simultaneous (--simultaneous)"},
+		{"t / 0 / 1 / 1", Rules{Simultaneous: true}, "needs a model that uses dt"},
+
 		{"day / 2024-01-01 / 2024-01-02", Rules{}, "next 3|4."},
 		{"day / 2024-01-02 / 2024-01-01", Rules{}, "time runs backwards"},
-		{"day / 2024-01-01 / 2024-01-01", Rules{}, "Sequence (--sequence); if this column is the time, sort it oldest first and name it with Time (--time); if it does not matter, Ignore"},
+		{"day / 2024-01-01 / 2024-01-01", Rules{}, "Sequence (--sequence); if this column is the time, name it with Time (--time), after Sort (dbnkit sort) if the newest row is first; if it does not matter, Ignore"},
 		{"day / 1/1/2024 / 1/2/2024 / 1/20/2024", Rules{}, "time is uneven"},
 		{"day / 2024-01-02 / 2024-01-01", Rules{Used: func(string) bool { return true }}, "next 3|4."},
 		{"t,day / 1,2024-01-02 / 2,2024-01-01", Rules{}, "next 3|4."},
@@ -121,10 +167,64 @@ func TestTimelines(t *testing.T) {
 func TestSettledCarriesOver(t *testing.T) {
 	for text, want := range map[string]Settled{
 		"t / 01/01/2024":              {},
-		"t / 01/12/2024 / 01/14/2024": {MonthFirst, 2 * 24 * 3600e9, "elapsed time"},
+		"t / 01/12/2024 / 01/14/2024": {Dates: MonthFirst, Step: 2 * 24 * 3600e9, Clock: "elapsed time"},
 	} {
 		if line, err := New(table(t, text), Rules{Gaps: Fill}); err != nil || line.Settled() != want {
 			t.Errorf("%s: got %+v, %v", text, line.Settled(), err)
+		}
+	}
+}
+
+// inPieces pushes a table one row at a time, and returns each step's dt.
+func inPieces(t *testing.T, text string, rules Rules) (dt []float64, err error) {
+	header, rows, _ := strings.Cut(text, " / ")
+	records := map[string][]byte{}
+	find := func(id string) (trail Trail) {
+		if records[id] != nil {
+			trail = ReadTrail(&packed.Reader{Bytes: records[id]})
+		}
+		return trail
+	}
+	var piece Piece
+	for row := range strings.SplitSeq(rows, " / ") {
+		if err := piece.Continue(table(t, header+" / "+row), rules, find); err != nil {
+			return nil, err
+		}
+		records[piece.IDs[0]] = piece.AppendTrail(nil, 0, TrailRows)
+		rules.Settled = piece.Settled()
+		dt = append(dt, piece.DT...)
+	}
+	return dt, nil
+}
+
+func TestStreamsReadTimesAsFramesDo(t *testing.T) {
+	for _, text := range []string{
+		"sequence,t / a,1 / a,2 / b,1 / b,3",
+		"sequence,t / a,1 / a,3 / b,2 / b,4 / c,0.5 / c,2.5",
+		"sequence,t / a,2024-01-01 / a,2024-02-01 / b,2024-02-01 / b,2024-03-01",
+		"sequence,t / a,2024-01-01 / a,2024-02-01 / b,2024-02-01 / b,2024-03-03",
+		"sequence,t / a,2024-01-01 / a,2024-01-02 / b,2024-02-01 / b,2024-03-01",
+		"sequence,t / a,2020Q1 / a,2020Q2 / b,2020Q1 / b,2020Q3",
+		"sequence,t / a,1 / NA,2",
+		"t / 202311 / 202312 / 202401 / 202402 / 202403 / 202404 / 202405",
+		"t / 2020-W52 / 2020-W53 / 2021-W01 / 2021-W02 / 2021-W03",
+		"t / 2024-03-30T00:00:00+01:00 / 2024-03-31T00:00:00+01:00 / 2024-04-01T00:00:00+02:00 / 2024-04-02T00:00:00+02:00",
+		"t / 2024-05-01 00:00:12 / 2024-05-01 02:00:09 / 2024-05-01 02:59:31",
+		"t / 0 / 1 / 1 / 1 / 1 / 4",
+	} {
+		rounded := stepOf("1h")
+		rounded.Irregular = true
+		for _, rules := range []Rules{{}, {Irregular: true}, {Irregular: true, Simultaneous: true}, rounded} {
+			if rules.Step.given() && strings.Contains(text, "202311") {
+				continue // whole numbers are months only once they span years
+			}
+			whole, err := New(table(t, text), rules)
+			dt, streamErr := inPieces(t, text, rules)
+			if (err == nil) != (streamErr == nil) {
+				t.Errorf("%s with %+v: the frame gives %v, and the stream %v", text, rules, err, streamErr)
+			} else if err == nil && rules.Irregular && !strings.Contains(text, "202311") && fmt.Sprint(dt) != fmt.Sprint(whole.Elapsed()) {
+				t.Errorf("%s with %+v: dt is %v, and in the stream %v", text, rules, whole.Elapsed(), dt)
+			}
 		}
 	}
 }
