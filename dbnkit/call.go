@@ -72,7 +72,9 @@ func begin(name string, kind callKind, options []Option, body func(*call) error)
 }
 
 // place words an error at a step with its sequence and row.
-func (c *call) place(err error) error { return evidence.Locate(err, c.line.Place) }
+func (c *call) place(err error) error {
+	return evidence.Locate(bind.ExplainImpossible(err, c.net, c.data), c.line.Place)
+}
 
 // answer is perform for the verbs that return one frame.
 func answer(name string, kind callKind, m *Model, options []Option, body func(*call) (frame.Frame, error)) (dataframe.DataFrame, error) {

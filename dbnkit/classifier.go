@@ -46,18 +46,8 @@ type Class struct {
 func FitClassifier(m *Model, obs dataframe.DataFrame, column string, options ...Option) (*Classifier, error) {
 	k := classify.Classifier{Column: column}
 	err := perform("FitClassifier", forData|forFit, m, options, func(c *call) error {
-		if err := c.listStates(obs); err != nil {
-			return err
-		}
-		sequence, _, err := timeline.Keys(c.input, c.time)
+		err := c.readCases(obs, &k)
 		if err != nil {
-			return err
-		}
-		k.ByRow = sequence == nil
-		if k.ByRow && c.net.MaxLag > 0 {
-			return errors.New("the model spans several steps, and the data has no sequence column to tell the cases apart; name it with Sequence (--sequence)")
-		}
-		if err := c.read(obs, k.Align, 0); err != nil {
 			return err
 		}
 		k.Classes, err = c.cases().Train(column)
@@ -69,8 +59,39 @@ func FitClassifier(m *Model, obs dataframe.DataFrame, column string, options ...
 	return publish(&k), nil
 }
 
+// CrossValidate returns what [Classifier.Classify] does, and a column "fold". Each case is judged
+// by a classifier that [FitClassifier] makes from the other folds. The cases of each class are
+// dealt to the folds at random. [Evaluate] measures the result.
+//
+// Options: [Context], [Folds], [Progress], [Seed], and the [Option] values for data, inference and
+// fitting.
+func CrossValidate(m *Model, obs dataframe.DataFrame, column string, options ...Option) (dataframe.DataFrame, error) {
+	return answer("CrossValidate", forData|forFit|forFolds, m, options, func(c *call) (frame.Frame, error) {
+		if err := c.readCases(obs, &classify.Classifier{Column: column}); err != nil {
+			return nil, err
+		}
+		return c.cases().CrossValidate(column, c.folds)
+	})
+}
+
+// readCases reads training data, and tells k whether each row is a case.
+func (c *call) readCases(obs dataframe.DataFrame, k *classify.Classifier) error {
+	if err := c.listStates(obs); err != nil {
+		return err
+	}
+	sequence, _, err := timeline.Keys(c.input, c.time)
+	if err != nil {
+		return err
+	}
+	k.ByRow = sequence == nil
+	if k.ByRow && c.net.MaxLag > 0 {
+		return errors.New("the model spans several steps, and the data has no sequence column to tell the cases apart; name it with Sequence (--sequence)")
+	}
+	return c.read(obs, k.Align, 0)
+}
+
 func (c *call) cases() classify.Cases {
-	return classify.Cases{Parts: c.parts(), Input: c.input, Line: c.line}
+	return classify.Cases{Parts: c.parts(), Input: c.input, Line: c.line, Literal: c.columns.Literal}
 }
 
 func publish(k *classify.Classifier) *Classifier {

@@ -1,6 +1,10 @@
 package dbnkit
 
-import "github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+import (
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+)
 
 // Column reads a node, a component of a vector or an input from a column of
 // another name. For a discrete node it also covers "column=state". Results keep
@@ -30,5 +34,28 @@ func Alias(node, spelling, state string) Option {
 // Dates says whether a date such as 01/02/2024 is "day-first" or "month-first".
 // It is needed only if no row settles that.
 func Dates(order string) Option {
-	return option("Dates", forTimes|forData, func(s *settings) { s.time.Settled.Dates = order }).among(order, timeline.DayFirst, timeline.MonthFirst)
+	return option("Dates", forTimes|forKeys|forData, func(s *settings) { s.time.Settled.Dates = order }).among(order, timeline.DayFirst, timeline.MonthFirst)
+}
+
+// Step rounds the times to multiples of a length, such as "1h", and makes the steps without a
+// row unobserved. The units are w, d, h, m, s, ms, us and ns. If the times are numbers, so is
+// the length. Results keep the times as they were given.
+func Step(length string) Option {
+	step, err := timeline.ParseStep(length)
+	return option("Step", forColumns|forLags, func(s *settings) { s.time.Step = step }).requiring(err == nil, "%v", err)
+}
+
+// Simultaneous reads rows with one time as readings of one moment, under a model that uses dt.
+// Without it they are refused, since they may be several machines in one log.
+func Simultaneous() Option {
+	return option("Simultaneous", forColumns|forLags, func(s *settings) { s.time.Simultaneous = true })
+}
+
+// Literal names texts, such as "None" or "NA", that look like missing values and are
+// states, classes or ids of sequences. A model's declared states need no such word.
+func Literal(texts ...string) Option {
+	return option("Literal", forColumns|forKeys|forClasses, func(s *settings) {
+		s.columns.Literal = append(s.columns.Literal, texts...)
+		s.time.Literal = s.columns.Literal
+	}).requiring(!slices.Contains(texts, ""), "an empty cell is always missing")
 }

@@ -18,10 +18,10 @@ type Candidate struct {
 	Model *Model
 }
 
-// Folds sets how many parts of the data [Compare] holds out in turn; the default
-// is 5. With 0 it holds out none, and fits each model just once.
+// Folds sets how many parts of the data [Compare] or [CrossValidate] holds out in turn; the
+// default is 5. With 0 Compare holds out none, and fits each model just once.
 func Folds(k int) Option {
-	return option("Folds", forChoice, func(s *settings) { s.folds = k }).
+	return option("Folds", forChoice|forFolds, func(s *settings) { s.folds = k }).
 		requiring(k >= 0 && k <= maxFolds, "the number must be from 0 to %d, not %d", maxFolds, k)
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-gota/gota/dataframe"
@@ -13,17 +15,20 @@ import (
 )
 
 // ReadCSV reads a table as people save it: with commas, semicolons or tabs;
-// decimal points or commas; UTF-8 or UTF-16; gzipped or not; perhaps below a
-// title. Where a file can be read two ways, the error names the option that
+// decimal points or commas; UTF-8, UTF-16 or an [Encoding]; gzipped or not; perhaps
+// below a title. Where a file can be read two ways, the error names the option that
 // settles it: [Separator], [Decimal], [HeaderLine] or [EmptyRows]. It also takes
 // [Missing] and [AsText], and [Sequence] and [Time], which mark the key columns.
 //
 // A column is Int or Float where that loses nothing, and otherwise String, so an
-// id such as 007 stays text. An empty cell, NA, NaN, N/A, null and the like are
+// id such as 007, or 1.10 beside 1.1, stays text. An empty cell, NA, NaN, N/A, null and the like are
 // missing values, unless a model declares them as labels.
 //
 // Options: [Seed], and the [Option] values for files.
 func ReadCSV(path string, options ...Option) (dataframe.DataFrame, error) {
+	if err := checkTextName(path); err != nil {
+		return deliver(nil, err)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return deliver(nil, err)
@@ -34,6 +39,13 @@ func ReadCSV(path string, options ...Option) (dataframe.DataFrame, error) {
 		return deliver(nil, fmt.Errorf("%s: %w", path, err))
 	}
 	return df, nil
+}
+
+func checkTextName(path string) error {
+	if slices.Contains([]string{".parquet", ".xlsx"}, strings.ToLower(filepath.Ext(path))) {
+		return fmt.Errorf("%s is not named as a CSV file; package github.com/dbnkit/dbn/dbnkit/tables reads Parquet and xlsx, and writes Parquet", path)
+	}
+	return nil
 }
 
 // ParseCSV is [ReadCSV] from a reader.
@@ -52,8 +64,14 @@ func dialectOf(options []Option) (frame.Dialect, error) {
 	if err != nil {
 		return frame.Dialect{}, err
 	}
-	s.columns.File.Sequence, s.columns.File.Time = s.time.Sequence, s.time.Time
-	return s.columns.File, nil
+	return s.dialect(), nil
+}
+
+func (s *settings) dialect() frame.Dialect {
+	dialect := s.columns.File
+	dialect.Sequence = s.time.Sequence
+	dialect.Time = s.time.Time
+	return dialect
 }
 
 // CSVReader reads a table of any length in pieces, in constant memory.
@@ -85,6 +103,9 @@ func (r *CSVReader) Next() (dataframe.DataFrame, error) {
 // a leading apostrophe, which [ReadCSV] removes. A path that ends in .gz is
 // gzipped. If it fails, a file that was at path stays whole.
 func WriteCSV(path string, df dataframe.DataFrame) error {
+	if err := checkTextName(path); err != nil {
+		return err
+	}
 	return frame.WriteFile(path, func(w io.Writer) error { return PrintCSV(w, df) })
 }
 
@@ -121,16 +142,23 @@ func (w *CSVWriter) Write(df dataframe.DataFrame) error {
 
 func writeFile(path string, text []byte) error { return atomicfile.WriteBytes(path, text, 0o666) }
 
-// Separator gives the character between a file's cells: ",", ";", "\t" or "|".
+// Separator gives the character between a file's cells: ",", ";", "\t", "|" or " ".
 // By default the first lines show it.
 func Separator(character string) Option {
-	character = strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(character)
-	return option("Separator", forFile, func(s *settings) { s.columns.File.Separator = character[0] }).among(character, ",", ";", "\t", "|")
+	character = strings.NewReplacer("space", " ", "tab", "\t", `\t`, "\t").Replace(character)
+	return option("Separator", forFile, func(s *settings) { s.columns.File.Separator = character[0] }).among(character, ",", ";", "\t", "|", " ")
 }
 
 // Decimal gives a file's decimal mark, "." or ",". The other may set thousands apart.
 func Decimal(mark string) Option {
 	return option("Decimal", forFile, func(s *settings) { s.columns.File.Decimal = mark[0] }).among(mark, ".", ",")
+}
+
+// Encoding names a file's text encoding as the WHATWG Encoding Standard does, such as "gbk",
+// "shift_jis" or "windows-1252". The default is UTF-8. A byte-order mark overrules it.
+func Encoding(name string) Option {
+	encoding, err := frame.FindEncoding(name)
+	return option("Encoding", forFile, func(s *settings) { s.columns.File.Encoding = encoding }).requiring(err == nil, "%v", err)
 }
 
 // HeaderLine gives the line of a file, counted from 1, that names the columns.
@@ -141,18 +169,18 @@ func HeaderLine(n int) Option {
 
 // EmptyRows says whether a file's lines without values are unobserved steps
 // ("missing") or only spacing ("skip"). By default a blank line is spacing, and a
-// line of bare separators is a step unless the table has times or sequences. In
-// a file of one column a blank line could be either, and is refused.
+// line of bare separators is a step unless the table has times or sequences, or no
+// row follows it. In a file of one column a blank line could be either, and is refused.
 func EmptyRows(rule string) Option {
 	return option("EmptyRows", forFile, func(s *settings) { s.columns.File.EmptyRows = rule }).among(rule, frame.MissingEmpty, frame.SkipEmpty)
 }
 
 // Missing names further texts that mean a missing value in a file, such as "-999".
 func Missing(texts ...string) Option {
-	return option("Missing", forFile, func(s *settings) { s.columns.File.Missing = append(s.columns.File.Missing, texts...) })
+	return option("Missing", forFile|forCells, func(s *settings) { s.columns.File.Missing = append(s.columns.File.Missing, texts...) })
 }
 
 // AsText reads columns of a file as text, even if they look like numbers.
 func AsText(columns ...string) Option {
-	return option("AsText", forFile, func(s *settings) { s.columns.File.AsText = append(s.columns.File.AsText, columns...) })
+	return option("AsText", forFile|forCells, func(s *settings) { s.columns.File.AsText = append(s.columns.File.AsText, columns...) })
 }

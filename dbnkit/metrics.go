@@ -27,15 +27,20 @@ type Metrics struct {
 // Evaluate measures a result of [Classifier.Classify] against its column of true
 // classes. Any frame with that column and "predicted" will do; AUC needs the
 // "truth=label" columns too. Cases without a true class are left out.
-func Evaluate(cases dataframe.DataFrame, truth string) (Metrics, error) {
+//
+// Options: [Literal], [Seed].
+func Evaluate(cases dataframe.DataFrame, truth string, options ...Option) (Metrics, error) {
 	var m classify.Metrics
-	f, err := view(cases, "the cases")
-	if err == nil {
-		m, err = classify.Evaluate(f, truth)
-	}
+	err := begin("Evaluate", forClasses, options, func(c *call) error {
+		f, err := view(cases, "the cases")
+		if err == nil {
+			m, err = classify.Evaluate(f, truth, c.columns.Literal)
+		}
+		return err
+	})
 	if err != nil {
-		failed := dataframe.DataFrame{Err: fmt.Errorf("Evaluate: %w", err)}
-		return Metrics{Summary: failed, Classes: failed, Confusion: failed, Err: failed.Err}, failed.Err
+		failed := dataframe.DataFrame{Err: err}
+		return Metrics{Summary: failed, Classes: failed, Confusion: failed, Err: err}, err
 	}
 	return Metrics{Accuracy: m.Accuracy, Summary: m.Summary.Gota(), Classes: m.Classes.Gota(), Confusion: m.Confusion.Gota()}, nil
 }

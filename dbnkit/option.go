@@ -28,12 +28,13 @@ import (
 // Each call's comment ends with the options that it takes. Those that many calls
 // share come in groups, for
 //
-//   - data: [Alias], [Column], [Dates], [Gaps], [Ignore], [Sequence], [Time].
+//   - data: [Alias], [Column], [Dates], [Gaps], [Ignore], [Literal], [Sequence], [Simultaneous],
+//     [Step], [Time].
 //   - inference: [Clusters], [Engine], [Labels], [Particles], [ResampleBelow], [Resampling],
 //     [Soft], [Sweeps].
 //   - fitting: [MaxIter], [Pseudocount], [Restarts], [Tol], [Using].
-//   - files: [AsText], [Decimal], [EmptyRows], [HeaderLine], [Missing], [Separator], [Sequence],
-//     [Time].
+//   - files: [AsText], [Decimal], [EmptyRows], [Encoding], [HeaderLine], [Missing], [Separator],
+//     [Sequence], [Time].
 type Option struct {
 	name  string
 	calls callKind
@@ -71,6 +72,11 @@ const (
 	forChoice
 	forStream
 	forFile
+	forCells // mends the cells of a frame
+	forKeys  // reads sequences and times, without a model
+	forLags  // and counts steps between them
+	forClasses
+	forFolds
 	forOnline
 
 	forData    = forColumns | forEngine

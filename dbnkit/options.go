@@ -56,25 +56,25 @@ func Labels(nodes ...string) Option {
 
 // Ignore leaves columns unread. A node's name stands for all its columns.
 func Ignore(columns ...string) Option {
-	return option("Ignore", forColumns, func(s *settings) { s.columns.Ignore = append(s.columns.Ignore, columns...) })
+	return option("Ignore", forColumns|forLags, func(s *settings) { s.columns.Ignore = append(s.columns.Ignore, columns...) })
 }
 
 // Sequence names the column whose values split the rows into independent
 // sequences. The default is "sequence", where present.
 func Sequence(column string) Option {
-	return option("Sequence", forColumns|forFile, func(s *settings) { s.time.Sequence = column }).requiring(column != "", "the name is empty")
+	return option("Sequence", forColumns|forFile|forCells|forKeys, func(s *settings) { s.time.Sequence = column }).requiring(column != "", "the name is empty")
 }
 
 // Time names the time column. The default is "t", where present.
 func Time(column string) Option {
-	return option("Time", forColumns|forFile, func(s *settings) { s.time.Time = column }).requiring(column != "", "the name is empty")
+	return option("Time", forColumns|forFile|forCells|forKeys, func(s *settings) { s.time.Time = column }).requiring(column != "", "the name is empty")
 }
 
 // Gaps accepts uneven times. With "fill" the smallest gap is one step, and the
 // missing times are unobserved steps. With "ignore" the rows are consecutive
 // steps, as trading days are.
 func Gaps(rule string) Option {
-	return option("Gaps", forColumns, func(s *settings) { s.time.Gaps = rule }).among(rule, timeline.Fill, timeline.Ignore)
+	return option("Gaps", forColumns|forLags, func(s *settings) { s.time.Gaps = rule }).among(rule, timeline.Fill, timeline.Ignore)
 }
 
 // Soft sets the meaning of "node=state" columns: "likelihood" (the default) or "jeffrey".

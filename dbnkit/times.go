@@ -1,13 +1,10 @@
 package dbnkit
 
 import (
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/go-gota/gota/dataframe"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
 )
 
@@ -16,17 +13,10 @@ import (
 //
 // Options: [Dates], [Seed].
 func ParseTimes(data dataframe.DataFrame, column string, options ...Option) (moments []time.Time, err error) {
-	err = begin("ParseTimes", forTimes, options, func(c *call) error {
-		f, err := view(data, "the data")
-		if err != nil {
-			return err
-		}
-		at := slices.Index(data.Names(), column)
-		if at < 0 {
-			return fmt.Errorf("there is no column %q %s", column, phrase.Choices(column, "columns", data.Names()))
-		}
-		if f.Rows() > 0 {
-			moments, err = timeline.Moments(&f[at], c.time.Settled.Dates)
+	err = onFrame("ParseTimes", forTimes, data, options, func(c *call) error {
+		times, err := c.input.Need(column)
+		if err == nil && times.Len() > 0 {
+			moments, err = timeline.Moments(times, c.time.Settled.Dates)
 		}
 		return err
 	})

@@ -50,16 +50,23 @@ func classifierCommands() []*cobra.Command {
 			return classifier.Classify(obs, j.options()...)
 		}),
 		command{
+			use: "cross-validate MODEL DATA --class COLUMN", short: "Classify each case by a classifier that was fitted without it",
+			long:     "The result is that of classify, with each case's fold; evaluate measures it.",
+			examples: []string{"cross-validate start.json train.csv --class speaker --folds 10 -o cases.csv"},
+			flags:    []flag{classFlag, option(integer, "folds", "number of parts to hold out in turn (default 5)", dbnkit.Folds)},
+			sections: onData(fitSection),
+		}.calling(with(&class, dbnkit.CrossValidate)),
+		command{
 			use: "evaluate CASES --class COLUMN", short: "Measure a result of classify: accuracy, precision, recall and AUC",
 			examples: []string{"evaluate cases.csv --class speaker --show confusion"},
-			flags:    []flag{classFlag, choice("show", "the `table` to print", &show, "summary", "classes", "confusion")},
+			flags:    []flag{classFlag, choice("show", "the `table` to print", &show, "summary", "classes", "confusion"), literalFlag},
 			sections: []section{fileSection},
 		}.printing(func(j *job) (dataframe.DataFrame, error) {
 			cases, err := j.data(j.args[0])
 			if err != nil {
 				return cases, err
 			}
-			metrics, err := dbnkit.Evaluate(cases, class)
+			metrics, err := dbnkit.Evaluate(cases, class, j.given...)
 			return map[string]dataframe.DataFrame{"summary": metrics.Summary, "classes": metrics.Classes, "confusion": metrics.Confusion}[show], err
 		}),
 	}

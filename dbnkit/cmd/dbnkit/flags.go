@@ -55,13 +55,21 @@ var (
 		progressFlag,
 	}}
 
-	rowFlags = []flag{
+	literalFlag = option(list, "literal", "`texts` such as None or NA that are labels or ids, not missing values", spread(dbnkit.Literal))
+
+	keyFlags = []flag{
 		keyFlag("sequence", "the `column` that tells sequences apart (default sequence)", dbnkit.Sequence),
 		keyFlag("time", "the time `column` (default t)", dbnkit.Time),
-		option(text, "gaps", "`rule` for uneven times: fill (unobserved steps) or ignore (consecutive steps)", dbnkit.Gaps),
 		option(text, "dates", "`order` of a date such as 01/02/2024: day-first or month-first", dbnkit.Dates),
-		option(list, "ignore", "`columns` to leave unread", spread(dbnkit.Ignore)),
+		literalFlag,
 	}
+
+	rowFlags = slices.Concat(keyFlags, []flag{
+		option(text, "gaps", "`rule` for uneven times: fill (unobserved steps) or ignore (consecutive steps)", dbnkit.Gaps),
+		option(text, "step", "round the times to this `length`, such as 1h; steps without a row are unobserved", dbnkit.Step),
+		toggle("simultaneous", "under a model that uses dt, rows with one time are readings of one moment", dbnkit.Simultaneous),
+		option(list, "ignore", "`columns` to leave unread", spread(dbnkit.Ignore)),
+	})
 
 	columnSection = section{"Columns", slices.Concat(rowFlags, []flag{
 		option(list, "labels", "hidden `nodes` whose columns are evidence", spread(dbnkit.Labels)),
@@ -74,8 +82,9 @@ var (
 		option(text, "soft", "`rule` for node=state columns: likelihood (default) or jeffrey", dbnkit.Soft),
 	})}
 
-	fileSection = section{"Reading CSV", []flag{
-		dialectFlag(text, "separator", "`character` between cells: , ; | or tab (default: as the first lines show)", dbnkit.Separator),
+	fileSection = section{"Reading tables", []flag{
+		dialectFlag(text, "encoding", "`name` of the text's encoding, such as gbk or windows-1252 (default utf-8)", dbnkit.Encoding),
+		dialectFlag(text, "separator", "`character` between cells: , ; | tab or space (default: as the first lines show)", dbnkit.Separator),
 		dialectFlag(text, "decimal", "decimal `mark`: . or , (default: as the numbers show)", dbnkit.Decimal),
 		dialectFlag(text, "empty-rows", "`rule` for lines without values: missing (unobserved steps) or skip", dbnkit.EmptyRows),
 		dialectFlag(list, "missing", "further `texts` that mean a missing value, such as -999", spread(dbnkit.Missing)),

@@ -207,9 +207,11 @@ func TestLongColumns(t *testing.T) {
 
 func TestStatesFromTheData(t *testing.T) {
 	for text, want := range map[string]string{
-		"Y / b / 10 / NA / 9 / None / a / N/A": "[9 10 None a b]", "y / 2 / None / 1": "[1 2]", "y / On / on": "differ only in letter case", "y / NA": "no labels", "z / 1": `no column "y"`,
+		"Y / b / 10 / NA / 9 / None / a / N/A": "[9 10 None a b]", "y / 2 / ? / 1": "[1 2]", "y / 2 / None / 1": "[1 2 None]",
+		"y / a / ?": `row 2: "?" may be a missing value or a label`, "y / 1.1 / 1.10 / 1.2": "[1.1 1.10 1.2]",
+		"y / On / on": "differ only in letter case", "y / NA": "no labels", "z / 1": `no column "y"`,
 	} {
-		net, err := ListStates(compiled(t, labelled("y").Observe()), table(t, text), Rules{})
+		net, err := ListStates(compiled(t, labelled("y").Observe()), table(t, text), Rules{Literal: []string{"None"}})
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = fmt.Sprint(net.Variables[0].States)

@@ -23,6 +23,8 @@ type Rules struct {
 	Columns map[string]string
 	// Aliases gives, for a node, the states that other spellings stand for.
 	Aliases map[string]map[string]string
+	// Literal has the texts that are labels although they look like missing values.
+	Literal []string
 	// File says how to read the columns from a file, in the calls that do.
 	File frame.Dialect
 }

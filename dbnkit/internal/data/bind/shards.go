@@ -32,7 +32,7 @@ func ListStatesOfShards(net *network.Network, n int, list func(i int) (*network.
 			labels = append(labels, shard.Variables[node].States...)
 		}
 		column := frame.Strings(v.Name, labels)
-		if declared.Nodes[node].States, err = Labels(&column); err != nil {
+		if declared.Nodes[node].States, err = Labels(&column, labels); err != nil {
 			return nil, err
 		}
 	}

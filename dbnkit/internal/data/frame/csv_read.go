@@ -42,12 +42,13 @@ type Dialect struct {
 	Sequence, Time     string
 }
 
-func (d Dialect) isSequence(name string) bool {
+// IsSequence reports whether a column holds the ids of sequences.
+func (d Dialect) IsSequence(name string) bool {
 	return SameName(name, "sequence") || SameName(name, d.Sequence)
 }
 
 func (d Dialect) isKey(name string) bool {
-	return d.isSequence(name) || name == "t" || SameName(name, d.Time)
+	return d.IsSequence(name) || name == "t" || SameName(name, d.Time)
 }
 
 // Reader reads a table from text, which may be gzipped. A

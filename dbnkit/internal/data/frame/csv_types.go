@@ -39,7 +39,7 @@ func newTable(r *Reader) *table {
 	t := &table{r, make([]draft, len(r.names))}
 	for i, name := range r.names {
 		c := &t.columns[i]
-		c.Name, c.ids = name, r.isSequence(name)
+		c.Name, c.ids = name, r.IsSequence(name)
 		if slices.Contains(r.AsText, name) {
 			c.form = asText
 		}

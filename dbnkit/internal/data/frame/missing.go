@@ -22,17 +22,6 @@ func CouldBeLabel(text string) bool {
 	return !slices.Contains(missingSpellings[:len(missingSpellings)-doubtfulSpellings], text)
 }
 
-// WithMissing returns the column without the cells that are spelled as one of texts.
-func (c *Column) WithMissing(texts []string) Column {
-	emptied := c.Take(nil)
-	for row := range c.Len() {
-		if slices.Contains(texts, c.Text(row)) {
-			emptied.SetMissing(row)
-		}
-	}
-	return emptied
-}
-
 // A missing number that was read from a file remembers its spelling, because a
 // model may declare "NA" as a label beside "1" and "2". Its value is one of
 // these plus its place in missingSpellings.

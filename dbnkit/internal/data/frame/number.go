@@ -212,6 +212,19 @@ func (c *Column) Number(row int) (float64, error) {
 	return math.NaN(), nil
 }
 
+// Numbers returns the Number of each row.
+func (c *Column) Numbers() ([]float64, error) {
+	numbers := make([]float64, c.Len())
+	for row := range numbers {
+		x, err := c.Number(row)
+		if err != nil {
+			return nil, err
+		}
+		numbers[row] = x
+	}
+	return numbers, nil
+}
+
 // ParseTruth reads true as 1 and false as 0, in any letter case.
 func ParseTruth(text string) (int, bool) {
 	if strings.EqualFold(text, "true") {

@@ -134,17 +134,11 @@ func countingClock(column *frame.Column) *clock {
 
 // readNumbers reads times that are numbers, none of which may be missing.
 func readNumbers(column *frame.Column) ([]float64, error) {
-	times := make([]float64, column.Len())
-	for row := range times {
-		var err error
-		if times[row], err = column.Number(row); err != nil {
-			return nil, err
-		}
-		if math.IsNaN(times[row]) {
-			return nil, column.Fault(row, missingTime)
-		}
+	times, err := column.Numbers()
+	if row := slices.IndexFunc(times, math.IsNaN); row >= 0 {
+		return nil, column.Fault(row, missingTime)
 	}
-	return times, nil
+	return times, err
 }
 
 func numericClock(column *frame.Column, step Step) ([]*clock, error) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -65,8 +64,8 @@ func (k *Classifier) Align(net *network.Network, input frame.Frame, columns bind
 		}
 		return bind.Align(net, input, columns, time)
 	}
-	if time.Sequence != "" || time.Time != "" || time.Gaps != "" {
-		return nil, nil, errors.New("each row is a case of its own, so options Sequence, Time and Gaps mean nothing")
+	if time.Sequence != "" || time.Time != "" || time.Identity() != "" || time.Simultaneous {
+		return nil, nil, errors.New("each row is a case of its own, so options Sequence, Time, Gaps, Step and Simultaneous mean nothing")
 	}
 	line, err := timeline.EachRow(input)
 	if err != nil {
@@ -81,6 +80,12 @@ type Cases struct {
 	assess.Parts
 	Input frame.Frame
 	Line  *timeline.Timeline
+	// Literal has the classes that only look like missing values.
+	Literal []string
+}
+
+func (c Cases) locate(err error) error {
+	return evidence.Locate(bind.ExplainImpossible(err, c.Net, c.Data), c.Line.Place)
 }
 
 // Train fits the network to the cases of each class that the named column holds.
@@ -92,9 +97,9 @@ func (c Cases) Train(column string) ([]Class, error) {
 	classes := make([]Class, len(labels))
 	c.Task.Stage("FitClassifier", len(labels))
 	return classes, task.Parallel(len(labels), func(i int) error {
-		fitted, err := c.Fit(c.Net, members[i]...)
+		fitted, err := c.Fit(c.Net, c.spans(members[i])...)
 		if err != nil {
-			return fmt.Errorf("class %q: %w", labels[i], evidence.Locate(err, c.Line.Place))
+			return fmt.Errorf("class %q: %w", labels[i], c.locate(err))
 		}
 		classes[i] = Class{labels[i], float64(len(members[i])) / float64(c.Data.Sequences()), fitted.Net, fitted.Run}
 		return c.Task.Advance(1)
@@ -103,7 +108,11 @@ func (c Cases) Train(column string) ([]Class, error) {
 
 // LogJoints returns log P(case, class) for each case, and advances the task by one.
 func (c Cases) LogJoints(class Class) ([]float64, error) {
-	logliks, err := c.scoreCases(0, c.Data.Sequences())
+	spans := make([]evidence.Span, c.Data.Sequences())
+	for i := range spans {
+		spans[i] = c.Data.Span(i)
+	}
+	logliks, err := c.scoreCases(c.Net, spans)
 	if err != nil {
 		return nil, err
 	}
@@ -112,22 +121,18 @@ func (c Cases) LogJoints(class Class) ([]float64, error) {
 }
 
 // scoreCases scores some sequences, and finds by halving those that are impossible.
-func (c Cases) scoreCases(first, end int) ([]float64, error) {
-	spans := make([]evidence.Span, end-first)
-	for i := range spans {
-		spans[i] = c.Data.Span(first + i)
-	}
-	logliks, err := c.Score(c.Net, spans...)
+func (c Cases) scoreCases(net *network.Network, spans []evidence.Span) ([]float64, error) {
+	logliks, err := c.Score(net, spans...)
 	if !errors.Is(err, evidence.ErrImpossible) {
 		return logliks, err
 	}
 	if len(spans) == 1 {
 		return []float64{math.Inf(-1)}, nil
 	}
-	if logliks, err = c.scoreCases(first, (first+end)/2); err != nil {
+	if logliks, err = c.scoreCases(net, spans[:len(spans)/2]); err != nil {
 		return nil, err
 	}
-	rest, err := c.scoreCases((first+end)/2, end)
+	rest, err := c.scoreCases(net, spans[len(spans)/2:])
 	return append(logliks, rest...), err
 }
 
@@ -173,10 +178,10 @@ func (c Cases) Verdicts(k *Classifier, logJoints [][]float64) (frame.Frame, erro
 const maxClasses = 10_000
 
 // classes returns the labels of a column, and the sequences that have each.
-func (c Cases) classes(name string) (labels []string, members [][]evidence.Span, err error) {
+func (c Cases) classes(name string) (labels []string, members [][]int, err error) {
 	column, err := c.Input.Need(name)
 	if err == nil {
-		labels, err = bind.Labels(column)
+		labels, err = bind.Labels(column, c.Literal)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -188,28 +193,19 @@ func (c Cases) classes(name string) (labels []string, members [][]evidence.Span,
 	for class, label := range labels {
 		index[label] = class
 	}
-	members = make([][]evidence.Span, len(labels))
+	members = make([][]int, len(labels))
 	for sequence := range c.Data.Sequences() {
 		row, err := c.classRow(column, sequence)
 		if err != nil {
 			return nil, nil, err
 		}
-		class, known := index[classAt(column, row)]
+		class, known := index[bind.LabelAt(column, row, c.Literal)]
 		if !known {
 			return nil, nil, column.Fault(row, "the class is missing")
 		}
-		members[class] = append(members[class], c.Data.Span(sequence))
+		members[class] = append(members[class], sequence)
 	}
 	return labels, members, nil
-}
-
-// classAt returns a cell's label, or "" if it is missing.
-func classAt(column *frame.Column, row int) string {
-	text := strings.TrimSpace(column.Text(row))
-	if !frame.CouldBeLabel(text) || column.Strings == nil && frame.IsMissing(text) {
-		return ""
-	}
-	return text
 }
 
 // classRow returns a row that has the sequence's class, if any has. The others may be empty.
@@ -220,7 +216,7 @@ func (c Cases) classRow(column *frame.Column, sequence int) (int, error) {
 		if row < 0 {
 			continue
 		}
-		switch text := classAt(column, row); {
+		switch text := bind.LabelAt(column, row, c.Literal); {
 		case text == class || text == "":
 		case class == "":
 			found, class = row, text

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -19,8 +20,8 @@ type Metrics struct {
 }
 
 // Evaluate measures a table of verdicts against its column of true classes. Its summary has macro averages.
-func Evaluate(f frame.Frame, truth string) (m Metrics, err error) {
-	labels, actual, guessed, err := readVerdicts(f, truth)
+func Evaluate(f frame.Frame, truth string, literal []string) (m Metrics, err error) {
+	labels, actual, guessed, err := readVerdicts(f, truth, literal)
 	if err != nil {
 		return m, err
 	}
@@ -72,21 +73,27 @@ func Evaluate(f frame.Frame, truth string) (m Metrics, err error) {
 }
 
 // readVerdicts numbers each row's true class, which is -1 if missing, and its predicted one.
-func readVerdicts(f frame.Frame, truth string) (labels []string, actual, guessed []int, err error) {
+func readVerdicts(f frame.Frame, truth string, literal []string) (labels []string, actual, guessed []int, err error) {
+	for _, name := range f.Names() {
+		if class, isClass := strings.CutPrefix(name, truth+"="); isClass {
+			literal = append(slices.Clip(literal), class)
+		}
+	}
 	both := frame.NewStrings(truth, 2*f.Rows())
+	both.Numbering = func(row int) int { return row % f.Rows() }
 	for i, name := range []string{truth, "predicted"} {
 		column, err := f.Need(name)
 		if err != nil {
 			return nil, nil, nil, err
 		}
 		for row := range f.Rows() {
-			both.Strings[i*f.Rows()+row].Value = classAt(column, row)
+			both.Strings[i*f.Rows()+row].Value = bind.LabelAt(column, row, literal)
 			if i > 0 && both.Text(f.Rows()+row) == "" {
 				return nil, nil, nil, column.Fault(row, "the prediction is missing")
 			}
 		}
 	}
-	if labels, err = bind.Labels(&both); err != nil {
+	if labels, err = bind.Labels(&both, literal); err != nil {
 		return nil, nil, nil, err
 	}
 	if len(labels) > maxClasses {

@@ -25,7 +25,7 @@ const (
 )
 
 // Nodes returns a network without arcs that has an observed node for each column.
-func Nodes(columns frame.Frame, numeric, categorical []string) (*network.Network, error) {
+func Nodes(columns frame.Frame, numeric, categorical, literal []string) (*network.Network, error) {
 	if columns.Rows() == 0 {
 		return nil, errors.New("the data has no rows, or no column to make a node of")
 	}
@@ -41,7 +41,7 @@ func Nodes(columns frame.Frame, numeric, categorical []string) (*network.Network
 			return fmt.Errorf("column %q has more than %d labels; if it is no node, name it with Time (--time), Sequence (--sequence) or Ignore (--ignore)", column.Name, MaxStates)
 		}
 		nodes[i].CPD.Kind = model.KindTable
-		nodes[i].States, err = bind.Labels(&distinct)
+		nodes[i].States, err = bind.Labels(&distinct, literal)
 		return err
 	})
 	if err != nil {
@@ -53,7 +53,9 @@ func Nodes(columns frame.Frame, numeric, categorical []string) (*network.Network
 // distinctCells returns each different cell once, stopping just past MaxStates.
 func distinctCells(column *frame.Column) frame.Column {
 	rows := slices.Concat(firstRows(column.Floats), firstRows(column.Ints), firstRows(column.Strings), firstRows(column.Bools))
-	return column.Take(append([]int{}, rows...))
+	distinct := column.Take(append([]int{}, rows...))
+	distinct.Numbering = func(i int) int { return rows[i] }
+	return distinct
 }
 
 func firstRows[T comparable](cells []frame.Cell[T]) []int {

@@ -40,7 +40,7 @@ func (r Request) Unconnected(input frame.Frame, chosen, ignored []string, keys t
 		isKey := sequence != nil && column.Name == sequence.Name || time != nil && column.Name == time.Name
 		return isKey || column.Name == "" || slices.Contains(ignored, column.Name) || chosen != nil && !slices.Contains(chosen, column.Name)
 	})
-	return Nodes(columns, r.Numeric, r.Categorical)
+	return Nodes(columns, r.Numeric, r.Categorical, keys.Literal)
 }
 
 // Problem is a request with its data.

@@ -320,3 +320,6 @@ func (f *Formula) CDF(c int, x []float64, value float64) (p float64) {
 	})
 	return p
 }
+
+// CheckValue refuses a value that is outside the law's range whatever the parents and named numbers.
+func (f LawFormula) CheckValue(y float64) error { return f.Law.CheckValue(y, f.args) }

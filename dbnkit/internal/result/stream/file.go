@@ -34,7 +34,7 @@ func (s *Stream) identity() (savedStream, error) {
 	if err != nil { // Go functions have no text
 		text = fmt.Append(nil, s.net.Describe(), " ", result.Parameters(s.net).Gota().Records())
 	}
-	options, err := json.Marshal([]any{s.window.Name, s.job.Settings, s.keep - 1, s.settings.Time.Gaps})
+	options, err := json.Marshal([]any{s.window.Name, s.job.Settings, s.keep - 1, s.settings.Time.Identity()})
 	return savedStream{Model: sha256.Sum256(text), Options: string(options)}, err
 }
 
@@ -145,7 +145,7 @@ func (s *Stream) restore(file *bufio.Reader) error {
 	case own.Model != saved.Model:
 		return errors.New("it was saved with another model")
 	case own.Options != saved.Options:
-		return fmt.Errorf("it was saved with other options: the engine, its settings, Lag and Gaps were %s, and are now %s", saved.Options, own.Options)
+		return fmt.Errorf("it was saved with other options: the engine, its settings, Lag, and Gaps or Step were %s, and are now %s", saved.Options, own.Options)
 	}
 	s.streamState = saved.State
 	for id, record := range s.sequences.records.All() {

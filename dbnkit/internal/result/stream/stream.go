@@ -117,7 +117,7 @@ func (s *Stream) advance(piece *timeline.Piece, data *evidence.Data, out *engine
 		err = finish()
 	}
 	if err != nil {
-		return evidence.Locate(err, piece.Place)
+		return evidence.Locate(bind.ExplainImpossible(err, s.job.Net, data), piece.Place)
 	}
 	s.commit(piece)
 	return nil
