@@ -23,7 +23,7 @@ func naiveBayes(columns ...string) *dbnkit.Model {
 
 func TestNaiveBayesWithLaplaceSmoothing(t *testing.T) {
 	train := csv("sky,wind,fault\nsun,low,None\nsun,high,None\nrain,low,None\nrain,high,leak\nsnow,high,leak\n")
-	k := must(dbnkit.FitClassifier(naiveBayes("sky", "wind"), train, "fault", dbnkit.Pseudocount(1)))
+	k := must(dbnkit.FitClassifier(naiveBayes("sky", "wind"), train, "fault", dbnkit.Pseudocount(1), dbnkit.Literal("None")))
 	cases := must(k.Classify(csv("sky,wind,fault\nsnow,low,leak\nsun,,None\n")))
 	for row, joint := range [][2]float64{{3. / 5 * 1 / 6 * 3 / 5, 2. / 5 * 2 / 5 * 1 / 4}, {3. / 5 * 3 / 6, 2. / 5 * 1 / 5}} {
 		near(t, "P(None)", cases.Col("fault=None").Float()[row], joint[0]/(joint[0]+joint[1]), 1e-12)

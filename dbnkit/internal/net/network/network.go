@@ -23,7 +23,7 @@ type Network struct {
 	// DT is the variable that holds the time since the previous step, or -1. It
 	// is an input, comes last, and exists only if the model uses it.
 	DT int
-	// MaxLag is the largest lag of any arc.
+	// MaxLag is the largest Lag of any node.
 	MaxLag    int
 	orders    [][]int // the last serves all later slices
 	keepsRows bool
