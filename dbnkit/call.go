@@ -10,6 +10,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -169,7 +170,7 @@ func (c *call) job(verb engine.Verb) *engine.Job {
 		Predicts: c.line != nil && c.line.Ahead > 0 || c.explained == "predict"}
 }
 
-func (c *call) open(verb engine.Verb) (engine.Engine, error) { return plan.Open(c.job(verb), c.engine) }
+func (c *call) open(verb engine.Verb) (driver.Runner, error) { return plan.Open(c.job(verb), c.engine) }
 
 // reported returns the nodes that the result shows; see result.Reported.
 func (c *call) reported(withObserved bool) ([]int, error) {

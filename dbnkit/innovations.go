@@ -8,6 +8,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
@@ -38,11 +39,7 @@ func Innovations(m *Model, obs dataframe.DataFrame, options ...Option) (datafram
 	})
 }
 
-type innovator interface {
-	Innovations(out *engine.Output) error
-}
-
-func (c *call) prepareInnovations(obs dataframe.DataFrame) (innovator, []int, error) {
+func (c *call) prepareInnovations(obs dataframe.DataFrame) (*driver.Run, []int, error) {
 	nodes, err := c.reported(true)
 	if err != nil {
 		return nil, nil, err
@@ -58,14 +55,8 @@ func (c *call) prepareInnovations(obs dataframe.DataFrame) (innovator, []int, er
 	if err := c.observe(obs, 0); err != nil {
 		return nil, nil, err
 	}
-	if c.engine == plan.Auto {
-		c.engine = "kalman"
-	}
-	opened, err := c.open(engine.Filter)
-	if run, ok := opened.(innovator); ok || err != nil {
-		return run, nodes, err
-	}
-	return nil, nil, fmt.Errorf("engine %q has no innovations; \"kalman\", \"ekf\" and \"ukf\" have", c.engine)
+	chosen, err := plan.Choose(c.job(engine.Innovations), c.engine)
+	return chosen.Run, nodes, err
 }
 
 // Whiteness tests whether the [Innovations] are free of autocorrelation up to the

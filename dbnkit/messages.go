@@ -26,26 +26,30 @@ func ForwardBackward(m *Model, obs dataframe.DataFrame, options ...Option) (data
 		if err := c.observe(obs, 0); err != nil {
 			return nil, err
 		}
-		messages, err := plan.Messages(c.job(engine.Score), c.engine)
+		chosen, err := plan.Choose(c.job(engine.Messages), c.engine)
+		if err != nil {
+			return nil, err
+		}
+		linking, err := chosen.Run.Interface()
 		if err != nil {
 			return nil, err
 		}
 		states := 1.0
-		for _, v := range messages.Interface {
+		for _, v := range linking {
 			states *= float64(len(c.net.Variables[v.Variable].States))
 		}
 		if most := min(query.MaxJointStates, result.MaxCells/2/c.input.Rows()); states > float64(most) {
 			return nil, fmt.Errorf("the unknowns that link one step to the next have %.3g joint states, each with two columns, and the limit for these rows is %d", states, most)
 		}
 		var columns frame.Frame
-		names := query.Combinations(c.net, messages.Interface)
+		names := query.Combinations(c.net, linking)
 		empty := slices.Repeat([]float64{math.NaN()}, c.input.Rows())
 		for _, variable := range []string{"logalpha", "logbeta"} {
 			for _, name := range names {
 				columns = append(columns, frame.Floats(variable+"("+name+")", empty))
 			}
 		}
-		err = messages.Run(func(step int, backward bool, logs []float64) {
+		err = chosen.Run.Messages(func(step int, backward bool, logs []float64) {
 			row, own := c.line.Row(step), columns
 			if backward {
 				own = columns[len(names):]

@@ -28,7 +28,7 @@ func SamplePaths(m *Model, obs dataframe.DataFrame, draws int, options ...Option
 		once := result.Observed(c.line, c.input.Rows())
 		builder, out, err := result.Values(once.Repeated("draw", draws), c.net, nodes)
 		if err == nil {
-			err = opened.(engine.PathSampler).SamplePaths(once.Share(out, draws))
+			err = opened.SamplePaths(once.Share(out, draws))
 		}
 		if err != nil {
 			return nil, err
@@ -52,7 +52,7 @@ func JointPosterior(m *Model, obs dataframe.DataFrame, options ...Option) (dataf
 		}
 		list, err := result.NewPathList(c.line, c.net, nodes)
 		if err == nil {
-			err = opened.(engine.PathLister).ListPaths(nodes, list.Add)
+			err = opened.ListPaths(nodes, list.Add)
 		}
 		if err != nil {
 			return nil, err

@@ -11,7 +11,6 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/junction"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
@@ -40,7 +39,7 @@ func Stationary(m *Model, options ...Option) (dataframe.DataFrame, error) {
 		if err != nil {
 			return nil, err
 		}
-		err = junction.Stationary(c.job(engine.Filter), out)
+		err = plan.Stationary(c.job(engine.Filter), out)
 		if _, unsuited := errors.AsType[*engine.UnsuitedError](err); unsuited {
 			err = c.runUntilSettled(nodes, func(i int, row []float64) { out.Write(i, steps-1, steps, row, len(row)) })
 		}

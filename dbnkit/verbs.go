@@ -8,6 +8,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/timeline"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/simulate"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
@@ -22,7 +23,7 @@ import (
 // [Nodes], [Progress], [Quantiles], [Seed], and the [Option] values for data and inference.
 func Filter(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answer("Filter", forData|forMarginals|forRows|forNodes|forQuery|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
-		return c.marginals(obs, 0, engine.Filter, engine.Engine.Filter)
+		return c.marginals(obs, 0, engine.Filter, driver.Runner.Filter)
 	}))
 }
 
@@ -37,7 +38,7 @@ func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 		if c.summaries.lag != nil {
 			return c.smoothLagged(obs)
 		}
-		return c.marginals(obs, 0, engine.Smooth, engine.Engine.Smooth)
+		return c.marginals(obs, 0, engine.Smooth, driver.Runner.Smooth)
 	}))
 }
 
@@ -54,7 +55,7 @@ func Predict(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (d
 		if err := checkSteps(steps); err != nil {
 			return nil, err
 		}
-		return c.marginals(obs, steps, engine.Filter, engine.Engine.Filter)
+		return c.marginals(obs, steps, engine.Filter, driver.Runner.Filter)
 	}))
 }
 
@@ -65,7 +66,7 @@ func checkSteps(steps int) error {
 	return nil
 }
 
-func (c *call) marginals(obs dataframe.DataFrame, ahead int, verb engine.Verb, run func(engine.Engine, *engine.Output) error) (frame.Frame, error) {
+func (c *call) marginals(obs dataframe.DataFrame, ahead int, verb engine.Verb, run func(driver.Runner, *engine.Output) error) (frame.Frame, error) {
 	opened, nodes, err := c.prepare(obs, ahead, verb)
 	if err != nil {
 		return nil, err
@@ -90,7 +91,7 @@ func (c *call) beliefs(layout result.Layout, nodes []int) (*result.Builder, *eng
 }
 
 // prepare does what comes before a result is allocated.
-func (c *call) prepare(obs dataframe.DataFrame, ahead int, verb engine.Verb) (engine.Engine, []int, error) {
+func (c *call) prepare(obs dataframe.DataFrame, ahead int, verb engine.Verb) (driver.Runner, []int, error) {
 	nodes, err := c.reported(ahead > 0)
 	if err != nil {
 		return nil, nil, err

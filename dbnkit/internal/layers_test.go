@@ -71,3 +71,15 @@ func TestImportsPointDown(t *testing.T) {
 		}
 	})
 }
+
+// The packages of infer that are not engines.
+var sharedByEngines = []string{"engine", "driver", "plan", "stepping", "simulate", "factor", "points"}
+
+func TestOnlyThePlannerKnowsTheEngines(t *testing.T) {
+	eachImport(t, "..", func(file, path string) {
+		name, inInfer := strings.CutPrefix(path, library+"/internal/infer/")
+		if inInfer && !slices.Contains(sharedByEngines, name) && !strings.HasPrefix(file, "../internal/infer/") {
+			t.Errorf("%s imports the engine %s; ask the planner for a capability instead", file, name)
+		}
+	})
+}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -210,7 +209,7 @@ func (c *climb) tangent(space *free.Space, x []float64) (search.Func, error) {
 	if err != nil {
 		return nil, err
 	}
-	stats, _, err := c.expect(net, c.progress.Quiet(), new(engine.Engine))
+	stats, _, err := c.expect(net, c.progress.Quiet(), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -17,7 +17,7 @@ import (
 func (c *climb) em(net *network.Network, handOver bool) error {
 	const handOverAfter = 10
 	var notes []note
-	var warm engine.Engine
+	var warm plan.Choice
 	for {
 		iteration := len(c.Objectives)
 		c.stage()
@@ -61,7 +61,7 @@ func (c *climb) mStep(net *network.Network, stats network.Stats) (*network.Netwo
 }
 
 // evaluate runs the E-step, or only scores if no M-step will follow.
-func (c *climb) evaluate(net *network.Network, last bool, warm *engine.Engine) (network.Stats, float64, error) {
+func (c *climb) evaluate(net *network.Network, last bool, warm *plan.Choice) (network.Stats, float64, error) {
 	if last && c.way.exact && c.way.scores {
 		loglik, err := c.score(net, c.progress)
 		return nil, loglik, err

@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/particle"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/search"
@@ -50,9 +49,9 @@ func (c *climb) surveyNoisy() error {
 		}
 		switch late := surveyor.Near() || len(c.Objectives) > mostSteps/3; {
 		case c.choosesParticles() && late:
-			quick.Particles = quieten(&surveyor, quick.Particles, fewParticles, bearable)
+			quick.Particles = c.quieten(&surveyor, quick.Particles, fewParticles, bearable)
 		case c.choosesParticles():
-			quick.Particles = quieten(&surveyor, quick.Particles, fewestParticles, loud)
+			quick.Particles = c.quieten(&surveyor, quick.Particles, fewestParticles, loud)
 		case late || surveyor.Noise > 5*loud:
 			quick.Particles = c.Particles
 		}
@@ -83,13 +82,13 @@ func (c *climb) surveyNoisy() error {
 }
 
 // choosesParticles reports whether the number of particles is the survey's to choose.
-func (c *climb) choosesParticles() bool { return c.Particles == 0 && c.way.engine == "particle" }
+func (c *climb) choosesParticles() bool { return c.Particles == 0 && c.way.particles > 0 }
 
 // quieten returns the number of particles, from least up to the default, that
 // brings the surveyor's noise down to a level, and tells the surveyor what to expect.
-func quieten(s *search.Surveyor, present, least int, level float64) int {
+func (c *climb) quieten(s *search.Surveyor, present, least int, level float64) int {
 	wanted := float64(present) * s.Noise * s.Noise / (level * level)
-	next := max(present, least, int(min(wanted, particle.DefaultParticles)))
+	next := max(present, least, int(min(wanted, float64(c.way.particles))))
 	s.Noise *= math.Sqrt(float64(present) / float64(next))
 	return next
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -245,9 +246,9 @@ func believe(job *engine.Job, chosen plan.Choice, left []stretch) error {
 			}
 		})
 	}
-	verb, run := engine.Smooth, engine.Engine.Smooth
+	verb, run := engine.Smooth, driver.Runner.Smooth
 	if chosen.Exact && net.MaxLag == 1 { // the same at the last step, and quicker
-		verb, run = engine.Filter, engine.Engine.Filter
+		verb, run = engine.Filter, driver.Runner.Filter
 	}
 	asked := *job
 	asked.Verb = verb

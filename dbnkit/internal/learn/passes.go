@@ -20,10 +20,8 @@ type route struct {
 	expects, scores  bool
 	exact, noisy     bool
 	hiddenContinuous bool
+	particles        int // the default number, if the search may take fewer
 }
-
-// resumer is an iterative engine that can start from where another, on the same data, ended.
-type resumer interface{ Resume(previous engine.Engine) }
 
 // survey is the first pass: it counts the rows, routes each shard, and keeps a sample.
 func (p *problem) survey() error {
@@ -103,13 +101,19 @@ func (p *problem) route(data *evidence.Data) (route, error) {
 	}
 	r.expects = err == nil
 	if !r.scores || !r.expects && p.Method == EM {
-		if chosen, err = choose(engine.Fit, p.Engine); err != nil {
+		unscored := err
+		chosen, err = choose(engine.Fit, p.Engine)
+		if err != nil && !r.scores && p.Method != EM && !engine.IsUndeclared(unscored) {
+			return r, unscored // a likelihood would have been enough
+		} else if err != nil {
 			return r, err
 		}
 		r.scores, r.expects = false, true
 	}
-	noisy, ok := chosen.Engine.(interface{ Noisy() bool })
-	r.engine, r.exact, r.noisy = chosen.Name, chosen.Exact, ok && noisy.Noisy()
+	r.engine, r.exact, r.noisy = chosen.Name, chosen.Exact, chosen.Noisy
+	if !r.expects {
+		r.particles = chosen.Particles
+	}
 	return r, nil
 }
 
@@ -122,14 +126,14 @@ func (p *problem) overall() route {
 		all.exact = all.exact && r.exact
 		all.noisy, all.hiddenContinuous = all.noisy || r.noisy, all.hiddenContinuous || r.hiddenContinuous
 		if all.engine == "" {
-			all.engine = r.engine
+			all.engine, all.particles = r.engine, r.particles
 		}
 	}
 	return all
 }
 
 // expect is the E-step over all shards. If there is only one, warm carries an engine from call to call.
-func (p *problem) expect(net *network.Network, progress *task.Task, warm *engine.Engine) (network.Stats, float64, error) {
+func (p *problem) expect(net *network.Network, progress *task.Task, warm *plan.Choice) (network.Stats, float64, error) {
 	const mostHeld = 64 // statistics that wait to be merged in order
 	var total network.Stats
 	loglik := 0.0
@@ -157,17 +161,17 @@ func (p *problem) expect(net *network.Network, progress *task.Task, warm *engine
 	return total, loglik, nil
 }
 
-func (p *problem) expectShard(job *engine.Job, r route, warm *engine.Engine) (network.Stats, float64, error) {
+func (p *problem) expectShard(job *engine.Job, r route, warm *plan.Choice) (network.Stats, float64, error) {
 	if r.engine == "" {
 		return count(job)
 	}
-	opened, err := plan.Open(job, r.engine)
+	opened, err := plan.Choose(job, r.engine)
 	if err != nil {
 		return nil, 0, err
 	}
-	if resumable, ok := opened.(resumer); ok && warm != nil && p.shards.Count == 1 {
-		if *warm != nil {
-			resumable.Resume(*warm)
+	if warm != nil && opened.Run != nil && p.shards.Count == 1 {
+		if warm.Run != nil {
+			opened.Run.StartFrom(warm.Run)
 		}
 		*warm = opened
 	}

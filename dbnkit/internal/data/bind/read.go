@@ -18,6 +18,9 @@ const pieceCells = 1 << 15
 // Read copies the bound columns into evidence, a step at a time.
 func (b *Binding) Read(line *timeline.Timeline) (*evidence.Data, error) {
 	data := &evidence.Data{Bounds: line.Bounds, Series: make([]evidence.Series, len(b.sources))}
+	if line.Sequence != nil {
+		data.ID = func(sequence int) string { return line.Sequence.Text(line.FirstRow(sequence)) }
+	}
 	for i, s := range b.sources {
 		series := &data.Series[i]
 		var err error

@@ -18,6 +18,8 @@ type Data struct {
 	Bounds []int
 	// Series is indexed like the network's variables.
 	Series []Series
+	// ID, if set, returns the text that names a sequence in the user's table.
+	ID func(sequence int) string
 }
 
 // Series is the evidence on one variable. Its slices are nil if there is none.
@@ -37,6 +39,14 @@ func (d *Data) Steps() int { return d.Bounds[len(d.Bounds)-1] }
 
 // Sequences returns the number of sequences.
 func (d *Data) Sequences() int { return len(d.Bounds) - 1 }
+
+// Longest returns the number of steps in the longest sequence.
+func (d *Data) Longest() (steps int) {
+	for i, end := range d.Bounds[1:] {
+		steps = max(steps, end-d.Bounds[i])
+	}
+	return steps
+}
 
 // SequenceOf returns the sequence that holds a step.
 func SequenceOf(bounds []int, step int) int {

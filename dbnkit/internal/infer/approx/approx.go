@@ -10,57 +10,57 @@
 package approx
 
 import (
-	"math"
-	"slices"
-
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // tolerance is the change in any probability under which sweeps have converged.
 const tolerance = 1e-6
 
+// The four engines.
+var (
+	BoyenKoller = declare("bk", openBK, engine.Filter, engine.Score, engine.Stream)
+	Loopy       = declare("loopy", openLoopy, engine.Filter, engine.Score, engine.Stream)
+	MeanField   = declare("meanfield", openMeanField, engine.Score, engine.Decode)
+	Gibbs       = declare("gibbs", openGibbs, engine.Sample)
+)
+
+// declare returns an engine that predicts, smooths and fits, and has some more verbs.
+func declare(name string, open func(base) (engine.Engine, error), more ...engine.Verb) *engine.Method {
+	verbs := append(more, engine.Predict, engine.Smooth, engine.Fit)
+	return &engine.Method{Name: name, Verbs: verbs, ByName: verbs, NeedsRegressors: true, SumsInDecode: true, Iterative: true,
+		Open: func(job *engine.Job) ([]engine.Engine, error) {
+			g, err := factor.New(job)
+			if err != nil {
+				return nil, err
+			}
+			if !g.Steady() {
+				return nil, engine.Unsuited("an observed parent has gaps that Decode must sum over, which it cannot")
+			}
+			return engine.Whole(open(base{Graph: g}))
+		}}
+}
+
 // base is what the four engines share.
 type base struct {
 	*factor.Graph
-	method string
-	bytes  float64
+	method      string
+	bytes       float64
+	diagnostics []string
 }
 
-func (b base) Explain() (method string, bytes float64) { return b.method, b.bytes }
+func (b base) Describe() string { return b.method }
 
-func newBase(job *engine.Job, verbs ...engine.Verb) (base, error) {
-	if !slices.Contains(verbs, job.Verb) {
-		return base{}, lacks(job.Verb)
-	}
-	g, err := factor.New(job)
-	if err == nil && !g.Steady() {
-		err = engine.Unsuited("an observed parent has gaps that Decode must sum over, which it cannot")
-	}
-	return base{Graph: g, bytes: math.NaN()}, err
-}
-
-func (base) Decode(*engine.Output) ([]float64, error) {
-	return nil, lacks(engine.Decode)
-}
-
-func lacks(verb engine.Verb) error {
-	switch verb {
-	case engine.Sample:
-		return engine.Unsuited("it does not draw paths")
-	case engine.Stream:
-		return engine.Unsuited("it does not go step by step")
-	}
-	return engine.Unsuited("it has no %s", verb)
+func (b base) Profile() engine.Profile {
+	const nodeCost = 1000 // with the sweeps
+	return engine.Profile{StepCost: nodeCost * float64(len(b.Nodes)), Bytes: b.bytes, Diagnostics: b.diagnostics}
 }
 
 // slices returns the slice at each position in a sequence. The last serves all later ones.
 func (b base) slices() []*factor.Slice {
 	list := make([]*factor.Slice, 1+b.Net.MaxLag)
 	if b.Verb != engine.Stream {
-		list = list[:min(len(list), b.longest())]
+		list = list[:min(len(list), b.Data.Longest())]
 	}
 	for position := range list {
 		list[position] = b.At(position, position)
@@ -68,95 +68,38 @@ func (b base) slices() []*factor.Slice {
 	return list
 }
 
-func (b base) longest() (steps int) {
-	for i, end := range b.Data.Bounds[1:] {
-		steps = max(steps, end-b.Data.Bounds[i])
-	}
-	return steps
-}
-
 // keeps records the numbers that the engine holds for each step of a sequence, and refuses too many.
 func (b *base) keeps(perStep int) error {
-	b.bytes = 8 * float64(perStep) * float64(b.longest())
+	b.bytes = 8 * float64(perStep) * float64(b.Data.Longest())
 	if b.bytes > engine.MaxBytes {
-		return engine.TooLarge(b.bytes, "it keeps %d numbers for each of a sequence's %d steps", perStep, b.longest())
+		return engine.TooLarge(b.bytes, "it keeps %d numbers for each of a sequence's %d steps", perStep, b.Data.Longest())
 	}
 	return nil
 }
 
-// sink takes the posteriors of factors, as results or as statistics, for one goroutine.
+// sink is the part of a worker that the four engines share.
 type sink struct {
-	*factor.Reader
-	out   *engine.Output
-	stats network.Stats
+	factor.Sink
+	share *engine.Share
 }
 
-func (s *sink) wants(f *factor.Factor) bool {
-	if s.stats != nil {
-		return s.Learns(f)
-	}
-	return s.out != nil && f.Kind != factor.Evidence && slices.Contains(s.out.Nodes, f.Node)
-}
+func (b base) newSink() *sink { return &sink{Sink: factor.Sink{Reader: b.NewReader()}} }
 
-func (s *sink) take(f *factor.Factor, first, end int, posterior []float64) error {
-	if s.stats != nil {
-		return s.Accumulate(s.stats, f, first, end, posterior)
-	}
-	s.Report(s.out, slices.Index(s.out.Nodes, f.Node), f, first, end, posterior)
+func (s *sink) Begin(share *engine.Share) error {
+	s.Out, s.Stats, s.share = share.Out, share.Stats, share
 	return nil
 }
 
-// solveSequence answers one sequence, and returns its log-likelihood.
-type solveSequence func(sequence, first, end int) (float64, error)
+func (s *sink) Finish() error { return nil }
 
-// share spreads the sequences over the cores. The shares depend on the data alone,
-// so that their sums are the same on any machine.
-func (b base) share(out *engine.Output, learn bool, start func(*sink) solveSequence) ([]float64, network.Stats, error) {
-	const mostShares = 16
-	logliks := make([]float64, b.Data.Sequences())
-	stats := make([]network.Stats, min(mostShares, len(logliks)))
-	err := task.Parallel(len(stats), func(i int) (err error) {
-		if learn {
-			stats[i] = b.Net.NewStats()
-		}
-		solve := start(&sink{b.NewReader(), out, stats[i]})
-		for sequence := i * len(logliks) / len(stats); sequence < (i+1)*len(logliks)/len(stats) && err == nil; sequence++ {
-			logliks[sequence], err = solve(sequence, b.Data.Bounds[sequence], b.Data.Bounds[sequence+1])
-		}
-		return err
-	})
-	for _, more := range stats[1:] {
-		stats[0].Merge(more)
-	}
-	return logliks, stats[0], err
-}
+// convergence names the first diagnostics, which tell how an iteration ended.
+var convergence = []string{"converged", "sweeps"}
 
-// column is a diagnostic, or nil if nobody reads it.
-type column []float64
-
-func newColumn(out *engine.Output, name string) column {
-	if out == nil || out.Diagnostic == nil {
-		return nil
-	}
-	return out.Diagnostic(name)
-}
-
-func (c column) set(first, end int, value float64) {
-	for step := first; c != nil && step < end; step++ {
-		c[step] = value
-	}
-}
-
-// convergence is the columns that tell how an iteration ended.
-type convergence struct{ converged, sweeps column }
-
-func newConvergence(out *engine.Output) convergence {
-	return convergence{newColumn(out, "converged"), newColumn(out, "sweeps")}
-}
-
-func (c convergence) set(first, end int, converged bool, sweeps int) {
-	c.sweeps.set(first, end, float64(sweeps))
+func (s *sink) noteConvergence(first, end int, converged bool, sweeps int) {
+	flag := 0.0
 	if converged {
-		c.converged.set(first, end, 1)
+		flag = 1
 	}
+	s.share.Note(0, first, end, flag)
+	s.share.Note(1, first, end, float64(sweeps))
 }

@@ -8,11 +8,18 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
 	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
 )
 
-type opener = func(*engine.Job) (engine.Engine, error)
+var (
+	bk, loopy           = driver.Opener(BoyenKoller), driver.Opener(Loopy)
+	meanfield, sampling = driver.Opener(MeanField), driver.Opener(Gibbs)
+)
+
+type opener = func(*engine.Job) (driver.Runner, error)
 
 var shapes = []oracle.Shape{{}, {Extreme: true}, {Positive: true}}
 
@@ -25,7 +32,7 @@ func must[T any](value T, err error) T {
 
 // asOne puts all the discrete nodes in one cluster.
 func asOne(open opener) opener {
-	return func(job *engine.Job) (engine.Engine, error) {
+	return func(job *engine.Job) (driver.Runner, error) {
 		job.Clusters = [][]string{nil}
 		for _, v := range job.Net.Nodes() {
 			if v.Discrete() {
@@ -37,7 +44,7 @@ func asOne(open opener) opener {
 }
 
 func apart(open opener) opener {
-	return func(job *engine.Job) (engine.Engine, error) {
+	return func(job *engine.Job) (driver.Runner, error) {
 		job.Clusters = [][]string{}
 		return open(job)
 	}
@@ -52,10 +59,10 @@ func TestOneClusterIsExact(t *testing.T) {
 	refused := 0
 	for seed := range 240 {
 		c := oracle.Random(seed, shapes[seed%3])
-		if err := c.Check(asOne(OpenBK), 1e-9, engine.Filter, engine.Smooth, engine.Score, engine.Fit); err != nil {
+		if err := c.Check(asOne(bk), 1e-9, engine.Filter, engine.Smooth, engine.Score, engine.Fit); err != nil {
 			t.Fatalf("bk, seed %d: %v", seed, err)
 		}
-		err := errors.Join(c.Check(asOne(OpenMeanField), 1e-9, engine.Smooth, engine.Score, engine.Fit), c.Check(asOne(OpenGibbs), 1e-9, engine.Smooth))
+		err := errors.Join(c.Check(asOne(meanfield), 1e-9, engine.Smooth, engine.Score, engine.Fit), c.Check(asOne(sampling), 1e-9, engine.Smooth))
 		if unsuited(err) {
 			refused++
 		} else if err != nil {
@@ -69,13 +76,13 @@ func TestOneClusterIsExact(t *testing.T) {
 
 // isForest reports whether the unrolled factor graph has no loop.
 func isForest(c oracle.Case) bool {
-	b := must(newBase(c.Job(engine.Smooth), engine.Smooth))
+	b := base{Graph: must(factor.New(c.Job(engine.Smooth)))}
 	all, nodes := b.slices(), len(c.Net.Variables)
-	p := make(partition, nodes*b.longest())
+	p := make(partition, nodes*b.Data.Longest())
 	for i := range p {
 		p[i] = i
 	}
-	for position := range b.longest() {
+	for position := range b.Data.Longest() {
 		for _, f := range all[min(position, len(all)-1)].Factors {
 			for i := 1; i < len(f.Scope); i++ {
 				x, y := (position-f.Scope[0].Lag)*nodes+f.Scope[0].Variable, (position-f.Scope[i].Lag)*nodes+f.Scope[i].Variable
@@ -94,7 +101,7 @@ func TestLoopyIsExactWithoutLoops(t *testing.T) {
 	for seed := range 300 {
 		if c := oracle.Random(seed, shapes[2*(seed%2)]); isForest(c) {
 			forests++
-			if err := c.Check(apart(OpenLoopy), 1e-6, engine.Smooth, engine.Fit); err != nil {
+			if err := c.Check(apart(loopy), 1e-6, engine.Smooth, engine.Fit); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
 		}
@@ -110,7 +117,7 @@ func TestGibbsApproachesEnumeration(t *testing.T) {
 		job := c.Job(engine.Smooth)
 		job.Sweeps, job.Clusters = 1500, [][]string{}
 		out, got := c.Output(false)
-		e := must(OpenGibbs(job))
+		e := must(sampling(job))
 		if err := e.Smooth(out); err != nil {
 			t.Fatal(seed, err)
 		}
@@ -128,7 +135,7 @@ func TestMeanFieldBoundRisesAndHolds(t *testing.T) {
 		for _, sweeps := range []int{1, 2, 3, 100} {
 			job := c.Job(engine.Score)
 			job.Sweeps = sweeps
-			bound, exact := floats.Sum(must(must(apart(OpenMeanField)(job)).Score())), floats.Sum(c.Score())
+			bound, exact := floats.Sum(must(must(apart(meanfield)(job)).Score())), floats.Sum(c.Score())
 			if slack := 1e-9 * max(1, math.Abs(bound)); !(bound >= before-slack && bound <= exact+slack) {
 				t.Fatalf("seed %d: after %d sweeps the bound goes from %v to %v, and the likelihood is %v", seed, sweeps, before, bound, exact)
 			}
@@ -141,7 +148,7 @@ func TestMeanFieldBoundRisesAndHolds(t *testing.T) {
 func TestEveryEngineGivesDistributions(t *testing.T) {
 	for seed := range 200 {
 		c := oracle.Random(seed, shapes[seed%2])
-		for i, open := range []opener{OpenBK, apart(OpenBK), OpenLoopy, apart(OpenLoopy), OpenMeanField, OpenGibbs} {
+		for i, open := range []opener{bk, apart(bk), loopy, apart(loopy), meanfield, sampling} {
 			job := c.Job(engine.Smooth)
 			job.Sweeps = 25
 			out, got := c.Output(false)
@@ -163,12 +170,12 @@ func TestStreamEqualsBatch(t *testing.T) {
 	for seed := range 150 {
 		c := oracle.Random(seed, shapes[2*(seed%2)])
 		c = c.Steps(0, c.Data.Bounds[1])
-		for i, open := range []opener{OpenBK, apart(OpenBK), OpenLoopy, apart(OpenLoopy)} {
+		for i, open := range []opener{bk, apart(bk), loopy, apart(loopy)} {
 			batch, want := c.Output(false)
 			if err := must(open(c.Job(engine.Filter))).Filter(batch); err != nil {
 				t.Fatal(err)
 			}
-			stepper := must(open(c.Job(engine.Stream))).(*stepwise)
+			stepper := must(must(open(c.Job(engine.Stream))).(*driver.Run).NewStepper())
 			out, got := c.Output(false)
 			out.Logliks = make([]float64, c.Data.Steps())
 			states := []engine.State{nil}
@@ -190,7 +197,7 @@ func TestSmoothFromAStateIsExactWithOneCluster(t *testing.T) {
 	for seed := range 100 {
 		c := oracle.Random(seed, shapes[seed%3])
 		c = c.Steps(0, c.Data.Bounds[1])
-		stepper, half := must(asOne(OpenBK)(c.Job(engine.Stream))).(*stepwise), c.Data.Steps()/2
+		stepper, half := must(must(asOne(bk)(c.Job(engine.Stream))).(*driver.Run).NewStepper()), c.Data.Steps()/2
 		out, got := c.Output(false)
 		if err := stepper.SmoothFrom(must(stepper.Advance(nil, 0, half, out)), half, c.Data.Steps(), out); err != nil {
 			t.Fatal(err)
@@ -207,14 +214,14 @@ func TestMeanFieldDecodesExactlyAsOneAndScoresItsOwnPathApart(t *testing.T) {
 	served := 0
 	for seed := range 200 {
 		c := oracle.Random(seed, shapes[seed%3])
-		if err := c.Check(asOne(OpenMeanField), 1e-9, engine.Decode); unsuited(err) {
+		if err := c.Check(asOne(meanfield), 1e-9, engine.Decode); unsuited(err) {
 			continue
 		} else if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		served++
 		out, path := c.Output(true)
-		got := must(must(apart(OpenMeanField)(c.Job(engine.Decode))).Decode(out))
+		got := must(must(apart(meanfield)(c.Job(engine.Decode))).Decode(out))
 		if _, given := c.Decode(path); !(oracle.Gap(got, given) < 1e-9) {
 			t.Fatalf("seed %d: it reports %v for a path of %v", seed, got, given)
 		}
@@ -232,7 +239,7 @@ func TestGibbsPathsFollowThePosterior(t *testing.T) {
 		for i := range outputs {
 			outputs[i], paths[i] = c.Output(true)
 		}
-		if err := must(apart(OpenGibbs)(c.Job(engine.Sample))).(engine.PathSampler).SamplePaths(outputs); err != nil {
+		if err := must(apart(sampling)(c.Job(engine.Sample))).SamplePaths(outputs); err != nil {
 			t.Fatal(err)
 		}
 		for node, rows := range c.Smooth() {

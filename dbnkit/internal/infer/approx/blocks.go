@@ -62,7 +62,7 @@ func (t *term) span(steps int) (first, end int) {
 }
 
 // silent reports whether the factor is all ones, and is there only to be reported.
-func (t *term) silent() bool { return t.Kind == factor.Witness && t.constant != nil }
+func (t *term) silent() bool { return t.Kind == factor.Emission && t.constant != nil }
 
 // chains is a factor graph cut into blocks.
 type chains struct {
@@ -74,15 +74,9 @@ type chains struct {
 	alone     map[int]*view // the view of each unknown node at lag 0
 }
 
-func newChains(job *engine.Job, verbs ...engine.Verb) (*chains, error) {
-	if job.Verb == engine.Filter && !job.Predicts {
-		return nil, engine.Unsuited("it works on whole sequences, so it has no Filter")
-	}
-	b, err := newBase(job, verbs...)
-	if err != nil {
-		return nil, err
-	}
-	c := &chains{base: b, alone: map[int]*view{}}
+func newChains(b base) (c *chains, err error) {
+	job := b.Job
+	c = &chains{base: b, alone: map[int]*view{}}
 	if c.partition, err = givenClusters(job); err != nil {
 		return nil, err
 	}

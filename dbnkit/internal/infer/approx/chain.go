@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
@@ -30,7 +31,7 @@ func (c *chain) reset(b *block, steps int) {
 	c.block, c.steps, c.states = b, steps, b.cells/b.size
 	c.sites, c.rows = simd.Zeros(c.sites, steps*b.stride), simd.Resize(c.rows, steps*b.stride)
 	for t := 0; t < steps && b.cells < b.stride; t++ {
-		simd.Fill(c.sites[t*b.stride+b.cells:(t+1)*b.stride], never)
+		simd.Fill(c.sites[t*b.stride+b.cells:(t+1)*b.stride], logspace.Zero)
 	}
 	c.tops, c.sums = simd.Resize(c.tops, steps), simd.Resize(c.sums, steps)
 	c.ahead, c.next = simd.Resize(c.ahead, c.states), simd.Resize(c.next, c.states)
@@ -55,7 +56,7 @@ func (c *chain) forward() int {
 			simd.Log(c.ahead, c.ahead)
 		}
 		onLogs = c.carefulStep(t)
-		if c.tops[t] == never {
+		if c.tops[t] == logspace.Zero {
 			return t
 		}
 	}
@@ -100,20 +101,20 @@ func (c *chain) plainStep(t int) bool {
 func (c *chain) carefulStep(t int) (onLogs bool) {
 	const deep = -400
 	row := c.row(t)
-	simd.Fill(c.next, never)
+	simd.Fill(c.next, logspace.Zero)
 	for i, x := range c.site(t) {
 		row[i] = x + c.ahead[i/c.size]
-		c.next[i%c.states] = logAdd(c.next[i%c.states], row[i])
+		c.next[i%c.states] = logspace.Add(c.next[i%c.states], row[i])
 	}
 	for i, x := range row {
-		if x > never {
+		if x > logspace.Zero {
 			row[i] -= c.next[i%c.states]
 		}
 	}
 	simd.Exp(row, row)
 	c.tops[t], c.sums[t] = normalize(c.next, c.ahead), 1
 	for _, x := range c.next {
-		if x < deep && x > never {
+		if x < deep && x > logspace.Zero {
 			copy(c.ahead, c.next)
 			return true
 		}

@@ -13,14 +13,11 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
-// OpenBK returns the Boyen-Koller engine. Each step is exact, and then forgets how
+// openBK returns the Boyen-Koller engine. Each step is exact, and then forgets how
 // the clusters depend on each other. It smooths by expectation propagation: passes
 // back and forth, each of which redoes that forgetting in the light of the other.
-func OpenBK(job *engine.Job) (engine.Engine, error) {
-	b, err := newBase(job, stepwiseVerbs...)
-	if err != nil {
-		return nil, err
-	}
+func openBK(b base) (engine.Engine, error) {
+	job := b.Job
 	clusters, err := givenClusters(job)
 	if err != nil {
 		return nil, err

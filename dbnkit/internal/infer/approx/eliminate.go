@@ -7,6 +7,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/elim"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
@@ -83,8 +84,8 @@ func (s *eliminator) solve(tables [][]float64, e effort) outcome {
 		clusters = s.starts[s.factors]
 	}
 	logSum := scaleEach(s.logs, s.probs, s.varying)
-	if logSum == never {
-		return outcome{logSum: never}
+	if logSum == logspace.Zero {
+		return outcome{logSum: logspace.Zero}
 	}
 	program := s.brief
 	if e.report {

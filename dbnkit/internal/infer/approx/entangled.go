@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
@@ -20,10 +21,10 @@ func (c *chains) joinEntangled() error {
 		}
 		var seen []bool // the last pattern of zeros
 		inspect := func(logs []float64) {
-			if slices.Contains(logs, never) && !slices.EqualFunc(logs, seen, func(x float64, zero bool) bool { return (x == never) == zero }) {
+			if slices.Contains(logs, logspace.Zero) && !slices.EqualFunc(logs, seen, func(x float64, zero bool) bool { return (x == logspace.Zero) == zero }) {
 				seen = seen[:0]
 				for _, x := range logs {
-					seen = append(seen, x == never)
+					seen = append(seen, x == logspace.Zero)
 				}
 				c.joinAcross(t, seen)
 			}

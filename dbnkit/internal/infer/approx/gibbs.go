@@ -11,7 +11,6 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
@@ -27,15 +26,16 @@ type gibbs struct {
 	sweeps, warmUp int // of each run
 }
 
-// OpenGibbs returns a sampler that draws one whole chain at a time, given the others.
+// openGibbs returns a sampler that draws one whole chain at a time, given the others.
 // It averages each chain's exact posterior given the others, not its draws.
-func OpenGibbs(job *engine.Job) (engine.Engine, error) {
+func openGibbs(b base) (engine.Engine, error) {
 	const defaultSweeps = 200
-	c, err := newChains(job, engine.Filter, engine.Smooth, engine.Fit, engine.Sample)
+	c, err := newChains(b)
 	if err != nil {
 		return nil, err
 	}
-	e := &gibbs{chains: c, sweeps: cmp.Or(job.Sweeps, defaultSweeps)}
+	e := &gibbs{chains: c, sweeps: cmp.Or(b.Sweeps, defaultSweeps)}
+	e.diagnostics = append(slices.Clip(convergence), "rhat", "mcse")
 	e.warmUp = (e.sweeps + 3) / 4
 	if !slices.ContainsFunc(c.terms, func(t *term) bool { return len(t.parts) > 1 }) {
 		e.sweeps, e.warmUp = 1, 0 // independent chains are exact at once
@@ -44,60 +44,62 @@ func OpenGibbs(job *engine.Job) (engine.Engine, error) {
 	terms, views, site := c.numbers()
 	each := views + 2*site
 	for _, t := range c.terms {
-		if t.steady && (job.Verb == engine.Fit || t.constant == nil || t.silent()) {
+		if t.steady && (b.Verb == engine.Fit || t.constant == nil || t.silent()) {
 			each += t.Stride
 		}
 	}
 	return e, c.keeps(terms + runs*each)
 }
 
-// Filter only predicts, which is smoothing over steps without evidence.
-func (e *gibbs) Filter(out *engine.Output) error { return e.Smooth(out) }
-
-func (e *gibbs) Smooth(out *engine.Output) error {
-	_, err := e.run(out, false)
-	return err
+// gibbsWorker is a worker of the Gibbs sampler.
+type gibbsWorker struct {
+	*sink
+	*gibbs
+	sequence *sequence
+	samplers [runs]sampler
 }
 
-// Score is called only in a fit. The sampler has no sound estimate of the likelihood.
-func (e *gibbs) Score() ([]float64, error) {
-	return slices.Repeat([]float64{math.NaN()}, e.Data.Sequences()), nil
+func (e *gibbs) NewWorker() (engine.Worker, error) {
+	w := &gibbsWorker{sink: e.newSink(), gibbs: e}
+	w.sequence = e.newSequence(w.sink)
+	return w, nil
 }
 
-func (e *gibbs) Expect() (network.Stats, float64, error) {
-	stats, err := e.run(nil, true)
-	return stats, math.NaN(), err
+// Forward predicts, which is smoothing over steps without evidence. The sampler has no sound estimate of the likelihood.
+func (w *gibbsWorker) Forward(b *engine.Block) error {
+	if w.Out != nil {
+		return w.Smooth(b)
+	}
+	b.LogProbs[0] = math.NaN()
+	return nil
 }
 
-func (e *gibbs) run(out *engine.Output, learn bool) (network.Stats, error) {
-	report := newConvergence(out)
-	rHats := newColumn(out, "rhat")
-	errs := newColumn(out, "mcse")
-	_, stats, err := e.share(out, learn, func(s *sink) solveSequence {
-		seq := e.newSequence(s)
-		var samplers [runs]sampler
-		wanted := seq.wanted()
-		return func(sequence, first, end int) (float64, error) {
-			if err := seq.read(first, end, &samplers[0].chain); err != nil {
-				return 0, err
-			}
-			err := task.Parallel(runs, func(i int) error {
-				samplers[i].sequence, samplers[i].rng = seq, task.Random(e.Seed, sequence*runs+i)
-				return samplers[i].run(e.warmUp, e.sweeps, wanted)
-			})
-			if err != nil {
-				return 0, err
-			}
-			for t := 0; out != nil && t < seq.steps; t++ {
-				rHat, mcse := disagreement(&samplers, t, e.sweeps)
-				report.set(first+t, first+t+1, rHat <= mostRHat, e.sweeps)
-				rHats.set(first+t, first+t+1, rHat)
-				errs.set(first+t, first+t+1, mcse)
-			}
-			return 0, pool(&samplers, wanted, e.sweeps)
-		}
+// eachRun reads a sequence, and has so many of the samplers work on it.
+func (w *gibbsWorker) eachRun(b *engine.Block, count int, work func(run int, s *sampler) error) error {
+	if err := w.sequence.read(b.First, b.End, &w.samplers[0].chain); err != nil {
+		return err
+	}
+	return task.Parallel(count, func(run int) error {
+		s := &w.samplers[run]
+		s.sequence, s.rng = w.sequence, b.Random().Piece(runs*w.share.FirstDraw+run)
+		return work(run, s)
 	})
-	return stats, err
+}
+
+func (w *gibbsWorker) Smooth(b *engine.Block) error {
+	wanted := w.sequence.wanted()
+	err := w.eachRun(b, runs, func(_ int, s *sampler) error { return s.run(w.warmUp, w.sweeps, wanted) })
+	if err != nil {
+		return err
+	}
+	for step := b.First; w.Out != nil && step < b.End; step++ {
+		rHat, mcse := disagreement(&w.samplers, step-b.First, w.sweeps)
+		w.noteConvergence(step, step+1, rHat <= mostRHat, w.sweeps)
+		w.share.Note(len(convergence), step, step+1, rHat)
+		w.share.Note(len(convergence)+1, step, step+1, mcse)
+	}
+	b.LogProbs[0] = math.NaN()
+	return pool(&w.samplers, wanted, w.sweeps)
 }
 
 // disagreement returns, over the states of the unknown nodes at a step, the largest
@@ -136,7 +138,7 @@ func pool(samplers *[runs]sampler, wanted []*term, sweeps int) error {
 	s.writeMarginals(s.marginals)
 	for _, t := range wanted {
 		if from, to := t.span(s.steps); from < to {
-			if err := s.sink.take(t.Factor, s.first+from, s.first+to, s.posteriors[t.id]); err != nil {
+			if err := s.sink.Take(t.Factor, s.first+from, s.first+to, s.posteriors[t.id]); err != nil {
 				return err
 			}
 		}

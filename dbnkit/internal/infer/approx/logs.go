@@ -4,15 +4,13 @@ import (
 	"math"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// never is log 0.
-var never = math.Inf(-1)
-
 // largest is inlined, which on a few numbers beats a call of simd.Largest.
 func largest(logs []float64) float64 {
-	top := never
+	top := logspace.Zero
 	for _, x := range logs {
 		if x > top {
 			top = x
@@ -24,7 +22,7 @@ func largest(logs []float64) float64 {
 // divide sets dst to a - b, where 0/0 is 0: what is impossible stays so.
 func divide(dst, a, b []float64) {
 	for i, x := range a {
-		if x > never {
+		if x > logspace.Zero {
 			x -= b[i]
 		}
 		dst[i] = x
@@ -43,8 +41,8 @@ func scaleEach(logs, probs []float64, starts []int) (logSum float64) {
 		table := logs[starts[i]:end]
 		top := largest(table)
 		logSum += top
-		if top == never {
-			return never
+		if top == logspace.Zero {
+			return logspace.Zero
 		}
 		for j := range table {
 			table[j] -= top
@@ -57,8 +55,8 @@ func scaleEach(logs, probs []float64, starts []int) (logSum float64) {
 // normalizeEach is scaleEach, to a sum of 1.
 func normalizeEach(logs, probs []float64, starts []int) float64 {
 	logSum := scaleEach(logs, probs, starts)
-	if logSum == never {
-		return never
+	if logSum == logspace.Zero {
+		return logspace.Zero
 	}
 	for i, end := range starts[1:] {
 		sum := 0.0
@@ -130,7 +128,7 @@ func (p *potential) settle() {
 	weights := p.weights[:len(p.logs)]
 	for i, x := range p.logs {
 		weights[i] = x - top
-		if x-top < safe && x > never {
+		if x-top < safe && x > logspace.Zero {
 			deep = true
 		}
 	}
@@ -141,9 +139,9 @@ func (p *potential) settle() {
 // sum sets dst to the logs of the sums onto a smaller table.
 func (p *potential) sum(dst []float64, index []int32) {
 	if p.deep {
-		simd.Fill(dst, never)
+		simd.Fill(dst, logspace.Zero)
 		for i, j := range index {
-			dst[j] = logAdd(dst[j], p.logs[i])
+			dst[j] = logspace.Add(dst[j], p.logs[i])
 		}
 		return
 	}
@@ -152,15 +150,4 @@ func (p *potential) sum(dst []float64, index []int32) {
 	for j := range dst {
 		dst[j] += p.top
 	}
-}
-
-func logAdd(a, b float64) float64 {
-	const negligible = -40
-	if a < b {
-		a, b = b, a
-	}
-	if b-a > negligible {
-		a += math.Log1p(math.Exp(b - a))
-	}
-	return a
 }

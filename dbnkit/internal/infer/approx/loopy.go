@@ -6,17 +6,15 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 )
 
-// OpenLoopy returns belief propagation on the unrolled network. Its filter passes
+// openLoopy returns belief propagation on the unrolled network. Its filter passes
 // messages within each step until they settle, and never back to an earlier one.
 //
 // Nodes that are tightly coupled share their messages instead, which takes solving each step exactly.
-func OpenLoopy(job *engine.Job) (engine.Engine, error) {
-	b, err := newBase(job, stepwiseVerbs...)
-	if err != nil {
-		return nil, err
-	}
+func openLoopy(b base) (engine.Engine, error) {
+	job := b.Job
 	clusters, err := givenClusters(job)
 	if err != nil {
 		return nil, err
@@ -45,16 +43,16 @@ func newLoopy(b base) (*stepwise, error) {
 // mesh is a problem as a factor graph. Tables of one variable need no messages.
 type mesh struct {
 	*problem
-	starts   []int // of each variable in a row of beliefs
-	unary    []int // the tables of at most one variable
-	knots    []knot
-	knotOf   []int // by table
-	messages int   // their total length
-	widest   int
+	starts       []int // of each variable in a row of beliefs
+	unary        []int // the tables of at most one variable
+	factorNodes  []factorNode
+	factorNodeOf []int // by table
+	messages     int   // their total length
+	widest       int
 }
 
-// knot is a table of several variables.
-type knot struct {
+// factorNode is a table of several variables.
+type factorNode struct {
 	table int
 	edges []edge
 }
@@ -65,7 +63,7 @@ type edge struct {
 }
 
 func newMesh(p *problem) *mesh {
-	m := &mesh{problem: p, starts: []int{0}, knotOf: make([]int, len(p.scopes)), widest: 1}
+	m := &mesh{problem: p, starts: []int{0}, factorNodeOf: make([]int, len(p.scopes)), widest: 1}
 	for _, size := range p.sizes {
 		m.starts, m.widest = append(m.starts, last(m.starts)+size), max(m.widest, size)
 	}
@@ -74,12 +72,12 @@ func newMesh(p *problem) *mesh {
 			m.unary = append(m.unary, table)
 			continue
 		}
-		k := knot{table: table}
+		k := factorNode{table: table}
 		for _, v := range scope {
 			k.edges = append(k.edges, edge{m.starts[v], m.messages, p.sizes[v], indexInto(scope, []int{v}, p.sizes)})
 			m.messages += p.sizes[v]
 		}
-		m.knotOf[table], m.knots, m.widest = len(m.knots), append(m.knots, k), max(m.widest, int(p.cells(scope)))
+		m.factorNodeOf[table], m.factorNodes, m.widest = len(m.factorNodes), append(m.factorNodes, k), max(m.widest, int(p.cells(scope)))
 	}
 	return m
 }
@@ -113,13 +111,13 @@ func (s *meshSolver) solve(tables [][]float64, e effort) outcome {
 		clear(s.sent)
 	}
 	o := outcome{logSum: s.believe(), change: math.Inf(1)}
-	for ; o.sweeps < e.sweeps && o.change >= tolerance && o.logSum > never; o.sweeps++ {
-		for i := range s.knots {
+	for ; o.sweeps < e.sweeps && o.change >= tolerance && o.logSum > logspace.Zero; o.sweeps++ {
+		for i := range s.factorNodes {
 			if o.sweeps%2 == 1 {
-				i = len(s.knots) - 1 - i
+				i = len(s.factorNodes) - 1 - i
 			}
-			if !s.send(&s.knots[i], e.damped || o.sweeps >= 2*patience) {
-				return outcome{logSum: never}
+			if !s.send(&s.factorNodes[i], e.damped || o.sweeps >= 2*patience) {
+				return outcome{logSum: logspace.Zero}
 			}
 		}
 		s.probs, s.previous = s.previous, s.probs
@@ -129,8 +127,8 @@ func (s *meshSolver) solve(tables [][]float64, e effort) outcome {
 		}
 	}
 	// With the variables' sums, the tables' sums make Bethe's estimate.
-	for i := 0; e.sum && o.logSum > never && i < len(s.knots); i++ {
-		s.multiply(&s.knots[i])
+	for i := 0; e.sum && o.logSum > logspace.Zero && i < len(s.factorNodes); i++ {
+		s.multiply(&s.factorNodes[i])
 		o.logSum += normalize(s.product.logs, s.product.weights)
 	}
 	return o
@@ -157,7 +155,7 @@ func (s *meshSolver) believe() (logSum float64) {
 			}
 		}
 	}
-	for _, k := range s.knots {
+	for _, k := range s.factorNodes {
 		for _, e := range k.edges {
 			for state, x := range s.sent[e.message:][:e.size] {
 				s.beliefs[e.belief+state] += x
@@ -168,7 +166,7 @@ func (s *meshSolver) believe() (logSum float64) {
 }
 
 // multiply sets the product to a table times what its variables hear from all other tables.
-func (s *meshSolver) multiply(k *knot) {
+func (s *meshSolver) multiply(k *factorNode) {
 	s.product.logs = s.product.logs[:len(k.edges[0].index)]
 	copy(s.product.logs, s.logs(k.table))
 	for _, e := range k.edges {
@@ -178,7 +176,7 @@ func (s *meshSolver) multiply(k *knot) {
 }
 
 // send renews a table's messages, and reports whether any state is still possible.
-func (s *meshSolver) send(k *knot, damped bool) bool {
+func (s *meshSolver) send(k *factorNode, damped bool) bool {
 	s.multiply(k)
 	s.product.settle()
 	for _, e := range k.edges {
@@ -186,12 +184,12 @@ func (s *meshSolver) send(k *knot, damped bool) bool {
 		message := s.sent[e.message:][:e.size]
 		marginal := s.row[:e.size]
 		s.product.sum(marginal, e.index)
-		if largest(marginal) == never {
+		if largest(marginal) == logspace.Zero {
 			return false
 		}
 		for state, x := range marginal {
-			if x == never {
-				belief[state], message[state] = never, never
+			if x == logspace.Zero {
+				belief[state], message[state] = logspace.Zero, logspace.Zero
 				continue
 			}
 			gain := x - s.product.top - belief[state]
@@ -215,7 +213,7 @@ func (s *meshSolver) posterior(dst []float64, table int) {
 	case 1:
 		copy(dst, s.beliefs[s.starts[scope[0]]:])
 	default:
-		s.multiply(&s.knots[s.knotOf[table]])
+		s.multiply(&s.factorNodes[s.factorNodeOf[table]])
 		normalize(s.product.logs, s.product.weights)
 		copy(dst, s.product.logs)
 	}

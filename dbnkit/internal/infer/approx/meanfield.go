@@ -6,10 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
@@ -19,98 +16,97 @@ type meanField struct {
 	kept [][][]float64
 }
 
-// OpenMeanField returns structured mean field: the product of independent chains that
+// openMeanField returns structured mean field: the product of independent chains that
 // is nearest the posterior. No sweep lowers its bound on the log-likelihood, which is
 // minus the free energy.
-func OpenMeanField(job *engine.Job) (engine.Engine, error) {
-	c, err := newChains(job, engine.Filter, engine.Smooth, engine.Score, engine.Fit, engine.Decode)
+func openMeanField(b base) (engine.Engine, error) {
+	c, err := newChains(b)
 	if err != nil {
 		return nil, err
 	}
 	e := &meanField{chains: c}
 	e.method = fmt.Sprintf("mean field over %d independent chains", len(c.blocks))
-	if job.Verb == engine.Fit {
-		e.kept = make([][][]float64, job.Data.Sequences())
+	e.diagnostics = convergence
+	if b.Verb != engine.Filter {
+		e.diagnostics = append(slices.Clip(convergence), "free_energy")
+	}
+	if b.Verb == engine.Fit {
+		e.kept = make([][][]float64, b.Data.Sequences())
 	}
 	terms, views, site := c.numbers()
 	return e, c.keeps(terms + views + 2*site)
 }
 
-// Resume starts from where the last iteration of a fit ended, so that the bound never falls.
-func (e *meanField) Resume(previous engine.Engine) {
+// StartFrom starts from where the last iteration of a fit ended, so that the bound never falls.
+func (e *meanField) StartFrom(previous engine.Engine) {
 	if p, ok := previous.(*meanField); ok && slices.Equal(p.partition, e.partition) && len(p.kept) == len(e.kept) {
 		e.kept = p.kept
 	}
 }
 
-// Filter only predicts. Unobserved steps would pull the mean field towards one
-// likely future, so it ends with the evidence, and belief propagation goes on from there.
-func (e *meanField) Filter(out *engine.Output) error {
-	onward, err := newLoopy(e.base)
-	if err == nil {
-		err = onward.planRest()
+// fieldWorker is a worker of the mean field.
+type fieldWorker struct {
+	*sink
+	*meanField
+	field  field
+	onward *stepWorker // for Predict
+}
+
+func (e *meanField) NewWorker() (engine.Worker, error) {
+	w := &fieldWorker{sink: e.newSink(), meanField: e}
+	w.field.sequence = e.newSequence(w.sink)
+	if e.Verb != engine.Filter {
+		return w, nil
 	}
+	onward, err := newLoopy(e.base)
+	if err != nil {
+		return nil, err
+	}
+	w.onward = onward.newStepWorker(w.sink)
+	return w, onward.planRest()
+}
+
+func (w *fieldWorker) Forward(b *engine.Block) error {
+	if w.onward == nil {
+		return w.Smooth(b)
+	}
+	return w.predict(b)
+}
+
+// predict ends the mean field with the evidence, since unobserved steps would pull it
+// towards one likely future. Belief propagation goes on from there.
+func (w *fieldWorker) predict(b *engine.Block) error {
+	now := b.End - w.Out.Tail
+	o, err := w.field.solve(b.First, now, false)
 	if err != nil {
 		return err
 	}
-	report := newConvergence(out)
-	_, _, err = e.share(out, false, func(s *sink) solveSequence {
-		f, w := field{sequence: e.newSequence(s)}, onward.newWalker(s)
-		return func(_, first, end int) (float64, error) {
-			now := end - out.Tail
-			o, err := f.solve(first, now, false)
-			if err != nil {
-				return 0, err
-			}
-			report.set(now, end, o.change < tolerance, o.sweeps)
-			var message []float64
-			for _, v := range onward.steps[onward.at(now-first)].In {
-				alone := e.alone[v.Variable]
-				message = append(message, f.at(alone, now-first-v.Lag)...)
-			}
-			simd.Log(message, message)
-			return w.filter(message, first, now, end, convergence{})
-		}
-	})
+	w.noteConvergence(now, b.End, o.change < tolerance, o.sweeps)
+	var message []float64
+	for _, v := range w.onward.steps[w.onward.at(now-b.First)].In {
+		message = append(message, w.field.at(w.alone[v.Variable], now-b.First-v.Lag)...)
+	}
+	simd.Log(message, message)
+	_, err = w.onward.filter(message, b.First, now, b.End, false)
 	return err
 }
 
-func (e *meanField) run(out *engine.Output, learn bool) ([]float64, network.Stats, error) {
-	report, energies := newConvergence(out), newColumn(out, "free_energy")
-	return e.share(out, learn, func(s *sink) solveSequence {
-		f := field{sequence: e.newSequence(s)}
-		wanted := f.wanted()
-		return func(sequence, first, end int) (float64, error) {
-			if e.kept != nil {
-				f.beliefs = e.kept[sequence]
-			}
-			o, err := f.solve(first, end, e.kept != nil && f.beliefs != nil)
-			if err != nil {
-				return 0, err
-			}
-			if e.kept != nil {
-				e.kept[sequence] = f.beliefs
-			}
-			report.set(first, end, o.change < tolerance, o.sweeps)
-			energies.set(first, end, -o.logSum)
-			return o.logSum, f.report(wanted)
-		}
-	})
-}
-
-func (e *meanField) Smooth(out *engine.Output) error {
-	_, _, err := e.run(out, false)
-	return err
-}
-
-func (e *meanField) Score() ([]float64, error) {
-	bounds, _, err := e.run(nil, false)
-	return bounds, err
-}
-
-func (e *meanField) Expect() (network.Stats, float64, error) {
-	bounds, stats, err := e.run(nil, true)
-	return stats, floats.Sum(bounds), err
+func (w *fieldWorker) Smooth(b *engine.Block) error {
+	f := &w.field
+	if w.kept != nil {
+		f.beliefs = w.kept[b.Sequence]
+	}
+	o, err := f.solve(b.First, b.End, w.kept != nil && f.beliefs != nil)
+	if err != nil {
+		return err
+	}
+	if w.kept != nil {
+		w.kept[b.Sequence] = f.beliefs
+	}
+	w.noteConvergence(b.First, b.End, o.change < tolerance, o.sweeps)
+	w.share.Note(len(convergence), b.First, b.End, -o.logSum)
+	b.LogProbs[0] = o.logSum
+	return f.report(f.wanted())
 }
 
 // field is the mean field of one sequence.
@@ -261,7 +257,7 @@ func (f *field) report(wanted []*term) error {
 			for position := from; position < to; position++ {
 				f.posterior(f.row[(position-from)*t.Stride:], t, position)
 			}
-			if err := f.sink.take(t.Factor, f.first+from, f.first+to, f.row); err != nil {
+			if err := f.sink.Take(t.Factor, f.first+from, f.first+to, f.row); err != nil {
 				return err
 			}
 		}

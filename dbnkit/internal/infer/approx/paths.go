@@ -3,19 +3,18 @@ package approx
 import (
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
 // viterbi fills path with the cell of each site on the best path. Ties take the first state.
 func (c *chain) viterbi(path []int32) {
-	simd.Fill(c.ahead, never)
+	simd.Fill(c.ahead, logspace.Zero)
 	c.ahead[0] = 0
 	for t := range c.steps {
 		row := c.row(t)
-		simd.Fill(c.next, never)
+		simd.Fill(c.next, logspace.Zero)
 		for i, x := range c.site(t) {
 			row[i] = x + c.ahead[i/c.size]
 			c.next[i%c.states] = max(c.next[i%c.states], row[i])
@@ -36,29 +35,21 @@ func (c *chain) viterbi(path []int32) {
 
 // Decode starts from the mean field, and gives one chain after another its best path
 // given the others, until none changes. The log probability is exact for that path.
-func (e *meanField) Decode(out *engine.Output) ([]float64, error) {
-	path := e.NewPath()
-	logProbs, _, err := e.share(nil, false, func(s *sink) solveSequence {
-		f := field{sequence: e.newSequence(s)}
-		return func(_, first, end int) (float64, error) {
-			if _, err := f.solve(first, end, false); err != nil {
-				return 0, err
-			}
-			if err := f.harden(); err != nil {
-				return 0, err
-			}
-			for node, v := range e.alone {
-				for t := range f.steps {
-					path[node][first+t] = int32(slices.Index(f.at(v, t), 1))
-				}
-			}
-			return f.expectedLogs(), nil
-		}
-	})
-	if err == nil {
-		e.WritePath(out, path, nil)
+func (w *fieldWorker) Decode(b *engine.Block) error {
+	f := &w.field
+	if _, err := f.solve(b.First, b.End, false); err != nil {
+		return err
 	}
-	return logProbs, err
+	if err := f.harden(); err != nil {
+		return err
+	}
+	for node, v := range w.alone {
+		for t := range f.steps {
+			w.share.Paths[0][node].States[b.First+t] = int32(slices.Index(f.at(v, t), 1))
+		}
+	}
+	b.LogProbs[0] = f.expectedLogs()
+	return nil
 }
 
 // harden makes every belief certain.
@@ -86,46 +77,22 @@ func (f *field) harden() error {
 	return nil
 }
 
-// SamplePaths implements engine.PathSampler. The runs take turns, and each spreads its draws over its sweeps.
-func (e *gibbs) SamplePaths(draws []*engine.Output) error {
+// Sample lets the runs take turns, and each spreads its draws over its sweeps.
+func (w *gibbsWorker) Sample(b *engine.Block) error {
 	const leastApart = 5
-	apart := min(e.sweeps, max(leastApart, e.sweeps*runs/max(runs, len(draws))))
-	paths := make([]factor.Path, len(draws))
-	for i := range paths {
-		paths[i] = e.NewPath()
-	}
-	_, _, err := e.share(nil, false, func(s *sink) solveSequence {
-		seq := e.newSequence(s)
-		var samplers [runs]sampler
-		return func(sequence, first, end int) (float64, error) {
-			if err := seq.read(first, end, &samplers[0].chain); err != nil {
-				return 0, err
+	paths := w.share.Paths
+	apart := min(w.sweeps, max(leastApart, w.sweeps*runs/max(runs, len(paths))))
+	w.share.Count(b.End - b.First)
+	return w.eachRun(b, min(runs, len(paths)), func(run int, s *sampler) error {
+		err := s.start()
+		for d, sweeps := run, w.warmUp+apart; err == nil && d < len(paths); d, sweeps = d+runs, apart {
+			for ; err == nil && sweeps > 0; sweeps-- {
+				err = s.sweep(func() {})
 			}
-			err := task.Parallel(min(runs, len(draws)), func(run int) error {
-				s := &samplers[run]
-				s.sequence, s.rng = seq, task.Random(e.Seed, sequence*runs+run)
-				err := s.start()
-				for d, sweeps := run, e.warmUp+apart; err == nil && d < len(draws); d, sweeps = d+runs, apart {
-					for ; err == nil && sweeps > 0; sweeps-- {
-						err = s.sweep(func() {})
-					}
-					for node, v := range e.alone {
-						copy(paths[d][node][first:end], s.drawn[v.id])
-					}
-				}
-				return err
-			})
-			if err != nil {
-				return 0, err
+			for node, v := range w.alone {
+				copy(paths[d][node].States[b.First:b.End], s.drawn[v.id])
 			}
-			return 0, e.Task.Advance(end - first)
 		}
-	})
-	if err != nil {
 		return err
-	}
-	return task.Parallel(len(draws), func(d int) error {
-		e.WritePath(draws[d], paths[d], task.Random(e.Seed, -1-d))
-		return nil
 	})
 }

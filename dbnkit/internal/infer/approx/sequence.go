@@ -8,6 +8,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
@@ -41,8 +42,8 @@ func (s *sequence) read(first, end int, scratch *chain) error {
 		if err := s.sink.Logs(s.rows[t.id], t.Factor, first+from, first+to); err != nil {
 			return err
 		}
-		if t.Scope == nil && slices.Contains(s.rows[t.id], never) {
-			blame(t, from+slices.Index(s.rows[t.id], never))
+		if t.Scope == nil && slices.Contains(s.rows[t.id], logspace.Zero) {
+			blame(t, from+slices.Index(s.rows[t.id], logspace.Zero))
 		}
 	}
 	for _, b := range s.blocks {
@@ -89,9 +90,9 @@ func (s *sequence) addSums(c *chain, p *part, from, to int) {
 	for position := from; position < to; position++ {
 		if logs := s.logs(p.term, position); p.constant == nil || position == from {
 			for i, offset := range p.offsets {
-				c.message[i] = never
+				c.message[i] = logspace.Zero
 				for _, rest := range p.rest {
-					c.message[i] = logAdd(c.message[i], logs[offset+rest])
+					c.message[i] = logspace.Add(c.message[i], logs[offset+rest])
 				}
 			}
 		}
@@ -131,13 +132,13 @@ func (s *sequence) culprit(c *chain, b *block) (*term, int) {
 // wanted lists the terms whose posteriors the sink needs. An unknown node's marginals are written without its term.
 func (s *sequence) wanted() []*term {
 	return slices.DeleteFunc(slices.Clone(s.terms), func(t *term) bool {
-		return !s.sink.wants(t.Factor) || s.sink.stats == nil && t.Kind == factor.Conditional
+		return !s.sink.Wants(t.Factor) || s.sink.Stats == nil && t.Kind == factor.Conditional
 	})
 }
 
 // writeMarginals writes the unknown nodes, given the posterior of each view at each step.
 func (s *sequence) writeMarginals(views [][]float64) {
-	out := s.sink.out
+	out := s.sink.Out
 	for i := 0; out != nil && i < len(out.Nodes); i++ {
 		if v := s.alone[out.Nodes[i]]; v != nil {
 			out.Wanted(s.Data.Bounds, s.first, s.first+s.steps, func(first, end int) {

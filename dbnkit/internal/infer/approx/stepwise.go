@@ -2,20 +2,16 @@ package approx
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"slices"
 	"sync"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 )
-
-var stepwiseVerbs = []engine.Verb{engine.Filter, engine.Smooth, engine.Score, engine.Fit, engine.Stream}
 
 // stepwise is an engine that passes products of clusters' tables from step to step.
 type stepwise struct {
@@ -24,8 +20,7 @@ type stepwise struct {
 	width, memory int     // the most numbers in a message, and that a solver keeps for a step
 	sweeps        int
 	iterates      bool // within a step
-	stream        *walker
-	// planRest fills the gaps in steps. It comes before any walker.
+	// planRest fills the gaps in steps. It comes before any stepWorker.
 	planRest func() error
 }
 
@@ -66,111 +61,81 @@ func newStepwise(b base, clusterOf func(factor.Var) factor.Var, prepare func(*pr
 
 func (e *stepwise) at(position int) int { return min(position, len(e.steps)-1) }
 
-func (e *stepwise) filter(out *engine.Output) ([]float64, error) {
+func (e *stepwise) Profile() engine.Profile {
+	profile := e.base.Profile()
+	if e.iterates || e.Verb == engine.Smooth {
+		profile.Diagnostics = convergence
+	}
+	return profile
+}
+
+func (e *stepwise) NewWorker() (engine.Worker, error) {
 	if err := e.planRest(); err != nil {
 		return nil, err
 	}
-	var report convergence
-	if e.iterates {
-		report = newConvergence(out)
-	}
-	logliks, _, err := e.share(out, false, func(s *sink) solveSequence {
-		w := e.newWalker(s)
-		return func(_, first, end int) (float64, error) { return w.filter(nil, first, first, end, report) }
-	})
-	return logliks, err
+	return e.newStepWorker(e.newSink()), nil
 }
 
-func (e *stepwise) smooth(out *engine.Output, learn bool) ([]float64, network.Stats, error) {
-	if err := e.planRest(); err != nil {
-		return nil, nil, err
+// resume returns the message before a block, and the step at which its sequence counts as starting.
+func (w *stepWorker) resume(b *engine.Block) (message []float64, start int, err error) {
+	if !b.Resumed {
+		return nil, b.First, nil
 	}
-	report := newConvergence(out)
-	return e.share(out, learn, func(s *sink) solveSequence {
-		w := e.newWalker(s)
-		return func(_, first, end int) (float64, error) { return w.smooth(nil, first, first, end, report) }
-	})
+	if w.position > b.First {
+		return nil, 0, engine.ErrForeignState
+	}
+	return w.carried, b.First - w.position, nil
 }
 
-func (e *stepwise) Filter(out *engine.Output) error {
-	_, err := e.filter(out)
+// Forward gives the filter's estimate of the likelihood. In a fit it is the smoother's, as the E-step's is.
+func (w *stepWorker) Forward(b *engine.Block) error {
+	if w.sink.Verb == engine.Fit {
+		return w.Smooth(b)
+	}
+	message, start, err := w.resume(b)
+	if err != nil {
+		return err
+	}
+	w.position = w.at(b.End - start)
+	b.LogProbs[0], err = w.filter(message, start, b.First, b.End, true)
 	return err
 }
 
-func (e *stepwise) Smooth(out *engine.Output) error {
-	_, _, err := e.smooth(out, false)
+func (w *stepWorker) Smooth(b *engine.Block) error {
+	message, start, err := w.resume(b)
+	if err == nil {
+		b.LogProbs[0], err = w.smooth(message, start, b.First, b.End)
+	}
 	return err
 }
 
-// Score is the filter's estimate. In a fit it is the smoother's, as Expect's is.
-func (e *stepwise) Score() ([]float64, error) {
-	if e.Verb != engine.Fit {
-		return e.filter(nil)
+// Save lays out the position of the next step, as far as that matters, and then the
+// message to it, with log 0 made finite for files.
+func (w *stepWorker) Save(dst engine.State) engine.State {
+	dst = append(dst, float64(w.position))
+	for _, x := range w.carried[:last(w.steps[w.position].in)] {
+		dst = append(dst, max(x, -math.MaxFloat64))
 	}
-	logliks, _, err := e.smooth(nil, false)
-	return logliks, err
+	return dst
 }
 
-func (e *stepwise) Expect() (network.Stats, float64, error) {
-	logliks, stats, err := e.smooth(nil, true)
-	return stats, floats.Sum(logliks), err
-}
-
-// resume readies the stream's walker. A state is the position of the next step, as
-// far as that matters, and then the message to it, with log 0 made finite for files.
-func (e *stepwise) resume(from engine.State, first, end int, out *engine.Output) (message []float64, start int, err error) {
-	if err := e.planRest(); err != nil {
-		return nil, 0, err
+func (w *stepWorker) Restore(from engine.State) (engine.State, error) {
+	if len(from) == 0 || !(from[0] >= 0 && from[0] < float64(len(w.steps))) || len(from)-1 != last(w.steps[int(from[0])].in) {
+		return nil, engine.ErrForeignState
 	}
-	if e.stream == nil {
-		e.stream = e.newWalker(&sink{Reader: e.NewReader()})
-	}
-	e.stream.out = out
-	if from == nil {
-		return nil, first, e.CheckStream(first, end)
-	}
-	if len(from) == 0 || !(from[0] >= 0 && from[0] <= float64(min(first, len(e.steps)-1))) || len(from)-1 != last(e.steps[int(from[0])].in) {
-		return nil, 0, errors.New("the filter's state belongs to another model or engine")
-	}
-	message = slices.Clone(from[1:])
-	for i, x := range message {
+	w.position = int(from[0])
+	clear(w.carried)
+	for i, x := range from[1:] {
+		w.carried[i] = x
 		if x == -math.MaxFloat64 {
-			message[i] = never
+			w.carried[i] = logspace.Zero
 		}
 	}
-	return message, first - int(from[0]), e.CheckStream(first, end)
-}
-
-func (e *stepwise) Advance(from engine.State, first, end int, out *engine.Output) (engine.State, error) {
-	message, start, err := e.resume(from, first, end, out)
-	if err != nil {
-		return nil, err
-	}
-	var report convergence
-	if e.iterates {
-		report = newConvergence(out)
-	}
-	if _, err := e.stream.filter(message, start, first, end, report); err != nil {
-		return nil, err
-	}
-	next := e.at(end - start)
-	state := engine.State{float64(next)}
-	for _, x := range e.stream.carried[:last(e.steps[next].in)] {
-		state = append(state, max(x, -math.MaxFloat64))
-	}
-	return state, nil
-}
-
-func (e *stepwise) SmoothFrom(from engine.State, first, end int, out *engine.Output) error {
-	message, start, err := e.resume(from, first, end, out)
-	if err == nil {
-		_, err = e.stream.smooth(message, start, first, end, convergence{})
-	}
-	return err
+	return nil, nil
 }
 
 // impossible names the node whose evidence, added to that of the nodes before it, leaves no state possible.
-func (w *desk) impossible(net *network.Network, step int) error {
+func (w *workspace) impossible(net *network.Network, step int) error {
 	tables, culprit := slices.Clone(w.tables), w.Factors[0].Node
 	for i, f := range w.Factors {
 		if f.Kind != factor.Conditional && tables[i] != nil {
@@ -178,11 +143,11 @@ func (w *desk) impossible(net *network.Network, step int) error {
 		}
 	}
 	for i, f := range w.Factors {
-		if f.Kind == factor.Conditional || tables[i] == nil || !slices.Contains(w.tables[i], never) {
+		if f.Kind == factor.Conditional || tables[i] == nil || !slices.Contains(w.tables[i], logspace.Zero) {
 			continue
 		}
 		tables[i], culprit = w.tables[i], f.Node
-		if w.solve(tables, effort{sweeps: 2 * patience}).logSum == never {
+		if w.solve(tables, effort{sweeps: 2 * patience}).logSum == logspace.Zero {
 			break
 		}
 	}

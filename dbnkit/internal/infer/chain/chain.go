@@ -3,11 +3,9 @@
 package chain
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
+	"sync"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
@@ -16,17 +14,26 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
+// Method declares the engine.
+var Method = &engine.Method{
+	Name:  "chain",
+	Verbs: []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Fit, engine.Decode, engine.Sample, engine.Stream},
+	Exact: true, Faithful: true, NeedsRegressors: true, SumsInDecode: true,
+	Open: func(job *engine.Job) ([]engine.Engine, error) { return engine.Whole(open(job)) },
+}
+
 type chain struct {
 	*engine.Job
 	state        int   // the node that forms the chain
-	witnesses    []int // the other nodes that have evidence
+	emitters     []int // the other nodes that have evidence
 	size, stride int
 	first, next  *cpd.Table // of the state; one table if it has no memory
-	stream       stream
+	windowSteps  int
+	markov       func() *markov.Chain
 }
 
-// Open returns the engine, or says why the job is no hidden Markov model.
-func Open(job *engine.Job) (engine.Engine, error) {
+// open says why the job is no hidden Markov model, if it is none.
+func open(job *engine.Job) (*chain, error) {
 	state, err := findState(job.Net)
 	if err != nil {
 		return nil, err
@@ -41,7 +48,12 @@ func Open(job *engine.Job) (engine.Engine, error) {
 	if err := c.admitGaps(); err != nil {
 		return nil, err
 	}
-	c.findWitnesses()
+	if c.next.Cases != c.size && c.size*len(c.next.Prob) > cpd.MaxCells {
+		return nil, fmt.Errorf("node %q has too many states, %d, for a node without memory", job.Net.Variables[state].Name, c.size)
+	}
+	c.findEmitters()
+	c.windowSteps = WindowSteps(job, c.size)
+	c.markov = sync.OnceValue(c.newMarkov)
 	return c, nil
 }
 
@@ -55,11 +67,11 @@ func (c *chain) admitGaps() error {
 	return nil
 }
 
-func (c *chain) findWitnesses() {
-	c.witnesses = c.witnesses[:0]
+func (c *chain) findEmitters() {
+	c.emitters = c.emitters[:0]
 	for node := range c.Net.Nodes() {
 		if node != c.state && !c.Data.Series[node].Empty() {
-			c.witnesses = append(c.witnesses, node)
+			c.emitters = append(c.emitters, node)
 		}
 	}
 }
@@ -124,32 +136,45 @@ func (c *chain) known(variable int) bool {
 	return c.Data.Series[variable].Complete
 }
 
-func (c *chain) markov(visit func(*lane, *markov.Block)) (*markov.Chain, error) {
-	m := &markov.Chain{Prior: make([]float64, c.size), Bounds: c.Data.Bounds, Task: c.Task, Lookup: c.lookup()}
-	m.NewLane = func() (markov.Lane, error) { return c.newLane(visit) }
-	c.first.Probs(m.Prior, 0, nil)
-	if c.next.Cases == c.size {
-		m.Transition = markov.NewTransition(c.next.Starts, c.next.State, c.next.Prob)
-		return m, nil
+func (c *chain) Describe() string {
+	return fmt.Sprintf("the model is a hidden Markov chain on the %d states of %q", c.size, c.Net.Variables[c.state].Name)
+}
+
+func (c *chain) Profile() engine.Profile {
+	const columnCost = 20
+	cost := 10 + min(float64(c.size*c.size)/16, float64(len(c.next.Prob))) + float64(c.stride)
+	for _, node := range c.emitters {
+		cost += float64(c.stride + columnCost*len(c.Net.Variables[node].Columns))
 	}
-	// Without memory, every row of the matrix is the prior.
-	if c.size*len(c.next.Prob) > cpd.MaxCells {
-		return nil, fmt.Errorf("node %q has too many states, %d, for a node without memory", c.Net.Variables[c.state].Name, c.size)
+	// The matrix in both directions, a window of messages, and a checkpoint for each window.
+	steps := c.Data.Steps()
+	cells := 8*len(c.next.Prob) + (8*min(c.windowSteps, steps)+steps/c.windowSteps)*c.stride
+	return engine.Profile{StepCost: cost, Bytes: 8 * float64(cells), BlockSteps: c.windowSteps}
+}
+
+func (c *chain) NewWorker() (engine.Worker, error) { return NewWorker(c.Job, c.markov(), c), nil }
+
+func (c *chain) newMarkov() *markov.Chain {
+	prior := make([]float64, c.size)
+	c.first.Probs(prior, 0, nil)
+	starts, states, probs := c.next.Starts, c.next.State, c.next.Prob
+	if c.next.Cases != c.size {
+		// Without memory, every row of the matrix is the prior.
+		starts = make([]int32, c.size+1)
+		for i := range starts {
+			starts[i] = int32(i * len(probs))
+		}
+		states, probs = slices.Repeat(states, c.size), slices.Repeat(probs, c.size)
 	}
-	starts := make([]int32, c.size+1)
-	for i := range starts {
-		starts[i] = int32(i * len(c.next.Prob))
-	}
-	m.Transition = markov.NewTransition(starts, slices.Repeat(c.next.State, c.size), slices.Repeat(c.next.Prob, c.size))
-	return m, nil
+	return markov.NewChain(prior, markov.NewTransition(starts, states, probs), c.lookup(), c.windowSteps)
 }
 
 // lookup returns the evidence as a table of rows, if it is one symbol a step.
 func (c *chain) lookup() *markov.Lookup {
-	if len(c.witnesses) != 1 || !c.Data.Series[c.state].Empty() {
+	if c.Verb == engine.Stream || len(c.emitters) != 1 || !c.Data.Series[c.state].Empty() {
 		return nil
 	}
-	v, series := &c.Net.Variables[c.witnesses[0]], &c.Data.Series[c.witnesses[0]]
+	v, series := &c.Net.Variables[c.emitters[0]], &c.Data.Series[c.emitters[0]]
 	table, ok := c.Net.Families[v.Families[0]].CPD.(*cpd.Table)
 	if !ok || v.Lag > 0 || series.Soft != nil || table.Cases != c.size || len(v.States)*c.size > cpd.MaxCells {
 		return nil
@@ -157,57 +182,9 @@ func (c *chain) lookup() *markov.Lookup {
 	return &markov.Lookup{Symbols: series.States, Logs: table.LogsByState()}
 }
 
-func (c *chain) Filter(out *engine.Output) error {
-	m, err := c.markov(reporter(out))
-	if err != nil {
-		return err
+// SetPath implements Model.
+func (c *chain) SetPath(path engine.Path, first int, states []int32) {
+	if path[c.state].Open {
+		copy(path[c.state].States[first:], states)
 	}
-	return c.blame(m.Filter())
-}
-
-func (c *chain) Smooth(out *engine.Output) error {
-	m, err := c.markov(reporter(out))
-	if err != nil {
-		return err
-	}
-	_, _, err = m.Smooth()
-	return c.blame(err)
-}
-
-func (c *chain) Score() ([]float64, error) {
-	m, err := c.markov(nil)
-	if err != nil {
-		return nil, err
-	}
-	logliks, err := m.Score()
-	return logliks, c.blame(err)
-}
-
-func (c *chain) Expect() (network.Stats, float64, error) {
-	m, err := c.markov((*lane).accumulate)
-	if err != nil {
-		return nil, 0, err
-	}
-	logliks, lanes, err := m.Smooth()
-	if err != nil {
-		return nil, 0, c.blame(err)
-	}
-	stats := c.Net.NewStats()
-	for _, l := range lanes {
-		stats.Merge(l.(*lane).stats)
-	}
-	return stats, floats.Sum(logliks), nil
-}
-
-// blame names the node whose evidence leaves no state possible.
-func (c *chain) blame(err error) error {
-	impossible, ok := errors.AsType[*markov.ImpossibleError](err)
-	if !ok {
-		return err
-	}
-	l, err := c.newLane(nil)
-	if err != nil {
-		return err
-	}
-	return l.findImpossible(impossible.Step, impossible.Reachable)
 }

@@ -10,11 +10,8 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // The limits on one sequence. The last two only bind on long ones with few paths.
@@ -24,25 +21,29 @@ const (
 	mostFactors = 1 << 19
 )
 
+// Method declares the engine.
+var Method = &engine.Method{
+	Name:  "direct",
+	Verbs: []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Fit, engine.Decode, engine.Sample, engine.List},
+	Exact: true, Faithful: true, NeedsRegressors: true, SumsInDecode: true,
+	Open: func(job *engine.Job) ([]engine.Engine, error) { return engine.Whole(open(job)) },
+}
+
 type direct struct {
 	*factor.Graph
-	reader       *factor.Reader
 	paths, bytes float64 // the most of any sequence
 }
 
-// Open returns the engine, or says why it does not apply or would take too long.
-func Open(job *engine.Job) (engine.Engine, error) {
+// open says why the engine does not apply, or would take too long.
+func open(job *engine.Job) (*direct, error) {
 	g, err := factor.New(job)
 	if err != nil {
 		return nil, err
 	}
-	if job.Verb == engine.Stream {
-		return nil, engine.Unsuited("it does not go step by step")
-	}
 	if stepwise := g.Stepwise(); stepwise != nil {
 		g = stepwise
 	}
-	d := &direct{Graph: g, reader: g.NewReader()}
+	d := &direct{Graph: g}
 	for sequence := range job.Data.Sequences() {
 		if err := d.admit(job.Data.Bounds[sequence], job.Data.Bounds[sequence+1]); err != nil {
 			return nil, err
@@ -88,89 +89,90 @@ func (d *direct) admit(first, end int) error {
 
 func hasScope(f *factor.Factor) bool { return f.Scope != nil }
 
-// Explain implements engine.Explainer.
-func (d *direct) Explain() (string, float64) {
-	return fmt.Sprintf("every path of the unrolled network is enumerated, at most %.0f for a sequence", d.paths), d.bytes
+func (d *direct) Describe() string {
+	return fmt.Sprintf("every path of the unrolled network is enumerated, at most %.0f for a sequence", d.paths)
 }
 
-// each unrolls the sequences in turn, and returns the number that work gives for each.
-func (d *direct) each(work func(u *unrolled) (float64, error)) ([]float64, error) {
-	results := make([]float64, d.Data.Sequences())
-	for sequence := range results {
-		u, err := d.unroll(sequence)
-		if err == nil {
-			results[sequence], err = work(u)
+// Profile is serial, since the cores share the branches of each sequence.
+func (d *direct) Profile() engine.Profile { return engine.Profile{Bytes: d.bytes, Serial: true} }
+
+func (d *direct) NewWorker() (engine.Worker, error) {
+	return &worker{direct: d, reader: d.NewReader()}, nil
+}
+
+type worker struct {
+	*direct
+	reader *factor.Reader
+	share  *engine.Share
+}
+
+func (w *worker) Begin(share *engine.Share) error {
+	w.share = share
+	return nil
+}
+
+func (w *worker) Finish() error { return nil }
+
+func (w *worker) Forward(b *engine.Block) error {
+	u, err := w.unroll(b)
+	if err != nil {
+		return err
+	}
+	if w.share.Out != nil {
+		b.LogProbs[0], err = w.filter(u)
+		return err
+	}
+	t := u.inOrder(u.terms)
+	total, err := t.total()
+	b.LogProbs[0] = t.offset + total
+	return err
+}
+
+// filter enumerates the paths up to each step in turn.
+func (w *worker) filter(u *unrolled) (loglik float64, err error) {
+	for step, from := u.first, 0; step < u.end; step++ {
+		factors := w.At(step, step-u.first).Factors
+		sofar, before := u.terms[:from+len(factors)], loglik
+		posteriors := make([][]float64, len(factors))
+		if slices.ContainsFunc(factors, hasScope) {
+			posteriors, loglik, err = u.inOrder(sofar).posteriors(from)
+		} else {
+			loglik, err = u.addKnown(loglik, sofar[from:])
 		}
 		if err == nil {
-			err = d.Task.Advance(u.end - u.first)
+			err = w.deliver(sofar[from:], posteriors)
 		}
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
+		w.share.Out.AddLoglik(step, loglik-before)
+		from = len(sofar)
 	}
-	return results, nil
+	return loglik, nil
 }
 
-func (d *direct) Score() ([]float64, error) {
-	return d.each(func(u *unrolled) (float64, error) {
-		t := u.inOrder(u.terms)
-		total, err := t.total()
-		return t.offset + total, err
-	})
+func (w *worker) Smooth(b *engine.Block) error {
+	u, err := w.unroll(b)
+	if err != nil {
+		return err
+	}
+	posteriors, loglik, err := u.inOrder(u.terms).posteriors(0)
+	if err != nil {
+		return err
+	}
+	b.LogProbs[0] = loglik
+	return w.deliver(u.terms, posteriors)
 }
 
-func (d *direct) Filter(out *engine.Output) error {
-	_, err := d.each(func(u *unrolled) (loglik float64, err error) {
-		for step, from := u.first, 0; step < u.end; step++ {
-			factors := d.At(step, step-u.first).Factors
-			sofar, before := u.terms[:from+len(factors)], loglik
-			posteriors := make([][]float64, len(factors))
-			if slices.ContainsFunc(factors, hasScope) {
-				posteriors, loglik, err = u.inOrder(sofar).posteriors(from)
-			} else {
-				loglik, err = u.addKnown(loglik, sofar[from:])
-			}
-			if err != nil {
-				return 0, err
-			}
-			d.report(out, sofar[from:], posteriors)
-			if out.Logliks != nil {
-				out.Logliks[step] = loglik - before
-			}
-			from = len(sofar)
-		}
-		return loglik, nil
-	})
-	return err
-}
-
-func (d *direct) Smooth(out *engine.Output) error {
-	_, err := d.each(func(u *unrolled) (float64, error) {
-		posteriors, loglik, err := u.inOrder(u.terms).posteriors(0)
-		if err == nil {
-			d.report(out, u.terms, posteriors)
-		}
-		return loglik, err
-	})
-	return err
-}
-
-func (d *direct) report(out *engine.Output, terms []term, posteriors [][]float64) {
+func (w *worker) deliver(terms []term, posteriors [][]float64) error {
+	sink := factor.Sink{Reader: w.reader, Out: w.share.Out, Stats: w.share.Stats}
 	for k, t := range terms {
-		if i := slices.Index(out.Nodes, t.Node); i >= 0 && t.Kind != factor.Evidence {
-			d.reader.Report(out, i, t.Factor, t.step, t.step+1, posteriors[k])
+		if !sink.Wants(t.Factor) {
+			continue
+		}
+		if err := sink.Take(t.Factor, t.step, t.step+1, posteriors[k]); err != nil {
+			return err
 		}
 	}
-}
-
-func (d *direct) Expect() (network.Stats, float64, error) {
-	stats := d.Net.NewStats()
-	logliks, err := d.each(func(u *unrolled) (float64, error) {
-		posteriors, loglik, err := u.inOrder(u.terms).posteriors(0)
-		for k := 0; err == nil && k < len(u.terms); k++ {
-			err = d.reader.Accumulate(stats, u.terms[k].Factor, u.terms[k].step, u.terms[k].step+1, posteriors[k])
-		}
-		return loglik, err
-	})
-	return stats, floats.Sum(logliks), err
+	return nil
 }

@@ -8,27 +8,26 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
-	"github.com/dbnkit/dbn/dbnkit/internal/num/elim"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 )
 
 // write puts the states of the first unknowns into a path.
-func (t *tree) write(path factor.Path, states []int32) {
+func (t *tree) write(path engine.Path, states []int32) {
 	for depth, state := range states {
-		path[t.order[depth].node][t.order[depth].step] = state
+		path[t.order[depth].node].States[t.order[depth].step] = state
 	}
 }
 
-func (d *direct) Decode(out *engine.Output) ([]float64, error) {
-	path := d.NewPath()
-	logProbs, err := d.each(func(u *unrolled) (float64, error) { return u.decode(path) })
+func (w *worker) Decode(b *engine.Block) error {
+	u, err := w.unroll(b)
 	if err == nil {
-		d.WritePath(out, path, nil)
+		b.LogProbs[0], err = u.decode(w.share.Paths[0])
 	}
-	return logProbs, err
+	return err
 }
 
 // decode branches first on what is maximised, and sums over the rest below each choice.
-func (u *unrolled) decode(path factor.Path) (float64, error) {
+func (u *unrolled) decode(path engine.Path) (float64, error) {
 	var chosen, summed []unknown
 	for _, v := range unknownsOf(u.terms) {
 		if u.Role(v.node, v.step) == factor.Summed {
@@ -43,9 +42,9 @@ func (u *unrolled) decode(path factor.Path) (float64, error) {
 	branches := t.split(len(chosen))
 	scores := slices.Repeat([]float64{math.Inf(-1)}, len(branches))
 	winners := make([][]int32, len(branches))
-	err := t.share(branches, func(i int, w *walker) {
+	err := t.share(branches, func(i int, w *cursor) {
 		w.descend(len(branches[i].states), len(chosen), branches[i].logProb, func(logProb float64) {
-			if score := w.logSum(len(chosen), logProb); score > scores[i] && !elim.Ties(scores[i], score) {
+			if score := w.logSum(len(chosen), logProb); score > scores[i] && scores[i] < logspace.Tying(score) {
 				scores[i], winners[i] = score, append(winners[i][:0], w.states[:len(chosen)]...)
 			}
 		})
@@ -56,90 +55,81 @@ func (u *unrolled) decode(path factor.Path) (float64, error) {
 	if len(scores) == 0 || math.IsInf(t.offset+slices.Max(scores), -1) {
 		return 0, u.blame()
 	}
-	best := elim.Best(scores)
+	best := logspace.Best(scores)
 	t.write(path, winners[best])
 	return t.offset + scores[best], nil
 }
 
-// SamplePaths implements engine.PathSampler. Each draw is a point on the line
-// along which the paths' probabilities lie end to end.
-func (d *direct) SamplePaths(draws []*engine.Output) error {
-	paths, err := d.NewPaths(len(draws))
+// Sample makes each draw a point on the line along which the paths' probabilities lie end to end.
+func (w *worker) Sample(b *engine.Block) error {
+	u, err := w.unroll(b)
 	if err != nil {
 		return err
 	}
-	_, err = d.each(func(u *unrolled) (float64, error) {
-		t, rng := u.inOrder(u.terms), task.Random(d.Seed, u.sequence)
-		total, err := t.total()
-		if err != nil {
-			return 0, err
+	t, paths := u.inOrder(u.terms), w.share.Paths
+	total, err := t.total()
+	if err != nil {
+		return err
+	}
+	rng := b.Random().At(w.share.FirstDraw, engine.ForPaths).Rand()
+	points := make([]float64, len(paths))
+	for i := range points {
+		points[i] = rng.Float64()
+	}
+	slices.Sort(points)
+	owners, c, reached := rng.Perm(len(paths)), t.newCursor(), 0.0
+	var last []int32
+	c.descend(0, len(t.order), -total, func(logProb float64) {
+		if p := math.Exp(logProb); p > 0 {
+			reached, last = reached+p, append(last[:0], c.states...)
 		}
-		points := make([]float64, len(draws))
-		for i := range points {
-			points[i] = rng.Float64()
+		for ; len(points) > 0 && points[0] < reached; points, owners = points[1:], owners[1:] {
+			t.write(paths[owners[0]], last)
 		}
-		slices.Sort(points)
-		owners, w, reached := rng.Perm(len(draws)), t.newWalker(), 0.0
-		var last []int32
-		w.descend(0, len(t.order), -total, func(logProb float64) {
-			if p := math.Exp(logProb); p > 0 {
-				reached, last = reached+p, append(last[:0], w.states...)
-			}
-			for ; len(points) > 0 && points[0] < reached; points, owners = points[1:], owners[1:] {
-				t.write(paths[owners[0]], last)
-			}
-		})
-		for _, owner := range owners { // the probabilities may sum to just under 1
-			t.write(paths[owner], last)
-		}
-		return 0, nil
 	})
-	if err != nil {
-		return err
+	for _, owner := range owners { // the probabilities may sum to just under 1
+		t.write(paths[owner], last)
 	}
-	return d.WriteDraws(draws, paths)
+	return nil
 }
 
-// ListPaths implements engine.PathLister.
-func (d *direct) ListPaths(nodes []int, visit func(sequence int, states []int32, p float64) error) error {
-	path := d.NewPath()
-	_, err := d.each(func(u *unrolled) (float64, error) {
-		order := unknownsOf(u.terms)
-		others := slices.DeleteFunc(slices.Clone(order), func(v unknown) bool { return slices.Contains(nodes, v.node) })
-		order = slices.DeleteFunc(order, func(v unknown) bool { return !slices.Contains(nodes, v.node) })
-		slices.SortFunc(order, func(a, b unknown) int {
-			return cmp.Or(a.step-b.step, slices.Index(nodes, a.node)-slices.Index(nodes, b.node))
-		})
-		t := u.newTree(u.terms, slices.Concat(order, others))
-		total, err := u.inOrder(u.terms).total()
-		if err != nil {
-			return 0, err
-		}
-		w, listed := t.newWalker(), 0
-		var states []int32
-		return 0, task.Guard(func() error {
-			w.descend(0, len(order), -total, func(logProb float64) {
-				p := math.Exp(w.logSum(len(order), logProb))
-				if p == 0 {
-					return
-				}
-				listed++
-				if listed > engine.MaxListed {
-					task.Abort(engine.ErrTooManyPaths)
-				}
-				t.write(path, w.states[:len(order)])
-				states = states[:0]
-				for step := u.first; step < u.end; step++ {
-					for _, node := range nodes {
-						states = append(states, path[node][step])
-					}
-				}
-				if err := visit(u.sequence, states, min(1, p)); err != nil {
-					task.Abort(err)
-				}
-			})
-			return nil
-		})
+func (w *worker) List(b *engine.Block, nodes []int, visit func(states []int32, p float64) error) error {
+	u, err := w.unroll(b)
+	if err != nil {
+		return err
+	}
+	listed := func(v unknown) bool { return slices.Contains(nodes, v.node) }
+	others := slices.DeleteFunc(unknownsOf(u.terms), listed)
+	order := slices.DeleteFunc(unknownsOf(u.terms), func(v unknown) bool { return !listed(v) })
+	slices.SortFunc(order, func(a, b unknown) int {
+		return cmp.Or(a.step-b.step, slices.Index(nodes, a.node)-slices.Index(nodes, b.node))
 	})
-	return err
+	total, err := u.inOrder(u.terms).total()
+	if err != nil {
+		return err
+	}
+	t, path := u.newTree(u.terms, slices.Concat(order, others)), w.share.Paths[0]
+	c, count := t.newCursor(), 0
+	var states []int32
+	c.descend(0, len(order), -total, func(logProb float64) {
+		p := math.Exp(c.logSum(len(order), logProb))
+		if p == 0 {
+			return
+		}
+		count++
+		if count > engine.MaxListed {
+			task.Abort(engine.ErrTooManyPaths)
+		}
+		t.write(path, c.states[:len(order)])
+		states = states[:0]
+		for step := u.first; step < u.end; step++ {
+			for _, node := range nodes {
+				states = append(states, path[node].States[step])
+			}
+		}
+		if err := visit(states, min(1, p)); err != nil {
+			task.Abort(err)
+		}
+	})
+	return nil
 }

@@ -73,7 +73,7 @@ func (t *tree) split(deepest int) []branch {
 	list := []branch{{}}
 	for depth := 0; depth < min(deepest, 64) && len(list) < pieces && t.leaves >= worthSharing; depth++ {
 		var longer []branch
-		w := t.newWalker()
+		w := t.newCursor()
 		for _, b := range list {
 			copy(w.states, b.states)
 			w.descend(depth, depth+1, b.logProb, func(logProb float64) {
@@ -85,10 +85,10 @@ func (t *tree) split(deepest int) []branch {
 	return list
 }
 
-// share gives each branch a walker that stands at its end.
-func (t *tree) share(branches []branch, work func(i int, w *walker)) error {
+// share gives each branch a cursor that stands at its end.
+func (t *tree) share(branches []branch, work func(i int, w *cursor)) error {
 	return task.Parallel(len(branches), func(i int) error {
-		w := t.newWalker()
+		w := t.newCursor()
 		copy(w.states, branches[i].states)
 		work(i, w)
 		return nil
@@ -98,7 +98,7 @@ func (t *tree) share(branches []branch, work func(i int, w *walker)) error {
 // logSums returns the log of the sum over the paths below each branch.
 func (t *tree) logSums(branches []branch) ([]float64, error) {
 	sums := make([]float64, len(branches))
-	return sums, t.share(branches, func(i int, w *walker) { sums[i] = w.logSum(len(branches[i].states), branches[i].logProb) })
+	return sums, t.share(branches, func(i int, w *cursor) { sums[i] = w.logSum(len(branches[i].states), branches[i].logProb) })
 }
 
 // total returns the log of the sum over all paths, or an error if that is 0.
@@ -124,7 +124,7 @@ func (t *tree) posteriors(from int) ([][]float64, float64, error) {
 	branches := t.split(len(t.order))
 	groups := make([][][]float64, min(pieces, len(branches)))
 	err = task.Parallel(len(groups), func(i int) error {
-		w := t.newWalker()
+		w := t.newCursor()
 		w.tables = make([][]float64, len(t.terms))
 		for k, term := range t.terms[from:] {
 			if term.Scope != nil {

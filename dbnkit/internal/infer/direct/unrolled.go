@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
 )
 
@@ -25,16 +26,17 @@ type term struct {
 // unrolled is the factor graph of one sequence, by step and then parents first.
 type unrolled struct {
 	*direct
-	sequence, first, end int
-	terms                []term
+	first, end int
+	terms      []term
 }
 
-func (d *direct) unroll(sequence int) (*unrolled, error) {
-	u := &unrolled{direct: d, sequence: sequence, first: d.Data.Bounds[sequence], end: d.Data.Bounds[sequence+1]}
+func (w *worker) unroll(b *engine.Block) (*unrolled, error) {
+	w.share.Count(b.End - b.First)
+	u := &unrolled{direct: w.direct, first: b.First, end: b.End}
 	for step := u.first; step < u.end; step++ {
-		for _, f := range d.At(step, step-u.first).Factors {
+		for _, f := range w.At(step, step-u.first).Factors {
 			t := term{Factor: f, step: step, logs: make([]float64, f.Stride)}
-			if err := d.reader.Logs(t.logs, f, step, step+1); err != nil {
+			if err := w.reader.Logs(t.logs, f, step, step+1); err != nil {
 				return u, err
 			}
 			t.offset = floats.Max(t.logs)
@@ -44,7 +46,7 @@ func (d *direct) unroll(sequence int) (*unrolled, error) {
 			u.terms = append(u.terms, t)
 		}
 	}
-	return u, nil
+	return u, w.share.Flush()
 }
 
 // unknownsOf lists the variables whose distributions are among some terms.

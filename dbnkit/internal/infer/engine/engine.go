@@ -1,31 +1,118 @@
-// Package engine states what every inference engine is given and gives back.
-// The engines live in the packages below it.
+// Package engine is the contract between the inference engines and their driver.
+//
+// An engine declares its capabilities in a [Method], and opens for a [Job]. It then
+// supplies a [Worker]: its forward and backward passes over one [Block] of steps,
+// and for streams a [Codec] of its state. Package driver does the rest: it shares
+// the sequences among the cores, keys their random streams, sums their results,
+// completes their paths, and stops when the call is cancelled.
 package engine
 
 import (
-	"errors"
-	"fmt"
+	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
-// Verb is what an engine is opened for. Predict is Filter over unobserved steps.
+// Verb is what an engine is opened for.
 type Verb string
 
 // The verbs, by their public names.
 const (
-	Filter Verb = "Filter"
-	Smooth Verb = "Smooth"
-	Decode Verb = "Decode"
-	Score  Verb = "Score"
-	Fit    Verb = "Fit"
-	Sample Verb = "Sample" // the engine is a PathSampler
-	Stream Verb = "Stream" // the engine is a Stepper
+	Filter      Verb = "Filter"
+	Predict     Verb = "Predict" // a capability; its job is a Filter that Predicts
+	Smooth      Verb = "Smooth"
+	Score       Verb = "Score"
+	Fit         Verb = "Fit"             // the E-step
+	Decode      Verb = "Decode"          // the worker is a Decoder
+	Sample      Verb = "SamplePaths"     // the worker is a Sampler
+	Stream      Verb = "Stream"          // the worker is a Codec
+	List        Verb = "JointPosterior"  // the worker is a Lister
+	Innovations Verb = "Innovations"     // the worker is an Innovator
+	Messages    Verb = "ForwardBackward" // the worker is a Messenger
 )
 
+// LooksBack reports whether a verb has a backward pass.
+func (v Verb) LooksBack() bool {
+	return v != Filter && v != Score && v != Stream && v != Innovations && v != Messages
+}
+
+// Method is an engine's declared capabilities. The planner's choices and its advice follow from them.
+type Method struct {
+	Name  string
+	Verbs []Verb
+	// ByName lists the verbs for which the planner takes the engine only if the user names it.
+	ByName []Verb
+	Exact  bool
+	// Faithful means that its likelihood is exact, checked to many digits, or unbiased,
+	// so that a sampler of the parameters can stand on it.
+	Faithful bool
+	// Noisy means that its likelihood is a random estimate.
+	Noisy bool
+	// General means that it takes almost any network, so its refusal says what stands in the way.
+	General bool
+	// NeedsRegressors means that every continuous parent must be known, which the driver checks in a stream.
+	NeedsRegressors bool
+	// SumsInDecode means that its Decode sums out what has the fate evidence.Summed. The driver does so for the others.
+	SumsInDecode bool
+	// Particles is the default number, or 0 if the options on particles mean nothing to it.
+	Particles int
+	// Iterative means that it takes the options Clusters and Sweeps.
+	Iterative bool
+	// Open returns an Engine for each independent part of the job's graph, or an
+	// *UnsuitedError or a *TooLargeError. It must be quick and allocate little: the
+	// planner also opens engines only to list them.
+	Open func(*Job) ([]Engine, error)
+}
+
+// Can reports whether the method declares a verb.
+func (m *Method) Can(verb Verb) bool { return slices.Contains(m.Verbs, verb) }
+
+// Engine is a method that is open for a job. Goroutines share it.
+type Engine interface {
+	Profile() Profile
+	// Describe says in a clause how it answers the job.
+	Describe() string
+	NewWorker() (Worker, error)
+}
+
+// Whole is what Open returns for an engine that takes the graph as one part.
+func Whole(e Engine, err error) ([]Engine, error) {
+	if err != nil {
+		return nil, err
+	}
+	return []Engine{e}, nil
+}
+
+// Profile is what the driver and the planner need to know of an open engine. It
+// depends on the job alone, so that the answer is the same on any number of cores.
+type Profile struct {
+	// StepCost estimates the nanoseconds that a pass spends on a step.
+	StepCost float64
+	// Bytes estimates a worker's memory.
+	Bytes float64
+	// BlockSteps, if set, lets a block hold several sequences, with so many steps in all.
+	BlockSteps int
+	// Memoryless means that the steps are independent, so that a block may begin and end anywhere.
+	Memoryless bool
+	// Serial means that one worker takes all the sequences in order.
+	Serial bool
+	// DrawsAtOnce, if set, is the most paths that a worker draws together.
+	DrawsAtOnce int
+	// Diagnostics names the columns that its workers fill, such as "ess".
+	Diagnostics []string
+	// Strained means that it may crawl or give up on this job, so the planner tries the others first.
+	Strained bool
+}
+
+// WarmStarter is an iterative engine that can start from where another, on the same data, ended.
+type WarmStarter interface{ StartFrom(previous Engine) }
+
 // Job is one question about a network and its evidence.
+//
+// Opened for Stream, an engine may assume nothing about which values are missing,
+// and keeps nothing that it read from the data, which is rewritten between shares.
 type Job struct {
 	Verb Verb
 	Net  *network.Network
@@ -37,7 +124,8 @@ type Job struct {
 	Settings
 }
 
-// Settings are the user's options that reach the engines.
+// Settings are the user's options that reach the engines. Saved streams hold their
+// JSON, so a new field must be omitted when it is zero.
 type Settings struct {
 	Seed          uint64
 	Particles     int        // 0 unless given
@@ -50,89 +138,10 @@ type Settings struct {
 	Rough bool
 }
 
-// Engine answers a job. Only the method for the job's verb is called, and Score
-// for Fit as well. A fault at one step is an *evidence.StepError.
-type Engine interface {
-	// Filter and Smooth write each node's marginal, also for observed nodes:
-	// the probability of each state, or the mean and sd of each column in turn.
-	Filter(out *Output) error
-	Smooth(out *Output) error
-	// Decode writes each node's state, or its columns, and returns each
-	// sequence's log joint probability.
-	Decode(out *Output) ([]float64, error)
-	// Score returns each sequence's log-likelihood.
-	Score() ([]float64, error)
-	// Expect is the E-step. It also returns the total log-likelihood.
-	Expect() (network.Stats, float64, error)
-}
-
-// Output takes an engine's results.
-type Output struct {
-	Nodes []int
-	// Tail, if positive, limits the results to the last steps of each sequence.
-	Tail int
-	// Write takes a row for each step from first to end, for Nodes[i]. Several
-	// goroutines may write different steps. Steps that are not wanted are dropped.
-	Write func(i, first, end int, rows []float64, stride int)
-	// Describe, if set, also takes the whole belief about each continuous node of
-	// Nodes at each wanted step. The belief need not outlast the call.
-	Describe func(i, step int, belief *Belief)
-	// Joint, if set, takes one belief about all the continuous nodes of Nodes, their
-	// columns side by side. An engine that has none does not call it.
-	Joint func(step int, belief *Belief)
-	// Logliks, if set, takes from Filter each step's log-likelihood given the steps before.
-	Logliks []float64
-	// Diagnostic returns a slice with a place for each step, such as "ess", which
-	// the result shows as a column. Call it before starting goroutines.
-	Diagnostic func(name string) []float64
-}
-
-// PathSampler is an engine that draws whole paths from the posterior.
-type PathSampler interface {
-	// SamplePaths writes one draw of every sequence to each output, as Decode does.
-	SamplePaths(draws []*Output) error
-}
-
-// State is all that a filter carries from one step to the next. It can be saved,
-// and serves any later job with the same network and settings.
-type State []float64
-
-// Stepper is an engine whose filter can stop and go on, with the batch result exactly.
-//
-// Opened for Stream, it may assume nothing about which values are missing, and
-// keeps nothing that it read from the data: the caller rewrites and resizes the
-// job's data between calls. That data is one sequence, which holds before first
-// the network's MaxLag previous steps, or all of them if there were fewer.
-type Stepper interface {
-	// Advance filters the steps from first to end, starting from the state after
-	// step first-1, which it does not change; nil starts a sequence. It returns
-	// the state after the last step.
-	Advance(from State, first, end int, out *Output) (State, error)
-}
-
-// Wanted calls visit for each wanted stretch of the steps from first to end.
-func (o *Output) Wanted(bounds []int, first, end int, visit func(first, end int)) {
-	if o.Tail == 0 {
-		visit(first, end)
-		return
+// Capability returns the verb that a method must declare to take the job.
+func (j *Job) Capability() Verb {
+	if j.Verb == Filter && j.Predicts {
+		return Predict
 	}
-	for sequence := evidence.SequenceOf(bounds, first); bounds[sequence] < end; sequence++ {
-		if from, to := max(first, bounds[sequence+1]-o.Tail), min(end, bounds[sequence+1]); from < to {
-			visit(from, to)
-		}
-	}
-}
-
-// UnsuitedError says why an engine cannot serve a job that another might.
-type UnsuitedError struct{ Reason string }
-
-func (e *UnsuitedError) Error() string { return e.Reason }
-
-// Unsuited returns an *UnsuitedError.
-func Unsuited(format string, args ...any) error { return &UnsuitedError{fmt.Sprintf(format, args...)} }
-
-// IsUnsuited reports whether err is, or wraps, an *UnsuitedError.
-func IsUnsuited(err error) bool {
-	_, unsuited := errors.AsType[*UnsuitedError](err)
-	return unsuited
+	return j.Verb
 }

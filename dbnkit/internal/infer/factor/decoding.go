@@ -2,10 +2,10 @@ package factor
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/partition"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 )
 
 // decoding applies Decode's rule to observed nodes that have children: a missing
@@ -33,12 +33,12 @@ func newDecoding(g *Graph) *decoding {
 		return nil
 	}
 	d := &decoding{roles: make([][]Role, len(g.Net.Variables)), last: make([]bool, g.Data.Steps()), held: map[int][]Var{}}
-	below := make([][]uint8, len(g.Nodes))
+	var fates evidence.Fates
 	for sequence, end := range g.Data.Bounds[1:] {
 		first := g.Data.Bounds[sequence]
 		d.last[end-1] = true
-		lookBelow(g, below, first, end)
-		if d.assign(g, gapped, below, first) {
+		fates.Find(g.Net, g.Data, g.Data.Span(sequence))
+		if d.assign(g, gapped, &fates, first, end) {
 			d.hold(g, first, end)
 		}
 	}
@@ -48,52 +48,19 @@ func newDecoding(g *Graph) *decoding {
 	return d
 }
 
-// What the descendants of a variable include.
-const (
-	evidenceBelow = 1 << iota
-	hiddenBelow
-)
-
-// lookBelow fills, for each node and each step of a sequence, what lies below it.
-func lookBelow(g *Graph, below [][]uint8, first, end int) {
-	for node := range below {
-		below[node] = append(below[node][:0], make([]uint8, end-first)...)
-	}
-	for t := end - first - 1; t >= 0; t-- {
-		for _, node := range slices.Backward(g.Net.Order(t)) {
-			found := below[node][t]
-			if g.hasEvidence(node, first+t) {
-				found |= evidenceBelow
-			}
-			if !g.Net.Variables[node].Observed {
-				found |= hiddenBelow
-			}
-			for _, p := range g.Net.Families[g.Net.FamilyAt(node, t)].Discrete {
-				below[p.Variable][t-p.Lag] |= found
-			}
-		}
-	}
-}
-
-func (g *Graph) hasEvidence(node, step int) bool {
-	v, s := &g.Net.Variables[node], &g.Data.Series[node]
-	return s.States != nil && s.States[step] >= 0 || s.Soft != nil && !math.IsNaN(s.Soft[step*len(v.States)]) ||
-		s.Values != nil && slices.ContainsFunc(s.Values[step*len(v.Columns):][:len(v.Columns)], func(x float64) bool { return !math.IsNaN(x) })
-}
-
 // assign sets the roles of one sequence, and reports whether any is Summed.
-func (d *decoding) assign(g *Graph, gapped []int, below [][]uint8, first int) (summed bool) {
+func (d *decoding) assign(g *Graph, gapped []int, fates *evidence.Fates, first, end int) (summed bool) {
 	for _, node := range gapped {
-		states := g.Data.Series[node].States
-		for t, found := range below[node] {
-			if found&evidenceBelow != 0 || states != nil && states[first+t] >= 0 {
+		for t := range end - first {
+			fate := fates.Of(node, t)
+			if fate == evidence.Maximised || g.Data.Known(g.Net, node, first+t) {
 				continue
 			}
 			if d.roles[node] == nil {
 				d.roles[node] = slices.Repeat([]Role{Hidden}, g.Data.Steps())
 			}
 			d.roles[node][first+t] = Leaf
-			if found != 0 {
+			if fate == evidence.Summed {
 				d.roles[node][first+t], summed = Summed, true
 			}
 		}

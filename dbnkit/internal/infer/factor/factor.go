@@ -15,8 +15,8 @@ const (
 	Conditional Kind = iota
 	// Evidence is the hard or soft evidence on an unknown node, which is its scope.
 	Evidence
-	// Witness is the likelihood of a Known or Leaf node's evidence, over its unknown parents.
-	Witness
+	// Emission is the likelihood of a Known or Leaf node's evidence, over its unknown parents.
+	Emission
 )
 
 // Factor is a table over unknown variables, the last changing fastest.

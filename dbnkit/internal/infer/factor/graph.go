@@ -10,10 +10,8 @@ package factor
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -77,7 +75,7 @@ func New(job *engine.Job) (*Graph, error) {
 		}
 	}
 	if job.Verb != engine.Stream {
-		if f, p, step := g.unknownRegressor(0, job.Data.Steps()); step >= 0 {
+		if f, p, step := job.Data.UnknownRegressor(net, 0, job.Data.Steps()); step >= 0 {
 			return nil, engine.Unsuited("%s depends on %q, which is continuous and not known at every step", f.Title, net.ParentName(p))
 		}
 	}
@@ -117,40 +115,6 @@ func (g *Graph) lastingRole(node int) Role {
 		return Leaf
 	}
 	return Hidden
-}
-
-// unknownRegressor finds a step whose family lacks the value of a continuous parent, or returns -1.
-func (g *Graph) unknownRegressor(first, end int) (family *network.Family, parent Var, step int) {
-	step = -1
-	for _, node := range g.Nodes {
-		g.Data.Runs(g.Net, node, first, end, func(index, from, to int) {
-			f := &g.Net.Families[index]
-			for _, p := range f.Continuous {
-				v := &g.Net.Variables[p.Variable]
-				series := &g.Data.Series[p.Variable]
-				gap := 0
-				if step >= 0 || v.Input || series.Complete && g.Verb != engine.Stream {
-					continue
-				}
-				if dim := len(v.Columns); series.Values != nil {
-					gap = slices.IndexFunc(series.Values[(from-p.Lag)*dim:(to-p.Lag)*dim], math.IsNaN)
-				}
-				if gap >= 0 {
-					family, parent, step = f, p, from+gap/len(v.Columns)
-				}
-			}
-		})
-	}
-	return family, parent, step
-}
-
-// CheckStream does for a stretch of a stream what New does for whole data.
-func (g *Graph) CheckStream(first, end int) error {
-	if f, p, step := g.unknownRegressor(first, end); step >= 0 {
-		return &evidence.StepError{Step: step, Err: fmt.Errorf(
-			"%s depends on %q, which is unknown here; this engine needs it at every step, and engine \"particle\" does not", f.Title, g.Net.ParentName(p))}
-	}
-	return nil
 }
 
 // Stepwise returns the graph in which a node is Known at each step that has its

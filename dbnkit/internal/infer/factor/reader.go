@@ -40,8 +40,8 @@ func (r *Reader) Logs(dst []float64, f *Factor, first, end int) error {
 		for row := range slices.Chunk(dst, f.Stride) {
 			copy(row, f.Constant())
 		}
-	case f.Kind == Witness:
-		return r.witnessLogs(dst, f, first, end)
+	case f.Kind == Emission:
+		return r.emissionLogs(dst, f, first, end)
 	case f.Kind == Evidence:
 		r.evidenceRows(dst, f, first)
 	default:
@@ -102,7 +102,7 @@ func (r *Reader) table(f *Factor) *cpd.Table {
 	return nil
 }
 
-func (r *Reader) witnessLogs(dst []float64, f *Factor, first, end int) error {
+func (r *Reader) emissionLogs(dst []float64, f *Factor, first, end int) error {
 	family, cases := &r.Net.Families[f.Family], f.cases()
 	stride := simd.Pad(family.Shape.Cases)
 	if f.Stride > f.Cells {
@@ -148,7 +148,7 @@ func (r *Reader) witnessLogs(dst []float64, f *Factor, first, end int) error {
 
 // Check returns the error that Logs or Accumulate would have for a factor.
 func (r *Reader) Check(f *Factor) (err error) {
-	if r.Learns(f) && r.table(f) == nil && (f.Kind == Witness || r.Verb == engine.Fit) {
+	if r.Learns(f) && r.table(f) == nil && (f.Kind == Emission || r.Verb == engine.Fit) {
 		_, err = r.evaluator(f.Family)
 	}
 	return err

@@ -28,7 +28,7 @@ type Slice struct {
 	own map[int]int
 }
 
-// Own returns the index of a node's Conditional or Witness factor, or -1. Only
+// Own returns the index of a node's Conditional or Emission factor, or -1. Only
 // Decode leaves out the factors of some nodes, which have no evidence.
 func (s *Slice) Own(node int) int {
 	if i, ok := s.own[node]; ok {
@@ -193,7 +193,7 @@ func (g *Graph) addNode(s *Slice, node, step, position int) {
 			known = append(known, knownParent{p, weight})
 		}
 	}
-	self, kind := Var{Variable: node}, Witness
+	self, kind := Var{Variable: node}, Emission
 	if role.Unknown() {
 		scope = append(scope, self)
 		kind = Conditional
@@ -208,7 +208,7 @@ func (g *Graph) addNode(s *Slice, node, step, position int) {
 	s.own[node], s.Factors = len(s.Factors), append(s.Factors, f)
 	silent := g.Verb != engine.Stream && g.Data.Series[node].Empty()
 	switch {
-	case kind == Witness && silent:
+	case kind == Emission && silent:
 		f.Constant = ones(f.Cells)
 	case kind == Conditional && known == nil && family.Continuous == nil:
 		f.Constant = sync.OnceValue(func() []float64 {

@@ -8,7 +8,7 @@ import (
 
 // Learns reports whether a factor's posterior adds to the statistics.
 func (g *Graph) Learns(f *Factor) bool {
-	return (f.Kind == Conditional || f.Kind == Witness && f.Constant == nil) && !g.Net.Families[f.Family].Carried
+	return (f.Kind == Conditional || f.Kind == Emission && f.Constant == nil) && !g.Net.Families[f.Family].Carried
 }
 
 // Accumulate adds to stats, given the posterior over a factor's scope at each
@@ -28,7 +28,7 @@ func (r *Reader) Accumulate(stats network.Stats, f *Factor, first, end int, post
 		return nil
 	}
 	if table := r.lookedUp(f); table != nil {
-		r.countWitness(stats[f.Family].Counts, table, f, first, end, posterior)
+		r.countEmission(stats[f.Family].Counts, table, f, first, end, posterior)
 		return nil
 	}
 	evaluator, err := r.evaluator(f.Family)
@@ -37,7 +37,7 @@ func (r *Reader) Accumulate(stats network.Stats, f *Factor, first, end int, post
 	}
 	r.inPieces(f, first, end, func(from, to int) {
 		batch, rows := r.batcher.Batch(family, from, to), posterior[(from-first)*f.Stride:]
-		if f.Kind == Witness {
+		if f.Kind == Emission {
 			evaluator.Accumulate(stats[f.Family], batch, r.widen(f, from, to, rows, 1))
 			return
 		}
@@ -78,7 +78,7 @@ func (r *Reader) countConditional(counts []float64, table *cpd.Table, f *Factor,
 	}
 }
 
-func (r *Reader) countWitness(counts []float64, table *cpd.Table, f *Factor, first, end int, posterior []float64) {
+func (r *Reader) countEmission(counts []float64, table *cpd.Table, f *Factor, first, end int, posterior []float64) {
 	states := r.Data.Series[f.Node].States[first:end]
 	cases := f.cases()
 	width := int32(len(table.States))

@@ -17,20 +17,17 @@ func (l *layout) checkDecode() error {
 }
 
 // Decode finds the best path through the lattices, and polishes it by Newton's method.
-func (g *grid) Decode(out *engine.Output) ([]float64, error) {
-	logProbs := make([]float64, g.Data.Sequences())
-	return logProbs, g.eachSequence(deep, func(l *lane, sequence int, s stretch) error {
-		path, err := l.bestOnLattices(s)
-		if err == nil {
-			logProbs[sequence], err = l.polish(s, path)
-		}
-		outs := []*engine.Output{out}
-		for slice := 0; err == nil && slice < len(path); slice++ {
-			l.columns[l.state] = append(l.columns[l.state][:0], path[slice].shifted(0))
-			err = l.writeValues(outs, s.first+slice, slice, nil)
-		}
+func (w *worker) Decode(b *engine.Block) error {
+	l, s := w.filter(0), w.stretch(b)
+	path, err := l.bestOnLattices(s)
+	if err != nil {
 		return err
-	})
+	}
+	b.LogProbs[0], err = l.polish(s, path)
+	for slice, point := range path {
+		w.share.Paths[0].Set(l.state, s.first+slice, point.shifted(0))
+	}
+	return err
 }
 
 // waypoint is a place on a lattice's scale, counted in its steps.
@@ -45,7 +42,7 @@ func (w waypoint) shifted(by float64) float64 {
 }
 
 // bestOnLattices is the Viterbi recursion, backwards, over the windows of the smoothed beliefs.
-func (l *lane) bestOnLattices(s stretch) ([]waypoint, error) {
+func (l *pointMass) bestOnLattices(s stretch) ([]waypoint, error) {
 	steps := s.end - s.first
 	windows, successors := make([]window, steps), make([][]int32, steps)
 	var scores, later []float64
@@ -85,7 +82,7 @@ func (l *lane) bestOnLattices(s stretch) ([]waypoint, error) {
 }
 
 // bestSuccessors gives each source point its best target and that one's score.
-func (l *lane) bestSuccessors(p *passage, source, target window, scores, later []float64, successors []int32) {
+func (l *pointMass) bestSuccessors(p *passage, source, target window, scores, later []float64, successors []int32) {
 	l.sourceReach = p.reachesOf(l.sourceReach[:0], source)
 	simd.Fill(scores, simd.Never)
 	p.eachStrip(source, target, func(at, first, _ int, cells []float64) {
@@ -104,17 +101,17 @@ func (l *lane) bestSuccessors(p *passage, source, target window, scores, later [
 	})
 }
 
-// expansion is the log joint density of a path, its slopes, and minus its tridiagonal Hessian.
+// expansion is the log joint density of a path, its gradient, and minus its tridiagonal Hessian.
 type expansion struct {
-	value                    float64
-	slopes, bends, couplings []float64 // couplings[t] joins t-1 and t
+	value                         float64
+	gradient, diagonal, couplings []float64 // couplings[t] joins t-1 and t
 }
 
 // expand takes differences over three values of each state.
-func (l *lane) expand(e *expansion, s stretch, path []waypoint) error {
+func (l *pointMass) expand(e *expansion, s stretch, path []waypoint) error {
 	const h = 1.0 / 256
 	n := len(path)
-	*e = expansion{0, fill(e.slopes, n, 0), fill(e.bends, n, 0), fill(e.couplings, n, 0)}
+	*e = expansion{0, fill(e.gradient, n, 0), fill(e.diagonal, n, 0), fill(e.couplings, n, 0)}
 	from := make([]float64, 9)
 	to := make([]float64, 9)
 	logs := make([]float64, 9)
@@ -132,10 +129,10 @@ func (l *lane) expand(e *expansion, s stretch, path []waypoint) error {
 			return err
 		}
 		e.value += logs[4]
-		e.slopes[t], e.bends[t] = (logs[5]-logs[3])/(2*h), (2*logs[4]-logs[3]-logs[5])/(h*h)
+		e.gradient[t], e.diagonal[t] = (logs[5]-logs[3])/(2*h), (2*logs[4]-logs[3]-logs[5])/(h*h)
 		if t > 0 {
-			e.slopes[t-1] += (logs[7] - logs[1]) / (2 * h)
-			e.bends[t-1] += (2*logs[4] - logs[1] - logs[7]) / (h * h)
+			e.gradient[t-1] += (logs[7] - logs[1]) / (2 * h)
+			e.diagonal[t-1] += (2*logs[4] - logs[1] - logs[7]) / (h * h)
 			e.couplings[t] = (logs[2] + logs[6] - logs[0] - logs[8]) / (4 * h * h)
 		}
 	}
@@ -144,9 +141,9 @@ func (l *lane) expand(e *expansion, s stretch, path []waypoint) error {
 
 // solve returns the Newton step with damping added to the diagonal, or nil if that is not a way up.
 func (e *expansion) solve(damping float64) []float64 {
-	pivots, move := make([]float64, len(e.slopes)), make([]float64, len(e.slopes))
+	pivots, move := make([]float64, len(e.gradient)), make([]float64, len(e.gradient))
 	for t := range pivots {
-		pivots[t], move[t] = e.bends[t]+damping, e.slopes[t]
+		pivots[t], move[t] = e.diagonal[t]+damping, e.gradient[t]
 		if t > 0 {
 			share := e.couplings[t] / pivots[t-1]
 			pivots[t], move[t] = pivots[t]-share*e.couplings[t], move[t]-share*move[t-1]
@@ -165,7 +162,7 @@ func (e *expansion) solve(damping float64) []float64 {
 }
 
 // polish climbs from a path to the top, and returns the log joint density there.
-func (l *lane) polish(s stretch, path []waypoint) (float64, error) {
+func (l *pointMass) polish(s stretch, path []waypoint) (float64, error) {
 	const mostTrials, mostDamping = 100, 1e6
 	var best, tried expansion
 	err := l.expand(&best, s, path)

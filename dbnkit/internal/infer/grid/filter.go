@@ -10,7 +10,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// accuracy is how carefully a lane works.
+// accuracy is how carefully a filter works.
 type accuracy struct {
 	// depth is the log of the ratio of the largest weight to the least that is kept.
 	depth float64
@@ -56,7 +56,7 @@ var (
 var origin = cloud{window{lattice{step: 1}, 0, block}, fill(nil, block, 1.0/block), make([]float64, block)}
 
 // advance takes the belief through a step, and returns the step's log-likelihood.
-func (l *lane) advance(step, slice int) (loglik float64, err error) {
+func (l *pointMass) advance(step, slice int) (loglik float64, err error) {
 	l.before, l.now = l.now, l.before
 	p, err := l.passageAt(step, slice)
 	for finer := 1; err == nil; finer = 2 {
@@ -82,7 +82,7 @@ func (l *lane) advance(step, slice int) (loglik float64, err error) {
 	return 0, &evidence.StepError{Step: step, Err: err}
 }
 
-func (l *lane) errTooFine() error {
+func (l *pointMass) errTooFine() error {
 	return fmt.Errorf(`a grid cannot resolve node %q: its noise or its evidence is too narrow beside its range or its size; use engine "particle"`, l.name(l.state))
 }
 
@@ -94,7 +94,7 @@ func affordable(n, band float64) bool {
 // ready fits the previous belief to the passage: at least so many times finer,
 // fine enough for its noise, and no deeper than is affordable. It returns how
 // many of its points reach one place.
-func (l *lane) ready(p *passage, finer int) (band float64, err error) {
+func (l *pointMass) ready(p *passage, finer int) (band float64, err error) {
 	source := &l.before
 	l.sourceReach = p.reachesOf(l.sourceReach[:0], source.window)
 	top := simd.Largest(source.weights)
@@ -145,7 +145,7 @@ func (l *lane) ready(p *passage, finer int) (band float64, err error) {
 }
 
 // distrust marks the ends of a cloud, and every weight up to least, as doubtful.
-func (l *lane) distrust(c *cloud, least float64) {
+func (l *pointMass) distrust(c *cloud, least float64) {
 	l.constant = fill(l.constant, c.size, max(least, leastWeight))
 	simd.Max(c.doubts, c.doubts, l.constant)
 	for _, end := range [2]int{0, c.size - 1} {
@@ -154,7 +154,7 @@ func (l *lane) distrust(c *cloud, least float64) {
 }
 
 // checkSource fails if the state may well be where its next distribution is invalid.
-func (l *lane) checkSource(p *passage) error {
+func (l *pointMass) checkSource(p *passage) error {
 	for b, r := range l.sourceReach {
 		for i := 0; r.fault != nil && i < block; i++ {
 			if math.IsNaN(r.widths[i]) && l.before.weights[b*block+i] > negligible {
@@ -167,7 +167,7 @@ func (l *lane) checkSource(p *passage) error {
 
 // zoom finds the new belief. It starts with all that the previous one reaches, and
 // closes in on where the mass may be until the lattice resolves it.
-func (l *lane) zoom(p *passage, band float64, step, slice int) (float64, error) {
+func (l *pointMass) zoom(p *passage, band float64, step, slice int) (float64, error) {
 	wanted := span{math.Inf(1), math.Inf(-1)}
 	for _, r := range l.sourceReach {
 		wanted = span{min(wanted.from, r.from), max(wanted.to, r.to)}
@@ -204,7 +204,7 @@ func (l *lane) zoom(p *passage, band float64, step, slice int) (float64, error) 
 
 // plausible returns the span outside which the new belief is under the given
 // depth, allowing for a peak that hides between two points.
-func (l *lane) plausible(depth float64) span {
+func (l *pointMass) plausible(depth float64) span {
 	logs := l.logs
 	first, last := len(logs), 0
 	for j, log := range logs {
@@ -217,7 +217,7 @@ func (l *lane) plausible(depth float64) span {
 }
 
 // settle trims the new belief, and checks that no cut so far has mattered.
-func (l *lane) settle() error {
+func (l *pointMass) settle() error {
 	const inside = 1e-4 // within the window, only the ends of the noise are cut
 	least := 1.001 * simd.Largest(l.now.weights) * l.shortfall
 	l.now.trim(least)

@@ -14,141 +14,119 @@
 package grid
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
-type grid struct {
-	*layout
-	stream *lane
+// Method declares the engine.
+var Method = &engine.Method{
+	Name:     "grid",
+	Verbs:    []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Decode, engine.Sample, engine.Stream},
+	Faithful: true,
+	Open: func(job *engine.Job) ([]engine.Engine, error) {
+		l, err := newLayout(job)
+		if err == nil && job.Verb == engine.Decode {
+			err = l.checkDecode()
+		}
+		return engine.Whole(l, err)
+	},
 }
 
-var errNoExpect = engine.Unsuited("it has no E-step")
-
-// Open returns the engine.
-func Open(job *engine.Job) (engine.Engine, error) {
-	l, err := newLayout(job)
-	switch {
-	case err != nil:
-		return nil, err
-	case job.Verb == engine.Fit:
-		return nil, errNoExpect
-	case job.Verb == engine.Decode:
-		err = l.checkDecode()
-	}
-	return &grid{layout: l}, err
+func (l *layout) Describe() string {
+	return fmt.Sprintf("quadrature over %q, on a grid that each step chooses and checks", l.name(l.state))
 }
 
-// Explain implements engine.Explainer.
-func (g *grid) Explain() (string, float64) {
+// stepCost estimates the nanoseconds of a step.
+const stepCost = 1e4
+
+func (l *layout) Profile() engine.Profile {
 	const typicalPoints = 512
 	cells := typicalPoints * typicalPoints
-	if g.Verb != engine.Filter && g.Verb != engine.Score && g.Verb != engine.Stream {
-		cells += min(tapeCells, typicalPoints*g.Data.Steps())
+	if l.Verb.LooksBack() {
+		cells += min(tapeCells, typicalPoints*l.Data.Steps())
 	}
-	return fmt.Sprintf("quadrature over %q, on a grid that each step chooses and checks", g.name(g.state)), 8 * float64(cells)
+	return engine.Profile{StepCost: stepCost, Bytes: 8 * float64(cells), Strained: l.strained()}
 }
 
-// eachSequence shares the sequences among the cores.
-func (g *grid) eachSequence(a accuracy, work func(l *lane, sequence int, s stretch) error) error {
-	sequences := g.Data.Sequences()
-	shares := min(sequences, runtime.GOMAXPROCS(0))
-	return task.Parallel(shares, func(i int) error {
-		l := g.newLane(a)
-		for sequence := i * sequences / shares; sequence < (i+1)*sequences/shares; sequence++ {
-			first, end := g.Data.Bounds[sequence], g.Data.Bounds[sequence+1]
-			if err := work(l, sequence, stretch{first: first, end: end, start: first}); err != nil {
-				return err
-			}
+// worker puts the grid under the driver. A likelihood keeps short tails, and starts a
+// sequence again with longer ones if they prove to matter.
+type worker struct {
+	*layout
+	attempts []accuracy
+	filters  []*pointMass // for the attempts so far
+	share    *engine.Share
+	restored engine.State
+}
+
+func (l *layout) NewWorker() (engine.Worker, error) {
+	w := &worker{layout: l, attempts: []accuracy{deep}}
+	if l.Verb == engine.Score && l.Rough {
+		w.attempts = []accuracy{rough, shallow, deep}
+	} else if l.Verb == engine.Score {
+		w.attempts = []accuracy{shallow, deep}
+	}
+	return w, nil
+}
+
+func (w *worker) Begin(share *engine.Share) error {
+	w.share = share
+	return nil
+}
+
+func (w *worker) Finish() error { return nil }
+
+func (w *worker) filter(attempt int) *pointMass {
+	if attempt == len(w.filters) {
+		w.filters = append(w.filters, w.newPointMass(w.attempts[attempt]))
+	}
+	w.filters[attempt].pace = &w.share.Pace
+	return w.filters[attempt]
+}
+
+func (w *worker) stretch(b *engine.Block) stretch {
+	s := stretch{first: b.First, end: b.End, start: b.Start}
+	if b.Resumed {
+		s.from = w.restored
+	}
+	return s
+}
+
+func (w *worker) Forward(b *engine.Block) (err error) {
+	for attempt := range w.attempts {
+		b.LogProbs[0], err = w.filter(attempt).filter(w.stretch(b), w.share.Out)
+		if !errors.Is(err, errCutOff) {
+			break
 		}
-		return nil
-	})
+	}
+	return err
+}
+
+func (w *worker) Smooth(b *engine.Block) error {
+	l := w.filter(0)
+	return l.smooth(w.stretch(b), func(step int, smoothed *cloud) error { return l.report(w.share.Out, smoothed, step, step-b.Start) })
 }
 
 // filter runs through a stretch, and returns its log-likelihood.
-func (l *lane) filter(s stretch, out *engine.Output) (total float64, err error) {
-	const checkEvery = 32
-	if err := l.restore(s.from); err != nil {
-		return 0, err
-	}
-	counted := s.first
+func (l *pointMass) filter(s stretch, out *engine.Output) (total float64, err error) {
+	l.restore(s.from)
 	for step := s.first; step < s.end; step++ {
 		loglik, err := l.advance(step, step-s.start)
 		if err == nil && l.sprints {
 			steps, gain := l.sprint(step+1, s)
 			step, loglik = step+steps, loglik+gain
+			l.pace.Count(steps)
 		}
-		total += loglik
-		if err == nil && len(out.Nodes) > 0 && (out.Tail == 0 || step >= s.end-out.Tail) {
+		if err == nil && out.Wants(step, s.end) {
 			err = l.report(out, &l.now, step, step-s.start)
 		}
-		if done := step + 1 - counted; err == nil && (done >= checkEvery || step+1 == s.end) {
-			counted, err = step+1, l.Task.Advance(done)
-		}
-		if err != nil {
+		if err := cmp.Or(err, l.pace.Tick(1, stepCost)); err != nil {
 			return 0, err
 		}
-		if out.Logliks != nil {
-			out.Logliks[step] = loglik
-		}
+		total += loglik
+		out.AddLoglik(step, loglik)
 	}
 	return total, nil
-}
-
-func (g *grid) Filter(out *engine.Output) error {
-	return g.eachSequence(deep, func(l *lane, _ int, s stretch) error {
-		_, err := l.filter(s, out)
-		return err
-	})
-}
-
-// Score keeps short tails, and starts a sequence again with longer ones if they prove to matter.
-func (g *grid) Score() ([]float64, error) {
-	logliks, attempts := make([]float64, g.Data.Sequences()), []accuracy{shallow, deep}
-	if g.Rough {
-		attempts = []accuracy{rough, shallow, deep}
-	}
-	return logliks, g.eachSequence(attempts[0], func(l *lane, sequence int, s stretch) (err error) {
-		for next := 1; ; l, next = l.deeper, next+1 {
-			if logliks[sequence], err = l.filter(s, &engine.Output{}); !errors.Is(err, errCutOff) || next == len(attempts) {
-				return err
-			}
-			if l.deeper == nil {
-				l.deeper = g.newLane(attempts[next])
-			}
-		}
-	})
-}
-
-func (l *lane) smoothInto(s stretch, out *engine.Output) error {
-	return l.smooth(s, func(step int, smoothed *cloud) error { return l.report(out, smoothed, step, step-s.start) })
-}
-
-func (g *grid) Smooth(out *engine.Output) error {
-	return g.eachSequence(deep, func(l *lane, _ int, s stretch) error { return l.smoothInto(s, out) })
-}
-
-func (g *grid) Expect() (network.Stats, float64, error) { return nil, 0, errNoExpect }
-
-func (g *grid) streaming() *lane {
-	if g.stream == nil {
-		g.stream = g.newLane(deep)
-	}
-	return g.stream
-}
-
-func (g *grid) Advance(from engine.State, first, end int, out *engine.Output) (engine.State, error) {
-	if _, err := g.streaming().filter(stretch{first: first, end: end, from: from}, out); err != nil {
-		return nil, err
-	}
-	return g.stream.save(), nil
-}
-
-func (g *grid) SmoothFrom(from engine.State, first, end int, out *engine.Output) error {
-	return g.streaming().smoothInto(stretch{first: first, end: end, from: from}, out)
 }

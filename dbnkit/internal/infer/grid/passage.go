@@ -19,14 +19,14 @@ const (
 	lift = 640
 	// farthest is the most widths that a heavy tail is followed.
 	farthest = 4096
-	// mostKept is the number of transition probabilities that a lane keeps.
+	// mostKept is the number of transition probabilities that a filter keeps.
 	mostKept = 1 << 22
 )
 
 // passage is the state's distribution given its previous value, at one setting
 // of its other parents. It keeps the parts of its matrices that were needed.
 type passage struct {
-	*lane
+	*pointMass
 	*points.Kernel
 	at       cpd.Points
 	previous int     // the state's place among the regressors, or -1
@@ -61,7 +61,7 @@ type strip struct {
 }
 
 // passageAt returns the passage into a step.
-func (l *lane) passageAt(step, slice int) (*passage, error) {
+func (l *pointMass) passageAt(step, slice int) (*passage, error) {
 	family := l.Net.FamilyAt(l.state, slice)
 	f := &l.Net.Families[family]
 	at := l.parents(family, step, 1)
@@ -82,7 +82,7 @@ func (l *lane) passageAt(step, slice int) (*passage, error) {
 	if p := l.passages[string(l.key)]; p != nil {
 		return p, nil
 	}
-	p := &passage{lane: l, Kernel: l.kernel(family), previous: previous, at: cpd.Points{N: 1, Continuous: cloned(at.Continuous), Discrete: cloned(at.Discrete)}}
+	p := &passage{pointMass: l, Kernel: l.kernel(family), previous: previous, at: cpd.Points{N: 1, Continuous: cloned(at.Continuous), Discrete: cloned(at.Discrete)}}
 	if err := p.findScale(f); err != nil {
 		return nil, l.Net.Blame(f, err)
 	}
@@ -208,7 +208,7 @@ func (p *passage) link(from, to lattice) *link {
 }
 
 // eachStrip visits each block of the target with the source points that reach it, and their rows.
-// The lane's sourceReach must be that of the source.
+// The filter's sourceReach must be that of the source.
 func (p *passage) eachStrip(source, target window, visit func(at, first, end int, cells []float64)) {
 	k := p.link(source.lattice, target.lattice)
 	p.hulls = p.hulls[:0]

@@ -14,7 +14,7 @@ import (
 // manyPoints is the size of a belief for a summary that is not smooth.
 const manyPoints = 8192
 
-// reporting is a lane's space for turning beliefs into results.
+// reporting is a filter's space for turning beliefs into results.
 type reporting struct {
 	reporter           points.Reporter
 	core, finer, dense cloud
@@ -27,7 +27,7 @@ type reporting struct {
 }
 
 // report writes a step's marginals, given the belief about the state.
-func (l *lane) report(out *engine.Output, belief *cloud, step, slice int) error {
+func (l *pointMass) report(out *engine.Output, belief *cloud, step, slice int) error {
 	if len(l.reporter.Summaries) < len(out.Nodes) {
 		l.reporter.Summaries = make([]points.Summary, len(out.Nodes))
 		l.stateCDF, l.stateDense = l.shape.cdf, l.densely
@@ -65,7 +65,7 @@ func (l *lane) report(out *engine.Output, belief *cloud, step, slice int) error 
 
 // summarise fills the summaries from the points over a least weight. It returns how many times finer the points
 // must be to resolve the nodes that are missing.
-func (l *lane) summarise(out *engine.Output, c *cloud, least float64, step, slice int) (stride float64, err error) {
+func (l *pointMass) summarise(out *engine.Output, c *cloud, least float64, step, slice int) (stride float64, err error) {
 	first, end := above(c.weights, least)
 	l.shown = append(l.shown[:0], c.weights[first:end]...)
 	l.place(c.lattice, c.first+first, end-first)
@@ -98,7 +98,7 @@ func (l *lane) summarise(out *engine.Output, c *cloud, least float64, step, slic
 
 // stride measures how fast a missing node's distribution moves from one point to
 // the next. Over 1, a sum over the points would show their steps.
-func (l *lane) stride(k *points.Kernel, at *cpd.Points, describe bool) (float64, error) {
+func (l *pointMass) stride(k *points.Kernel, at *cpd.Points, describe bool) (float64, error) {
 	const likely = 1e-5
 	worst := 0.0
 	if k.Shape.States != nil {
@@ -131,7 +131,7 @@ func (l *lane) stride(k *points.Kernel, at *cpd.Points, describe bool) (float64,
 }
 
 // densely returns the state's belief on many points.
-func (l *lane) densely() *engine.Belief {
+func (l *pointMass) densely() *engine.Belief {
 	l.curve.refine(&l.dense, &l.core, max(1, manyPoints/l.core.size))
 	l.denseValues = simd.Resize(l.denseValues, l.dense.size)
 	l.dense.values(l.denseValues, l.dense.first)

@@ -1,12 +1,14 @@
 package grid
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/checkpoint"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
@@ -23,71 +25,52 @@ type stretch struct {
 
 // backward filters a stretch, and then visits its steps from the last to the
 // first, each with its filtered belief on the lattice that the next step used.
-func (l *lane) backward(s stretch, visit func(step int, filtered *cloud) error) error {
+func (l *pointMass) backward(s stretch, visit func(step int, filtered *cloud) error) error {
 	var tape []cloud
 	var cells []float64
-	record := func(c *cloud) {
+	keep := func(c *cloud) {
 		if len(cells)+c.size > cap(cells) {
 			cells = make([]float64, 0, max(c.size, min(tapeCells/16, (s.end-s.first)*c.size)))
 		}
 		cells = append(cells, c.weights...)
 		tape = append(tape, cloud{window: c.window, weights: cells[len(cells)-c.size:]})
 	}
-	if err := l.restore(s.from); err != nil {
-		return err
-	}
-	// Each piece ends with the first step of the next, which settles its last lattice.
-	pieces, held := []stretch{s}, 0
-	for step := s.first; step < s.end; step++ {
-		var checkpoint engine.State
-		if held > tapeCells {
-			checkpoint = l.save()
-		}
-		if _, err := l.advance(step, step-s.start); err != nil {
-			return err
-		}
-		if checkpoint != nil {
-			pieces[len(pieces)-1].end = step + 1
-			pieces = append(pieces, stretch{step, s.end, s.start, checkpoint})
-			tape = tape[:0]
-			held = 0
-		} else if step > s.first {
-			record(&l.before)
-			held += l.before.size
-		}
-		if err := l.Task.Advance(1 - step%2); err != nil {
-			return err
-		}
-	}
-	record(&l.now)
-	for i, piece := range slices.Backward(pieces) {
-		if i < len(pieces)-1 {
-			tape = tape[:0]
-			err := l.restore(piece.from)
-			for step := piece.first; step < piece.end && err == nil; step++ {
-				if _, err = l.advance(step, step-s.start); step > piece.first {
-					record(&l.before)
-				}
+	// A piece also takes the first step of the next, which settles its last lattice.
+	record := func(from engine.State, first, end int) (stop int, next engine.State, _ float64, err error) {
+		l.restore(from)
+		tape = tape[:0]
+		for step, held := first, 0; step < s.end; step++ {
+			last := step == end || held > tapeCells
+			if last {
+				next = l.save(nil)
 			}
-			if err != nil {
-				return err
+			if _, err := l.advance(step, step-s.start); err != nil {
+				return 0, nil, 0, err
+			}
+			if step > first {
+				keep(&l.before)
+				held += l.before.size
+			}
+			if err := l.pace.Tick(0, stepCost); err != nil || last {
+				return step, next, 0, err
 			}
 		}
+		keep(&l.now)
+		return end, nil, 0, nil
+	}
+	_, err := checkpoint.Rewind(s.from, s.first, s.end, record, func(first, _ int) error {
 		for k := range slices.Backward(tape) {
-			err := visit(piece.first+k, &tape[k])
-			if err == nil {
-				err = l.Task.Advance((piece.first + k) % 2)
-			}
-			if err != nil {
+			if err := cmp.Or(visit(first+k, &tape[k]), l.pace.Tick(1, stepCost)); err != nil {
 				return err
 			}
 		}
-	}
-	return nil
+		return nil
+	})
+	return err
 }
 
 // smooth visits the beliefs given all the evidence of a stretch, from the last to the first.
-func (l *lane) smooth(s stretch, visit func(step int, smoothed *cloud) error) error {
+func (l *pointMass) smooth(s stretch, visit func(step int, smoothed *cloud) error) error {
 	var later, current cloud
 	return l.backward(s, func(step int, filtered *cloud) error {
 		current.set(filtered)
@@ -96,7 +79,7 @@ func (l *lane) smooth(s stretch, visit func(step int, smoothed *cloud) error) er
 			if err != nil {
 				return err
 			}
-			l.pullBack(p, &current, &later)
+			l.smoothStep(p, &current, &later)
 		}
 		current.trim(math.Exp(-50))
 		later, current = current, later
@@ -106,7 +89,7 @@ func (l *lane) smooth(s stretch, visit func(step int, smoothed *cloud) error) er
 
 // resolveNoise refines the later belief if its points lie further apart than the
 // noise that leads to them is wide. They would show as spikes in the earlier one.
-func (l *lane) resolveNoise(earlier, later *cloud) {
+func (l *pointMass) resolveNoise(earlier, later *cloud) {
 	narrowest := math.Inf(1)
 	for i, weight := range earlier.weights {
 		if width := l.sourceReach[i/block].widths[i%block]; weight > 1e-4 && width < narrowest {
@@ -123,9 +106,9 @@ func (l *lane) resolveNoise(earlier, later *cloud) {
 	}
 }
 
-// pullBack turns a filtered belief into a smoothed one, given the smoothed belief
+// smoothStep turns a filtered belief into a smoothed one, given the smoothed belief
 // of the next step. It uses up the weights of that.
-func (l *lane) pullBack(p *passage, c, later *cloud) {
+func (l *pointMass) smoothStep(p *passage, c, later *cloud) {
 	l.sourceReach = p.reachesOf(l.sourceReach[:0], c.window)
 	l.resolveNoise(c, later)
 	ratios := later.weights

@@ -13,7 +13,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// sprinting is a lane's space for going through many steps on one window.
+// sprinting is a filter's space for going through many steps on one window.
 //
 // A rough likelihood of a model that never changes needs no new window at each
 // step. Its matrix is looked up once, its evidence is evaluated in one batch, and
@@ -52,7 +52,7 @@ func (l *layout) steady() bool {
 }
 
 // sprint takes the belief through as many steps from first on as is safe, and returns their log-likelihood.
-func (l *lane) sprint(first int, s stretch) (steps int, loglik float64) {
+func (l *pointMass) sprint(first int, s stretch) (steps int, loglik float64) {
 	const nearEnd, atEnd, surprising = 1e-10, 1e-7, 15
 	now := &l.now
 	if first == s.end || now.step != l.spacing || now.lattice != l.before.lattice || now.size > mostSize {
@@ -102,7 +102,7 @@ func (l *lane) sprint(first int, s stretch) (steps int, loglik float64) {
 }
 
 // findBand gathers the matrix from a window to itself, and reports whether it is valid throughout.
-func (l *lane) findBand(w window, step, slice int) bool {
+func (l *pointMass) findBand(w window, step, slice int) bool {
 	p, err := l.passageAt(step, slice)
 	if err != nil {
 		return false
@@ -121,7 +121,7 @@ func (l *lane) findBand(w window, step, slice int) bool {
 
 // weighMany fills a row of likelihoods for each of some steps, and the log of each row's
 // scale. It returns how many it could, which is none if a distribution is invalid.
-func (l *lane) weighMany(w window, first, steps int) int {
+func (l *pointMass) weighMany(w window, first, steps int) int {
 	n, found := w.size, false
 	l.place(w.lattice, w.first, n)
 	for node, v := range l.Net.Nodes() {
@@ -152,7 +152,7 @@ func (l *lane) weighMany(w window, first, steps int) int {
 }
 
 // logDensityRows fills the batch with a row for each value, and reports whether all are valid.
-func (l *lane) logDensityRows(family int, values []float64, at *cpd.Points) bool {
+func (l *pointMass) logDensityRows(family int, values []float64, at *cpd.Points) bool {
 	k, n := l.kernel(family), at.N
 	if k.Formula.Law != law.Normal {
 		l.tiled, l.repeated = simd.Resize(l.tiled, len(l.batch)), simd.Resize(l.repeated, len(l.batch))

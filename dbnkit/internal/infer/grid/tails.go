@@ -8,10 +8,10 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
-// Strained reports whether the state has heavy-tailed noise and goes two steps
+// strained reports whether the state has heavy-tailed noise and goes two steps
 // running without evidence. Its belief then spans thousands of widths, and each
 // point reaches all the others.
-func (l *layout) Strained() bool {
+func (l *layout) strained() bool {
 	const fewestDegrees = 6
 	heavy := func(f network.Family) bool {
 		if named := lawOf(&f); f.Node != l.state || named == nil || named.Name != "studentt" {

@@ -8,7 +8,7 @@ import (
 
 // predict passes a cloud onto a window, lifted. Beside the weights go the doubts,
 // and the weights with alternating signs, whose sum measures the error of the sum.
-func (l *lane) predict(p *passage, source *cloud, target window) {
+func (l *pointMass) predict(p *passage, source *cloud, target window) {
 	n := source.size
 	l.stacked = simd.Resize(l.stacked, 4*n) // four rows are one pass of the kernel, and three are two
 	copy(l.stacked, source.weights)
@@ -28,7 +28,7 @@ func (l *lane) predict(p *passage, source *cloud, target window) {
 	simd.Max(l.now.doubts, l.now.doubts, l.constant)
 }
 
-func (l *lane) alternating(n int) []float64 {
+func (l *pointMass) alternating(n int) []float64 {
 	for len(l.signs) < n {
 		l.signs = append(l.signs, 1, -1)
 	}
@@ -37,7 +37,7 @@ func (l *lane) alternating(n int) []float64 {
 
 // update computes the new belief on a window, and leaves its logs, of which the
 // largest is 0. It reports whether the window's lattice resolves the belief.
-func (l *lane) update(p *passage, target window, step, slice int) (loglik float64, resolved bool, err error) {
+func (l *pointMass) update(p *passage, target window, step, slice int) (loglik float64, resolved bool, err error) {
 	l.predict(p, &l.before, target)
 	first, end := blocksAbove(l.predicted, max(simd.Largest(l.predicted)*l.shortfall, 2*leastPrediction))
 	now, n := &l.now, end-first
@@ -77,7 +77,7 @@ func (l *lane) update(p *passage, target window, step, slice int) (loglik float6
 
 // normalise shifts logs to a largest of 0, and sets weights that sum to 1.
 // It returns the shift, and the sum that it divided by.
-func (l *lane) normalise(weights, logs []float64) (top, total float64) {
+func (l *pointMass) normalise(weights, logs []float64) (top, total float64) {
 	l.constant = fill(l.constant, len(logs), -deepest)
 	simd.ShiftRows(logs, l.single[:], len(logs))
 	top = l.single[0]
@@ -107,7 +107,7 @@ func excuse(fault error, logs, predicted []float64) error {
 // terms differ. That is the error at twice the spacing. Halving the spacing
 // raises it to the fourth power for a Gaussian, squares it on a curve, and only
 // quarters it at a kink.
-func (l *lane) sumsHold(weights, aliased []float64) bool {
+func (l *pointMass) sumsHold(weights, aliased []float64) bool {
 	simd.Mul(aliased, aliased, aliased)
 	squares, fourthPowers := simd.Deviations(weights, aliased, 0)
 	if l.kinked {
@@ -121,7 +121,7 @@ func (l *lane) sumsHold(weights, aliased []float64) bool {
 
 // resolves reports whether the odd weights balance the even, no few hold most
 // of the mass, and their logs can be interpolated, as their sixth differences show.
-func (l *lane) resolves(weights, logs []float64) bool {
+func (l *pointMass) resolves(weights, logs []float64) bool {
 	const largestWeight, midpointError = 0.35, 0.005
 	if balance, _ := simd.Deviations(weights, l.alternating(len(weights)), 0); math.Abs(balance) > l.imbalance || simd.Largest(weights) > largestWeight {
 		return false
@@ -146,7 +146,7 @@ func (l *lane) resolves(weights, logs []float64) bool {
 }
 
 // scale multiplies whole blocks of numbers.
-func (l *lane) scale(xs []float64, by float64) {
+func (l *pointMass) scale(xs []float64, by float64) {
 	l.single[0] = by
 	simd.ScaleRows(xs, l.single[:], len(xs))
 }

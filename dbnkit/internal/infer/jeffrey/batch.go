@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
@@ -62,7 +63,7 @@ func (b *batch) add(j *jeffrey, sequence int, choices []int, weight float64) {
 }
 
 // open returns the engine for the copies.
-func (b *batch) open(j *jeffrey, seed uint64) (engine.Engine, error) {
+func (b *batch) open(j *jeffrey, seed uint64) (driver.Runner, error) {
 	job := *j.Job
 	job.Data, job.Task, job.Jeffrey, job.Seed = j.Data.Cut(j.Net, b.spans...), j.Task.Quiet(), false, seed
 	for node := range job.Data.Series {
@@ -111,7 +112,7 @@ func (b *batch) collect(nodes, widths []int, rows [][]float64) *engine.Output {
 }
 
 // inBatches gives work every combination of every sequence, in batches of at least so many steps.
-func (j *jeffrey) inBatches(steps int, work func(b *batch, e engine.Engine) error) error {
+func (j *jeffrey) inBatches(steps int, work func(b *batch, e driver.Runner) error) error {
 	var b batch
 	flush := func() error {
 		if b.steps == 0 {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
@@ -23,17 +24,19 @@ const (
 
 type jeffrey struct {
 	*engine.Job
-	open  func(*engine.Job) (engine.Engine, error)
-	trial engine.Engine // opened on one combination
+	open  func(*engine.Job) (driver.Runner, error)
+	trial driver.Runner // opened on one combination
 	cells [][]cell      // of each sequence
 	most  float64       // combinations of any sequence
 }
 
 // Open returns the engine that averages those that open gives.
-func Open(job *engine.Job, open func(*engine.Job) (engine.Engine, error)) (engine.Engine, error) {
+func Open(job *engine.Job, open func(*engine.Job) (driver.Runner, error)) (driver.Runner, error) {
 	switch job.Verb {
 	case engine.Stream:
 		return nil, engine.Unsuited("Jeffrey's rule does not go step by step")
+	case engine.Innovations, engine.Messages:
+		return nil, engine.Unsuited("Jeffrey's rule has no %s", job.Verb)
 	case engine.Decode:
 		return nil, engine.Unsuited("under Jeffrey's rule a path has no joint probability with the evidence, only a posterior one, which JointPosterior lists")
 	}
@@ -65,22 +68,15 @@ func Open(job *engine.Job, open func(*engine.Job) (engine.Engine, error)) (engin
 	return j, nil
 }
 
-// Explain implements engine.Explainer.
 func (j *jeffrey) Explain() (method string, bytes float64) {
-	method = fmt.Sprintf("Jeffrey's rule averages up to %.0f combinations of hard evidence for a sequence", j.most)
-	bytes = math.NaN()
-	if explainer, ok := j.trial.(engine.Explainer); ok {
-		var each string
-		each, bytes = explainer.Explain()
-		method += ", and in each " + each
-	}
-	return method, bytes
+	each, bytes := j.trial.Explain()
+	return fmt.Sprintf("Jeffrey's rule averages up to %.0f combinations of hard evidence for a sequence, and in each %s", j.most, each), bytes
 }
 
 // Score returns the expected log-likelihood, which is what EM climbs under this rule.
 func (j *jeffrey) Score() ([]float64, error) {
 	expected := make([]float64, j.Data.Sequences())
-	return expected, j.inBatches(batchSteps, func(b *batch, e engine.Engine) error {
+	return expected, j.inBatches(batchSteps, func(b *batch, e driver.Runner) error {
 		logliks, err := e.Score()
 		for i, loglik := range logliks {
 			expected[b.sequences[i]] += b.weights[i] * loglik
@@ -91,7 +87,7 @@ func (j *jeffrey) Score() ([]float64, error) {
 
 func (j *jeffrey) Expect() (stats network.Stats, expected float64, err error) {
 	stats = j.Net.NewStats()
-	err = j.inBatches(1, func(b *batch, e engine.Engine) error {
+	err = j.inBatches(1, func(b *batch, e driver.Runner) error {
 		own, loglik, err := e.Expect()
 		for i := 0; err == nil && i < len(own); i++ {
 			stats[i].Merge(own[i].Scaled(b.weights[0]))
@@ -106,10 +102,10 @@ func (j *jeffrey) Decode(*engine.Output) ([]float64, error) {
 	return nil, engine.Unsuited("Jeffrey's rule has no Decode")
 }
 
-func (j *jeffrey) Filter(out *engine.Output) error { return j.marginals(out, engine.Engine.Filter) }
-func (j *jeffrey) Smooth(out *engine.Output) error { return j.marginals(out, engine.Engine.Smooth) }
+func (j *jeffrey) Filter(out *engine.Output) error { return j.marginals(out, driver.Runner.Filter) }
+func (j *jeffrey) Smooth(out *engine.Output) error { return j.marginals(out, driver.Runner.Smooth) }
 
-func (j *jeffrey) marginals(out *engine.Output, run func(engine.Engine, *engine.Output) error) error {
+func (j *jeffrey) marginals(out *engine.Output, run func(driver.Runner, *engine.Output) error) error {
 	widths := make([]int, len(out.Nodes))
 	means := make([][]float64, len(out.Nodes))
 	rows := make([][]float64, len(out.Nodes))
@@ -119,7 +115,7 @@ func (j *jeffrey) marginals(out *engine.Output, run func(engine.Engine, *engine.
 	}
 	clear(out.Logliks)
 	totals := make([]float64, j.Data.Sequences())
-	err := j.inBatches(batchSteps, func(b *batch, e engine.Engine) error {
+	err := j.inBatches(batchSteps, func(b *batch, e driver.Runner) error {
 		each := b.collect(out.Nodes, widths, rows)
 		if out.Logliks != nil {
 			each.Logliks = make([]float64, b.steps)

@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
 )
 
-// SamplePaths implements engine.PathSampler. Each draw first draws the soft cells'
+// SamplePaths implements driver.Runner. Each draw first draws the soft cells'
 // states, so nothing is exponential here.
 func (j *jeffrey) SamplePaths(draws []*engine.Output) error {
 	return task.Parallel(len(draws), func(i int) error {
 		var b batch
-		rng := task.Random(j.Seed, i)
+		rng := task.Key(j.Seed).At(i, engine.ForPaths).Rand()
 		for sequence, cells := range j.cells {
 			choices := make([]int, len(cells))
 			for k, c := range cells {
@@ -25,13 +26,13 @@ func (j *jeffrey) SamplePaths(draws []*engine.Output) error {
 		}
 		e, err := b.open(j, rng.Uint64())
 		if err == nil {
-			err = e.(engine.PathSampler).SamplePaths(draws[i : i+1])
+			err = e.SamplePaths(draws[i : i+1])
 		}
 		return b.place(err)
 	})
 }
 
-// ListPaths implements engine.PathLister.
+// ListPaths implements driver.Runner.
 func (j *jeffrey) ListPaths(nodes []int, visit func(sequence int, states []int32, p float64) error) error {
 	probs, current := map[string]float64{}, 0 // the keys sort as the paths do
 	flush := func() error {
@@ -48,14 +49,14 @@ func (j *jeffrey) ListPaths(nodes []int, visit func(sequence int, states []int32
 		return nil
 	}
 	var key []byte
-	err := j.inBatches(1, func(b *batch, e engine.Engine) error {
+	err := j.inBatches(1, func(b *batch, e driver.Runner) error {
 		if b.sequences[0] != current {
 			if err := flush(); err != nil {
 				return err
 			}
 			current = b.sequences[0]
 		}
-		return e.(engine.PathLister).ListPaths(nodes, func(_ int, states []int32, p float64) error {
+		return e.ListPaths(nodes, func(_ int, states []int32, p float64) error {
 			key = key[:0]
 			for _, state := range states {
 				key = binary.BigEndian.AppendUint32(key, uint32(state))

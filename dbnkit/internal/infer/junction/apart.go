@@ -3,43 +3,34 @@ package junction
 import (
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// runApart answers a graph whose steps are independent, so that the cores share
-// the steps and filtering is smoothing.
-func (p *part) runApart(r *request, logliks []float64) error {
-	const grain = 256
-	bounds, steps := p.Data.Bounds, p.Data.Steps()
-	grains := (steps + grain - 1) / grain
-	heads := make([]float64, grains) // what a share adds to a sequence that another began
-	err := p.share(r, grains, func(i int) int { return min(steps, i*grain) }, func(w *walker, from, _ int) error {
-		sequence := evidence.SequenceOf(bounds, w.first)
-		return w.eachRun(func(first int, growths []float64) {
-			for end := first + len(growths); first < end; {
-				stop := min(end, bounds[sequence+1])
-				if sum := floats.Sum(growths[:stop-first]); bounds[sequence] < w.first {
-					heads[from] += sum
-				} else {
-					logliks[sequence] += sum
-				}
-				growths, first = growths[stop-first:], stop
-				if stop == bounds[sequence+1] {
-					sequence++
-				}
-			}
-		})
-	})
-	for i, head := range heads {
-		logliks[evidence.SequenceOf(bounds, i*grain)] += head
-	}
-	return err
+// apart reports whether the steps are independent, so that the cores share the steps and filtering is smoothing.
+func (p *part) apart() bool {
+	traces := p.Verb == engine.Decode || p.Verb == engine.Sample
+	return p.Verb != engine.Stream && p.Memoryless() && !traces || traces && p.widest == 0
 }
 
-// eachRun filters all the walker's steps as independent ones, and visits their
+// runApart answers a block of independent steps.
+func (w *propagator) runApart(b *engine.Block) error {
+	sequence := 0
+	return w.eachRun(func(first int, growths []float64) {
+		for len(growths) > 0 {
+			steps := min(len(growths), b.Bounds[sequence+1]-first)
+			b.LogProbs[sequence] += floats.Sum(growths[:steps])
+			growths, first = growths[steps:], first+steps
+			if first == b.Bounds[sequence+1] {
+				sequence++
+			}
+		}
+	})
+}
+
+// eachRun filters all the propagator's steps as independent ones, and visits their
 // log-likelihoods. Steps without unknowns are done by the run.
-func (w *walker) eachRun(visit func(first int, growths []float64)) error {
+func (w *propagator) eachRun(visit func(first int, growths []float64)) error {
 	var growths []float64
 	for first := w.first; first < w.end; first += len(growths) {
 		win, r, err := w.at(first)
@@ -62,13 +53,13 @@ func (w *walker) eachRun(visit func(first int, growths []float64)) error {
 	return nil
 }
 
-func (w *walker) takeKnown(first int, growths []float64) error {
-	if w.logliks != nil {
-		floats.Add(w.logliks[first:][:len(growths)], growths)
+func (w *propagator) takeKnown(first int, growths []float64) error {
+	if w.out != nil && w.out.Logliks != nil {
+		floats.Add(w.out.Logliks[first:][:len(growths)], growths)
 	}
 	if _, err := w.reserve(first, forwards); err != nil {
 		return err
 	}
-	w.harvest.end, w.elapsed = first+len(growths), w.elapsed+20*float64(len(growths))
-	return w.report(len(growths))
+	w.harvest.end = first + len(growths)
+	return w.pace.Tick(len(growths), leastStepCost*float64(len(growths)))
 }

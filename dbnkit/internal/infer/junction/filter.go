@@ -3,21 +3,9 @@ package junction
 // The messages before a sequence's first step, for sums and for maxima.
 var opening, openingScore = uniform(1, false), uniform(1, true)
 
-func (p *part) filterAll(r *request, logliks []float64) error {
-	return p.eachSequence(r, func(w *walker, sequence, first, end int) error {
-		wanted := first
-		if r.out != nil && r.out.Tail > 0 {
-			wanted = end - r.out.Tail
-		}
-		_, loglik, err := w.filter(opening, first, wanted, end)
-		logliks[sequence] += loglik
-		return err
-	})
-}
-
 // filter goes forwards from step first to end, and harvests from step wanted on.
 // The message that it returns lasts until its next call.
-func (w *walker) filter(from *message, first, wanted, end int) (*message, float64, error) {
+func (w *propagator) filter(from *message, first, wanted, end int) (*message, float64, error) {
 	if w.out == nil && w.stats == nil {
 		wanted = end
 	}
@@ -41,16 +29,15 @@ func (w *walker) filter(from *message, first, wanted, end int) (*message, float6
 		if err != nil {
 			return nil, 0, err
 		}
-		from, loglik, w.done = next, loglik+growth, w.done+1
-		if w.logliks != nil {
-			w.logliks[step] += growth
-		}
+		from, loglik = next, loglik+growth
+		w.out.AddLoglik(step, growth)
+		w.pace.Count(1)
 	}
 	return from, loglik, nil
 }
 
-// other returns the one of the walker's two messages that is not m.
-func (w *walker) other(m *message) *message {
+// other returns the one of the propagator's two messages that is not m.
+func (w *propagator) other(m *message) *message {
 	if m == &w.messages[0] {
 		return &w.messages[1]
 	}
@@ -58,7 +45,7 @@ func (w *walker) other(m *message) *message {
 }
 
 // silence returns the backward message of no evidence.
-func (w *walker) silence(cells int) *message {
+func (w *propagator) silence(cells int) *message {
 	if w.ones == nil || cap(w.ones.values) < cells {
 		w.ones = uniform(cells, false)
 	}

@@ -10,28 +10,17 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/elim"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// request says what a pass over the data is for. Every field may be unset.
-type request struct {
-	out      *engine.Output
-	stats    network.Stats
-	logliks  []float64 // takes each step's
-	smoothed bool
-	max      bool // for the best path
+// sink says where the posteriors of factors go: to the statistics, or else to the output. Both may be nil.
+type sink struct {
+	out   *engine.Output
+	stats network.Stats
 }
 
-// fork returns the request with statistics of its own.
-func (r *request) fork(p *part) *request {
-	own := *r
-	if r.stats != nil {
-		own.stats = p.Net.NewStats()
-	}
-	return &own
-}
-
-// wants is what a request needs of a stage.
+// wants is what a sink needs of a stage.
 type wants struct {
 	posteriors []int // the active factors whose posteriors are needed
 	// For each node of the output: its own factor, or -1 if it is not needed, and
@@ -40,7 +29,7 @@ type wants struct {
 	marginals     bool // some axis is needed
 }
 
-func (w *walker) wantsOf(s *stage) (want wants) {
+func (w *propagator) wantsOf(s *stage) (want wants) {
 	if w.out != nil {
 		for _, node := range w.out.Nodes {
 			own, axis := s.Own(node), slices.Index(s.Out, factor.Var{Variable: node})
@@ -73,7 +62,7 @@ type harvest struct {
 func (h *harvest) row(i, step int) []float64 { return h.rows[i][(step-h.base)*h.strides[i]:] }
 
 // reserve makes room for a step's posteriors, and returns its station.
-func (w *walker) reserve(step int, k kind) (*station, error) {
+func (w *propagator) reserve(step int, k kind) (*station, error) {
 	win, r, err := w.at(step)
 	if err != nil {
 		return nil, err
@@ -111,7 +100,7 @@ func (w *walker) reserve(step int, k kind) (*station, error) {
 
 // weigh turns the adjoints of a step into unnormalised posteriors. It fails if
 // their total is 0, or on plain numbers too small to trust.
-func (w *walker) weigh(win *window, r *run, step int, logs bool) bool {
+func (w *propagator) weigh(win *window, r *run, step int, logs bool) bool {
 	for i, input := range r.posteriors {
 		table := win.row(r, input, step, logs)
 		row := w.harvest.row(i, step)[:len(table)]
@@ -120,7 +109,7 @@ func (w *walker) weigh(win *window, r *run, step int, logs bool) bool {
 			if i == 0 && !(floats.Sum(row) >= elim.Trusted) {
 				return false
 			}
-		} else if simd.Add(row, row, table); math.IsInf(elim.Exponentiate(row, row), -1) {
+		} else if simd.Add(row, row, table); math.IsInf(logspace.Exponentiate(row, row), -1) {
 			return false
 		}
 	}
@@ -129,7 +118,7 @@ func (w *walker) weigh(win *window, r *run, step int, logs bool) bool {
 
 // takeMarginals harvests the marginals of the interface after a step, from the
 // forward message there and, unless it is nil, the backward one.
-func (w *walker) takeMarginals(step int, forward, backward *message) error {
+func (w *propagator) takeMarginals(step int, forward, backward *message) error {
 	h := &w.harvest
 	if !h.wants.marginals {
 		return nil
@@ -158,7 +147,7 @@ func (w *walker) takeMarginals(step int, forward, backward *message) error {
 	w.scratch[2] = simd.Resize(w.scratch[2], len(forward.values))
 	product := w.scratch[2]
 	simd.Add(product, forward.asLogs(&w.scratch[0]), backward.asLogs(&w.scratch[1]))
-	elim.Exponentiate(product, product)
+	logspace.Exponentiate(product, product)
 	if run(product, nil) == 0 {
 		return errDeadEnd
 	}
@@ -166,7 +155,7 @@ func (w *walker) takeMarginals(step int, forward, backward *message) error {
 }
 
 // flush normalises what was harvested and hands it over.
-func (w *walker) flush() error {
+func (w *propagator) flush() error {
 	h := &w.harvest
 	if h.station == nil {
 		return nil
@@ -204,7 +193,7 @@ func (w *walker) flush() error {
 }
 
 // deliver hands over a factor's posteriors. reported is its node's place in the output, or -1.
-func (r *request) deliver(reader *factor.Reader, f *factor.Factor, reported, first, end int, rows []float64) error {
+func (r *sink) deliver(reader *factor.Reader, f *factor.Factor, reported, first, end int, rows []float64) error {
 	switch {
 	case r.stats != nil:
 		return reader.Accumulate(r.stats, f, first, end, rows)

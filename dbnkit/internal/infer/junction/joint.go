@@ -1,11 +1,13 @@
 package junction
 
 import (
-	"errors"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/chain"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/markov"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
@@ -19,6 +21,8 @@ type joint struct {
 	nodes, sizes  []int // in declared order
 	size, stride  int
 	entries       int // at most, in the matrix
+	windowSteps   int
+	markov        func() *markov.Chain // also fills the fields below
 	opening, next *factor.Slice
 
 	// cells gives each factor's cell for each joint state, and before adds that of the step before.
@@ -76,6 +80,8 @@ func newJoint(p *part) *joint {
 		return nil
 	}
 	j.size, j.stride, j.entries = int(size), simd.Pad(int(size)), int(entries)
+	j.windowSteps = chain.WindowSteps(j.Job, j.size)
+	j.markov = sync.OnceValue(j.newMarkov)
 	return j
 }
 
@@ -110,7 +116,7 @@ func (j *joint) project(scope []factor.Var, lag int) []int32 {
 	return factor.Offsets(j.sizes, weights)
 }
 
-func (j *joint) chain(r *request) *markov.Chain {
+func (j *joint) newMarkov() *markov.Chain {
 	j.cells = map[*factor.Factor][]int32{}
 	j.before = map[*factor.Factor][]int32{}
 	j.stateOf = nil
@@ -125,12 +131,8 @@ func (j *joint) chain(r *request) *markov.Chain {
 	for _, node := range j.nodes {
 		j.stateOf = append(j.stateOf, j.project([]factor.Var{{Variable: node}}, 0))
 	}
-	c := &markov.Chain{Prior: make([]float64, j.size), Bounds: j.Data.Bounds, Task: j.task}
-	c.NewLane = func() (markov.Lane, error) {
-		l := &lane{joint: j, request: r.fork(j.part), reader: j.NewReader()}
-		return l, l.checkDensities()
-	}
-	j.successors(j.opening)(0, func(to int32, p float64) { c.Prior[to] = p })
+	prior := make([]float64, j.size)
+	j.successors(j.opening)(0, func(to int32, p float64) { prior[to] = p })
 	starts := make([]int32, 1, j.size+1)
 	j.from = make([]int32, 0, j.entries)
 	j.to = make([]int32, 0, j.entries)
@@ -144,8 +146,7 @@ func (j *joint) chain(r *request) *markov.Chain {
 		})
 		starts = append(starts, int32(len(j.probs)))
 	}
-	c.Transition = markov.NewTransition(starts, j.to, j.probs)
-	return c
+	return markov.NewChain(prior, markov.NewTransition(starts, j.to, j.probs), nil, j.windowSteps)
 }
 
 // successors returns a function that visits the joint states that can follow one.
@@ -183,49 +184,11 @@ func (j *joint) successors(slice *factor.Slice) func(from int32, visit func(to i
 	}
 }
 
-func (j *joint) run(r *request, logliks []float64) error {
-	var own []float64
-	var lanes []markov.Lane
-	var err error
-	switch c := j.chain(r); {
-	case r.smoothed:
-		own, lanes, err = c.Smooth()
-	case r.out != nil:
-		return j.explain(c.Filter())
-	default:
-		own, err = c.Score()
-	}
-	if err != nil {
-		return j.explain(err)
-	}
-	for i := 0; r.stats != nil && i < len(lanes); i++ {
-		l := lanes[i].(*lane)
-		l.countMoves()
-		r.stats.Merge(l.stats)
-	}
-	floats.Add(logliks, own)
-	return nil
-}
-
-func (j *joint) decode(path factor.Path, logProbs []float64) error {
-	states, own, err := j.chain(&request{}).Decode()
-	if err != nil {
-		return j.explain(err)
-	}
+// SetPath implements chain.Model.
+func (j *joint) SetPath(path engine.Path, first int, states []int32) {
 	for i, node := range j.nodes {
-		for step, state := range states {
-			path[node][step] = j.stateOf[i][state]
+		for t, state := range states {
+			path[node].States[first+t] = j.stateOf[i][state]
 		}
 	}
-	floats.Add(logProbs, own)
-	return nil
-}
-
-// explain leaves it to elimination to name the node whose evidence is impossible.
-func (j *joint) explain(err error) error {
-	var impossible *markov.ImpossibleError
-	if errors.As(err, &impossible) {
-		return j.part.explain(errDeadEnd)
-	}
-	return err
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
 )
@@ -18,8 +19,8 @@ var ways = map[string]choices{
 	"checkpoints": {whole: true, split: true, tapeWidth: 2, windowSteps: 1},
 }
 
-func opener(way choices) func(*engine.Job) (engine.Engine, error) {
-	return func(job *engine.Job) (engine.Engine, error) { return open(job, way) }
+func opener(way choices) func(*engine.Job) (driver.Runner, error) {
+	return driver.Opener(method(way))
 }
 
 func shapeOf(seed int) oracle.Shape {
@@ -51,7 +52,7 @@ func TestStepLogliksAndTail(t *testing.T) {
 		for name, way := range ways {
 			out, got := c.Output(false)
 			out.Logliks, out.Tail = slices.Repeat([]float64{7}, len(logliks)), 1
-			if err := must(open(c.Job(engine.Filter), way)).Filter(out); err != nil || oracle.Gap(out.Logliks, logliks) > 1e-10 {
+			if err := must(driver.Open(c.Job(engine.Filter), method(way))).Filter(out); err != nil || oracle.Gap(out.Logliks, logliks) > 1e-10 {
 				t.Fatalf("seed %d, %s: %v: got %v, want %v", seed, name, err, out.Logliks, logliks)
 			}
 			for node := range got {
@@ -74,7 +75,7 @@ func TestStreamsEqualTheBatch(t *testing.T) {
 		for _, way := range []choices{{}, ways["stepwise"]} {
 			job := c.Job(engine.Stream)
 			job.Data = &evidence.Data{Bounds: []int{0, 0}, Series: make([]evidence.Series, len(c.Data.Series))}
-			e := must(open(job, way))
+			e := must(must(driver.Open(job, method(way))).NewStepper())
 			var state engine.State
 			for step := range steps {
 				held := min(step, c.Net.MaxLag)
@@ -104,7 +105,7 @@ func TestPathsAreDrawnFromThePosterior(t *testing.T) {
 	for seed := range 30 {
 		c := oracle.Random(seed, oracle.Shape{Extreme: seed%4 == 3, Paths: 40})
 		c = c.Steps(0, c.Data.Bounds[1])
-		if err := c.CheckDraws(must(open(c.Job(engine.Sample), choices{tapeWidth: 2})), 1500, c.Posterior()); err != nil {
+		if err := c.CheckDraws(must(driver.Open(c.Job(engine.Sample), method(choices{tapeWidth: 2}))), 1500, c.Posterior()); err != nil {
 			t.Fatal(seed, err)
 		}
 	}
@@ -121,7 +122,7 @@ func TestImpossibleEvidenceNamesItsFirstStep(t *testing.T) {
 		for name, way := range ways {
 			for _, verb := range []engine.Verb{engine.Score, engine.Filter, engine.Smooth, engine.Decode, engine.Fit} {
 				var fault *evidence.StepError
-				if err := c.Run(must(open(c.Job(verb), way)), verb); !errors.As(err, &fault) || fault.Step != first {
+				if err := c.Run(must(driver.Open(c.Job(verb), method(way))), verb); !errors.As(err, &fault) || fault.Step != first {
 					t.Fatalf("seed %d, %s, %s: got %v, want a fault at step %d", seed, name, verb, err, first+1)
 				}
 			}

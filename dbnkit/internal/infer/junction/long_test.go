@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/simulate"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -63,7 +64,7 @@ func ring(steps int) oracle.Case {
 func allocated(t *testing.T, c oracle.Case, verb engine.Verb, way choices) uint64 {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	e := must(open(c.Job(verb), way))
+	e := must(driver.Open(c.Job(verb), method(way)))
 	if _, err := e.Score(); err != nil {
 		t.Fatal(err)
 	}

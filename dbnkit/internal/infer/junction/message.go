@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/num/elim"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
@@ -65,7 +65,7 @@ func (m *message) keepInRange() {
 // settleLogs takes in logs that a run wrote, and returns the log of their total.
 func (m *message) settleLogs(scratch *[]float64) float64 {
 	*scratch = simd.Resize(*scratch, len(m.values))
-	top := elim.Exponentiate(*scratch, m.values)
+	top := logspace.Exponentiate(*scratch, m.values)
 	if math.IsInf(top, -1) {
 		return top
 	}

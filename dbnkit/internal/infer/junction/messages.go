@@ -1,68 +1,47 @@
 package junction
 
 import (
-	"errors"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"gonum.org/v1/gonum/floats"
 )
 
-// Messages gives the forward and backward variables of a job for Score, over the
-// whole interface: the unknown variables that later steps depend on.
-type Messages struct {
-	Interface []factor.Var
-	part      *part
-}
+func (w *worker) Interface() []network.Parent { return w.At(0, w.Net.MaxLag).Out }
 
-// OpenMessages says what the interface is, or why there is none.
-func OpenMessages(job *engine.Job) (*Messages, error) {
-	n, err := open(job, choices{whole: true})
-	if err != nil {
-		return nil, err
-	}
-	if n.Memoryless() {
-		return nil, errors.New("no unknown node links one step to the next, so there are no forward and backward variables")
-	}
-	return &Messages{n.At(0, n.Net.MaxLag).Out, n.parts[0]}, nil
-}
-
-// Run visits log P(interface, evidence so far) and log P(later evidence | interface) after
-// each step that has the whole interface. Several goroutines may visit different steps.
-func (m *Messages) Run(visit func(step int, backward bool, logs []float64)) error {
-	return m.part.eachSequence(&request{}, func(w *walker, _, first, end int) error {
-		var row []float64
-		cells := w.size(m.Interface)
-		show := func(step int, backward bool, at *message, logTotal float64) {
-			if float64(len(at.values)) == cells {
-				row = append(row[:0], at.asLogs(&w.scratch[0])...)
-				floats.AddConst(logTotal-math.Log(at.total), row)
-				visit(step, backward, row)
-			}
+func (w *worker) Messages(b *engine.Block, visit func(step int, backward bool, logs []float64)) error {
+	p, cells := w.current, w.size(w.Interface())
+	at, logTotal := opening, 0.0
+	var row []float64
+	show := func(step int, backward bool) {
+		if float64(len(at.values)) == cells {
+			row = append(row[:0], at.asLogs(&p.scratch[0])...)
+			floats.AddConst(logTotal-math.Log(at.total), row)
+			visit(step, backward, row)
 		}
-		at, logTotal := opening, 0.0
-		cross := func(k kind, step int) error {
-			next := w.other(at)
-			growth, err := w.pass(k, step, at, nil, next)
-			at, logTotal = next, logTotal+growth
+	}
+	cross := func(k kind, step int) error {
+		next := p.other(at)
+		growth, err := p.crossing[k](next, at, step)
+		at, logTotal = next, logTotal+growth
+		return err
+	}
+	for step := b.First; step < b.End; step++ {
+		if err := cross(forwards, step); err != nil {
 			return err
 		}
-		for step := first; step < end; step++ {
-			if err := cross(forwards, step); err != nil {
-				return err
-			}
-			show(step, false, at, logTotal)
+		show(step, false)
+	}
+	at = p.silence(len(at.values))
+	logTotal = math.Log(at.total)
+	for step := b.End - 1; step > b.First; step-- {
+		show(step, true)
+		if err := cross(backwards, step); err != nil {
+			return err
 		}
-		at, logTotal = w.silence(len(at.values)), math.Log(float64(len(at.values)))
-		for step := end - 1; step > first; step, w.done = step-1, w.done+1 {
-			show(step, true, at, logTotal)
-			if err := cross(backwards, step); err != nil {
-				return err
-			}
-		}
-		show(first, true, at, logTotal)
-		return nil
-	})
+		p.pace.Count(1)
+	}
+	show(b.First, true)
+	return nil
 }

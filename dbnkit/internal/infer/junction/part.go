@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
 )
@@ -17,7 +15,6 @@ import (
 type part struct {
 	*factor.Graph
 	forced choices
-	task   *task.Task
 	joint  *joint // nil unless the joint matrix is cheaper
 
 	// cost estimates the nanoseconds of a pass over the data. The rest are the most that any step needs.
@@ -25,9 +22,8 @@ type part struct {
 	message, widest, cells, row float64
 	frontier                    []factor.Var
 
-	mutex   sync.Mutex
-	stages  map[*factor.Slice]*stage
-	streams [2]*walker // for calls that report no node, and for the others: fixed-lag smoothing alternates
+	mutex  sync.Mutex
+	stages map[*factor.Slice]*stage
 }
 
 const (
@@ -44,7 +40,7 @@ func newPart(g *factor.Graph, forced choices) (*part, error) {
 	case stepwise == nil || forced.whole:
 	case g.Verb == engine.Stream && (err != nil || p.cost > dearStep || forced.stepwise):
 		// The gaps to come are not known, so each slice is checked when it is met.
-		p = &part{Graph: stepwise, forced: forced, task: p.task, row: p.row}
+		p = &part{Graph: stepwise, forced: forced, row: p.row}
 		p.frontier = stepwise.LeastFrontier()
 		p.message, p.widest = p.size(p.frontier), p.size(p.frontier)
 		err = p.checkSize()
@@ -65,8 +61,8 @@ var errDearer = errors.New("the other plan is cheaper")
 
 // survey plans every slice of the data, unless that and a pass cost more than budget.
 func survey(g *factor.Graph, forced choices, budget float64) (*part, error) {
-	p := &part{Graph: g, forced: forced, task: g.Task.Quiet()}
-	if g.Steady() && p.longest() > g.Net.MaxLag {
+	p := &part{Graph: g, forced: forced}
+	if g.Steady() && p.Data.Longest() > g.Net.MaxLag {
 		// The first steps would also be refused, but would understate the size.
 		p.frontier = g.LeastFrontier()
 		p.message = p.size(p.frontier)
@@ -79,7 +75,7 @@ func survey(g *factor.Graph, forced choices, budget float64) (*part, error) {
 		s, known := p.stages[slice]
 		if !known {
 			s, planning = p.stageOf(slice), planning+planningCost*float64(len(slice.Factors))
-			if err := errors.Join(p.admit(s), p.task.Err()); err != nil {
+			if err := errors.Join(p.admit(s), p.Task.Err()); err != nil {
 				return err
 			}
 		}
@@ -160,15 +156,8 @@ func (p *part) bytes() float64 {
 	if p.Verb == engine.Score || p.Verb == engine.Filter || p.Verb == engine.Stream || p.Memoryless() {
 		return 8 * cells
 	}
-	width, steps := float64(p.tapeWidth()), float64(p.longest()+1)
+	width, steps := float64(p.tapeWidth()), float64(p.Data.Longest()+1)
 	return 8 * 2 * (cells + p.message*min(steps/2+1, width*math.Ceil(math.Log(steps)/math.Log(width))))
-}
-
-func (p *part) longest() (steps int) {
-	for i, end := range p.Data.Bounds[1:] {
-		steps = max(steps, end-p.Data.Bounds[i])
-	}
-	return steps
 }
 
 // tapeWidth is the number of messages that a tape keeps at each level.
@@ -198,43 +187,4 @@ func (p *part) stageOf(slice *factor.Slice) *stage {
 		p.stages[slice] = newStage(p.Graph, slice)
 	}
 	return p.stages[slice]
-}
-
-// share cuts n items, which start at the given steps, into ranges of about equal
-// steps, and gives each a walker. The ranges depend on the job alone, so sums over
-// them are the same on any number of cores.
-func (p *part) share(r *request, n int, start func(i int) int, work func(w *walker, first, end int) error) error {
-	const leastCost, mostShares = 2e5, 16
-	shares := int(max(1, min(float64(n), mostShares, p.cost/leastCost, engine.MaxBytes/p.bytes())))
-	cuts := make([]int, shares+1)
-	for i, item := 1, 0; i <= shares; i++ {
-		for item < n && start(item) < p.Data.Steps()*i/shares {
-			item++
-		}
-		cuts[i] = item
-	}
-	cuts = slices.Compact(cuts)
-	gathered := make([]*request, len(cuts)-1)
-	err := task.Parallel(len(gathered), func(i int) error {
-		w := p.newWalker(r.fork(p), start(cuts[i]), start(cuts[i+1]))
-		gathered[i] = w.request
-		return w.finish(work(w, cuts[i], cuts[i+1]))
-	})
-	for i := 0; err == nil && i < len(gathered); i++ {
-		r.stats.Merge(gathered[i].stats)
-	}
-	return err
-}
-
-// eachSequence shares the sequences among walkers.
-func (p *part) eachSequence(r *request, work func(w *walker, sequence, first, end int) error) error {
-	bounds := p.Data.Bounds
-	return p.share(r, len(bounds)-1, func(i int) int { return bounds[i] }, func(w *walker, from, to int) error {
-		for sequence := from; sequence < to; sequence++ {
-			if err := work(w, sequence, bounds[sequence], bounds[sequence+1]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/markov"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
@@ -26,29 +28,34 @@ func Stationary(job *engine.Job, out *engine.Output) error {
 }
 
 func stationary(job *engine.Job, out *engine.Output, mostSolved int) error {
-	n, err := open(job, choices{joint: true})
+	parts, err := open(job, choices{joint: true})
+	for i := 0; err == nil && i < len(parts); i++ {
+		err = parts[i].stationary(out, mostSolved)
+	}
+	return err
+}
+
+func (p *part) stationary(out *engine.Output, mostSolved int) error {
+	last, w := p.Net.MaxLag, p.newPropagator()
+	w.begin(&engine.Share{Span: evidence.Span{End: last + 1}, Out: out, Pace: task.Pace{Task: p.Task}})
+	start, _, err := w.filter(opening, 0, last, last)
 	if err != nil {
 		return err
 	}
-	last := job.Net.MaxLag
-	return n.each(func(p *part) error {
-		w := p.newWalker(&request{out: out}, 0, last+1)
-		start, _, err := w.filter(opening, 0, last, last)
-		if err != nil {
-			return err
-		}
-		probs := slices.Clone(start.probabilities(&w.scratch[0]))
-		floats.Scale(1/start.total, probs)
-		if len(probs) <= mostSolved && (w.hasMatrix(len(probs)) || float64(len(probs))*w.cost < patience) {
-			probs, err = w.solve(last, probs)
-		} else {
-			err = w.iterate(last, probs)
-		}
-		if err == nil {
-			_, _, err = w.filter(plain(probs), last, last, last+1)
-		}
-		return w.finish(err)
-	})
+	probs := slices.Clone(start.probabilities(&w.scratch[0]))
+	floats.Scale(1/start.total, probs)
+	if len(probs) <= mostSolved && (w.hasMatrix(len(probs)) || float64(len(probs))*w.cost < patience) {
+		probs, err = w.solve(last, probs)
+	} else {
+		err = w.iterate(last, probs)
+	}
+	if err != nil {
+		return err
+	}
+	if _, _, err = w.filter(plain(probs), last, last, last+1); err != nil {
+		return err
+	}
+	return w.finish()
 }
 
 func plain(probs []float64) *message {
@@ -61,7 +68,7 @@ func plain(probs []float64) *message {
 func (p *part) hasMatrix(states int) bool { return p.joint != nil && p.joint.size == states }
 
 // follow sets dst to the distribution a step after probs.
-func (w *walker) follow(step int, dst, probs []float64) error {
+func (w *propagator) follow(step int, dst, probs []float64) error {
 	next := &w.messages[0]
 	if _, err := w.pass(forwards, step, plain(probs), nil, next); err != nil {
 		return err
@@ -70,15 +77,15 @@ func (w *walker) follow(step int, dst, probs []float64) error {
 	return nil
 }
 
-func (w *walker) solve(step int, start []float64) ([]float64, error) {
+func (w *propagator) solve(step int, start []float64) ([]float64, error) {
 	n := len(start)
 	matrix := make([]float64, n*n)
 	if j := w.joint; w.hasMatrix(n) {
-		j.chain(&request{})
+		j.markov()
 		for entry, p := range j.probs {
 			matrix[int(j.from[entry])*n+int(j.to[entry])] = p
 		}
-		return markov.Limit(matrix, start, w.task)
+		return markov.Limit(matrix, start, w.Task)
 	}
 	certain := make([]float64, n)
 	for state := range n {
@@ -88,12 +95,12 @@ func (w *walker) solve(step int, start []float64) ([]float64, error) {
 		}
 		certain[state] = 0
 	}
-	return markov.Limit(matrix, start, w.task)
+	return markov.Limit(matrix, start, w.Task)
 }
 
 // iterate takes steps until no probability changes in its first 13 digits. A share
 // stays behind at each, which changes no limit, and lets a periodic chain settle.
-func (w *walker) iterate(step int, probs []float64) error {
+func (w *propagator) iterate(step int, probs []float64) error {
 	const stays, negligible = 0.1, 1e-100
 	next, steps := make([]float64, len(probs)), int(patience/(w.cost+5*float64(len(probs))))
 	for range steps {

@@ -3,44 +3,35 @@ package junction
 import (
 	"math/rand/v2"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
-	"github.com/dbnkit/dbn/dbnkit/internal/num/elim"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
 )
 
-// traceAll fills paths with the best states of the unknowns, or with draws of them.
-func (p *part) traceAll(paths []factor.Path, logProbs []float64, best bool) error {
-	if p.widest == 0 {
-		return p.runApart(&request{}, logProbs)
+// trace fills paths with draws of a sequence's unknowns, or without rng with their best
+// states, whose log probability it returns.
+func (w *propagator) trace(paths []engine.Path, first, end int, rng *rand.Rand) (float64, error) {
+	start := opening
+	if w.max {
+		start = openingScore
 	}
-	return p.eachSequence(&request{max: best}, func(w *walker, sequence, first, end int) error {
-		start, rng := openingScore, (*rand.Rand)(nil)
-		if !best {
-			start, rng = opening, task.Random(p.Seed, sequence*len(p.Net.Variables)+p.Nodes[0])
-		}
-		last, logProb, err := w.tape.record(forwards, start, first, end)
-		logProbs[sequence] += logProb
-		if err != nil {
-			return err
-		}
-		if err := w.chooseLast(paths, end-1, last, rng); err != nil {
-			return err
-		}
-		for step := end - 1; err == nil && step >= first; step-- {
-			err = w.traceStep(paths, step, rng)
-		}
-		return err
-	})
+	last, logProb, err := w.record(forwards, start, first, end)
+	if err == nil {
+		err = w.chooseLast(paths, end-1, last, rng)
+	}
+	for step := end - 1; err == nil && step >= first; step-- {
+		err = w.traceStep(paths, step, rng)
+	}
+	return logProb, err
 }
 
 // chooseLast picks the states of the interface after a sequence's last step.
-func (w *walker) chooseLast(paths []factor.Path, step int, last *message, rng *rand.Rand) error {
+func (w *propagator) chooseLast(paths []engine.Path, step int, last *message, rng *rand.Rand) error {
 	_, r, err := w.at(step)
 	if err != nil {
 		return err
 	}
-	choose := func() int { return elim.Best(last.values) }
+	choose := func() int { return logspace.Best(last.values) }
 	if rng != nil {
 		probs := last.probabilities(&w.scratch[0])
 		choose = func() int { return resample.Draw(probs, rng.Float64()*last.total) }
@@ -48,15 +39,15 @@ func (w *walker) chooseLast(paths []factor.Path, step int, last *message, rng *r
 	for _, path := range paths {
 		for i, cell := len(r.Out)-1, choose(); i >= 0; i-- {
 			v := r.Out[i]
-			path[v.Variable][step-v.Lag], cell = int32(cell%w.Size(v)), cell/w.Size(v)
+			path[v.Variable].States[step-v.Lag], cell = int32(cell%w.Size(v)), cell/w.Size(v)
 		}
 	}
 	return nil
 }
 
 // traceStep takes a step again, keeping its tables, and reads the other states from them.
-func (w *walker) traceStep(paths []factor.Path, step int, rng *rand.Rand) error {
-	from, err := w.tape.play(w, step)
+func (w *propagator) traceStep(paths []engine.Path, step int, rng *rand.Rand) error {
+	from, err := w.tape.Play(step, w.crossing[forwards])
 	if err != nil {
 		return err
 	}
@@ -64,7 +55,7 @@ func (w *walker) traceStep(paths []factor.Path, step int, rng *rand.Rand) error 
 		return err
 	}
 	_, r, _ := w.at(step) // it was just read
-	w.done++
+	w.pace.Count(1)
 	if r.plan == nil {
 		return nil
 	}
@@ -72,11 +63,11 @@ func (w *walker) traceStep(paths []factor.Path, step int, rng *rand.Rand) error 
 	w.states = append(w.states[:0], make([]int32, len(r.variables))...)
 	for _, path := range paths {
 		for i, v := range r.Out {
-			w.states[r.plan.Output[i]] = path[v.Variable][step-v.Lag]
+			w.states[r.plan.Output[i]] = path[v.Variable].States[step-v.Lag]
 		}
 		m.Trace(w.states, rng)
 		for i, v := range r.variables {
-			path[v.Variable][step-v.Lag] = w.states[i]
+			path[v.Variable].States[step-v.Lag] = w.states[i]
 		}
 	}
 	return nil

@@ -29,8 +29,8 @@ type run struct {
 	places     int // where window.places says where the rows of each active factor start
 }
 
-// at returns the window and run of a step. Two windows are kept, since a tape reads elsewhere than its walker.
-func (w *walker) at(step int) (*window, *run, error) {
+// at returns the window and run of a step. Two windows are kept, since a tape reads elsewhere than its propagator.
+func (w *propagator) at(step int) (*window, *run, error) {
 	if win := w.windows[0]; step < win.first || step >= win.end {
 		w.windows[0], w.windows[1] = w.windows[1], win
 	}
@@ -45,7 +45,7 @@ func (w *walker) at(step int) (*window, *run, error) {
 	return win, &win.runs[win.runOf[step-win.first]], nil
 }
 
-func (w *walker) load(win *window, first, end int) error {
+func (w *propagator) load(win *window, first, end int) error {
 	win.first = first
 	win.end = end
 	win.runs = win.runs[:0]
@@ -77,7 +77,7 @@ func (w *walker) load(win *window, first, end int) error {
 	return err
 }
 
-func (w *walker) loadFactor(win *window, f *factor.Factor, first, end int) error {
+func (w *propagator) loadFactor(win *window, f *factor.Factor, first, end int) error {
 	start := len(win.logs)
 	if f.Scope != nil {
 		win.places = append(win.places, start)

@@ -35,7 +35,7 @@ type side struct {
 // assembler turns the network into the system of one step after another, and
 // rebuilds only what changes. It serves one goroutine.
 type assembler struct {
-	*layout
+	*stateSpace
 	gauss.System
 	combination    int // of the modes
 	step, slice    int
@@ -50,8 +50,8 @@ type assembler struct {
 	sigma               sigmaPoints
 }
 
-func (l *layout) newAssembler() *assembler {
-	a := &assembler{layout: l, class: -1, terms: make([]term, len(l.Net.Nodes()))}
+func (l *stateSpace) newAssembler() *assembler {
+	a := &assembler{stateSpace: l, class: -1, terms: make([]term, len(l.Net.Nodes()))}
 	a.Transition = l.NewMap(l.N)
 	a.now, a.origin = make([]float64, l.Stride), make([]float64, l.Stride)
 	for _, g := range l.groups {

@@ -7,18 +7,17 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
-	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 )
 
 // bank runs a Kalman filter for each hypothesis. It serves one goroutine.
 type bank struct {
 	*regimes
 	assemblers []*assembler // by combination
-	linker     *gauss.Linker
+	reverser   *gauss.Reverser
 	smoother   *gauss.Smoother
 	diffuse    bool
 	// thin picks the next generation from every child of the last. Without it, the
@@ -35,17 +34,18 @@ type bank struct {
 	parts   []gauss.Belief
 	mixed   gauss.Belief
 	// posterior has the weight of each child after a step.
-	posterior        []float64
-	children         generation
-	pair, tape       []generation
-	fault            error // why the last child that failed was impossible
-	contradicted     bool  // a reading without noise ruled one out
-	work, unreported int
+	posterior    []float64
+	children     generation
+	pair, tape   []generation
+	fault        error // why the last child that failed was impossible
+	contradicted bool  // a reading without noise ruled one out
+	pace         *task.Pace
+	random       task.Key // of the sequence at hand
 }
 
-func (l *layout) newBank(room int, thin func(next, children *generation)) *bank {
+func (l *stateSpace) newBank(room int, thin func(next, children *generation)) *bank {
 	diffuse := slices.ContainsFunc(l.rules, func(r rule) bool { return r.Family != nil && r.distribution == nil })
-	return &bank{regimes: l.newRegimes(), assemblers: make([]*assembler, l.combinations), linker: l.NewLinker(), smoother: l.NewSmoother(),
+	return &bank{regimes: l.newRegimes(), assemblers: make([]*assembler, l.combinations), reverser: l.NewReverser(), smoother: l.NewSmoother(),
 		diffuse: diffuse, thin: thin, room: room, starts: make([]int, l.combinations+1), mixed: l.NewBelief(),
 		children: generation{size: l.BeliefSize()}, pair: l.newGenerations(2, 0)}
 }
@@ -86,24 +86,14 @@ func (b *bank) gather(prev *generation, target int) bool {
 	return len(b.parents) > 0
 }
 
-// normalise turns logs into shares of their sum, and returns the log of that.
-func normalise(logs []float64) float64 {
-	top := floats.Max(logs)
-	floats.AddConst(-top, logs)
-	simd.Exp(logs, logs)
-	sum := floats.Sum(logs)
-	floats.Scale(1/sum, logs)
-	return top + math.Log(sum)
-}
-
 // mix merges the gathered parents into mixed, and returns the log of their weight.
 func (b *bank) mix(prev *generation) float64 {
-	logWeight := normalise(b.shares)
+	logWeight := logspace.Normalize(b.shares)
 	b.parts = b.parts[:0]
 	for _, i := range b.parents {
 		b.parts = append(b.parts, prev.belief(i))
 	}
-	b.linker.Mix(b.mixed, b.parts, b.shares)
+	b.reverser.Mix(b.mixed, b.parts, b.shares)
 	return logWeight
 }
 
@@ -132,7 +122,7 @@ func (b *bank) advance(next, prev *generation, step, slice int) (*generation, fl
 	for _, h := range children.items {
 		b.posterior = append(b.posterior, h.logWeight)
 	}
-	loglik := normalise(b.posterior)
+	loglik := logspace.Normalize(b.posterior)
 	for i := range children.items {
 		children.items[i].logWeight -= loglik
 	}
@@ -151,7 +141,7 @@ func (b *bank) breed(children, prev *generation, target int) error {
 	}
 	a, err := b.system(target, b.step, b.slice)
 	if err == nil && b.peaks != nil {
-		own, err = b.peaks.of(a, b.crowd, nil, nil)
+		own, err = b.peaks.of(a, b.emissions, nil, nil)
 	}
 	if err == nil && b.thin == nil {
 		return b.extend(children, a, b.mixed, 0, own+b.mix(prev))
@@ -164,7 +154,7 @@ func (b *bank) breed(children, prev *generation, target int) error {
 
 // extend adds one child, unless the readings rule it out.
 func (b *bank) extend(children *generation, a *assembler, from gauss.Belief, parent int, logWeight float64) error {
-	loglik, err := b.linker.Step(children.spare(), from, &a.System)
+	loglik, err := b.reverser.Step(children.spare(), from, &a.System)
 	if err != nil {
 		b.fault = a.blame(err)
 		if errors.Is(b.fault, evidence.ErrImpossible) {

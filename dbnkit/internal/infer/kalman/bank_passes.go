@@ -1,17 +1,14 @@
 package kalman
 
-import "github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
+import (
+	"cmp"
 
-// tick counts work on so many hypotheses, and now and then looks for cancellation.
-func (b *bank) tick(hypotheses int) error {
-	b.work += hypotheses * b.Cells()
-	if b.work < 1<<15 {
-		return nil
-	}
-	units := b.unreported
-	b.work, b.unreported = 0, 0
-	return b.Task.Advance(units)
-}
+	"github.com/dbnkit/dbn/dbnkit/internal/num/checkpoint"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
+)
+
+// tick counts work on so many hypotheses.
+func (b *bank) tick(hypotheses int) error { return b.pace.Tick(0, float64(hypotheses)*b.stepCost()) }
 
 // filter runs from a generation, which is nil at the start of a sequence. It returns
 // the last one, which lasts until its next call, and the log-likelihood.
@@ -28,19 +25,17 @@ func (b *bank) filter(from *generation, s span, visit func(step int, children, k
 			visit(step, children, next, loglik)
 		}
 		prev, next = next, prev
-		b.unreported++
+		b.pace.Count(1)
 	}
 	return prev, total, nil
 }
 
 // filterTo writes the filtered marginals of a span.
-func (b *bank) filterTo(r *reporter, from *generation, s span) (*generation, error) {
+func (b *bank) filterTo(r *reporter, from *generation, s span) (*generation, float64, error) {
 	blend := b.NewBlends(1)[0]
-	last, _, err := b.filter(from, s, func(step int, children, _ *generation, loglik float64) {
-		if r.out.Logliks != nil {
-			r.out.Logliks[step] = loglik
-		}
-		if !r.wants(step, s.end) {
+	return b.filter(from, s, func(step int, children, _ *generation, loglik float64) {
+		r.out.AddLoglik(step, loglik)
+		if !r.out.Wants(step, s.end) {
 			return
 		}
 		r.begin()
@@ -54,64 +49,53 @@ func (b *bank) filterTo(r *reporter, from *generation, s span) (*generation, err
 		}
 		r.finish()
 	})
-	return last, err
 }
 
 // stretch returns the number of steps that the tape holds at a time.
-func (l *layout) stretch(room int) int { return max(16, tapeCells/(room*(l.BeliefSize()+3)+8)) }
+func (l *stateSpace) stretch(room int) int { return max(16, tapeCells/(room*(l.BeliefSize()+3)+8)) }
 
 // rewind filters a span, and then visits its steps from the last to the first, each
-// after enter. A long span is kept as checkpoints. It returns the log-likelihood.
-func (b *bank) rewind(from *generation, s span, visit func(step int, now, before *generation) error) (total float64, err error) {
-	length := min(s.end-s.first, b.stretch(b.room))
-	if len(b.tape) <= length {
-		b.tape = b.newGenerations(length+1, b.room)
+// after enter. It returns the log-likelihood.
+func (b *bank) rewind(from *generation, s span, visit func(step int, now, before *generation) error) (float64, error) {
+	room := min(s.end-s.first, b.stretch(b.room))
+	if len(b.tape) <= room {
+		b.tape = b.newGenerations(room+1, b.room)
 	}
-	checkpoints, cuts := []*generation{from}, []int{s.first}
-	for cut := s.first + (s.end-s.first-1)%length + 1; cut < s.end; cut += length {
-		last, _, err := b.filter(checkpoints[len(cuts)-1], span{s.start, cuts[len(cuts)-1], cut}, nil)
-		if err != nil {
-			return 0, err
-		}
-		saved := &generation{size: last.size}
-		saved.set(last)
-		checkpoints, cuts = append(checkpoints, saved), append(cuts, cut)
-	}
-	for i, end := len(cuts)-1, s.end; i >= 0; i, end = i-1, cuts[i] {
-		b.tape[0].set(checkpoints[i])
-		for at := range end - cuts[i] {
-			_, loglik, err := b.advance(&b.tape[at+1], &b.tape[at], cuts[i]+at, cuts[i]+at-s.start)
+	record := func(from *generation, first, end int) (stop int, next *generation, total float64, err error) {
+		stop = checkpoint.Stop(first, end, room)
+		b.tape[0].set(from)
+		for step := first; step < stop; step++ {
+			_, loglik, err := b.advance(&b.tape[step-first+1], &b.tape[step-first], step, step-s.start)
+			if err != nil {
+				return 0, nil, 0, err
+			}
 			total += loglik
-			if err != nil {
-				return 0, err
-			}
 		}
-		for step := end - 1; step >= cuts[i]; step-- {
-			now, before := &b.tape[step-cuts[i]+1], &b.tape[step-cuts[i]]
-			if err = b.enter(before, step, step-s.start); err == nil {
-				err = visit(step, now, before)
-			}
-			if err == nil {
-				err = b.tick(len(now.items))
-			}
-			if err != nil {
-				return 0, err
-			}
-			if end == s.end {
-				b.unreported++
-			}
+		if stop < end {
+			next = &generation{size: b.BeliefSize()}
+			next.set(&b.tape[stop-first])
 		}
+		return stop, next, total, nil
 	}
-	return total, nil
+	return checkpoint.Rewind(from, s.first, s.end, record, func(first, end int) (err error) {
+		for step := end - 1; err == nil && step >= first; step-- {
+			now, before := &b.tape[step-first+1], &b.tape[step-first]
+			if err = b.enter(before, step, step-s.start); err == nil {
+				err = cmp.Or(visit(step, now, before), b.tick(len(now.items)))
+			}
+			b.pace.Count(1)
+		}
+		return err
+	})
 }
 
 // back leads from a posterior of the step that a has assembled to that of the step
-// before, given the link that Bridge made to its mean from prev.
-func (b *bank) back(link *gauss.Link, a *assembler, later *gauss.Normal, prev gauss.Belief) *gauss.Normal {
+// before, given the backward kernel that Bridge made to its mean from prev.
+func (b *bank) back(kernel *gauss.BackwardKernel, a *assembler, later *gauss.Normal, prev gauss.Belief) *gauss.Normal {
 	b.smoother.StartAround(later)
-	if !b.smoother.Back(link, prev) {
-		b.linker.CarefulBridge(link, later.Mean, prev, &a.System)
-		b.smoother.Back(link, prev)
+	if !b.smoother.Back(kernel, prev) {
+		b.reverser.BridgeSquareRoot(kernel, later.Mean, prev, &a.System)
+		b.smoother.Back(kernel, prev)
 	}
 	return b.smoother.Posterior(prev)
 }

@@ -129,12 +129,12 @@ func (j *joint) wantPath(t *testing.T, m *dbnkit.Model, obs dataframe.DataFrame,
 	if j.singular || j.diffuse {
 		return
 	}
-	// Hidden nodes are maximised, and so is whatever has evidence or such a node below it.
+	// Hidden nodes are maximised, and so is whatever has evidence below it.
 	maximised := map[arc]bool{}
 	for step := len(j.obs) - 1; step >= 0; step-- {
 		for node, v := range slices.Backward(j.nodes) {
-			counted := maximised[arc{node, step}] || !v.observed
-			for d := 0; counted && d < len(v.columns); d++ {
+			counted := maximised[arc{node, step}]
+			for d := 0; (counted || !v.observed) && d < len(v.columns); d++ {
 				term, _ := j.condition(j.index(step, node, d), j.mean(j.index(step, node, d)))
 				logProb += term
 			}

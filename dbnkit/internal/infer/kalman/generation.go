@@ -27,7 +27,7 @@ type generation struct {
 }
 
 // newGenerations returns n generations, each with room for so many hypotheses.
-func (l *layout) newGenerations(n, room int) []generation {
+func (l *stateSpace) newGenerations(n, room int) []generation {
 	list, size := make([]generation, n), l.BeliefSize()
 	items, cells := make([]hypothesis, n*room), make([]float64, n*room*size)
 	for i := range list {
@@ -90,31 +90,29 @@ func (g *generation) keepCertain() {
 	}
 }
 
-// state lays out the steps, whether it is pruned, and each hypothesis's combination, weight and belief.
-func (g *generation) state() engine.State {
-	state := append(make(engine.State, 0, 2+len(g.items)*(2+g.size)), float64(g.steps), 0)
+// save lays out the steps, whether it is pruned, and each hypothesis's combination, weight and belief.
+func (g *generation) save(state engine.State) engine.State {
+	pruned := 0.0
 	if g.pruned {
-		state[1] = 1
+		pruned = 1
 	}
+	state = append(state, float64(g.steps), pruned)
 	for i, h := range g.items {
 		state = append(append(state, float64(h.combination), h.logWeight), g.belief(i)...)
 	}
 	return state
 }
 
-// restore undoes state. A nil state gives nil.
-func (l *layout) restore(state engine.State) (*generation, error) {
-	if state == nil {
-		return nil, nil
-	}
+// restore undoes save.
+func (l *stateSpace) restore(state engine.State) (*generation, error) {
 	g, previous := &generation{size: l.BeliefSize()}, 0.0
 	if len(state) <= 2 || (len(state)-2)%(2+g.size) != 0 {
-		return nil, errForeignState
+		return nil, engine.ErrForeignState
 	}
 	g.reset(int(state[0]), state[1] != 0)
 	for own := range slices.Chunk(state[2:], 2+g.size) {
 		if !(own[0] >= previous && own[0] < float64(l.combinations)) {
-			return nil, errForeignState
+			return nil, engine.ErrForeignState
 		}
 		previous = own[0]
 		g.add(hypothesis{combination: int32(own[0]), logWeight: own[1]}, gauss.Belief(own[2:]))

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 )
 
 // leastParent is the share under which a parent leaves no trace in a merged belief that rounding would spare.
@@ -19,7 +20,7 @@ type smoothed struct{ whole, within []gauss.Blend }
 type interacting struct {
 	*bank
 	later, earlier smoothed
-	link           *gauss.Link
+	kernel         *gauss.BackwardKernel
 	rebaser        *gauss.Rebaser
 	// before and narrow are the posterior of the merged prior, and rebased that of each of its parents.
 	merged, before, narrow gauss.Normal
@@ -27,13 +28,13 @@ type interacting struct {
 	ratios                 []float64
 }
 
-func (l *layout) newSmoothed() smoothed {
+func (l *stateSpace) newSmoothed() smoothed {
 	return smoothed{l.NewBlends(l.combinations), l.NewBlends(l.combinations)}
 }
 
 func newInteracting(b *bank) *interacting {
 	return &interacting{bank: b, later: b.newSmoothed(), earlier: b.newSmoothed(), rebased: b.newSmoothed(),
-		link: &b.NewLinks(1)[0], rebaser: b.NewRebaser(), merged: b.NewNormal(), before: b.NewNormal(), narrow: b.NewNormal()}
+		kernel: &b.NewKernels(1)[0], rebaser: b.NewRebaser(), merged: b.NewNormal(), before: b.NewNormal(), narrow: b.NewNormal()}
 }
 
 func (s smoothed) clear() {
@@ -56,7 +57,7 @@ func (m *interacting) walk(r *reporter, t *tally, from *generation, s span) (flo
 			m.start(now)
 		}
 		m.earlier.clear()
-		reports := r != nil && r.wants(step, s.end)
+		reports := r != nil && r.out.Wants(step, s.end)
 		if reports {
 			r.begin()
 		}
@@ -113,16 +114,16 @@ func (m *interacting) unmix(t *tally, a *assembler, before *generation) {
 	m.gather(before, a.combination)
 	m.mix(before)
 	m.merged.Set(m.smoother.Filtered(m.mixed))
-	m.linker.Bridge(m.link, whole.Mean, m.mixed, &a.System)
+	m.reverser.Bridge(m.kernel, whole.Mean, m.mixed, &a.System)
 	copy(within.Mean, whole.Mean)
-	m.narrow.Set(m.back(m.link, a, &within.Normal, m.mixed))
-	m.before.Set(m.back(m.link, a, &whole.Normal, m.mixed))
-	if len(m.merged.Vague) == 0 && m.Widens(m.narrow.Cov, m.merged.Cov, 0) {
+	m.narrow.Set(m.back(m.kernel, a, &within.Normal, m.mixed))
+	m.before.Set(m.back(m.kernel, a, &whole.Normal, m.mixed))
+	if len(m.merged.Diffuse) == 0 && m.Widens(m.narrow.Cov, m.merged.Cov, 0) {
 		// A prediction that is all but singular has magnified rounding, and what the future says is lost.
 		m.before.Set(&m.merged)
 		m.narrow.Set(&m.merged)
 	} else if t != nil {
-		m.smoother.Cross(t.cross, m.link, nil, m.mixed)
+		m.smoother.Cross(t.cross, m.kernel, nil, m.mixed)
 		t.add(whole.Weight, a, &whole.Normal, &m.before, t.cross)
 	}
 	kept := 0
@@ -138,7 +139,7 @@ func (m *interacting) unmix(t *tally, a *assembler, before *generation) {
 	for k := len(m.ratios); k < kept; k++ {
 		m.ratios = append(m.ratios, math.Log(m.shares[k]))
 	}
-	normalise(m.ratios)
+	logspace.Normalize(m.ratios)
 	clear(m.narrow.Mean)
 	for k, parent := range m.parents {
 		source, weight := int(before.items[parent].combination), whole.Weight*m.ratios[k]
@@ -154,7 +155,7 @@ func (m *interacting) unmix(t *tally, a *assembler, before *generation) {
 	}
 }
 
-// rebase finds each parent's posterior and the log of its weight. Under a vague
+// rebase finds each parent's posterior and the log of its weight. Under a diffuse
 // prior it fails: they then share the merged posterior and keep their weights, as in Kim's smoother.
 func (m *interacting) rebase(before *generation) bool {
 	if !m.rebaser.SetPrior(&m.merged) {

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// A diffuse start has the variance 2^vagueBits, and the arithmetic has bits to spare.
-	vagueBits, precision = 128, 384
+	// A diffuse start has the variance 2^diffuseBits, and the arithmetic has bits to spare.
+	diffuseBits, precision = 128, 384
 	// A variance above unbounded is infinite in the limit, and one below certain is 0.
 	unbounded, certain = 1e24, 1e-40
 )
@@ -72,7 +72,7 @@ func (j *joint) addColumn(step, node, d int, a affine, arcs []arc) {
 	own, v := len(j.covs), j.nodes[node]
 	j.covs = append(j.covs, make([]big.Float, own+1))
 	if v.diffuse && step < v.lag {
-		j.cell(own, own).Set(precise(math.Ldexp(1, vagueBits)))
+		j.cell(own, own).Set(precise(math.Ldexp(1, diffuseBits)))
 		return
 	}
 	j.means[own].Set(precise(a.mean[d]))
@@ -129,7 +129,7 @@ func (j *joint) condition(at int, value float64) (logDensity, z float64) {
 		}
 	}
 	if variance > unbounded {
-		return -math.Log(2*math.Pi*math.Ldexp(variance, -vagueBits)) / 2, math.NaN()
+		return -math.Log(2*math.Pi*math.Ldexp(variance, -diffuseBits)) / 2, math.NaN()
 	}
 	z = rounded(residual) / math.Sqrt(variance)
 	return -(math.Log(2*math.Pi*variance) + z*z) / 2, z

@@ -1,44 +1,45 @@
-// Package kalman holds the engines that carry Gaussians: the exact one for
-// linear-Gaussian networks, the extended and unscented filters, and two for
-// switching models, interacting multiple models and Rao-Blackwellised particles.
+// Package kalman holds the engines that carry Gaussians. The exact one, for
+// linear-Gaussian networks, is the Kalman filter and the Rauch-Tung-Striebel (RTS)
+// smoother, with the exact diffuse start of Durbin and Koopman (2012, chapter 5).
+// The extended and unscented filters run the same passes on a linearised model. For
+// switching models there are interacting multiple models (Blom and Bar-Shalom 1988) and a
+// Rao-Blackwellised particle filter (Fearnhead and Clifford 2003).
 //
-// A layout writes the network as a state-space model, an assembler makes each
+// A stateSpace writes the network as a state-space model, an assembler makes each
 // step's matrices, and package gauss does the arithmetic.
 package kalman
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// single is an engine that carries one Gaussian.
-type single struct {
-	*layout
-	// What lasts between the calls of a stream.
-	lane     *lane
-	reporter *reporter
+// The engines that carry one Gaussian.
+var (
+	Exact     = declareSingle("kalman", exact)
+	Extended  = declareSingle("ekf", extended)
+	Unscented = declareSingle("ukf", unscented)
+)
+
+func declareSingle(name string, how method) *engine.Method {
+	m := &engine.Method{Name: name, Exact: how == exact, Faithful: how == exact}
+	m.Verbs = []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Fit, engine.Decode, engine.Sample, engine.Stream, engine.Innovations}
+	if how != exact {
+		m.ByName = []engine.Verb{engine.Innovations}
+	}
+	m.Open = func(job *engine.Job) ([]engine.Engine, error) { return engine.Whole(open(job, how)) }
+	return m
 }
 
-// Open returns the exact engine, or says why the job is not linear-Gaussian.
-func Open(job *engine.Job) (engine.Engine, error) { return open(job, exact) }
-
-// OpenExtended returns the engine that linearises about each step's mean.
-func OpenExtended(job *engine.Job) (engine.Engine, error) { return open(job, extended) }
-
-// OpenUnscented returns the engine that linearises over sigma points.
-func OpenUnscented(job *engine.Job) (engine.Engine, error) { return open(job, unscented) }
+// single is an engine that carries one Gaussian.
+type single struct{ *stateSpace }
 
 func open(job *engine.Job, how method) (engine.Engine, error) {
-	l, err := newLayout(job, how)
+	l, err := newStateSpace(job, how)
 	switch {
 	case err != nil:
 		return nil, err
@@ -51,211 +52,136 @@ func open(job *engine.Job, how method) (engine.Engine, error) {
 	case l.curved && (job.Verb == engine.Decode || job.Verb == engine.Sample):
 		return nil, engine.Unsuited("it gives no whole paths of a model that is not linear-Gaussian")
 	}
-	return &single{layout: l}, l.checkPaths()
+	return single{l}, l.checkPaths()
 }
 
-// Explain implements engine.Explainer.
-func (k *single) Explain() (string, float64) {
+func (k single) Describe() string {
 	name := "a Kalman filter"
 	if k.curved {
 		name = [...]string{extended: "an extended Kalman filter", unscented: "an unscented Kalman filter"}[k.method]
 	}
+	return fmt.Sprintf("%s on a state of size %d", name, k.columns)
+}
+
+// drawsAtOnce is the most paths that one backward pass draws.
+const drawsAtOnce = 256
+
+func (k single) Profile() engine.Profile {
 	cells := 40 * k.Cells()
-	if k.looksBack() {
-		cells += min(tapeCells, k.longest()*k.BeliefSize()) + 2*blockCells
+	if k.Verb.LooksBack() {
+		cells += min(tapeCells, k.Data.Longest()*k.BeliefSize()) + 2*blockCells
 	}
-	return fmt.Sprintf("%s on a state of size %d", name, k.columns), 8 * float64(cells)
+	return engine.Profile{StepCost: k.stepCost(), Bytes: 8 * float64(cells), DrawsAtOnce: drawsAtOnce}
 }
 
-func (l *layout) looksBack() bool {
-	return l.Verb != engine.Filter && l.Verb != engine.Score && l.Verb != engine.Stream
+// stepCost estimates the nanoseconds of one Gaussian's step.
+func (l *stateSpace) stepCost() float64 {
+	return 200 + float64(l.Cells())*(float64(l.Stride)/4+4*float64(len(l.groups)))
 }
 
-// longest returns the number of steps in the longest sequence.
-func (l *layout) longest() (steps int) {
-	for i := range l.Data.Sequences() {
-		steps = max(steps, l.Data.Bounds[i+1]-l.Data.Bounds[i])
-	}
-	return steps
+func (k single) NewWorker() (engine.Worker, error) { return &worker{recursion: k.newRecursion()}, nil }
+
+// results is where a worker's posteriors go.
+type results struct {
+	share    *engine.Share
+	reporter *reporter // nil unless the share has an output
+	tally    *tally    // nil unless it has statistics
 }
 
-// chunks cuts the sequences into pieces of work, in a way that the number of cores does not affect.
-func (l *layout) chunks() []int {
-	const most = 16
-	least := max(l.Data.Steps()/most, 1<<13/(l.Cells()*l.combinations))
-	cuts := []int{0}
-	for i := 1; i <= l.Data.Sequences(); i++ {
-		if l.Data.Bounds[i]-l.Data.Bounds[cuts[len(cuts)-1]] >= least || i == l.Data.Sequences() {
-			cuts = append(cuts, i)
+func (r *results) begin(l *stateSpace, share *engine.Share) {
+	r.share = share
+	if share.Out != nil {
+		if r.reporter == nil {
+			r.reporter = l.newReporter()
 		}
+		r.reporter.aim(share.Out)
 	}
-	return cuts
+	if share.Stats != nil {
+		r.tally = l.newTally(share.Stats)
+	}
 }
 
-// worker is what one goroutine does with each of its sequences, and then at the end.
+func (r *results) Finish() error {
+	if r.reporter != nil {
+		r.reporter.flush()
+	}
+	if r.tally != nil {
+		r.tally.finish()
+	}
+	return nil
+}
+
+// worker puts one Kalman filter under the driver.
 type worker struct {
-	run    func(sequence int) error
-	finish func()
+	*recursion
+	results
+	restored, last gauss.Belief
+	density        density
 }
 
-// spread shares the sequences among the cores.
-func (l *layout) spread(hire func(chunk int, alone bool) worker) error {
-	cuts := l.chunks()
-	return task.Parallel(len(cuts)-1, func(chunk int) error {
-		w := hire(chunk, len(cuts) == 2)
-		for sequence := cuts[chunk]; sequence < cuts[chunk+1]; sequence++ {
-			if err := w.run(sequence); err != nil {
-				return err
-			}
-		}
-		if w.finish != nil {
-			w.finish()
-		}
-		return l.Task.Err()
-	})
+func (w *worker) Begin(share *engine.Share) error {
+	w.begin(w.stateSpace, share)
+	w.join(share)
+	return nil
 }
 
-func (l *layout) laneFor(alone bool) *lane {
-	lane := l.newLane()
-	lane.alone = alone
-	return lane
-}
-
-func (l *layout) reporterFor(out *engine.Output) *reporter {
-	r := l.newReporter()
-	r.aim(out)
-	return r
-}
-
-func (k *single) Filter(out *engine.Output) error {
-	return k.spread(func(int, bool) worker {
-		l, r := k.newLane(), k.reporterFor(out)
-		return worker{func(i int) error { _, err := l.filterTo(r, nil, k.sequence(i)); return err }, r.flush}
-	})
-}
-
-func (k *single) Smooth(out *engine.Output) error {
-	return k.spread(func(_ int, alone bool) worker {
-		l, r := k.laneFor(alone), k.reporterFor(out)
-		return worker{func(i int) error { return l.smoothTo(r, nil, k.sequence(i)) }, r.flush}
-	})
-}
-
-func (k *single) Score() ([]float64, error) {
-	logliks := make([]float64, k.Data.Sequences())
-	return logliks, k.spread(func(int, bool) worker {
-		l := k.newLane()
-		return worker{run: func(i int) (err error) { _, logliks[i], err = l.filter(nil, k.sequence(i), nil); return err }}
-	})
-}
-
-func (k *single) Expect() (network.Stats, float64, error) {
-	return k.expect(func(t *tally, alone bool) func(int) (float64, error) {
-		l := k.laneFor(alone)
-		return func(i int) (float64, error) { return l.expect(t, 1, k.sequence(i)) }
-	})
-}
-
-// expect gathers statistics in a fixed order. hire returns what adds a sequence to a tally.
-func (l *layout) expect(hire func(t *tally, alone bool) func(sequence int) (float64, error)) (network.Stats, float64, error) {
-	logliks, parts := make([]float64, l.Data.Sequences()), make([]network.Stats, len(l.chunks())-1)
-	err := l.spread(func(chunk int, alone bool) worker {
-		t := l.newTally()
-		add := hire(t, alone)
-		return worker{func(i int) (err error) { logliks[i], err = add(i); return err }, func() { parts[chunk] = t.finish() }}
-	})
-	if err != nil {
-		return nil, 0, err
+// from returns the belief before a block, which is nil at the start of a sequence.
+func (w *worker) from(b *engine.Block) gauss.Belief {
+	if b.Resumed {
+		return w.restored
 	}
-	for _, part := range parts[1:] {
-		parts[0].Merge(part)
+	return nil
+}
+
+func (w *worker) Forward(b *engine.Block) (err error) {
+	if w.reporter == nil {
+		w.last, b.LogProbs[0], err = w.filter(w.from(b), spanOf(b), nil)
+	} else {
+		w.last, b.LogProbs[0], err = w.filterTo(w.reporter, w.from(b), spanOf(b))
 	}
-	return parts[0], floats.Sum(logliks), nil
-}
-
-func (k *single) Decode(out *engine.Output) ([]float64, error) {
-	logProbs := make([]float64, k.Data.Sequences())
-	return logProbs, k.spread(func(_ int, alone bool) worker {
-		d := k.newDecoder(k.laneFor(alone), out)
-		return worker{func(i int) (err error) { logProbs[i], err = d.decode(k.sequence(i)); return err }, d.flush}
-	})
-}
-
-// SamplePaths implements engine.PathSampler.
-func (k *single) SamplePaths(draws []*engine.Output) error {
-	const together = 256
-	return task.Ranges(len(draws), together, func(first, end int) error {
-		return k.spread(func(chunk int, alone bool) worker {
-			s := k.newSampler(k.laneFor(alone && len(draws) <= together), draws[first:end], first, chunk)
-			return worker{func(i int) error { return s.sample(k.sequence(i), 0, end-first) }, s.flush}
-		})
-	})
-}
-
-// Innovations writes the standardised innovation of each column of the nodes,
-// given the steps before and the readings before it in the same step. It is NaN
-// where the value is missing, certain, or spent on a diffuse start.
-func (k *single) Innovations(out *engine.Output) error {
-	return k.spread(func(int, bool) worker {
-		l, s := k.newLane(), k.newSheet(out, valueWidth)
-		for _, sensor := range l.Sensors {
-			sensor.Innovations = make([]float64, sensor.Size)
-		}
-		visit := func(step int, _ gauss.Belief, _ float64) {
-			row := s.row(step)
-			for i, node := range out.Nodes {
-				for d := s.offsets[i]; d < s.offsets[i+1]; d++ {
-					row[d] = math.NaN()
-				}
-				for d, r := range k.places[node].readings {
-					row[s.offsets[i]+d] = l.Sensors[r.group].Innovations[r.row]
-				}
-			}
-		}
-		return worker{func(i int) error { _, _, err := l.filter(nil, k.sequence(i), visit); return err }, s.flush}
-	})
-}
-
-var errForeignState = errors.New("the saved state does not fit this model and engine")
-
-// resume readies a stream for its next steps.
-func (k *single) resume(from engine.State, first, end int, out *engine.Output) (span, error) {
-	if k.lane == nil {
-		k.lane, k.reporter = k.newLane(), k.newReporter()
-	}
-	k.reporter.aim(out)
-	if from != nil && len(from) != k.BeliefSize() {
-		return span{}, errForeignState
-	}
-	return window(from, first, end), nil
-}
-
-// window returns a stream's span. Its data starts with the sequence, or else at
-// least the largest lag before first, which comes to the same families.
-func window(from engine.State, first, end int) span {
-	if from == nil {
-		return span{first, first, end}
-	}
-	return span{0, first, end}
-}
-
-// Advance implements engine.Stepper.
-func (k *single) Advance(from engine.State, first, end int, out *engine.Output) (engine.State, error) {
-	s, err := k.resume(from, first, end, out)
-	if err != nil {
-		return nil, err
-	}
-	last, err := k.lane.filterTo(k.reporter, gauss.Belief(from), s)
-	k.reporter.flush()
-	return engine.State(slices.Clone(last)), err
-}
-
-// SmoothFrom implements engine.WindowSmoother.
-func (k *single) SmoothFrom(from engine.State, first, end int, out *engine.Output) error {
-	s, err := k.resume(from, first, end, out)
-	if err == nil {
-		err = k.lane.smoothTo(k.reporter, gauss.Belief(from), s)
-	}
-	k.reporter.flush()
 	return err
+}
+
+func (w *worker) Smooth(b *engine.Block) (err error) {
+	if w.tally != nil {
+		b.LogProbs[0], err = w.expect(w.tally, 1, spanOf(b))
+		return err
+	}
+	return w.smoothTo(w.reporter, w.from(b), spanOf(b))
+}
+
+func (w *worker) Decode(b *engine.Block) (err error) {
+	b.LogProbs[0], err = w.decode(&w.density, w.share.Paths[0], spanOf(b))
+	return err
+}
+
+func (w *worker) Sample(b *engine.Block) error {
+	return w.sample(b, w.share.Paths, w.share.FirstDraw)
+}
+
+func (w *worker) Innovations(b *engine.Block) error {
+	for _, sensor := range w.Sensors {
+		sensor.Innovations = simd.Resize(sensor.Innovations, sensor.Size)
+	}
+	sheet, nodes := &w.reporter.sheet, w.share.Out.Nodes
+	_, _, err := w.filter(nil, spanOf(b), func(step int, _ gauss.Belief, _ float64) {
+		row := sheet.row(step)
+		simd.Fill(row, math.NaN())
+		for i, node := range nodes {
+			for d, r := range w.places[node].readings {
+				row[sheet.offsets[i]+d] = w.Sensors[r.group].Innovations[r.row]
+			}
+		}
+	})
+	return err
+}
+
+func (w *worker) Save(dst engine.State) engine.State { return append(dst, w.last...) }
+
+func (w *worker) Restore(from engine.State) (engine.State, error) {
+	if len(from) != w.BeliefSize() {
+		return nil, engine.ErrForeignState
+	}
+	w.restored = gauss.Belief(from)
+	return nil, nil
 }

@@ -90,8 +90,8 @@ func TestConstantVelocityIsTheKnownDiscretisation(t *testing.T) {
 }
 
 func TestAStiffProcessForgetsOverALongGap(t *testing.T) {
-	pull := dbnkit.ContinuousTime(dbnkit.Terms{Mean: []dbnkit.Term{"3000"}, Weights: [][]dbnkit.Term{{"-1000"}}, Var: []dbnkit.Term{"8000"}}, "x[t-1]")
-	m := sound(dbnkit.NewModel(dbnkit.Scalar("x").Observe().Starts(dbnkit.Diffuse()).Follows(pull)))
+	gain_ := dbnkit.ContinuousTime(dbnkit.Terms{Mean: []dbnkit.Term{"3000"}, Weights: [][]dbnkit.Term{{"-1000"}}, Var: []dbnkit.Term{"8000"}}, "x[t-1]")
+	m := sound(dbnkit.NewModel(dbnkit.Scalar("x").Observe().Starts(dbnkit.Diffuse()).Follows(gain_)))
 	filtered := sound(dbnkit.Filter(m, table("t", []float64{0, 1e9}, "x", []float64{50, nan})))
 	wantNear(t, "mean", cell(filtered, 1, "x.mean"), 3, tolerance)
 	wantNear(t, "sd", cell(filtered, 1, "x.sd"), 2, tolerance)
@@ -162,7 +162,7 @@ func TestLaterRowsAndStreamingChangeNoBit(t *testing.T) {
 	}
 }
 
-func TestAPreciseSensorAfterAVagueStart(t *testing.T) {
+func TestAPreciseSensorAfterADiffuseStart(t *testing.T) {
 	const steps, noise = 50, 1e-10
 	m := sound(dbnkit.StateSpace(dbnkit.System{
 		States: []string{"x", "v"}, Sensors: []string{"y"}, Transition: [][]float64{{1, 1}, {0, 1}}, Observation: [][]float64{{1, 0}},

@@ -151,15 +151,15 @@ func TestApproximationsRefuseByName(t *testing.T) {
 }
 
 func TestApproximationsLearn(t *testing.T) {
-	build := func(pull, noise float64) *dbnkit.Model {
-		return sound(dbnkit.NewModel(dbnkit.Parameter("pull", pull),
-			dbnkit.Scalar("x").Starts(normal("0", "1")).Follows(normal("x[t-1] - pull*sin(x[t-1])", "0.3")),
+	build := func(gain_, noise float64) *dbnkit.Model {
+		return sound(dbnkit.NewModel(dbnkit.Parameter("gain_", gain_),
+			dbnkit.Scalar("x").Starts(normal("0", "1")).Follows(normal("x[t-1] - gain_*sin(x[t-1])", "0.3")),
 			dbnkit.Scalar("y").Observe().Follows(dbnkit.Gaussian([]dbnkit.Normal{{Mean: []float64{0}, Weights: [][]float64{{1}}, Var: []float64{noise}}}, "x").Fix("mean", "weights"))))
 	}
 	obs := sound(dbnkit.Simulate(build(0.4, 0.05), 1500, dbnkit.Nodes("y")))
 	for _, name := range approximations {
 		fit := sound(dbnkit.Fit(build(0.1, 1), obs, dbnkit.Engine(name)))
-		for what, truth := range map[string]float64{"pull": 0.4, "var(y)": 0.05} {
+		for what, truth := range map[string]float64{"gain_": 0.4, "var(y)": 0.05} {
 			row := slices.Index(fit.Params.Col("parameter").Records(), what)
 			if got, se := cell(fit.Params, row, "value"), cell(fit.Params, row, "se"); !(math.Abs(got-truth) < 3*se && se < truth/5) {
 				t.Errorf("%s: %s is %v ± %v, want %v", name, what, got, se, truth)

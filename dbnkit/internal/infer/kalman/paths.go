@@ -4,11 +4,9 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
@@ -18,8 +16,8 @@ import (
 var errUnsettled = errors.New("the data leaves part of a diffuse start unknown, so any path would be arbitrary; Smooth shows which part")
 
 // checkPaths refuses to decode a hidden node whose most probable value is not its mean.
-func (l *layout) checkPaths() error {
-	for _, node := range l.bystanders {
+func (l *stateSpace) checkPaths() error {
+	for _, node := range l.emitters {
 		if v := &l.Net.Variables[node]; l.Verb == engine.Decode && !v.Observed && !v.Discrete() {
 			return engine.Unsuited("node %q is hidden, and not Gaussian", v.Name)
 		}
@@ -27,145 +25,72 @@ func (l *layout) checkPaths() error {
 	return nil
 }
 
-// scribe writes the value of each reported node, given the state.
-type scribe struct {
-	*lane
-	gaps     []gaps // for each reported sensor, at the assembled step
-	expected []float64
-}
-
-// prepare follows the assembly of a step.
-func (s *scribe) prepare(nodes []int) error {
-	if s.gaps == nil {
-		s.gaps = make([]gaps, len(nodes))
-	}
-	for i, node := range nodes {
-		if s.places[node].role != sensor {
-			continue
-		}
-		s.gaps[i].of(s.assembler, &s.terms[node])
-		if s.terms[node].linearizer == nil && floats.HasNaN(s.gaps[i].values) {
-			return &evidence.StepError{Step: s.step, Err: errUnsettled}
-		}
-	}
-	return nil
-}
-
-// write draws what the state leaves open, or without rng takes its most probable value.
-func (s *scribe) write(to *sheet, state []float64, rng *rand.Rand) {
-	row := to.row(s.step)
-	for i, node := range to.out.Nodes {
-		own, t := row[to.offsets[i]:to.offsets[i+1]], &s.terms[node]
-		switch s.places[node].role {
+// write puts the state and the modes of a step in a path.
+func (l *recursion) write(path engine.Path, step, start int, state []float64) {
+	for node, v := range l.Net.Nodes() {
+		switch p := &l.places[node]; p.role {
 		case carried:
-			copy(own, state[t.first:])
+			path.Set(node, step, state[p.first:][:len(v.Columns)]...)
 		case mode:
-			own[0] = float64(s.digit(s.combination, node, 0))
-		case bystander:
-			s.crowd.draw(own, s.familyAt(node, s.slice), s.step, s.combination, rng)
-		case sensor:
-			// Completing the evidence about a free draw gives a draw given the evidence.
-			s.expected = simd.Resize(s.expected, t.dim)
-			s.assembler.expected(s.expected, t, state)
-			for at := 0; rng != nil && at < len(t.root); at += t.dim {
-				floats.AddScaled(s.expected, rng.NormFloat64(), t.root[at:][:t.dim])
-			}
-			s.gaps[i].complete(own, s.expected)
+			path.Set(node, step, float64(l.digit(int(l.path[step-start]), node, 0)))
 		}
 	}
 }
 
-// sampler draws several paths in one backward pass.
-type sampler struct {
-	scribe
-	sheets []sheet
-	rngs   []*rand.Rand
-}
-
-// newSampler serves the draws from the given one on, in one chunk of the sequences.
-func (l *layout) newSampler(lane *lane, draws []*engine.Output, first, chunk int) *sampler {
-	s := &sampler{scribe: scribe{lane: lane}}
-	for i, out := range draws {
-		s.sheets, s.rngs = append(s.sheets, l.newSheet(out, valueWidth)), append(s.rngs, task.Random(l.Seed, -1-(first+i)<<8-chunk))
+// sample draws several paths in one backward pass (Carter and Kohn 1994).
+func (l *recursion) sample(b *engine.Block, paths []engine.Path, firstDraw int) error {
+	key, rngs := b.Random(), make([]*rand.Rand, len(paths))
+	for i := range rngs {
+		rngs[i] = key.At(firstDraw+i, engine.ForPaths).Rand()
 	}
-	return s
-}
-
-func (s *sampler) flush() {
-	for i := range s.sheets {
-		s.sheets[i].flush()
-	}
-}
-
-// sample writes a sequence to the sampler's draws from first to end.
-func (s *sampler) sample(whole span, first, end int) error {
-	paths := s.NewPaths(s.rngs[first:end])
+	draws := l.NewPaths(rngs)
 	settled := func(ok bool, step int) error {
 		if ok {
 			return nil
 		}
 		return &evidence.StepError{Step: step, Err: errUnsettled}
 	}
-	_, err := s.rewind(nil, whole, walker{
-		careful: true,
-		begin:   func(last gauss.Belief) error { return settled(paths.Start(last), whole.end-1) },
-		visit: func(step int, link *gauss.Link, next, prev gauss.Belief) error {
-			if err := s.goTo(step, whole.start, prev); err != nil {
-				return err
+	_, err := l.rewind(nil, spanOf(b), backwardPass{
+		squareRoot: true,
+		begin:      func(last gauss.Belief) error { return settled(draws.Start(last), b.End-1) },
+		visit: func(step int, kernel *gauss.BackwardKernel, next, _ gauss.Belief) error {
+			states := draws.States(next)
+			for i, path := range paths {
+				l.write(path, step, b.Start, states[i*l.Stride:])
 			}
-			if err := s.prepare(s.sheets[0].out.Nodes); err != nil {
-				return err
-			}
-			states := paths.States(next)
-			for d := first; d < end; d++ {
-				s.write(&s.sheets[d], states[(d-first)*s.Stride:], s.rngs[d])
-			}
-			return settled(link == nil || paths.Back(link), step-1)
+			return settled(kernel == nil || draws.Back(kernel), step-1)
 		},
 	})
 	return err
 }
 
-// decoder writes the most probable path, which for a Gaussian is the smoothed mean.
-type decoder struct {
-	scribe
-	sheet
-	density density
-	now     []float64
-}
-
-func (l *layout) newDecoder(lane *lane, out *engine.Output) *decoder {
-	return &decoder{scribe: scribe{lane: lane}, sheet: l.newSheet(out, valueWidth)}
-}
-
-// decode returns the log density of the path and the evidence.
-func (d *decoder) decode(whole span) (logProb float64, err error) {
-	d.density.begin(d.layout, whole)
-	_, err = d.rewind(nil, whole, walker{begin: d.startSmoother, visit: func(step int, link *gauss.Link, next, prev gauss.Belief) (err error) {
-		posterior := d.smoother.Posterior(next)
-		d.now = append(d.now[:0], posterior.Mean...)
-		if len(posterior.Vague) > 0 {
+// decode fills in the most probable path, which for a Gaussian is the smoothed mean.
+// It returns the log density of that and the evidence.
+func (l *recursion) decode(d *density, path engine.Path, whole span) (logProb float64, err error) {
+	d.begin(l.stateSpace, whole)
+	var now []float64
+	_, err = l.rewind(nil, whole, backwardPass{begin: l.startSmoother, visit: func(step int, kernel *gauss.BackwardKernel, next, prev gauss.Belief) (err error) {
+		posterior := l.smoother.Posterior(next)
+		now = append(now[:0], posterior.Mean...)
+		if len(posterior.Diffuse) > 0 {
 			return &evidence.StepError{Step: step, Err: errUnsettled}
 		}
-		before := d.origin
-		if link != nil {
-			err = d.back(step, whole.start, link, next, prev)
-			before = d.smoother.Posterior(prev).Mean
+		l.write(path, step, whole.start, now)
+		before := l.origin
+		if kernel != nil {
+			err = l.back(step, whole.start, kernel, next, prev)
+			before = l.smoother.Posterior(prev).Mean
 		}
 		if err == nil {
-			err = d.goTo(step, whole.start, prev)
+			err = l.goTo(step, whole.start, prev)
 		}
 		if err == nil {
-			err = d.crowd.weigh(step, step-whole.start)
+			err = l.emissions.weigh(step, step-whole.start)
 		}
 		if err != nil {
 			return err
 		}
-		if err := d.prepare(d.out.Nodes); err != nil {
-			return err
-		}
-		d.write(&d.sheet, d.now, nil)
-		own, err := d.density.of(d.assembler, d.crowd, d.now, before)
+		own, err := d.of(l.assembler, l.emissions, now, before)
 		logProb += own
 		return err
 	}})
@@ -175,41 +100,23 @@ func (d *decoder) decode(whole span) (logProb float64, err error) {
 // density evaluates the joint density that Decode maximises. Singular noise counts
 // on its support, and a diffuse start not at all.
 type density struct {
-	// counted says, for each slice and node, whether all its columns are maximised. In
-	// the others, the missing columns have nothing below them and are summed out.
-	counted           []bool
+	fates             evidence.Fates
 	gaps              gaps
 	residuals, values []float64
 }
 
-func (d *density) begin(l *layout, whole span) {
-	nodes := len(l.Net.Nodes())
-	d.counted = append(d.counted[:0], make([]bool, (whole.end-whole.start)*nodes)...)
-	for slice := whole.end - whole.start - 1; slice >= 0; slice-- {
-		for _, node := range slices.Backward(l.Net.Order(slice)) {
-			v, values := &l.Net.Variables[node], l.Data.Series[node].Values
-			d.counted[slice*nodes+node] = d.counted[slice*nodes+node] || !v.Observed
-			matters := d.counted[slice*nodes+node]
-			for i := 0; values != nil && i < len(v.Columns); i++ {
-				matters = matters || !math.IsNaN(values[(whole.start+slice)*len(v.Columns)+i])
-			}
-			for _, p := range l.familyAt(node, slice).Continuous {
-				if matters && p.Variable < nodes {
-					d.counted[(slice-p.Lag)*nodes+p.Variable] = true
-				}
-			}
-		}
-	}
+func (d *density) begin(l *stateSpace, whole span) {
+	d.fates.Find(l.Net, l.Data, evidence.Span{First: whole.start, End: whole.end})
 }
 
 // of returns the log density of the step that a has assembled and c has weighed.
 // Without the states, it returns the density at residuals of 0.
-func (d *density) of(a *assembler, c *crowd, now, before []float64) (float64, error) {
+func (d *density) of(a *assembler, c *emissions, now, before []float64) (float64, error) {
 	sum, err := c.logLikelihood(a.combination)
 	if err != nil {
 		return 0, err
 	}
-	for _, node := range a.bystanders {
+	for _, node := range a.emitters {
 		if f := a.familyAt(node, a.slice); !a.Net.Variables[node].Observed {
 			sum += math.Log(floats.Max(c.marginal(f, a.step, a.combination)))
 		}
@@ -226,7 +133,7 @@ func (d *density) of(a *assembler, c *crowd, now, before []float64) (float64, er
 					return 0, err
 				}
 			}
-			if d.counted[a.slice*len(a.terms)+t.Node] {
+			if d.fates.Of(t.Node, a.slice) != evidence.Barren {
 				clear(d.gaps.values)
 			}
 			sum += d.gaps.condition(t.cov, d.residuals)

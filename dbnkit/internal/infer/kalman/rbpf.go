@@ -3,7 +3,6 @@ package kalman
 import (
 	"math"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
 )
 
@@ -20,7 +19,7 @@ type pruner struct {
 	logs        []float64 // by child: its next weight
 }
 
-func (l *layout) newPruningBank(particles int) *bank {
+func (l *stateSpace) newPruningBank(particles int) *bank {
 	p := &pruner{particles: particles, resampler: resample.Resampler{Scheme: l.Resampling}}
 	p.bank = l.newBank(max(particles, l.combinations+1), p.prune)
 	return p.bank
@@ -51,9 +50,9 @@ func (p *pruner) prune(next, children *generation) {
 		p.rest, p.weights = p.rest[:kept], p.weights[:kept]
 	}
 	if places > 0 && len(p.rest) > 0 {
-		// The draw depends on the step alone, so that a stream or a checkpoint repeats it.
+		// The draw depends on the sequence and the step alone, so that a stream or a checkpoint repeats it.
 		p.drawn = append(p.drawn[:0], make([]int32, places)...)
-		p.resampler.Ancestors(p.drawn, p.weights, task.Random(p.Seed, children.steps))
+		p.resampler.Ancestors(p.drawn, p.weights, p.random.Piece(children.steps))
 		each, copies := math.Log(sum/float64(places)), 0
 		for at, k := range p.drawn {
 			p.logs[p.rest[k]], copies = each, copies+1

@@ -14,7 +14,7 @@ type group struct {
 }
 
 // groupReadings puts evidence on the state first, and then the sensors.
-func (l *layout) groupReadings() {
+func (l *stateSpace) groupReadings() {
 	for _, pinned := range []bool{true, false} {
 		open := len(l.groups) // the first group that may take more
 		for node, v := range l.Net.Nodes() {
@@ -22,7 +22,7 @@ func (l *layout) groupReadings() {
 			if pinned && (p.role != carried || l.Verb != engine.Stream && l.Data.Series[node].Empty()) || !pinned && p.role != sensor {
 				continue
 			}
-			l.witnesses = append(l.witnesses, node)
+			l.sensed = append(l.sensed, node)
 			piece := len(v.Columns)
 			if piece > 2*groupSize && l.independent(node) {
 				piece = 1
@@ -42,7 +42,7 @@ func (l *layout) groupReadings() {
 }
 
 // independent reports whether a node's columns have uncorrelated noise.
-func (l *layout) independent(node int) bool {
+func (l *stateSpace) independent(node int) bool {
 	for _, family := range l.Net.Variables[node].Families {
 		g, ok := l.Net.Families[family].CPD.(*cpd.Gaussian)
 		if !ok {

@@ -18,7 +18,7 @@ type edge struct {
 
 // regimes is the Markov chain over the combinations of the modes. It serves one goroutine.
 type regimes struct {
-	*crowd
+	*emissions
 	incoming [][]edge // by target
 	// lasting is the class of slices that incoming serves at any step without evidence, or -1.
 	lasting int
@@ -28,8 +28,8 @@ type regimes struct {
 	certain [1]int32
 }
 
-func (l *layout) newRegimes() *regimes {
-	return &regimes{crowd: l.newCrowd(), incoming: make([][]edge, l.combinations), lasting: -1,
+func (l *stateSpace) newRegimes() *regimes {
+	return &regimes{emissions: l.newEmissions(), incoming: make([][]edge, l.combinations), lasting: -1,
 		probs: make([][]float64, len(l.modes)), counts: make([][]float64, len(l.modes))}
 }
 
@@ -39,7 +39,7 @@ func (r *regimes) seen(node, step int) (state int32, soft []float64) {
 	return all.State(step), all.SoftRow(step, len(r.Net.Variables[node].States))
 }
 
-// connect finds the edges into a step, and weighs its bystanders.
+// connect finds the edges into a step, and weighs its emitters.
 func (r *regimes) connect(step, slice int) error {
 	if err := r.weigh(step, slice); err != nil {
 		return err
@@ -140,4 +140,14 @@ func (r *regimes) record(stats network.Stats, step, slice int) error {
 		}
 	}
 	return nil
+}
+
+// logMove returns the log weight of a path's edge into a slice that is connected.
+func (r *regimes) logMove(path []int32, slice int) (logWeight float64) {
+	for _, e := range r.incoming[path[slice]] {
+		if slice == 0 && e.source == 0 || slice > 0 && e.source == int(path[slice-1]) {
+			logWeight = e.logWeight
+		}
+	}
+	return logWeight
 }

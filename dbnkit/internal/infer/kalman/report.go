@@ -16,7 +16,7 @@ import (
 // reporter writes marginals. The belief about a step is a mixture, which it takes
 // a part at a time: begin, add for each, and finish.
 type reporter struct {
-	*crowd
+	*emissions
 	sheet
 	// plain means that only means and sds of carried nodes are wanted, and whole that covariances are.
 	plain, whole bool
@@ -29,11 +29,11 @@ type reporter struct {
 	loadings, spread, mean, variance, cov, scratch []float64
 }
 
-func (l *layout) newReporter() *reporter { return &reporter{crowd: l.newCrowd()} }
+func (l *stateSpace) newReporter() *reporter { return &reporter{emissions: l.newEmissions()} }
 
 // aim directs the reporter at an output.
 func (r *reporter) aim(out *engine.Output) {
-	r.resetSheet(&r.sheet, out, marginalWidth)
+	r.resetSheet(&r.sheet, out)
 	r.whole = out.Describe != nil || out.Joint != nil
 	r.plain, r.starts = !r.whole, append(r.starts[:0], 0)
 	for i, node := range out.Nodes {
@@ -47,14 +47,9 @@ func (r *reporter) aim(out *engine.Output) {
 	}
 }
 
-// wants reports whether a step of a sequence that stops before end has a row.
-func (r *reporter) wants(step, end int) bool {
-	return len(r.out.Nodes) > 0 && (r.out.Tail == 0 || step >= end-r.out.Tail)
-}
-
 // quick writes a step whose belief is one Gaussian, if that needs no system.
 func (r *reporter) quick(step int, state *gauss.Normal) bool {
-	if !r.plain || len(state.Vague) > 0 {
+	if !r.plain || len(state.Diffuse) > 0 {
 		return false
 	}
 	row := r.row(step)
@@ -102,7 +97,7 @@ func (r *reporter) add(weight float64, a *assembler, state *gauss.Normal) {
 	for i := range size {
 		loading := r.loadings[i*r.Stride:][:r.N]
 		r.variance[i] = max(0, r.variance[i]+floats.Dot(loading, r.spread[i*r.Stride:][:r.N]))
-		for direction := range slices.Chunk(state.Vague, r.Stride) {
+		for direction := range slices.Chunk(state.Diffuse, r.Stride) {
 			var effect [1]float64
 			gauss.Carry(effect[:], loading, direction, 1)
 			if effect[0] != 0 {
@@ -130,7 +125,7 @@ func (r *reporter) load(start, node int, a *assembler, state *gauss.Normal) {
 	t, dim := &a.terms[node], len(r.Net.Variables[node].Columns)
 	mean, loadings := r.mean[start:][:dim], r.loadings[start*r.Stride:][:dim*r.Stride]
 	switch r.places[node].role {
-	case bystander:
+	case emission:
 		f := r.familyAt(node, a.slice)
 		batch := r.batcher.Batch(f, a.step, a.step+1)
 		f.CPD.(cpd.Continuous).Complete(mean, r.variance[start:][:dim], r.caseOf(f, a.step, a.combination, 0), batch.Regressors, batch.Values)
@@ -196,7 +191,7 @@ func (r *reporter) finish() {
 		case f.Shape.States != nil:
 			cpd.Marginals(own, f.CPD, f.Shape, r.batcher.Batch(f, r.step, r.step+1), r.caseWeights(f, r.step, r.posterior))
 		case r.out.Describe == nil:
-		case role == bystander:
+		case role == emission:
 			batch := r.batcher.Batch(f, r.step, r.step+1)
 			r.one.Mix(f.CPD.(cpd.Continuous), r.caseWeights(f, r.step, r.posterior)[:f.Shape.Cases], batch.Regressors, batch.Values)
 			r.out.Describe(i, r.step, &r.one)

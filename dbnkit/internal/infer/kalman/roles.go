@@ -8,7 +8,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
-func (l *layout) findUnknownParents() {
+func (l *stateSpace) findUnknownParents() {
 	for _, f := range l.Net.Families {
 		for _, p := range f.Parents {
 			switch v := &l.Net.Variables[p.Variable]; {
@@ -23,7 +23,7 @@ func (l *layout) findUnknownParents() {
 }
 
 // hidden marks a family's regressors that the state holds.
-func (l *layout) hidden(f *network.Family) []bool {
+func (l *stateSpace) hidden(f *network.Family) []bool {
 	marks := make([]bool, 0, len(f.Shape.Regressors))
 	for _, p := range f.Continuous {
 		for range l.Net.Variables[p.Variable].Columns {
@@ -34,7 +34,7 @@ func (l *layout) hidden(f *network.Family) []bool {
 }
 
 // admit settles a node's role, or says why it has none.
-func (l *layout) admit(node int) error {
+func (l *stateSpace) admit(node int) error {
 	v, p := &l.Net.Variables[node], &l.places[node]
 	involved, gaussian := p.role == carried, !v.Discrete()
 	rules := make([]rule, len(v.Families))
@@ -50,7 +50,7 @@ func (l *layout) admit(node int) error {
 		l.modes = append(l.modes, node)
 		return nil
 	case !involved && !gaussian:
-		l.bystanders = append(l.bystanders, node)
+		l.emitters = append(l.emitters, node)
 		return nil
 	case v.Discrete():
 		return engine.Unsuited("node %q is discrete, and depends on a number that is not always known", v.Name)
@@ -94,7 +94,7 @@ func newRule(f *network.Family, hidden []bool) rule {
 }
 
 // checkApproximation refuses what a Gaussian approximation would get wrong without a sign.
-func (l *layout) checkApproximation() error {
+func (l *stateSpace) checkApproximation() error {
 	if !l.curved {
 		return nil
 	}
@@ -118,7 +118,7 @@ func (l *layout) checkApproximation() error {
 	return err
 }
 
-func (l *layout) eachHiddenParent(r *rule, visit func(variable, regressor int)) {
+func (l *stateSpace) eachHiddenParent(r *rule, visit func(variable, regressor int)) {
 	if r.Family == nil {
 		return
 	}

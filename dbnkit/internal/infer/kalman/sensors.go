@@ -54,7 +54,7 @@ func (a *assembler) buildSensors() {
 	for _, s := range a.Sensors {
 		if s.Pins == nil {
 			clear(s.Weights)
-			s.Noise, s.Vague = s.Noise[:0], s.Vague[:0]
+			s.Noise, s.Diffuse = s.Noise[:0], s.Diffuse[:0]
 		}
 	}
 	for _, t := range a.sensors.terms {
@@ -66,7 +66,7 @@ func (a *assembler) buildSensors() {
 				}
 			}
 			if t.linearizer == nil {
-				s.Vague = appendRow(s.Vague, s.Stride, r.row, []float64{1})
+				s.Diffuse = appendRow(s.Diffuse, s.Stride, r.row, []float64{1})
 			}
 		}
 		for k, pivot := range t.pivots {
@@ -84,7 +84,7 @@ func (a *assembler) buildSensors() {
 
 // read hands the step's evidence to the sensors. An angle takes the turn nearest to its prediction.
 func (a *assembler) read(prev gauss.Belief) {
-	for _, node := range a.witnesses {
+	for _, node := range a.sensed {
 		t := &a.terms[node]
 		values := a.evidenceOn(t)
 		for i, r := range t.readings {

@@ -2,7 +2,6 @@ package kalman
 
 import (
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
@@ -16,20 +15,11 @@ type sheet struct {
 	first, end int // the steps that it holds
 }
 
-func marginalWidth(v *network.Variable) int { return len(v.States) + 2*len(v.Columns) }
-
-func valueWidth(v *network.Variable) int { return max(1, len(v.Columns)) }
-
-func (l *layout) newSheet(out *engine.Output, width func(*network.Variable) int) sheet {
-	var s sheet
-	l.resetSheet(&s, out, width)
-	return s
-}
-
-func (l *layout) resetSheet(s *sheet, out *engine.Output, width func(*network.Variable) int) {
+func (l *stateSpace) resetSheet(s *sheet, out *engine.Output) {
 	*s = sheet{out: out, offsets: append(s.offsets[:0], 0), cells: s.cells, height: 1}
 	for i, node := range out.Nodes {
-		s.offsets = append(s.offsets, s.offsets[i]+width(&l.Net.Variables[node]))
+		v := &l.Net.Variables[node]
+		s.offsets = append(s.offsets, s.offsets[i]+len(v.States)+2*len(v.Columns))
 	}
 	for s.height < min(256, l.Data.Steps()) && s.height*s.width() < 1<<13 {
 		s.height *= 2

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/simulate"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -130,10 +131,10 @@ func (c *switchingCase) simulate(m model.Declaration, steps int, rng *rand.Rand)
 }
 
 // with opens an engine for a verb.
-func (c switchingCase) with(open func(*engine.Job) (engine.Engine, error), verb engine.Verb, particles int) engine.Engine {
+func (c switchingCase) with(open *engine.Method, verb engine.Verb, particles int) *driver.Run {
 	job := c.Job(verb)
 	job.Particles = particles
-	e, err := open(job)
+	e, err := driver.Open(job, open)
 	c.check(err)
 	return e
 }
@@ -171,11 +172,11 @@ func (c switchingCase) enumerate() enumerated {
 		if !allowed {
 			continue
 		}
-		own, loglik, err := known.with(Open, engine.Fit, 0).Expect()
+		own, loglik, err := known.with(Exact, engine.Fit, 0).Expect()
 		c.check(err)
-		logliks, stats, tables = append(logliks, loglik), append(stats, own), append(tables, known.marginals(known.with(Open, engine.Smooth, 0).Smooth))
+		logliks, stats, tables = append(logliks, loglik), append(stats, own), append(tables, known.marginals(known.with(Exact, engine.Smooth, 0).Smooth))
 		out, path := c.Output(true)
-		logProbs, err := known.with(Open, engine.Decode, 0).Decode(out)
+		logProbs, err := known.with(Exact, engine.Decode, 0).Decode(out)
 		if c.check(err); logProbs[0] > all.best {
 			all.best, all.path = logProbs[0], path
 		}

@@ -17,15 +17,15 @@ type searcher struct {
 type ancestor struct{ combination, parent int32 }
 
 // histories returns the number of distinct recent histories that a search of at most the given width keeps.
-func (l *layout) histories(width int) int {
+func (l *stateSpace) histories(width int) int {
 	count := l.combinations
-	for steps := 1; l.combinations > 1 && count*l.combinations <= width && steps < l.longest(); steps++ {
+	for steps := 1; l.combinations > 1 && count*l.combinations <= width && steps < l.Data.Longest(); steps++ {
 		count *= l.combinations
 	}
 	return count
 }
 
-func (l *layout) newSearcher(width int) *searcher {
+func (l *stateSpace) newSearcher(width int) *searcher {
 	s := &searcher{best: make([]int32, l.histories(width))}
 	s.bank = l.newBank(len(s.best), s.compete)
 	s.peaks = new(density)
@@ -55,7 +55,7 @@ func (s *searcher) compete(next, children *generation) {
 
 // search returns the combination at each step of a sequence. It lasts until the next call.
 func (s *searcher) search(whole span) ([]int32, error) {
-	s.peaks.begin(s.layout, whole)
+	s.peaks.begin(s.stateSpace, whole)
 	s.trail = s.trail[:0]
 	s.ends = append(s.ends[:0], 0)
 	s.path = s.path[:0]

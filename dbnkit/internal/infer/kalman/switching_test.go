@@ -7,13 +7,14 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
 )
 
-var switchingEngines = map[string]func(*engine.Job) (engine.Engine, error){"imm": OpenInteracting, "rbpf": OpenParticles}
+var switchingEngines = map[string]*engine.Method{"imm": Interacting, "rbpf": RaoBlackwellised}
 
-func countsAndMoments(c switchingCase, e engine.Engine) []float64 {
+func countsAndMoments(c switchingCase, e driver.Runner) []float64 {
 	stats, loglik, err := e.Expect()
 	c.check(err)
 	return append(oracle.Flatten(stats), loglik)
@@ -24,14 +25,14 @@ func TestParticlesThatHoldEveryPathAreExact(t *testing.T) {
 		c := randomSwitching(t, seed+seed/20*singularSeeds, 1+seed%4)
 		want := c.enumerate()
 		out, path := c.Output(true)
-		best, err := c.with(OpenParticles, engine.Decode, 256).Decode(out)
+		best, err := c.with(RaoBlackwellised, engine.Decode, 256).Decode(out)
 		c.check(err)
 		gaps := map[string]float64{
-			"Smooth": oracle.Gap(c.marginals(c.with(OpenParticles, engine.Smooth, 0).Smooth).Flat(), want.smoothed.Flat()),
-			"Fit":    oracle.Gap(countsAndMoments(c, c.with(OpenParticles, engine.Fit, 0)), append(oracle.Flatten(want.stats), want.loglik)),
+			"Smooth": oracle.Gap(c.marginals(c.with(RaoBlackwellised, engine.Smooth, 0).Smooth).Flat(), want.smoothed.Flat()),
+			"Fit":    oracle.Gap(countsAndMoments(c, c.with(RaoBlackwellised, engine.Fit, 0)), append(oracle.Flatten(want.stats), want.loglik)),
 			"Decode": oracle.Gap(append(path.Flat(), best...), append(want.path.Flat(), want.best)),
 		}
-		for node, rows := range c.marginals(c.with(OpenParticles, engine.Filter, 0).Filter) {
+		for node, rows := range c.marginals(c.with(RaoBlackwellised, engine.Filter, 0).Filter) {
 			gaps["Filter"] = max(gaps["Filter"], oracle.Gap(rows[len(rows)-1], want.smoothed[node][len(rows)-1]))
 		}
 		for verb, gap := range gaps {
@@ -52,7 +53,7 @@ func TestInteractingModelsAreExactOnAKnownPath(t *testing.T) {
 			}
 		}
 		want := c.enumerate()
-		got := append(c.marginals(c.with(OpenInteracting, engine.Smooth, 0).Smooth).Flat(), countsAndMoments(c, c.with(OpenInteracting, engine.Fit, 0))...)
+		got := append(c.marginals(c.with(Interacting, engine.Smooth, 0).Smooth).Flat(), countsAndMoments(c, c.with(Interacting, engine.Fit, 0))...)
 		// Merging needs beliefs in plain terms, which keep only half their digits under singular noise.
 		within := []float64{1e-9, 1e-7, 1e-7}[seed/20]
 		if gap := oracle.Gap(got, slices.Concat(want.smoothed.Flat(), oracle.Flatten(want.stats), []float64{want.loglik})); gap > within {
@@ -89,7 +90,7 @@ func TestPrunedLikelihoodIsUnbiased(t *testing.T) {
 		for seed := range runs {
 			job := c.Job(engine.Score)
 			job.Particles, job.Seed, job.Resampling = 4, uint64(seed), scheme
-			e, _ := OpenParticles(job)
+			e, _ := driver.Open(job, RaoBlackwellised)
 			logliks, err := e.Score()
 			c.check(err)
 			ratio := math.Exp(logliks[0] - exact)
@@ -109,7 +110,7 @@ func TestDrawnPathsFollowTheSmoothingDistribution(t *testing.T) {
 		for i := range outputs {
 			outputs[i], paths[i] = c.Output(true)
 		}
-		c.check(c.with(OpenParticles, engine.Sample, 30).(engine.PathSampler).SamplePaths(outputs))
+		c.check(c.with(RaoBlackwellised, engine.Sample, 30).SamplePaths(outputs))
 		for node, rows := range c.enumerate().smoothed {
 			for step, row := range rows {
 				mean, sd, sum := row[0], row[1], 0.0
@@ -139,8 +140,8 @@ func TestAnUnobservedFutureChangesNothing(t *testing.T) {
 				series.States[i] = -1
 			}
 		}
-		filtered := c.marginals(c.with(OpenInteracting, engine.Filter, 0).Filter)
-		for node, rows := range c.marginals(c.with(OpenInteracting, engine.Smooth, 0).Smooth) {
+		filtered := c.marginals(c.with(Interacting, engine.Filter, 0).Filter)
+		for node, rows := range c.marginals(c.with(Interacting, engine.Smooth, 0).Smooth) {
 			if gap := oracle.Gap(slices.Concat(rows[5:]...), slices.Concat(filtered[node][5:]...)); gap > 1e-6 {
 				t.Errorf("seed %d, node %d: smoothing moved it by %.3g", seed, node, gap)
 			}
@@ -159,12 +160,13 @@ func TestSwitchingStreamsAndCheckpointsRepeatTheBatch(t *testing.T) {
 			if gap := oracle.Gap(c.marginals(c.with(open, engine.Smooth, particles).Smooth).Flat(), smoothed.Flat()); gap != 0 {
 				t.Errorf("%s, seed %d: checkpoints change the answer by %.3g", name, seed, gap)
 			}
-			stream := c.with(open, engine.Stream, particles)
+			stream, err := c.with(open, engine.Stream, particles).NewStepper()
+			c.check(err)
 			out, got := c.Output(false)
 			out.Logliks = make([]float64, 40)
 			states := []engine.State{nil}
 			for step := range 40 {
-				state, err := stream.(engine.Stepper).Advance(states[step], step, step+1, out)
+				state, err := stream.Advance(states[step], step, step+1, out)
 				c.check(err)
 				states = append(states, state)
 			}
@@ -173,7 +175,7 @@ func TestSwitchingStreamsAndCheckpointsRepeatTheBatch(t *testing.T) {
 			if gap := oracle.Gap(append(got.Flat(), floats.Sum(out.Logliks)), append(filtered.Flat(), logliks...)); gap > 1e-12 {
 				t.Errorf("%s, seed %d: the stream is off by %.3g", name, seed, gap)
 			}
-			c.check(stream.(engine.WindowSmoother).SmoothFrom(states[30], 30, 40, out))
+			c.check(stream.SmoothFrom(states[30], 30, 40, out))
 			for node, rows := range smoothed {
 				if gap := rootMeanSquare(slices.Concat(got[node][30:]...), slices.Concat(rows[30:]...)); !(gap < map[string]float64{"imm": 1e-9, "rbpf": 0.1}[name]) {
 					t.Errorf("%s, seed %d, node %d: the window is off by %.3g", name, seed, node, gap)
@@ -188,7 +190,7 @@ func TestALongSearchSettlesOnThePathOfAWideOne(t *testing.T) {
 	var logProbs []float64
 	for _, width := range []int{2, 16, 64} {
 		out, _ := c.Output(true)
-		own, err := c.with(OpenParticles, engine.Decode, width).Decode(out)
+		own, err := c.with(RaoBlackwellised, engine.Decode, width).Decode(out)
 		c.check(err)
 		logProbs = append(logProbs, own...)
 	}
@@ -201,7 +203,7 @@ func TestALongSearchSettlesOnThePathOfAWideOne(t *testing.T) {
 func TestInteractingSmootherStaysNearItsFilterUnderSingularNoise(t *testing.T) {
 	for seed, steps := range map[int]int{1057: 40, 1323: 150, 1361: 150, 1491: 150, 1725: 150, 2019: 150, 2241: 150} {
 		c := randomSwitching(t, seed, steps)
-		filtered, smoothed := c.marginals(c.with(OpenInteracting, engine.Filter, 0).Filter), c.marginals(c.with(OpenInteracting, engine.Smooth, 0).Smooth)
+		filtered, smoothed := c.marginals(c.with(Interacting, engine.Filter, 0).Filter), c.marginals(c.with(Interacting, engine.Smooth, 0).Smooth)
 		for step, row := range smoothed[c.modes] {
 			if was := filtered[c.modes][step]; !(max(math.Abs(row[0]-was[0]), row[1]) < 4.5*(0.2+was[1])) {
 				t.Errorf("seed %d, step %d: smoothed %.3g, filtered %.3g", seed, step, row, was)

@@ -21,7 +21,7 @@ const (
 // its regressors and its residual. The means are added as points, and the state's
 // covariances are summed first and turned into the family's terms once.
 type tally struct {
-	*crowd
+	*emissions
 	stats     network.Stats
 	byFamily  []*pending // the last used, which is most often the next
 	byKey     map[string]*pending
@@ -50,28 +50,28 @@ type pending struct {
 	points, weights    []float64
 }
 
-func (l *layout) newTally() *tally {
-	return &tally{crowd: l.newCrowd(), stats: l.Net.NewStats(), byFamily: make([]*pending, len(l.rules)), byKey: map[string]*pending{},
+func (l *stateSpace) newTally(stats network.Stats) *tally {
+	return &tally{emissions: l.newEmissions(), stats: stats, byFamily: make([]*pending, len(l.rules)), byKey: map[string]*pending{},
 		now: l.NewNormal(), cross: make([]float64, l.Cells())}
 }
 
 // expect adds a sequence to a tally, and returns its log-likelihood.
-func (l *lane) expect(t *tally, weight float64, s span) (float64, error) {
-	return l.rewind(nil, s, walker{begin: l.startSmoother, visit: func(step int, link *gauss.Link, next, prev gauss.Belief) error {
+func (l *recursion) expect(t *tally, weight float64, s span) (float64, error) {
+	return l.rewind(nil, s, backwardPass{begin: l.startSmoother, visit: func(step int, kernel *gauss.BackwardKernel, next, prev gauss.Belief) error {
 		t.now.Set(l.smoother.Posterior(next))
 		before := &t.now // a first step has no use for it
-		if link != nil {
-			if err := l.back(step, s.start, link, next, prev); err != nil {
+		if kernel != nil {
+			if err := l.back(step, s.start, kernel, next, prev); err != nil {
 				return err
 			}
-			l.smoother.Cross(t.cross, link, next, prev)
+			l.smoother.Cross(t.cross, kernel, next, prev)
 			before = l.smoother.Posterior(prev)
 		}
 		if err := l.goTo(step, s.start, prev); err != nil {
 			return err
 		}
 		t.add(weight, l.assembler, &t.now, before, t.cross)
-		if l.bystanders == nil {
+		if l.emitters == nil {
 			return nil
 		}
 		t.posterior = simd.Zeros(t.posterior, l.combinations)
@@ -218,7 +218,7 @@ func (t *tally) unpad(m *cpd.Moments, matrix []float64, stride int) []float64 {
 }
 
 // finish moves all that is pending into the statistics.
-func (t *tally) finish() network.Stats {
+func (t *tally) finish() {
 	for _, p := range t.pendings {
 		t.mergePoints(p)
 		t.mergeCovariances(p)
@@ -226,7 +226,6 @@ func (t *tally) finish() network.Stats {
 	clear(t.byFamily)
 	clear(t.byKey)
 	t.pendings, t.cells = t.pendings[:0], 0
-	return t.stats
 }
 
 func (t *tally) mergeCovariances(p *pending) {

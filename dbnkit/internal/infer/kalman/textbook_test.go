@@ -61,11 +61,11 @@ func (b textbook) want(t *testing.T, m *dbnkit.Model, obs dataframe.DataFrame, e
 		spread.Add(spread, b.sensorNoise)
 		now, nowCov := correct(mean, cov, cross, expected, spread, read, scaled(0, spread))
 		check("Filter", filtered, step, now, nowCov)
-		next, nextCov, link := b.move(now, nowCov)
+		next, nextCov, kernel := b.move(now, nowCov)
 		nextCov.Add(nextCov, b.processNoise)
 		mean, cov = next, nextCov
 		back = append(back, func(later *mat.VecDense, laterCov *mat.Dense) (*mat.VecDense, *mat.Dense) {
-			return correct(now, nowCov, link, next, nextCov, later, laterCov)
+			return correct(now, nowCov, kernel, next, nextCov, later, laterCov)
 		})
 	}
 	for step := len(back) - 1; step >= 0; step-- {

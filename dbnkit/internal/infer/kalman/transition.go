@@ -56,7 +56,7 @@ func (a *assembler) passThrough(m *gauss.Map, result, state []float64, curved bo
 func (a *assembler) buildMoves() {
 	m, stride := &a.Transition, a.Stride
 	clear(m.Weights)
-	m.Noise, m.Vague = m.Noise[:0], m.Vague[:0]
+	m.Noise, m.Diffuse = m.Noise[:0], m.Diffuse[:0]
 	if a.columns == 0 {
 		m.Noise = appendRow(m.Noise, stride, 0, []float64{1})
 	}
@@ -74,11 +74,11 @@ func (a *assembler) buildMoves() {
 				default:
 					floats.AddScaled(row, weight, m.Weights[column*stride:][:stride])
 					addColumn(m.Noise, stride, t.first+i, weight, column)
-					addColumn(m.Vague, stride, t.first+i, weight, column)
+					addColumn(m.Diffuse, stride, t.first+i, weight, column)
 				}
 			}
 			if t.linearizer == nil {
-				m.Vague = appendRow(m.Vague, stride, t.first+i, []float64{1})
+				m.Diffuse = appendRow(m.Diffuse, stride, t.first+i, []float64{1})
 			}
 		}
 		for source := range slices.Chunk(t.root, t.dim) {

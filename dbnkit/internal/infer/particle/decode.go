@@ -45,24 +45,18 @@ type decoder struct {
 	survivors [][]float64
 	scores    []float64
 	// Every pair of a survivor and a path, at this step and some steps on.
-	pairs, ahead crowd
+	pairs, ahead batch
 	from, to     []int32
 }
 
-func (p *particles) Decode(out *engine.Output) ([]float64, error) {
-	logProbs := make([]float64, p.Data.Sequences())
-	return logProbs, p.eachSequence(func(f *filter, first, end int) error {
-		j, err := f.newJoint(first, end)
-		if err != nil {
-			return err
-		}
-		d := decoder{joint: j}
-		best, err := d.search()
-		if err == nil {
-			logProbs[f.sequence], err = d.follow(best, out)
-		}
-		return err
-	})
+func (f *filter) Decode(b *engine.Block) error {
+	f.enter(b)
+	d := decoder{joint: f.newJoint(b.First, b.End)}
+	best, err := d.search()
+	if err == nil {
+		b.LogProbs[0], err = d.follow(best, f.share.Paths[0])
+	}
+	return err
 }
 
 func (d *decoder) newBundle(size int) *bundle {
@@ -116,7 +110,7 @@ func (d *decoder) search() (*bundle, error) {
 func (d *decoder) vary(variants, best, draws *bundle, round int) {
 	// Only paths that agree on a static node can be spliced, so they come in groups that do.
 	const group = laterWidth / 4
-	d.source.Place(d.Seed, d.sequence, round, variantStream)
+	d.source.Place(d.filter.random.At(round, engine.ForVariants))
 	targets, shares := d.source.Perm(draws.size), make([]float64, variants.size)
 	d.eachSlot(func(node, _, slot int) {
 		leader := func(k int) int {
@@ -209,26 +203,14 @@ func repeat(buffer, column []float64, copies int) []float64 {
 	return buffer
 }
 
-// follow writes a path, and returns its log joint density.
-func (d *decoder) follow(path *bundle, out *engine.Output) (float64, error) {
-	one := crowd{points.Columns(nil, d.columns, 1), []float64{0}}
-	guess := slices.ContainsFunc(out.Nodes, func(node int) bool { return d.Net.Variables[node].Observed })
-	var row []float64
+// follow copies the one path of a bundle, and returns its log joint density.
+func (d *decoder) follow(best *bundle, path engine.Path) (float64, error) {
+	one := batch{points.Columns(nil, d.columns, 1), []float64{0}}
 	for slice := range d.steps {
-		err := d.extend(&one, slice, path, []int32{0})
-		if err == nil && guess {
-			err = d.fillGaps(one.values, slice)
-		}
-		if err != nil {
+		if err := d.extend(&one, slice, best, []int32{0}); err != nil {
 			return 0, err
 		}
-		for i, node := range out.Nodes {
-			row = row[:0]
-			for _, column := range d.of(one.values, node, 0) {
-				row = append(row, column[0])
-			}
-			out.Write(i, d.origin+slice, d.origin+slice+1, row, len(row))
-		}
+		d.write(path, d.origin+slice, one.values, 0)
 	}
 	return one.logs[0], nil
 }

@@ -3,15 +3,15 @@ package particle_test
 import (
 	"math"
 	"runtime"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/dbnkit/dbn/dbnkit"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/particle"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
 )
 
@@ -20,17 +20,11 @@ var pendulum = build(state("speed", normal("0", "0.1"), normal("0.95*speed[t-1] 
 
 func TestDecodeOfRandomNetworksMatchesEnumeration(t *testing.T) {
 	const networks = 60
-	refused := 0
+	named := func(job *engine.Job) (driver.Runner, error) { return plan.Open(job, "particle") }
 	for seed := range networks {
-		err := oracle.Random(seed, oracle.Shape{}).Check(particle.Open, 1e-9, engine.Decode)
-		if err != nil && strings.Contains(err.Error(), "cannot sum it out") {
-			refused++
-		} else if err != nil {
+		if err := oracle.Random(seed, oracle.Shape{}).Check(named, 1e-9, engine.Decode); err != nil {
 			t.Errorf("seed %d: %.300v", seed, err)
 		}
-	}
-	if t.Logf("%d refused", refused); refused > networks/5 {
-		t.Errorf("%d networks were refused", refused)
 	}
 }
 

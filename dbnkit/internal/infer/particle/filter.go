@@ -1,10 +1,12 @@
 package particle
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
@@ -15,12 +17,14 @@ import (
 // filter is the particles of one sequence.
 type filter struct {
 	*particles
-	sequence, slice int // slice counts the steps taken
-	values          [][]float64
+	share  *engine.Share
+	random task.Key // of the sequence
+	slice  int      // counts the steps taken
+	values [][]float64
 	// logs and weights are relative to each block's offset.
 	logs, weights []float64
 	blocks        []block
-	ess, loglik   float64
+	ess           float64 // the effective sample size
 	// ancestors has each particle's index a step back, if the step began by resampling.
 	ancestors []int32
 	resampled bool
@@ -32,14 +36,14 @@ type filter struct {
 	key     []byte
 	watched []int // columns whose moments the blocks take
 
-	lanes             []*lane
-	crew              crew
-	moveShare         func(int) error
-	resampler         resample.Resampler
-	source            *points.Source
-	normalised, spare []float64
-	reporter          points.Reporter
-	back              *paths // working space of the way back
+	workspaces             []*workspace
+	crew                   crew
+	moveShare              func(int) error
+	resampler              resample.Resampler
+	source                 *points.Source
+	normalised, spare, row []float64
+	reporter               points.Reporter
+	back                   *paths // working space of the way back
 }
 
 // block is a run of particles that is moved and weighed at once. Its bounds
@@ -65,31 +69,23 @@ func cut(n int) []block {
 	return blocks
 }
 
-// The streams of a step, besides one for each block.
-const (
-	resampleStream = -1 - iota
-	proposalStream
-	variantStream
-	gapStream
-)
-
 func (p *particles) newFilter(cores int) *filter {
 	f := &filter{particles: p, values: make([][]float64, p.columns), known: points.Columns(nil, p.columns, 1), plans: map[string]*plan{},
 		logs: make([]float64, p.n), weights: make([]float64, p.n), blocks: cut(p.n), ancestors: make([]int32, p.n),
 		resampler: resample.Resampler{Scheme: p.Resampling}, source: points.NewSource()}
 	f.crew.shares = make([]share, max(1, min(cores, len(f.blocks))))
 	for range f.crew.shares {
-		f.lanes = append(f.lanes, newLane(f))
+		f.workspaces = append(f.workspaces, newWorkspace(f))
 	}
-	f.moveShare = f.overBlocks(f.blocks, (*lane).move)
+	f.moveShare = f.overBlocks(f.blocks, (*workspace).move)
 	return f
 }
 
 // overBlocks returns the crew's work for doing something to each block.
-func (f *filter) overBlocks(blocks []block, do func(l *lane, index int, b *block) error) func(int) error {
+func (f *filter) overBlocks(blocks []block, do func(l *workspace, index int, b *block) error) func(int) error {
 	return func(i int) error {
-		for k := i * len(blocks) / len(f.lanes); k < (i+1)*len(blocks)/len(f.lanes); k++ {
-			if err := do(f.lanes[i], k, &blocks[k]); err != nil {
+		for k := i * len(blocks) / len(f.workspaces); k < (i+1)*len(blocks)/len(f.workspaces); k++ {
+			if err := do(f.workspaces[i], k, &blocks[k]); err != nil {
 				return err
 			}
 		}
@@ -97,8 +93,26 @@ func (f *filter) overBlocks(blocks []block, do func(l *lane, index int, b *block
 	}
 }
 
-func (f *filter) start(sequence int) {
-	f.sequence, f.slice, f.loglik = sequence, 0, 0
+func (f *filter) Begin(share *engine.Share) error {
+	f.share = share
+	return nil
+}
+
+func (f *filter) Finish() error {
+	f.crew.dismiss()
+	return nil
+}
+
+// enter takes up a block's sequence.
+func (f *filter) enter(b *engine.Block) {
+	f.random = b.Random().At(0) // the path is fixed, since a saved stream goes on with its own numbers
+	if !b.Resumed {
+		f.start()
+	}
+}
+
+func (f *filter) start() {
+	f.slice = 0
 	for i := range f.values {
 		f.values[i] = append(f.values[i][:0], 0)
 	}
@@ -114,26 +128,21 @@ func (f *filter) level() {
 	}
 }
 
-// run filters the steps from first to end.
-func (f *filter) run(first, end int, out *engine.Output, ess []float64) error {
+func (f *filter) Forward(b *engine.Block) error {
+	out := f.share.Out
+	f.enter(b)
 	f.watch(out)
-	for step := first; step < end; step++ {
+	for step := b.First; step < b.End; step++ {
 		gain, err := f.advance(step)
-		if err == nil && len(out.Nodes) > 0 && (out.Tail == 0 || step >= end-out.Tail) {
+		if err == nil && out.Wants(step, b.End) {
 			err = f.report(out)
 		}
-		if err == nil {
-			err = f.Task.Advance(1)
-		}
-		if err != nil {
+		if err := cmp.Or(err, f.share.Task.Advance(1)); err != nil {
 			return err
 		}
-		if ess != nil {
-			ess[step] = f.ess
-		}
-		if out.Logliks != nil {
-			out.Logliks[step] = gain
-		}
+		b.LogProbs[0] += gain
+		f.share.Note(0, step, step+1, f.ess)
+		out.AddLoglik(step, gain)
 	}
 	return nil
 }
@@ -155,7 +164,7 @@ func (f *filter) advance(step int) (gain float64, err error) {
 	if err != nil {
 		return 0, &evidence.StepError{Step: step, Err: err}
 	}
-	f.slice, f.loglik = f.slice+1, f.loglik+gain
+	f.slice++
 	return gain, nil
 }
 
@@ -167,7 +176,7 @@ func (f *filter) gather() (gain float64, err error) {
 	}
 	if top < impossible {
 		var names []string
-		for _, node := range f.plan.witnesses {
+		for _, node := range f.plan.emitters {
 			names = append(names, f.Net.Variables[node].Name)
 		}
 		return 0, fmt.Errorf("the evidence on %s is %w for every particle; if the model allows it, use more Particles", phrase.List(names), evidence.ErrImpossible)
@@ -180,7 +189,7 @@ func (f *filter) gather() (gain float64, err error) {
 	for i := range f.blocks {
 		f.blocks[i].offset -= gain
 	}
-	if len(f.plan.witnesses) == 0 {
+	if len(f.plan.emitters) == 0 {
 		return 0, nil
 	}
 	return gain, f.checkCollapse(f.ess)
@@ -205,7 +214,7 @@ func (f *filter) normalise() []float64 {
 }
 
 func (f *filter) resample() error {
-	f.source.Place(f.Seed, f.sequence, f.slice, resampleStream)
+	f.source.Place(f.random.At(f.slice, engine.ForResampling))
 	f.resampler.Ancestors(f.ancestors, f.normalise(), f.source.Rand)
 	f.level()
 	for variable, v := range f.Net.Variables {

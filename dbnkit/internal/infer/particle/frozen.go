@@ -100,7 +100,7 @@ func (f *filter) checkThinning(name string, before, after []float64) error {
 	return nil
 }
 
-// distinct returns the effective number of different values, where copies are neighbours.
+// distinct returns the effective sample size of different values, where copies are neighbours.
 func distinct(column []float64) float64 {
 	squares, first := 0, 0
 	for i := 1; i <= len(column); i++ {

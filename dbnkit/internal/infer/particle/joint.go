@@ -1,7 +1,6 @@
 package particle
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -18,19 +17,18 @@ import (
 
 // joint evaluates the density that Decode maximises, over one sequence.
 type joint struct {
-	*lane
+	*workspace
 	origin, steps int
 	// slot is each node's first place in a bundle, or -1.
 	slot  []int
 	slots int
-	// counted says, by slice and node, whether the unknown values are maximised. The others are summed out.
-	counted []bool
+	fates evidence.Fates
 	// reach is how many steps after the next one still depend on a step's values.
 	reach int
 }
 
-// crowd is the latest values of some paths, and their log densities so far.
-type crowd struct {
+// batch is the latest values of some paths, and their log densities so far.
+type batch struct {
 	values [][]float64
 	logs   []float64
 }
@@ -61,8 +59,8 @@ func (p *particles) readyToDecode() error {
 	return nil
 }
 
-func (f *filter) newJoint(first, end int) (*joint, error) {
-	j := &joint{lane: f.lanes[0], origin: first, steps: end - first}
+func (f *filter) newJoint(first, end int) *joint {
+	j := &joint{workspace: f.workspaces[0], origin: first, steps: end - first}
 	for node, v := range f.Net.Nodes() {
 		j.slot = append(j.slot, -1)
 		if f.Data.Series[node].Complete {
@@ -73,33 +71,8 @@ func (f *filter) newJoint(first, end int) (*joint, error) {
 			j.reach = max(j.reach, computedAhead) // it hands on what it was computed from
 		}
 	}
-	return j, j.findCounted()
-}
-
-// findCounted marks the hidden values, and those with evidence or hidden values below them.
-func (j *joint) findCounted() error {
-	nodes := len(j.slot)
-	j.counted = make([]bool, j.steps*nodes)
-	informed := make([]bool, len(j.counted)) // there is evidence below
-	for slice := j.steps - 1; slice >= 0; slice-- {
-		j.step = j.origin + slice
-		for _, node := range slices.Backward(j.Net.Order(slice)) {
-			v, at, seen := &j.Net.Variables[node], slice*nodes+node, false
-			for column := range j.width[node] {
-				seen = seen || !math.IsNaN(j.reading(node, column))
-			}
-			if v.Observed && v.Discrete() && !seen && j.counted[at] && !informed[at] {
-				return &evidence.StepError{Step: j.step, Err: fmt.Errorf("%q is unknown and has only hidden nodes below it, so particles cannot sum it out of a path; give its value, or declare it hidden", v.Name)}
-			}
-			j.counted[at], seen = j.counted[at] || !v.Observed, seen || j.soft(node) != nil
-			for _, p := range j.Net.Families[j.Net.FamilyAt(node, slice)].Parents {
-				if above := (slice-p.Lag)*nodes + p.Variable; p.Variable < nodes {
-					j.counted[above], informed[above] = j.counted[above] || j.counted[at] || seen, informed[above] || informed[at] || seen
-				}
-			}
-		}
-	}
-	return nil
+	j.fates.Find(f.Net, f.Data, evidence.Span{First: first, End: end})
+	return j
 }
 
 func (j *joint) eachSlot(visit func(node, column, slot int)) {
@@ -119,15 +92,15 @@ func (j *joint) isSmooth(node int) bool {
 	})
 }
 
-// extend takes a crowd through a slice, in which its i-th member has the values of path which[i] of b.
-func (j *joint) extend(c *crowd, slice int, b *bundle, which []int32) error {
+// extend takes a batch through a slice, in which its i-th member has the values of path which[i] of b.
+func (j *joint) extend(c *batch, slice int, b *bundle, which []int32) error {
 	j.step, j.gains = j.origin+slice, simd.Resize(j.gains, len(which))
 	for variable := range j.Net.Variables {
 		j.age(c.values, variable)
 	}
 	for _, node := range j.Net.Order(slice) {
 		family, own := j.Net.FamilyAt(node, slice), j.of(c.values, node, 0)
-		counted, absent := j.counted[slice*len(j.slot)+node], !slices.ContainsFunc(own, present)
+		counted, absent := j.fates.Of(node, slice) != evidence.Barren, !slices.ContainsFunc(own, present)
 		if !counted && absent && j.soft(node) == nil {
 			continue
 		}
@@ -174,49 +147,6 @@ func (j *joint) weigh(k *points.Kernel, own [][]float64, at *cpd.Points, compute
 		j.gains[i] += math.Log(soft[int(cpd.Cell(own[0], i))])
 	}
 	return err
-}
-
-// fillGaps gives each value of one path that was summed out the most probable of many draws.
-func (j *joint) fillGaps(values [][]float64, slice int) error {
-	const draws = 1024
-	j.random.Place(j.Seed, j.sequence, slice, gapStream)
-	j.gains = simd.Resize(j.gains, draws)
-	for _, node := range j.Net.Order(slice) {
-		own, family := j.of(values, node, 0), j.Net.FamilyAt(node, slice)
-		if !slices.ContainsFunc(own, points.Missing) {
-			continue
-		}
-		k := j.kernel(family)
-		at := j.among(values, family, draws)
-		drawn := points.Columns(nil, len(own), draws)
-		var err error
-		if states := len(k.Shape.States); states > 0 {
-			drawn[0] = simd.Resize(drawn[0], states)
-			at.N = states
-			j.gains = simd.Resize(j.gains, states)
-			for s := range states {
-				drawn[0][s] = float64(s)
-			}
-		} else {
-			j.gains, err = simd.Resize(j.gains, draws), k.Draw(drawn, own, at, j.random)
-		}
-		for i, column := range own {
-			if present(column) {
-				drawn[i] = column
-			}
-		}
-		clear(j.gains)
-		if err == nil && hasDensity(k.Family) {
-			err = j.weigh(k, drawn, at, false)
-		}
-		if err != nil {
-			return &evidence.StepError{Step: j.step, Err: j.blame(k, err)}
-		}
-		for i := range own {
-			own[i][0] = cpd.Cell(drawn[i], floats.MaxIdx(j.gains))
-		}
-	}
-	return nil
 }
 
 func hasDensity(f *network.Family) bool {

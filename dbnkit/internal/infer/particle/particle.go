@@ -13,27 +13,25 @@ package particle
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"runtime"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
 )
 
 const (
-	// DefaultParticles serves unless the user gives a number.
-	DefaultParticles = 10_000
+	// defaultParticles serves unless the user gives a number.
+	defaultParticles = 10_000
 	// maxCells limits the numbers in one generation: 2 GiB.
 	maxCells = 1 << 28
 )
 
 type particles struct {
 	*engine.Job
-	n, cores int
+	n      int
+	serial bool // it keeps to one core
 	// first is each variable's first column, depth the largest lag at which it is read, and width its columns.
 	first, depth, width []int
 	columns             int
@@ -41,18 +39,19 @@ type particles struct {
 	leaf     []bool
 	isFrozen []bool // by column
 	computed []bool // by family, for Decode: it has no noise
-	stream   *filter
 }
 
-var errNoExpect = errors.New("it has no E-step")
+// Method declares the engine.
+var Method = &engine.Method{
+	Name:     "particle",
+	Verbs:    []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Decode, engine.Sample, engine.Stream},
+	Faithful: true, Noisy: true, General: true, Particles: defaultParticles,
+	Open: func(job *engine.Job) ([]engine.Engine, error) { return engine.Whole(open(job)) },
+}
 
-// Open returns the engine.
-func Open(job *engine.Job) (engine.Engine, error) {
-	if job.Verb == engine.Fit {
-		return nil, engine.Unsuited("%v", errNoExpect)
-	}
+func open(job *engine.Job) (engine.Engine, error) {
 	count := len(job.Net.Variables)
-	p := &particles{Job: job, n: cmp.Or(job.Particles, DefaultParticles), cores: runtime.GOMAXPROCS(0), depth: make([]int, count), leaf: make([]bool, count)}
+	p := &particles{Job: job, n: cmp.Or(job.Particles, defaultParticles), depth: make([]int, count), leaf: make([]bool, count)}
 	for node := range job.Net.Nodes() {
 		p.leaf[node] = true
 	}
@@ -66,7 +65,7 @@ func Open(job *engine.Job) (engine.Engine, error) {
 		if d := cpd.AsFormula(f.CPD); d != nil && d.Law == nil {
 			p.leaf[f.Node] = false // its moments are unknown
 			// Go functions take turns anyway, and a notebook can interrupt them only on its own goroutine.
-			p.cores = 1
+			p.serial = true
 		}
 	}
 	for i, v := range job.Net.Variables {
@@ -77,7 +76,7 @@ func Open(job *engine.Job) (engine.Engine, error) {
 		return nil, fmt.Errorf("%d particles of %d numbers need %.1f GiB, and the limit is 2; use fewer Particles", p.n, p.columns, float64(cells)/(1<<27))
 	}
 	if job.Rough {
-		p.cores = 1 // a fit scores several models at once
+		p.serial = true // a fit scores several models at once
 	}
 	p.isFrozen = p.frozen()
 	if job.Verb == engine.Decode {
@@ -86,111 +85,40 @@ func Open(job *engine.Job) (engine.Engine, error) {
 	return p, nil
 }
 
-// Explain implements engine.Explainer.
-func (p *particles) Explain() (string, float64) {
+func (p *particles) Describe() string {
 	method := fmt.Sprintf("%d particles with %s resampling", p.n, cmp.Or(p.Resampling, resample.Systematic))
-	cells := p.n * (p.columns + 4)
-	if p.Verb == engine.Smooth || p.Verb == engine.Sample || p.Verb == engine.Decode {
-		longest := 1
-		for sequence := range p.Data.Sequences() {
-			longest = max(longest, p.Data.Bounds[sequence+1]-p.Data.Bounds[sequence])
-		}
-		_, kept := p.checkpoints(longest)
-		method, cells = method+", then backward simulation", cells+kept
-		if p.Verb == engine.Decode {
-			method, cells = method+" and splicing", cells+longest*p.columns*keptDraws
-		}
+	if p.Verb.LooksBack() {
+		method += ", then backward simulation"
 	}
-	return method, 8 * float64(cells)
+	if p.Verb == engine.Decode {
+		method += " and splicing"
+	}
+	return method
 }
 
-// Noisy says that the log-likelihood is a random estimate.
-func (p *particles) Noisy() bool { return true }
+func (p *particles) Profile() engine.Profile {
+	cells := p.n * (p.columns + 4)
+	profile := engine.Profile{StepCost: float64(cells), Serial: p.serial, Diagnostics: []string{"ess"}}
+	if p.Verb.LooksBack() {
+		_, kept := p.checkpoints(p.Data.Longest())
+		cells += kept
+	}
+	if p.Verb == engine.Decode {
+		cells += p.Data.Longest() * p.columns * keptDraws
+	}
+	profile.Bytes = 8 * float64(cells)
+	return profile
+}
+
+// NewWorker returns a filter, which shares its particles among the cores that the sequences leave idle.
+func (p *particles) NewWorker() (engine.Worker, error) {
+	if p.serial {
+		return p.newFilter(1), nil
+	}
+	return p.newFilter(runtime.GOMAXPROCS(0) / p.Data.Sequences()), nil
+}
 
 // of returns a variable's columns at some lag.
 func (p *particles) of(columns [][]float64, variable, lag int) [][]float64 {
 	return columns[p.first[variable]+lag*p.width[variable]:][:p.width[variable]]
-}
-
-// eachSequence shares the sequences among the cores, or else the particles.
-func (p *particles) eachSequence(work func(f *filter, first, end int) error) error {
-	sequences, cores := p.Data.Sequences(), p.cores
-	shares := max(1, min(sequences, cores, maxCells/(p.n*(p.columns+4))))
-	return task.Parallel(shares, func(i int) error {
-		f := p.newFilter(cores / shares)
-		defer f.crew.dismiss()
-		for sequence := i * sequences / shares; sequence < (i+1)*sequences/shares; sequence++ {
-			f.start(sequence)
-			if err := work(f, p.Data.Bounds[sequence], p.Data.Bounds[sequence+1]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func diagnostic(out *engine.Output) []float64 {
-	if out.Diagnostic == nil {
-		return nil
-	}
-	return out.Diagnostic("ess")
-}
-
-func (p *particles) Filter(out *engine.Output) error {
-	ess := diagnostic(out)
-	return p.eachSequence(func(f *filter, first, end int) error { return f.run(first, end, out, ess) })
-}
-
-func (p *particles) Score() ([]float64, error) {
-	logliks := make([]float64, p.Data.Sequences())
-	return logliks, p.eachSequence(func(f *filter, first, end int) error {
-		err := f.run(first, end, &engine.Output{}, nil)
-		logliks[f.sequence] = f.loglik
-		return err
-	})
-}
-
-func (p *particles) Smooth(out *engine.Output) error {
-	ess := diagnostic(out)
-	return p.eachSequence(func(f *filter, first, end int) error { return f.smooth(first, end, out, ess) })
-}
-
-func (p *particles) SamplePaths(draws []*engine.Output) error {
-	for _, node := range draws[0].Nodes {
-		p.leaf[node] = false
-	}
-	return p.eachSequence(func(f *filter, first, end int) error { return f.samplePaths(first, end, draws) })
-}
-
-func (p *particles) Expect() (network.Stats, float64, error) {
-	return nil, 0, engine.Unsuited("%v", errNoExpect)
-}
-
-func (p *particles) resume(from engine.State) (*filter, error) {
-	if p.stream == nil {
-		p.stream = p.newFilter(p.cores)
-	}
-	p.stream.start(0)
-	return p.stream, p.stream.restore(from)
-}
-
-func (p *particles) Advance(from engine.State, first, end int, out *engine.Output) (engine.State, error) {
-	f, err := p.resume(from)
-	defer f.crew.dismiss()
-	if err == nil {
-		err = f.run(first, end, out, diagnostic(out))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return f.save(), nil
-}
-
-func (p *particles) SmoothFrom(from engine.State, first, end int, out *engine.Output) error {
-	f, err := p.resume(from)
-	defer f.crew.dismiss()
-	if err != nil {
-		return err
-	}
-	return f.smooth(first, end, out, diagnostic(out))
 }

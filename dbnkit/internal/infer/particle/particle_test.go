@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/dbnkit/dbn/dbnkit"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/particle"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
@@ -19,9 +20,9 @@ import (
 )
 
 func TestRandomNetworksMatchEnumeration(t *testing.T) {
-	open := func(job *engine.Job) (engine.Engine, error) {
+	open := func(job *engine.Job) (driver.Runner, error) {
 		job.Particles = 20_000
-		return particle.Open(job)
+		return driver.Opener(particle.Method)(job)
 	}
 	for seed := range 40 {
 		if err := oracle.Random(seed, oracle.Shape{}).Check(open, 0.08, engine.Score, engine.Filter, engine.Smooth); err != nil {

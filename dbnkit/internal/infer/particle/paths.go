@@ -5,7 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
@@ -20,6 +22,7 @@ import (
 // Where a transition has no noise, every offer fails and the path keeps to its ancestors.
 type paths struct {
 	*filter
+	moves           task.Key // the random stream of the way back
 	kept            []generation
 	here            *generation
 	index, proposed []int32
@@ -42,7 +45,7 @@ type walk struct {
 // startPaths readies count paths and room for span generations, reusing those of the last walk.
 func (f *filter) startPaths(count, span int) *paths {
 	if f.back == nil || len(f.back.index) != count {
-		f.back = &paths{filter: f, index: make([]int32, count), proposed: make([]int32, count), pool: make([]int32, f.n), spans: cut(count), walks: make([]walk, len(f.lanes))}
+		f.back = &paths{filter: f, index: make([]int32, count), proposed: make([]int32, count), pool: make([]int32, f.n), spans: cut(count), walks: make([]walk, len(f.workspaces))}
 		for range f.Net.MaxLag + 1 {
 			f.back.later = append(f.back.later, make([][]float64, f.columns))
 		}
@@ -54,7 +57,7 @@ func (f *filter) startPaths(count, span int) *paths {
 
 func (p *paths) stepBack(step int, g *generation, moveShare func(int) error, visit func(*paths, int) error) error {
 	p.here = g
-	p.source.Place(p.Seed, p.sequence, g.slice, proposalStream)
+	p.source.Place(p.moves.At(g.slice, engine.ForBackwardMoves))
 	var systematic resample.Resampler
 	systematic.Ancestors(p.pool, g.weights, p.source.Rand)
 	oldest := p.later[len(p.later)-1]
@@ -87,7 +90,7 @@ func (p *paths) stepBack(step int, g *generation, moveShare func(int) error, vis
 	return p.Task.Advance(1)
 }
 
-// checkSpread finds the effective number of particles that the paths pass through.
+// checkSpread finds the effective sample size of particles that the paths pass through.
 func (p *paths) checkSpread() error {
 	counts, squares := p.pool, 0 // the pool has served
 	clear(counts)
@@ -104,12 +107,12 @@ func (p *paths) checkSpread() error {
 }
 
 // move makes a block of paths their offers, and fills in their values at this step.
-func (p *paths) move(l *lane, span int, b *block) error {
+func (p *paths) move(l *workspace, span int, b *block) error {
 	w := &p.walks[l.index]
 	index := p.index[b.first:b.end]
 	proposed := p.proposed[b.first:b.end]
 	if p.behind > 0 {
-		l.random.Place(p.Seed, p.sequence, p.here.slice, proposalStream, span)
+		l.random.Place(p.moves.At(p.here.slice, engine.ForBackwardMoves, span))
 		w.uniforms = simd.Resize(w.uniforms, len(index))
 		l.random.Uniforms(w.uniforms)
 		for j, u := range w.uniforms {
@@ -141,7 +144,7 @@ func (p *paths) move(l *lane, span int, b *block) error {
 }
 
 // score sums the log densities of the paths' later values that depend on the given particles.
-func (p *paths) score(l *lane, dst []float64, indices []int32, b *block) error {
+func (p *paths) score(l *workspace, dst []float64, indices []int32, b *block) error {
 	w := &p.walks[l.index]
 	w.candidate, l.gains = points.Columns(w.candidate, p.columns, 0), simd.Resize(l.gains, len(dst))
 	for variable := range p.Net.Variables {

@@ -9,15 +9,15 @@ import (
 
 // plan is what a step does, for one slice and one pattern of missing values.
 type plan struct {
-	moves     []move
-	witnesses []int // the nodes that have evidence
+	moves    []move
+	emitters []int // the nodes that have evidence
 }
 
 // move handles one node, and any children whose evidence guides its draw.
 type move struct {
 	families    []int            // the node's, then the children's
 	weigh, draw bool             // by its own evidence; what is missing
-	updates     []*points.Update // for each lane
+	updates     []*points.Update // for each workspace
 }
 
 const (
@@ -42,9 +42,9 @@ func (f *filter) newPlan() *plan {
 	}
 	for i, node := range order {
 		soft := !ready[node] && f.soft(node) != nil
-		m := move{families: []int{f.Net.FamilyAt(node, f.slice)}, weigh: seen[node] || soft, draw: soft || !ready[node] && !f.leaf[node], updates: make([]*points.Update, len(f.lanes))}
+		m := move{families: []int{f.Net.FamilyAt(node, f.slice)}, weigh: seen[node] || soft, draw: soft || !ready[node] && !f.leaf[node], updates: make([]*points.Update, len(f.workspaces))}
 		if m.weigh {
-			p.witnesses = append(p.witnesses, node)
+			p.emitters = append(p.emitters, node)
 		}
 		if done[node] || !m.weigh && !m.draw {
 			continue

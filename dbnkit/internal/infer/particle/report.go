@@ -12,6 +12,9 @@ import (
 // watch lets the blocks take the moments themselves, if the output wants nothing else.
 func (f *filter) watch(out *engine.Output) {
 	f.watched = f.watched[:0]
+	if out == nil {
+		return
+	}
 	if len(f.reporter.Summaries) < len(out.Nodes) {
 		f.reporter.Summaries = make([]points.Summary, len(out.Nodes))
 	}
@@ -28,7 +31,7 @@ func (f *filter) watch(out *engine.Output) {
 }
 
 func (f *filter) isAngle(node int) bool {
-	return slices.ContainsFunc(f.Net.Variables[node].Families, func(family int) bool { return points.IsAngle(f.lanes[0].kernel(family)) })
+	return slices.ContainsFunc(f.Net.Variables[node].Families, func(family int) bool { return points.IsAngle(f.workspaces[0].kernel(family)) })
 }
 
 func (f *filter) report(out *engine.Output) error {
@@ -62,7 +65,7 @@ func (f *filter) report(out *engine.Output) error {
 
 // summarise reports a step from any weighted points.
 func (f *filter) summarise(out *engine.Output, step, slice int, columns [][]float64, weights []float64) error {
-	l := f.lanes[0]
+	l := f.workspaces[0]
 	for i, node := range out.Nodes {
 		s := &f.reporter.Summaries[i]
 		own := f.of(columns, node, 0)

@@ -1,6 +1,7 @@
 package particle
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/checkpoint"
+	"gonum.org/v1/gonum/floats"
 )
 
 // generation is a copy of the filter after one step.
@@ -63,56 +66,50 @@ func (f *filter) walkBack(first, end, count int, reported []int, visit func(p *p
 	f.watched = f.watched[:0]
 	wanted := f.wanted(reported)
 	p := f.startPaths(count, span)
-	kept, marks := p.kept, make([]engine.State, (steps+span-1)/span)
-	forward := func(piece int, keep bool) error {
-		for step := first + piece*span; step < min(end, first+(piece+1)*span); step++ {
-			if _, err := f.advance(step); err != nil {
-				return err
-			}
-			if keep {
-				kept[(step-first)%span].copyOf(f, wanted)
-			}
-			if err := f.Task.Err(); err != nil {
-				return err
-			}
-		}
-		return nil
+	p.moves = f.random
+	if f.share.FirstDraw > 0 {
+		p.moves = f.random.At(f.share.FirstDraw, engine.ForPaths)
 	}
-	for piece := range marks {
-		if f.slice > 0 {
-			marks[piece] = f.save()
+	record := func(from engine.State, first, end int) (stop int, next engine.State, _ float64, err error) {
+		stop = checkpoint.Stop(first, end, span)
+		if _, err := f.Restore(from); err != nil {
+			return 0, nil, 0, err
 		}
-		if err := forward(piece, piece == len(marks)-1); err != nil {
-			return err
+		for step := first; step < stop; step++ {
+			_, err := f.advance(step)
+			if err := cmp.Or(err, f.Task.Err()); err != nil {
+				return 0, nil, 0, err
+			}
+			if stop == end {
+				p.kept[step-first].copyOf(f, wanted)
+			}
 		}
+		if stop < end {
+			next = f.Save(nil)
+		}
+		return stop, next, 0, nil
+	}
+	var from engine.State
+	if f.slice > 0 {
+		from = f.Save(nil)
 	}
 	moveShare := f.overBlocks(p.spans, p.move)
-	for step := end - 1; step >= first; step-- {
-		var err error
-		if piece := (step - first) / span; (step-first)%span == span-1 && piece < len(marks)-1 {
-			f.start(f.sequence)
-			if f.restore(marks[piece]) != nil {
-				return errForeignState
-			}
-			err = forward(piece, true)
+	_, err := checkpoint.Rewind(from, first, end, record, func(first, end int) (err error) {
+		for step := end - 1; err == nil && step >= first; step-- {
+			err = p.stepBack(step, &p.kept[step-first], moveShare, visit)
 		}
-		if err == nil {
-			err = p.stepBack(step, &kept[(step-first)%span], moveShare, visit)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return err
+	})
+	return err
 }
 
-func (f *filter) smooth(first, end int, out *engine.Output, ess []float64) error {
+func (f *filter) Smooth(b *engine.Block) error {
+	out := f.share.Out
+	f.enter(b)
 	f.watch(out)
 	equal := slices.Repeat([]float64{1 / float64(f.n)}, f.n)
-	return f.walkBack(first, end, f.n, out.Nodes, func(p *paths, step int) error {
-		if ess != nil {
-			ess[step] = p.effective
-		}
+	return f.walkBack(b.First, b.End, f.n, out.Nodes, func(p *paths, step int) error {
+		f.share.Note(0, step, step+1, p.effective)
 		return f.summarise(out, step, p.here.slice, p.later[0], equal)
 	})
 }
@@ -120,18 +117,26 @@ func (f *filter) smooth(first, end int, out *engine.Output, ess []float64) error
 // fewestPaths are walked back, since a collapse shows only among enough of them.
 const fewestPaths = 512
 
-func (f *filter) samplePaths(first, end int, draws []*engine.Output) error {
-	var row []float64
-	return f.walkBack(first, end, max(len(draws), min(f.n, fewestPaths)), draws[0].Nodes, func(p *paths, step int) error {
-		for j, out := range draws {
-			for i, node := range out.Nodes {
-				row = row[:0]
-				for _, column := range f.of(p.later[0], node, 0) {
-					row = append(row, cpd.Cell(column, j))
-				}
-				out.Write(i, step, step+1, row, len(row))
-			}
+func (f *filter) Sample(b *engine.Block) error {
+	draws := f.share.Paths
+	f.enter(b)
+	return f.walkBack(b.First, b.End, max(len(draws), min(f.n, fewestPaths)), nil, func(p *paths, step int) error {
+		for j, path := range draws {
+			f.write(path, step, p.later[0], j)
 		}
 		return nil
 	})
+}
+
+// write puts the present values of the j-th of some points in a path.
+func (f *filter) write(path engine.Path, step int, columns [][]float64, j int) {
+	for node := range f.Net.Nodes() {
+		f.row = f.row[:0]
+		for _, column := range f.of(columns, node, 0) {
+			f.row = append(f.row, cpd.Cell(column, j))
+		}
+		if !floats.HasNaN(f.row) {
+			path.Set(node, step, f.row...)
+		}
+	}
 }

@@ -1,8 +1,8 @@
 package particle
 
 import (
-	"errors"
 	"math"
+	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
@@ -17,12 +17,12 @@ func (p *particles) eachCarried(visit func(variable, column int)) {
 	}
 }
 
-// save lays out the step count, the effective number, the blocks' offsets, the
+// Save lays out the step count, the effective sample size, the blocks' offsets, the
 // log weights, and each carried column after its length.
-func (f *filter) save() engine.State {
+func (f *filter) Save(state engine.State) engine.State {
 	size := 2 + len(f.blocks) + f.n
 	f.eachCarried(func(_, i int) { size += 1 + len(f.values[i]) })
-	state := append(make([]float64, 0, size), float64(f.slice), f.ess)
+	state = append(slices.Grow(state, size), float64(f.slice), f.ess)
 	for _, b := range f.blocks {
 		state = append(state, b.offset)
 	}
@@ -31,15 +31,14 @@ func (f *filter) save() engine.State {
 	return state
 }
 
-var errForeignState = errors.New("the filter's state belongs to another model, engine or number of particles")
-
-// restore undoes save. A nil state changes nothing.
-func (f *filter) restore(state engine.State) (err error) {
+// Restore undoes Save. A nil state is the start of a sequence.
+func (f *filter) Restore(state engine.State) (_ engine.State, err error) {
+	f.start()
 	if state == nil {
-		return nil
+		return nil, nil
 	}
 	if len(state) < 2+len(f.blocks)+f.n || !(state[0] >= 0 && state[0] < 1<<53) {
-		return errForeignState
+		return nil, engine.ErrForeignState
 	}
 	f.slice, f.ess, state = int(state[0]), state[1], state[2:]
 	copy(f.logs, state[len(f.blocks):])
@@ -54,19 +53,19 @@ func (f *filter) restore(state engine.State) (err error) {
 	f.eachCarried(func(variable, place int) {
 		column := &f.values[place]
 		if len(state) == 0 || state[0] != 1 && state[0] != float64(f.n) || len(state) <= int(state[0]) {
-			err = errForeignState
+			err = engine.ErrForeignState
 			return
 		}
 		n, states := int(state[0]), float64(len(f.Net.Variables[variable].States))
 		*column, state = append((*column)[:0], state[1:1+n]...), state[1+n:]
 		for i := 0; states > 0 && i < n; i++ {
 			if index := (*column)[i]; !(index >= 0 && index < states) {
-				err = errForeignState
+				err = engine.ErrForeignState
 			}
 		}
 	})
 	if len(state) > 0 || !(math.Abs(total-1) < 1e-6) {
-		return errForeignState
+		return nil, engine.ErrForeignState
 	}
-	return err
+	return nil, err
 }

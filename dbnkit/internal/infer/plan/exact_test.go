@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
 )
@@ -20,8 +21,8 @@ func shapeOf(seed int) oracle.Shape {
 	return oracle.Shape{Extreme: seed%4 == 3, Denormal: seed%5 == 4, Paths: 300, Nodes: 1 + seed%6, Steps: 7}
 }
 
-func opener(name string) func(*engine.Job) (engine.Engine, error) {
-	return func(job *engine.Job) (engine.Engine, error) { return Open(job, name) }
+func opener(name string) func(*engine.Job) (driver.Runner, error) {
+	return func(job *engine.Job) (driver.Runner, error) { return Open(job, name) }
 }
 
 var verbs = []engine.Verb{engine.Score, engine.Filter, engine.Smooth, engine.Decode, engine.Fit}
@@ -112,7 +113,7 @@ func listed(t *testing.T, job *engine.Job) map[string]float64 {
 		}
 	}
 	probs, last := map[string]float64{}, ""
-	err := must(Open(job, Auto)).(engine.PathLister).ListPaths(nodes, func(_ int, states []int32, p float64) error {
+	err := must(Open(job, Auto)).ListPaths(nodes, func(_ int, states []int32, p float64) error {
 		key := string(states)
 		if key <= last {
 			t.Errorf("path %v is out of order", states)
@@ -143,7 +144,7 @@ func TestDirectListsAndDrawsThePosterior(t *testing.T) {
 		if got := listed(t, c.Job(engine.List)); !samePaths(got, want) {
 			t.Errorf("seed %d: listed %v, want %v", seed, got, want)
 		}
-		if err := c.CheckDraws(must(Open(c.Job(engine.Sample), "direct")).(engine.PathSampler), 1000, want); err != nil {
+		if err := c.CheckDraws(must(Open(c.Job(engine.Sample), "direct")), 1000, want); err != nil {
 			t.Error(seed, err)
 		}
 	}

@@ -94,7 +94,7 @@ func TestJeffreyAveragesTheHardAnswers(t *testing.T) {
 			t.Errorf("seed %d: listed %v, want %v", seed, got, paths)
 		}
 		if tried%8 == 0 {
-			if err := c.CheckDraws(must(Open(job(engine.Sample), Auto)).(engine.PathSampler), 300, paths); err != nil {
+			if err := c.CheckDraws(must(Open(job(engine.Sample), Auto)), 300, paths); err != nil {
 				t.Error(seed, err)
 			}
 		}

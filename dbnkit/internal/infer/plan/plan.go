@@ -1,163 +1,172 @@
-// Package plan picks the engine for a job.
+// Package plan picks the engine for a job, by the capabilities that the engines
+// declare. No package above it knows one engine from another.
 //
-// Auto takes the first provider that suits the job, and exact ones come first. If
+// Auto takes the first engine that suits the job, and exact ones come first. If
 // an exact engine applies but would not fit, Auto refuses: it approximates only
 // where no exact engine applies.
 package plan
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/approx"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/chain"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/direct"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/grid"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/jeffrey"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/junction"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/kalman"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/particle"
 )
 
 // Auto names the choice that the planner makes.
 const Auto = "auto"
 
+// methods is in the order that Auto tries them.
+var methods = []*engine.Method{
+	chain.Method, kalman.Exact, junction.Method, direct.Method,
+	kalman.Interacting, kalman.RaoBlackwellised, grid.Method, particle.Method, kalman.Unscented, kalman.Extended,
+	approx.BoyenKoller, approx.Loopy, approx.MeanField, approx.Gibbs,
+}
+
 // Choice is an opened engine.
 type Choice struct {
-	engine.Engine
-	Name  string
-	Exact bool
+	driver.Runner
+	*engine.Method
+	// Run is the Runner, with the verbs that only some calls need. It is nil under Jeffrey's rule.
+	Run *driver.Run
 }
 
 // Open returns the named engine, or for Auto the first that suits the job.
-func Open(job *engine.Job, name string) (engine.Engine, error) {
+func Open(job *engine.Job, name string) (driver.Runner, error) {
 	choice, err := Choose(job, name)
-	return choice.Engine, err
+	return choice.Runner, err
 }
 
 // Choose is Open, and also says which engine it took.
-func Choose(job *engine.Job, name string) (Choice, error) {
+func Choose(job *engine.Job, name string) (Choice, error) { return ChooseIf(job, name, nil) }
+
+// ChooseIf is Choose, where Auto takes only an engine with some capability. A nil test passes all.
+func ChooseIf(job *engine.Job, name string, capable func(*engine.Method) bool) (Choice, error) {
 	if err := settleStatic(job); err != nil {
 		return Choice{}, err
 	}
 	if name == Auto {
-		return chooseFirst(job)
+		return chooseFirst(job, capable)
 	}
-	i := slices.IndexFunc(providers, func(p provider) bool { return p.name == name })
+	i := slices.IndexFunc(methods, func(m *engine.Method) bool { return m.Name == name })
 	if i < 0 {
 		names := []string{Auto}
-		for _, p := range providers {
-			names = append(names, p.name)
+		for _, m := range methods {
+			names = append(names, m.Name)
 		}
 		return Choice{}, fmt.Errorf("unknown engine %q %s", name, phrase.Choices(name, "engines", names))
 	}
-	if err := providers[i].checkSettings(job); err != nil {
+	if err := checkSettings(job, methods[i]); err != nil {
 		return Choice{}, err
 	}
-	choice, err := providers[i].try(job)
-	if engine.IsUnsuited(err) || isTooLarge(err) {
-		return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", name, err, alternatives(job, name))
+	choice, err := try(job, methods[i])
+	if refuses(err) {
+		return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", name, err, alternatives(job, methods[i]))
 	}
 	return choice, err
 }
 
-func chooseFirst(job *engine.Job) (Choice, error) {
+func chooseFirst(job *engine.Job, capable func(*engine.Method) bool) (Choice, error) {
 	var tooLarge, idleSetting error
-	var refusers []string
-	for _, p := range providers {
-		if p.byName || tooLarge != nil && !p.exact {
+	var refusers []*engine.Method
+	for _, m := range methods {
+		if slices.Contains(m.ByName, job.Capability()) || tooLarge != nil && !m.Exact || capable != nil && !capable(m) {
 			continue
 		}
-		choice, err := p.try(job)
-		if isTooLarge(err) && tooLarge == nil {
-			tooLarge = fmt.Errorf("exact inference is too large for engine %q: %w", p.name, err)
-			if !p.exact {
-				return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", p.name, err, alternatives(job, refusers...))
-			}
+		choice, err := try(job, m)
+		if engine.IsTooLarge(err) && !m.Exact {
+			return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", m.Name, err, alternatives(job, refusers...))
 		}
-		if engine.IsUnsuited(err) || isTooLarge(err) {
-			refusers = append(refusers, p.name)
+		if engine.IsTooLarge(err) && tooLarge == nil {
+			tooLarge = fmt.Errorf("exact inference is too large for engine %q: %w", m.Name, err)
+		}
+		if refuses(err) {
+			refusers = append(refusers, m)
 			continue
 		}
 		if err != nil {
 			return Choice{}, err
 		}
-		if strained, ok := choice.Engine.(interface{ Strained() bool }); ok && strained.Strained() {
-			continue // it may crawl or give up, and a later engine will not
+		if choice.Run != nil && choice.Run.Strained() {
+			continue
 		}
 		// A setting may pick among approximations, but never trades an exact answer for one.
-		if err = p.checkSettings(job); err == nil {
+		err = checkSettings(job, m)
+		if err == nil {
 			return choice, nil
-		} else if p.exact {
-			return Choice{}, fmt.Errorf("%w, which is exact here; name another with Engine (--engine) if you want it", err)
-		} else if idleSetting == nil {
-			idleSetting = err
 		}
+		if m.Exact {
+			return Choice{}, fmt.Errorf("%w, which is exact here; name another with Engine (--engine) if you want it", err)
+		}
+		idleSetting = cmp.Or(idleSetting, err)
 	}
-	switch {
-	case tooLarge != nil:
+	if tooLarge != nil {
 		return Choice{}, fmt.Errorf("%w; %s", tooLarge, alternatives(job, refusers...))
-	case idleSetting != nil:
+	}
+	if idleSetting != nil {
 		return Choice{}, idleSetting
 	}
 	return Choice{}, noEngine(job)
 }
+
+func refuses(err error) bool { return engine.IsUnsuited(err) || engine.IsTooLarge(err) }
 
 // needsJeffrey is false where there is no soft evidence for the rule to apply to.
 func needsJeffrey(job *engine.Job) bool {
 	return job.Jeffrey && (job.Verb == engine.Stream || slices.ContainsFunc(job.Data.Series, func(s evidence.Series) bool { return s.Soft != nil }))
 }
 
-func (p provider) try(job *engine.Job) (Choice, error) {
-	var opened engine.Engine
-	var err error
-	switch {
-	case job.Verb == engine.List && !p.lists:
-		err = engine.Unsuited("it does not list paths")
-	case !needsJeffrey(job):
-		opened, err = p.openForVerb(job)
-	case p.exact:
-		opened, err = jeffrey.Open(job, p.openForVerb)
-	default:
-		err = engine.Unsuited("it does not apply Jeffrey's rule")
+func try(job *engine.Job, m *engine.Method) (Choice, error) {
+	if needsJeffrey(job) && m.Can(job.Capability()) {
+		if !m.Exact {
+			return Choice{}, engine.Unsuited("it does not apply Jeffrey's rule")
+		}
+		averaged, err := jeffrey.Open(job, driver.Opener(m))
+		return Choice{Runner: averaged, Method: m}, err
 	}
+	run, err := driver.Open(job, m)
 	if err != nil {
 		return Choice{}, err
 	}
-	return Choice{opened, p.name, p.exact}, nil
+	run.Reopen = reopen
+	return Choice{run, m, run}, nil
 }
 
-func (p provider) openForVerb(job *engine.Job) (engine.Engine, error) {
-	opened, err := p.open(job)
-	if err != nil {
-		return nil, err
-	}
-	if _, ok := opened.(engine.PathSampler); !ok && job.Verb == engine.Sample {
-		return nil, engine.Unsuited("it does not draw paths")
-	}
-	if _, ok := opened.(engine.Stepper); !ok && job.Verb == engine.Stream {
-		return nil, engine.Unsuited("it does not go step by step")
-	}
-	return opened, nil
+func reopen(job *engine.Job, capable func(*engine.Method) bool) (driver.Runner, error) {
+	choice, err := ChooseIf(job, Auto, capable)
+	return choice.Runner, err
 }
 
-func (p provider) checkSettings(job *engine.Job) error {
+func checkSettings(job *engine.Job, m *engine.Method) error {
 	var idle string
 	switch {
-	case job.Particles > 0 && !p.particles:
+	case job.Particles > 0 && m.Particles == 0:
 		idle = "Particles"
-	case job.Resampling != "" && !p.particles:
+	case job.Resampling != "" && m.Particles == 0:
 		idle = "Resampling"
-	case job.ResampleBelow != nil && !p.particles:
+	case job.ResampleBelow != nil && m.Particles == 0:
 		idle = "ResampleBelow"
-	case job.Clusters != nil && !p.clusters:
+	case job.Clusters != nil && !m.Iterative:
 		idle = "Clusters"
-	case job.Sweeps > 0 && !p.sweeps:
+	case job.Sweeps > 0 && !m.Iterative:
 		idle = "Sweeps"
 	default:
 		return nil
 	}
-	return fmt.Errorf("option %s means nothing to engine %q", idle, p.name)
+	return fmt.Errorf("option %s means nothing to engine %q", idle, m.Name)
 }
 
-func isTooLarge(err error) bool {
-	var tooLarge *engine.TooLargeError
-	return errors.As(err, &tooLarge)
-}
+// Stationary is junction.Stationary.
+func Stationary(job *engine.Job, out *engine.Output) error { return junction.Stationary(job, out) }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 )
 
@@ -15,20 +14,21 @@ type Verdict struct {
 	Name          string
 	Exact, Serves bool
 	// Note is how it would serve the job, or why it cannot.
-	Note  string
-	Bytes float64 // NaN if the engine does not say
+	Note       string
+	Bytes      float64 // NaN if the engine does not say
+	undeclared bool
 }
 
 // survey asks every engine about a job, in the order that Auto tries them.
 func survey(job *engine.Job) []Verdict {
 	var verdicts []Verdict
-	for _, p := range providers {
-		choice, err := p.try(job)
-		v := Verdict{Name: p.name, Exact: p.exact, Serves: err == nil, Bytes: bytesOf(err)}
-		if explainer, ok := choice.Engine.(engine.Explainer); ok {
-			v.Note, v.Bytes = explainer.Explain()
-		} else if err != nil {
-			v.Note = err.Error()
+	for _, m := range methods {
+		choice, err := try(job, m)
+		v := Verdict{Name: m.Name, Exact: m.Exact, Serves: err == nil, undeclared: engine.IsUndeclared(err)}
+		if v.Serves {
+			v.Note, v.Bytes = choice.Explain()
+		} else {
+			v.Note, v.Bytes = err.Error(), bytesOf(err)
 		}
 		verdicts = append(verdicts, v)
 	}
@@ -52,7 +52,7 @@ type Report struct {
 // Explain says what Choose does with a job, and why.
 func Explain(job *engine.Job, name string) (Report, error) {
 	choice, err := Choose(job, name)
-	if engine.IsUnsuited(err) || isTooLarge(err) {
+	if refuses(err) {
 		return Report{Verdict{Note: err.Error(), Bytes: bytesOf(err)}, survey(job)}, nil
 	} else if err != nil {
 		return Report{}, err
@@ -89,42 +89,4 @@ func objections(verdicts []Verdict) string {
 		reasons[i] = strings.Join(refusers[reason], ", ") + ": " + reason
 	}
 	return strings.Join(reasons, "; ")
-}
-
-// noEngine is the refusal of a job that Auto has no engine for.
-func noEngine(job *engine.Job) error {
-	verdicts := survey(job)
-	if slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Serves }) {
-		return engine.Unsuited("no engine serves this call unless it is named (%s); %s", objections(verdicts), alternatives(job))
-	}
-	return engine.Unsuited("no engine serves this call (%s)", objections(verdicts))
-}
-
-// alternatives names the engines that can serve a job, without asking again those that refused it.
-func alternatives(job *engine.Job, refusers ...string) string {
-	able := map[bool][]string{}
-	for _, p := range providers {
-		if slices.Contains(refusers, p.name) {
-			continue
-		}
-		if _, err := p.try(job); err == nil {
-			able[p.exact] = append(able[p.exact], p.name)
-		}
-	}
-	var parts []string
-	if able[true] != nil {
-		parts = append(parts, phrase.List(able[true])+" (exact)")
-	}
-	if able[false] != nil {
-		parts = append(parts, phrase.List(able[false])+" (approximate)")
-	}
-	switch {
-	case parts != nil:
-		return "option Engine (--engine) can choose " + strings.Join(parts, " or ")
-	case needsJeffrey(job):
-		likelihoods := *job
-		likelihoods.Jeffrey = false
-		return "no other engine applies Jeffrey's rule; with the soft evidence as likelihoods, " + alternatives(&likelihoods)
-	}
-	return "no other engine can serve it"
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
@@ -28,19 +29,10 @@ func NewSource() *Source {
 	return s
 }
 
-// Place starts the stream that belongs to a seed and a piece of work. Streams
-// that depend on nothing else let work be shared out, resumed and repeated.
-func (s *Source) Place(seed uint64, piece ...int) {
-	scramble := func(x uint64) uint64 { // SplitMix64
-		x += 0x9e3779b97f4a7c15
-		x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-		x = (x ^ x>>27) * 0x94d049bb133111eb
-		return x ^ x>>31
-	}
-	for _, part := range piece {
-		seed = scramble(scramble(seed) + uint64(part))
-	}
-	s.pcg.Seed(seed, scramble(seed))
+// Place starts the stream of a key. Streams that depend on nothing else let work
+// be shared out, resumed and repeated.
+func (s *Source) Place(key task.Key) {
+	key.Seed(&s.pcg)
 	s.Seed(&s.pcg)
 }
 

@@ -80,7 +80,8 @@ var errRecord = errors.New("a sequence's record does not fit the model")
 
 // Unpack makes t the track of a record and its Bulk, neither of which a push
 // changes. An empty record starts a sequence. It checks what the engines trust.
-func (t *Track) Unpack(net *network.Network, record []byte, bulk []Checkpoint) error {
+func (t *Track) Unpack(net *network.Network, id string, record []byte, bulk []Checkpoint) error {
+	t.id = id
 	t.past.Reset(net)
 	if !t.bulky && cap(t.saved) > cap(t.checkpoints) {
 		t.checkpoints = t.saved

@@ -6,12 +6,14 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 )
 
 // Track is what a stream remembers of one sequence: enough to go on, and to go
 // over its last few steps again. One Track serves sequence after sequence, by Unpack and Pack.
 type Track struct {
+	id string // keys the sequence's random numbers
 	// saved has states of the filter in order. The last is the present one.
 	saved []Checkpoint
 	bulky bool // saved is kept apart from the record
@@ -90,6 +92,7 @@ func withinSpan(err error, span evidence.Span) error {
 
 // follow loads a span of the data after the track's past.
 func (w *Window) follow(t *Track, data *evidence.Data, span evidence.Span) (evidence.Span, error) {
+	w.stepper.Key = driver.IDKey(w.Seed, t.id)
 	loaded, err := w.Load(&t.past, last(&t.past, w.Net.MaxLag), data, span, false)
 	if err == nil && len(w.Net.Nodes()) < len(w.Net.Variables) {
 		err = bind.CheckInputsFrom(w.Net, w.Data, loaded.First)
@@ -109,6 +112,7 @@ func (w *Window) Predict(t *Track, data *evidence.Data, span evidence.Span, out 
 // Revisit writes to a span of out the beliefs about as many of a track's last steps, given all
 // its evidence. Only the very last can do without smoothing.
 func (w *Window) Revisit(t *Track, span evidence.Span, smooth bool, out *engine.Output) error {
+	w.stepper.Key = driver.IDKey(w.Seed, t.id)
 	steps, from := span.End-span.First, t.saved[0]
 	for _, saved := range t.saved {
 		if saved.Steps <= t.present().Steps-steps {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -16,8 +17,8 @@ type Leg struct {
 	Sequence, Steps evidence.Span
 }
 
-// walker filters a leg a step at a time.
-type walker struct {
+// legFilter filters a leg a step at a time.
+type legFilter struct {
 	*Window
 	Leg
 	source *evidence.Data
@@ -27,7 +28,7 @@ type walker struct {
 // walk filters each leg's sequence up to the leg, and then calls visit at each
 // of its steps. The legs share the cores; since a filter that stops and goes on
 // gives the same numbers, the result does not depend on how they are cut.
-func walk(job engine.Job, name string, legs []Leg, visit func(w *walker, step int) error) error {
+func walk(job engine.Job, name string, legs []Leg, visit func(w *legFilter, step int) error) error {
 	const leastPiece = 500
 	var pieces []Leg
 	total := 0
@@ -48,7 +49,7 @@ func walk(job engine.Job, name string, legs []Leg, visit func(w *walker, step in
 	running.Stage(string(job.Verb), total)
 	job.Task = running.Quiet()
 	return task.Ranges(len(pieces), 1+len(pieces)/64, func(first, end int) (err error) {
-		w, job := &walker{source: job.Data}, job
+		w, job := &legFilter{source: job.Data}, job
 		for _, w.Leg = range pieces[first:end] {
 			job.Net = w.Net
 			if w.Window == nil || w.Window.Net != job.Net {
@@ -57,6 +58,7 @@ func walk(job engine.Job, name string, legs []Leg, visit func(w *walker, step in
 				}
 			}
 			w.state = nil
+			w.stepper.Key = driver.SequenceKey(job.Seed, w.source, evidence.SequenceOf(w.source.Bounds, w.Sequence.First))
 			err = w.advance(evidence.Span{First: w.Sequence.First, End: w.Steps.First})
 			for step := w.Steps.First; step < w.Steps.End && err == nil; step++ {
 				if err = visit(w, step); err == nil {
@@ -72,13 +74,13 @@ func walk(job engine.Job, name string, legs []Leg, visit func(w *walker, step in
 }
 
 // load puts steps of the source in the window, after their past. shift leads back to the source.
-func (w *walker) load(steps evidence.Span, blind bool) (loaded evidence.Span, shift int, err error) {
+func (w *legFilter) load(steps evidence.Span, blind bool) (loaded evidence.Span, shift int, err error) {
 	before := evidence.Span{First: max(w.Sequence.First, steps.First-w.Net.MaxLag), End: steps.First}
 	loaded, err = w.Load(w.source, before, w.source, steps, blind)
 	return loaded, before.First, err
 }
 
-func (w *walker) advance(steps evidence.Span) error {
+func (w *legFilter) advance(steps evidence.Span) error {
 	loaded, shift, err := w.load(steps, false)
 	if err == nil {
 		w.state, err = w.Advance(w.state, loaded, Route{})
@@ -98,7 +100,7 @@ func SmoothLagged(job engine.Job, name string, lag int, out *engine.Output) erro
 		// The last window serves all its steps.
 		legs = append(legs, Leg{job.Net, whole, evidence.Span{First: whole.First, End: max(whole.First+1, whole.End-lag)}})
 	}
-	return walk(job, name, legs, func(w *walker, step int) error {
+	return walk(job, name, legs, func(w *legFilter, step int) error {
 		end := min(w.Sequence.End, step+lag+1)
 		loaded, shift, err := w.load(evidence.Span{First: step, End: end}, false)
 		first := evidence.Span{First: loaded.First, End: loaded.First + 1}
@@ -120,7 +122,7 @@ func SmoothLagged(job engine.Job, name string, lag int, out *engine.Output) erro
 // legs, given the evidence up to that step. The first goes to step place(origin) of out.
 func Forecast(job engine.Job, name string, legs []Leg, horizon int, place func(origin int) int, out *engine.Output) error {
 	job.Predicts = true
-	return walk(job, name, legs, func(w *walker, origin int) error {
+	return walk(job, name, legs, func(w *legFilter, origin int) error {
 		if err := w.advance(evidence.Span{First: origin, End: origin + 1}); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -26,7 +27,7 @@ type Window struct {
 	*engine.Job
 	Name    string // of the engine
 	Exact   bool
-	stepper engine.Stepper
+	stepper *driver.Stepper
 	// relay is what the engine writes to, and route is where that goes.
 	relay       engine.Output
 	route       Route
@@ -55,7 +56,11 @@ func Open(job engine.Job, name string) (*Window, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoStream, err)
 	}
-	w := &Window{Job: &job, Name: opened.Name, Exact: opened.Exact, stepper: opened.Engine.(engine.Stepper), diagnostics: map[string][]float64{}}
+	stepper, err := opened.Run.NewStepper()
+	if err != nil {
+		return nil, err
+	}
+	w := &Window{Job: &job, Name: opened.Name, Exact: opened.Exact, stepper: stepper, diagnostics: map[string][]float64{}}
 	w.static = slices.ContainsFunc(job.Net.Variables, func(v network.Variable) bool { return v.Static })
 	w.relay = engine.Output{Write: w.write, Diagnostic: w.diagnostic}
 	w.describe = func(i, step int, b *engine.Belief) {
@@ -141,25 +146,23 @@ func (w *Window) Advance(from engine.State, span evidence.Span, route Route) (en
 	}
 	w.connect(route)
 	defer w.disconnect()
-	return w.stepper.Advance(from, span.First, span.End, &w.relay)
+	state, err := w.stepper.Advance(from, span.First, span.End, &w.relay)
+	return state, w.advise(err)
 }
 
 // Smooth smooths a span of the window, from the state before it.
 func (w *Window) Smooth(from engine.State, span evidence.Span, route Route) error {
-	if err := w.CanSmooth(); err != nil {
-		return err
-	}
 	w.connect(route)
 	defer w.disconnect()
-	return w.stepper.(engine.WindowSmoother).SmoothFrom(from, span.First, span.End, &w.relay)
+	return w.advise(w.stepper.SmoothFrom(from, span.First, span.End, &w.relay))
 }
 
-// CanSmooth returns nil if the engine can look back.
-func (w *Window) CanSmooth() error {
-	if _, ok := w.stepper.(engine.WindowSmoother); !ok {
-		return fmt.Errorf("option Lag: engine %q has no fixed-lag smoother; choose another with Engine (--engine)", w.Name)
+// advise names the engines that would take a row which this one refuses.
+func (w *Window) advise(err error) error {
+	if atStep, ok := errors.AsType[*evidence.StepError](err); ok && engine.IsUnsuited(atStep.Err) {
+		return &evidence.StepError{Step: atStep.Step, Err: fmt.Errorf("%w; %s", atStep.Err, plan.WithoutRegressors(w.Job))}
 	}
-	return nil
+	return err
 }
 
 // shifted moves the step of an error.

@@ -10,9 +10,8 @@ import (
 )
 
 func (l *Likelihood) chooseMethod(chosen plan.Choice) {
-	noisy, ok := chosen.Engine.(interface{ Noisy() bool })
 	switch {
-	case ok && noisy.Noisy():
+	case chosen.Noisy:
 		l.Method = None
 	case chosen.Exact && l.findExpectation():
 		l.Method = Exact

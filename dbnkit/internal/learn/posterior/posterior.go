@@ -109,16 +109,9 @@ func (p *problem) job(net *network.Network, seed uint64) *engine.Job {
 
 // chooseEngine takes, unless told, only a likelihood that leaves the posterior as it is.
 func (p *problem) chooseEngine(name string) error {
-	isNoisy := func(c plan.Choice) bool {
-		noisy, ok := c.Engine.(interface{ Noisy() bool })
-		return ok && noisy.Noisy()
-	}
-	chosen, err := plan.Choose(p.job(p.Net, p.Seed), name)
-	if err == nil && name == plan.Auto && !chosen.Exact && chosen.Name != "grid" && !isNoisy(chosen) {
-		chosen, err = plan.Choose(p.job(p.Net, p.Seed), "particle")
-	}
+	chosen, err := plan.ChooseIf(p.job(p.Net, p.Seed), name, func(m *engine.Method) bool { return m.Faithful })
 	if err == nil {
-		p.engine, p.noisy = chosen.Name, isNoisy(chosen)
+		p.engine, p.noisy = chosen.Name, chosen.Noisy
 		_, err = chosen.Score() // a fault at the start is the user's to see
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
@@ -71,6 +72,21 @@ func (n *Normal) through(present []int) *partial {
 		}
 	}
 	return p
+}
+
+// independent returns those of some columns that determine the rest of them.
+func (n *Normal) independent(columns []int) (kept []int) {
+	var cov []float64
+	for _, i := range columns {
+		for _, j := range columns {
+			cov = append(cov, n.Covariance(i, j))
+		}
+	}
+	_, pivots := new(gauss.Rooter).Append(nil, len(columns), cov, len(columns), len(columns))
+	for _, pivot := range pivots {
+		kept = append(kept, columns[pivot])
+	}
+	return kept
 }
 
 // whitening returns a cell of whiten's lower triangle.
@@ -189,6 +205,9 @@ func (n *Normal) condition(mean, cov []float64, stride int, x, y []float64) (log
 	view := &partial{normal: n}
 	if n.Cov != nil && !allMissing(y) {
 		view = n.through(presentIn(y))
+		if view.singular {
+			view = n.through(n.independent(view.present))
+		}
 	}
 	residual := cov[:len(y)]
 	n.residualOf(residual, x, y)

@@ -97,7 +97,7 @@ func (m *Machine) sumLogs(s *step, result, x, y []float64) {
 	shift := 0.0
 	for i, logs := range [2][]float64{x, y} {
 		m.exps[i] = simd.Resize(m.exps[i], len(logs))
-		shift += Exponentiate(m.exps[i], logs)
+		shift += logspace.Exponentiate(m.exps[i], logs)
 	}
 	s.kernel.apply(result, m.exps[0], m.exps[1], false, &m.gathered)
 	simd.Log(result, result)
@@ -117,17 +117,6 @@ func (m *Machine) sumLogs(s *step, result, x, y []float64) {
 }
 
 var logTrusted = math.Log(Trusted)
-
-// Exponentiate sets dst to the exponentials of logs less their largest, which it returns.
-func Exponentiate(dst, logs []float64) float64 {
-	top := simd.Largest(logs)
-	copy(dst, logs)
-	if top > math.Inf(-1) {
-		floats.AddConst(-top, dst)
-	}
-	simd.Exp(dst, dst)
-	return top
-}
 
 func logSum(terms [][3]int32, x, y []float64) float64 {
 	const negligible = -40 // below one rounding error
@@ -180,19 +169,9 @@ func (m *Machine) choose(terms [][3]int32, x, y []float64, rng *rand.Rand) int {
 	}
 	switch m.mode {
 	case Max:
-		return Best(m.weights)
+		return logspace.Best(m.weights)
 	case Logs:
-		Exponentiate(m.weights, m.weights)
+		logspace.Exponentiate(m.weights, m.weights)
 	}
 	return resample.Draw(m.weights, rng.Float64()*floats.Sum(m.weights))
 }
-
-// Best returns the first of the scores that ties with the largest. Paths of equal
-// probability can differ by rounding, because their terms are added in another order.
-func Best(scores []float64) int {
-	best := floats.Max(scores)
-	return slices.IndexFunc(scores, func(score float64) bool { return Ties(score, best) })
-}
-
-// Ties reports whether a score is within rounding of the best.
-func Ties(score, best float64) bool { return score >= logspace.Tying(best) }

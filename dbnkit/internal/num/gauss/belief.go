@@ -1,11 +1,11 @@
 // Package gauss is the arithmetic of Kalman filters and smoothers. It knows
 // nothing of networks: a [System] says how a state vector moves and is read in
-// one step, a [Filter] carries a [Belief] through it, and a [Link] leads back.
+// one step, a [Filter] carries a [Belief] through it, and a [BackwardKernel] leads back.
 //
 // A belief has two forms. The fast one is a covariance, and is used only while
-// that is well conditioned. The careful one is a square root: each row is an
+// that is well conditioned. The square-root one is a square root: each row is an
 // independent source of noise, and holds its effect on every column. A source
-// may be vague, that is, of infinite variance, which makes a diffuse start exact.
+// may be diffuse, that is, of infinite variance, which makes a diffuse start exact.
 // Any step can leave the fast form, from the carried state alone, and return.
 //
 // Matrices are row-major, with strides from simd.Pad and zeros in the padding.
@@ -32,7 +32,7 @@ type Belief []float64
 const (
 	covarianceRow = iota
 	finiteRow
-	vagueRow
+	diffuseRow
 )
 
 // Cells returns the size of a square matrix.
@@ -53,7 +53,7 @@ func (s Space) isRoot(b Belief) bool { return b[s.Cells()+s.Stride] != covarianc
 
 func (s Space) row(matrix []float64, i int) []float64 { return matrix[i*s.Stride:][:s.Stride] }
 
-// Covariance sets dst to that of a belief without vague sources.
+// Covariance sets dst to that of a belief without diffuse sources.
 func (s Space) Covariance(dst []float64, b Belief) {
 	if s.isRoot(b) {
 		simd.ProductTransposed(dst, nil, b, b, s.N, s.N, s.Stride, s.Stride)
@@ -62,8 +62,8 @@ func (s Space) Covariance(dst []float64, b Belief) {
 	}
 }
 
-// Normal is a Gaussian in plain terms. Vague has a row for each direction of infinite variance.
-type Normal struct{ Mean, Cov, Vague []float64 }
+// Normal is a Gaussian in plain terms. Diffuse has a row for each direction of infinite variance.
+type Normal struct{ Mean, Cov, Diffuse []float64 }
 
 // NewNormal returns a point at the origin.
 func (s Space) NewNormal() Normal {
@@ -75,7 +75,7 @@ func (s Space) NewNormal() Normal {
 func (n *Normal) Set(other *Normal) {
 	copy(n.Mean, other.Mean)
 	copy(n.Cov, other.Cov)
-	n.Vague = append(n.Vague[:0], other.Vague...)
+	n.Diffuse = append(n.Diffuse[:0], other.Diffuse...)
 }
 
 // root is Cholesky's method with pivoting. left holds the variances not yet explained.
@@ -135,10 +135,10 @@ func (r *Rooter) Append(rows []float64, stride int, cov []float64, n, covStride 
 	return rows[:start+len(pivots)*stride], pivots
 }
 
-// cancelled is the share of its terms under which a vague loading is rounding noise.
+// cancelled is the share of its terms under which a diffuse loading is rounding noise.
 const cancelled = 1e-11
 
-// Carry sets dst to row·matrix, where row is a vague direction. What cancels
+// Carry sets dst to row·matrix, where row is a diffuse direction. What cancels
 // becomes exactly 0, since any other loading means an infinite variance.
 func Carry(dst, row, matrix []float64, stride int) {
 	for j := range dst {
@@ -158,7 +158,7 @@ func flush(sum, size float64) float64 {
 	return sum
 }
 
-// carryAll appends to dst each vague row times a square matrix, unless that is 0.
+// carryAll appends to dst each diffuse row times a square matrix, unless that is 0.
 func (s Space) carryAll(dst, rows, matrix []float64) []float64 {
 	for ; len(rows) > 0; rows = rows[s.Stride:] {
 		start := len(dst)

@@ -27,9 +27,9 @@ type Filter struct {
 	// constant is the part of the last fast step's log-likelihood that no reading affects.
 	constant float64
 	// fixed is a covariance that the gains reproduce under the system of settled.
-	fixed   []float64
-	settled stamp
-	careful careful
+	fixed      []float64
+	settled    stamp
+	squareRoot squareRoot
 }
 
 // stamp identifies the matrices of a system.
@@ -44,13 +44,13 @@ type gain struct {
 	// present is 1 or 0 for each reading. The readings' covariance is L·D·Lᵀ, and
 	// inverses is present/D.
 	present, cov, multipliers, inverses, negated []float64
-	// loading is the covariance of the state with L⁻¹·readings, and pull is -loading/D.
-	loading, pull, residual []float64
+	// loading is the covariance of the state with L⁻¹·readings, and correction is -loading/D.
+	loading, correction, residual []float64
 }
 
 // NewFilter returns working space.
 func (s Space) NewFilter() *Filter {
-	f := &Filter{Space: s, careful: careful{Space: s}}
+	f := &Filter{Space: s, squareRoot: squareRoot{Space: s}}
 	carve(part{&f.spread, s.Cells()}, part{&f.factors, s.Cells()}, part{&f.multipliers, s.Cells()},
 		part{&f.fixed, s.Cells()}, part{&f.inverses, s.N}, part{&f.vector, s.Stride})
 	return f
@@ -58,15 +58,15 @@ func (s Space) NewFilter() *Filter {
 
 // Step sets next to the belief after one step from prev, and returns the
 // log-likelihood of the readings. A reading that the belief already determines
-// adds 0, and one that resolves a vague direction adds Durbin and Koopman's
+// adds 0, and one that resolves a diffuse direction adds Durbin and Koopman's
 // diffuse term. The error is ErrOverflow or a *Contradiction.
 func (f *Filter) Step(next, prev Belief, system *System) (float64, error) {
-	if !f.isRoot(prev) && len(system.Transition.Vague) == 0 && f.covariances(next, prev, system) {
+	if !f.isRoot(prev) && len(system.Transition.Diffuse) == 0 && f.covariances(next, prev, system) {
 		if loglik := f.means(next, prev, system); math.Abs(loglik) <= math.MaxFloat64 {
 			return loglik, nil
 		}
 	}
-	return f.careful.step(next, prev, system)
+	return f.squareRoot.step(next, prev, system)
 }
 
 // notePresence reports whether the same readings are present as in the last step.
@@ -80,7 +80,7 @@ func (f *Filter) notePresence(system *System) (same bool) {
 		if p := sensor.Size; g.size != p {
 			g.size, same = p, false
 			carve(part{&g.present, p}, part{&g.cov, p * sensor.Stride}, part{&g.multipliers, p * sensor.Stride}, part{&g.inverses, p}, part{&g.negated, p},
-				part{&g.loading, p * f.Stride}, part{&g.pull, p * f.Stride}, part{&g.residual, sensor.Stride})
+				part{&g.loading, p * f.Stride}, part{&g.correction, p * f.Stride}, part{&g.residual, sensor.Stride})
 		}
 		g.count = 0
 		for j, y := range sensor.Values[:len(g.present)] {
@@ -211,8 +211,8 @@ func (f *Filter) update(cov []float64, sensor *Sensor, g *gain) float64 {
 	for j, inverse := range g.inverses {
 		g.negated[j] = -inverse
 	}
-	simd.ScaleRowsTo(g.pull, g.loading, g.negated, f.Stride)
-	simd.ProductSymmetric(cov, cov, g.loading, g.pull, f.N, p, f.Stride, 1, f.Stride)
+	simd.ScaleRowsTo(g.correction, g.loading, g.negated, f.Stride)
+	simd.ProductSymmetric(cov, cov, g.loading, g.correction, f.N, p, f.Stride, 1, f.Stride)
 	return shrink
 }
 
@@ -260,7 +260,7 @@ func (f *Filter) means(next, prev Belief, system *System) float64 {
 				}
 				g.residual[j] = r
 			}
-			simd.Product(mean, mean, g.residual, g.pull, 1, g.size, f.Stride, 0)
+			simd.Product(mean, mean, g.residual, g.correction, 1, g.size, f.Stride, 0)
 		}
 		for j := range sensor.Innovations {
 			sensor.Innovations[j] = math.NaN()

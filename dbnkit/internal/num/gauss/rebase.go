@@ -27,7 +27,7 @@ func (s Space) NewBlends(n int) []Blend {
 	return blends
 }
 
-// Add mixes in a part. The parts are taken to share their vague directions.
+// Add mixes in a part. The parts are taken to share their diffuse directions.
 func (b *Blend) Add(weight float64, part *Normal) {
 	if b.Weight == 0 {
 		b.Weight = weight
@@ -49,8 +49,8 @@ func (b *Blend) Add(weight float64, part *Normal) {
 		b.Mean[j] += share * (mean - b.Mean[j])
 	}
 	b.Weight += weight
-	if len(part.Vague) > len(b.Vague) {
-		b.Vague = append(b.Vague[:0], part.Vague...)
+	if len(part.Diffuse) > len(b.Diffuse) {
+		b.Diffuse = append(b.Diffuse[:0], part.Diffuse...)
 	}
 }
 
@@ -67,8 +67,8 @@ type Rebaser struct {
 	centre, root, whiten []float64
 	pivots, swaps        []int
 	rooter               Rooter
-	// The posterior of z has mean pull and covariance within + spread. narrowing is I - within.
-	pull, within, spread, narrowing           []float64
+	// The posterior of z has mean shift and covariance within + spread. narrowing is I - within.
+	shift, within, spread, narrowing          []float64
 	cov, system, gain, product, gap, residual []float64
 	solved, narrowed                          []float64
 }
@@ -78,12 +78,12 @@ func (s Space) NewRebaser() *Rebaser {
 	r := &Rebaser{Space: s, swaps: make([]int, s.N)}
 	n := s.Cells()
 	carve(part{&r.whiten, n}, part{&r.within, n}, part{&r.spread, n}, part{&r.narrowing, n}, part{&r.cov, n}, part{&r.system, n},
-		part{&r.narrowed, n}, part{&r.gain, n}, part{&r.product, n}, part{&r.centre, s.Stride}, part{&r.pull, s.Stride}, part{&r.gap, s.Stride},
+		part{&r.narrowed, n}, part{&r.gain, n}, part{&r.product, n}, part{&r.centre, s.Stride}, part{&r.shift, s.Stride}, part{&r.gap, s.Stride},
 		part{&r.residual, s.Stride}, part{&r.solved, s.Stride})
 	return r
 }
 
-// SetPrior comes first. It reports false if the prior is vague.
+// SetPrior comes first. It reports false if the prior is diffuse.
 func (r *Rebaser) SetPrior(prior *Normal) bool {
 	copy(r.centre, prior.Mean)
 	copy(r.cov, prior.Cov)
@@ -106,7 +106,7 @@ func (r *Rebaser) SetPrior(prior *Normal) bool {
 			row[k] = sum / r.root[k*r.Stride+pivot]
 		}
 	}
-	return len(prior.Vague) == 0
+	return len(prior.Diffuse) == 0
 }
 
 // sandwich sets dst to byᵀ·matrix·by, where by has the given number of rows.
@@ -121,7 +121,7 @@ func (r *Rebaser) standardise(dst, mean []float64) {
 
 // SetPosterior comes second.
 func (r *Rebaser) SetPosterior(whole *Normal, within []float64) {
-	r.standardise(r.pull, whole.Mean)
+	r.standardise(r.shift, whole.Mean)
 	r.sandwich(r.within, within, r.whiten, r.N)
 	r.sandwich(r.spread, floats.SubTo(r.cov, whole.Cov, within), r.whiten, r.N)
 	// The spread may undo at most half of the narrowing, in any direction.
@@ -191,8 +191,8 @@ func (r *Rebaser) Rebase(whole *Normal, within []float64, prior *Normal) (logRat
 		return 0
 	}
 	simd.Product(r.residual, nil, r.gap, r.narrowing, 1, rank, stride, 0)
-	floats.SubTo(r.residual, r.pull, r.residual)
-	twice := floats.Dot(r.gap, r.pull) + floats.Dot(r.gap, r.residual) - logDeterminant
+	floats.SubTo(r.residual, r.shift, r.residual)
+	twice := floats.Dot(r.gap, r.shift) + floats.Dot(r.gap, r.residual) - logDeterminant
 	copy(r.solved, r.residual)
 	r.solve(r.solved, 1, 1)
 	twice -= floats.Dot(r.residual, r.solved)
@@ -206,7 +206,7 @@ func (r *Rebaser) Rebase(whole *Normal, within []float64, prior *Normal) (logRat
 	floats.Add(whole.Cov, within)
 	simd.Mirror(within, r.N, stride)
 	simd.Mirror(whole.Cov, r.N, stride)
-	whole.Vague = whole.Vague[:0]
+	whole.Diffuse = whole.Diffuse[:0]
 	return twice / 2
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// Smoother walks back along links, holding the posterior of one step in the
+// Smoother is the Rauch-Tung-Striebel (RTS) smoother. It walks back along backward kernels, holding the posterior of one step in the
 // coordinates of that step's belief.
 type Smoother struct {
 	Space
@@ -18,7 +18,7 @@ type Smoother struct {
 	settled         settled
 }
 
-// settled is a covariance that a fast link reproduces, so that like links can skip their products.
+// settled is a covariance that a fast backward kernel reproduces, so that like backward kernels can skip their products.
 type settled struct {
 	holds                                 bool // of the last step back
 	cov, filtered, gain, predicted, cross []float64
@@ -34,7 +34,7 @@ func (s Space) NewSmoother() *Smoother {
 // Start begins at a step with nothing after it.
 func (m *Smoother) Start(b Belief) {
 	clear(m.now.Mean)
-	m.now.Vague = m.now.Vague[:0]
+	m.now.Diffuse = m.now.Diffuse[:0]
 	if !m.isRoot(b) {
 		copy(m.now.Cov, b)
 		return
@@ -45,60 +45,60 @@ func (m *Smoother) Start(b Belief) {
 			m.now.Cov[i*(m.Stride+1)] = 1
 			continue
 		}
-		m.now.Vague = append(m.now.Vague, make([]float64, m.Stride)...)
-		m.now.Vague[len(m.now.Vague)-m.Stride+i] = 1
+		m.now.Diffuse = append(m.now.Diffuse, make([]float64, m.Stride)...)
+		m.now.Diffuse[len(m.now.Diffuse)-m.Stride+i] = 1
 	}
 }
 
-// StartAround begins at a given posterior, for a link that Bridge made to its mean.
+// StartAround begins at a given posterior, for a backward kernel that Bridge made to its mean.
 func (m *Smoother) StartAround(posterior *Normal) {
 	m.now.Set(posterior)
 	clear(m.now.Mean)
 }
 
 // Back moves to the step whose belief is prev. It reports false, and stays, if
-// the link is fast and would lose too many digits; a careful link never does.
-func (m *Smoother) Back(link *Link, prev Belief) bool {
+// the backward kernel is fast and would lose too many digits; a square-root backward kernel never does.
+func (m *Smoother) Back(kernel *BackwardKernel, prev Belief) bool {
 	n, stride := m.N, m.Stride
 	earlier := &m.later
-	if link.fast {
-		if !m.fastCovariance(link, prev[:m.Cells()]) {
+	if kernel.fast {
+		if !m.fastCovariance(kernel, prev[:m.Cells()]) {
 			return false
 		}
-		for j, x := range link.offset {
+		for j, x := range kernel.offset {
 			m.change[j] = m.now.Mean[j] + x
 		}
-		simd.Product(earlier.Mean, nil, m.change, link.gain, 1, n, stride, 0)
-		earlier.Vague = earlier.Vague[:0]
+		simd.Product(earlier.Mean, nil, m.change, kernel.gain, 1, n, stride, 0)
+		earlier.Diffuse = earlier.Diffuse[:0]
 	} else {
 		m.settled.holds = false
-		simd.Product(m.product, nil, m.now.Cov, link.gain, n, n, stride, stride)
-		simd.ProductTransposed(earlier.Cov, nil, link.noise, link.noise, n, len(link.noise)/stride, stride, stride)
-		simd.ProductTransposed(earlier.Cov, earlier.Cov, link.gain, m.product, n, n, stride, stride)
-		simd.Product(earlier.Mean, link.offset, m.now.Mean, link.gain, 1, n, stride, 0)
-		earlier.Vague = append(earlier.Vague[:0], link.vague...)
+		simd.Product(m.product, nil, m.now.Cov, kernel.gain, n, n, stride, stride)
+		simd.ProductTransposed(earlier.Cov, nil, kernel.noise, kernel.noise, n, len(kernel.noise)/stride, stride, stride)
+		simd.ProductTransposed(earlier.Cov, earlier.Cov, kernel.gain, m.product, n, n, stride, stride)
+		simd.Product(earlier.Mean, kernel.offset, m.now.Mean, kernel.gain, 1, n, stride, 0)
+		earlier.Diffuse = append(earlier.Diffuse[:0], kernel.diffuse...)
 	}
-	if len(m.now.Vague) > 0 {
-		earlier.Vague = m.carryAll(earlier.Vague, m.now.Vague, link.gain)
+	if len(m.now.Diffuse) > 0 {
+		earlier.Diffuse = m.carryAll(earlier.Diffuse, m.now.Diffuse, kernel.gain)
 	}
 	m.now, m.later = m.later, m.now
 	return true
 }
 
 // fastCovariance sets the covariance of the step before, whose filtered one is given.
-func (m *Smoother) fastCovariance(link *Link, filtered []float64) bool {
+func (m *Smoother) fastCovariance(kernel *BackwardKernel, filtered []float64) bool {
 	n, stride, cov, s := m.N, m.Stride, m.later.Cov, &m.settled
-	s.holds = s.holds && simd.Same(filtered, s.filtered) && simd.Same(link.gain, s.gain) &&
-		simd.Same(link.predicted, s.predicted) && simd.Same(m.now.Cov, s.cov)
+	s.holds = s.holds && simd.Same(filtered, s.filtered) && simd.Same(kernel.gain, s.gain) &&
+		simd.Same(kernel.predicted, s.predicted) && simd.Same(m.now.Cov, s.cov)
 	if s.holds {
 		copy(cov, s.cov)
 		return true
 	}
-	simd.Sub(m.change, m.now.Cov, link.predicted)
-	simd.Product(m.product, nil, m.change, link.gain, n, n, stride, stride)
-	simd.ProductSymmetric(cov, filtered, link.gain, m.product, n, n, stride, 1, stride)
+	simd.Sub(m.change, m.now.Cov, kernel.predicted)
+	simd.Product(m.product, nil, m.change, kernel.gain, n, n, stride, stride)
+	simd.ProductSymmetric(cov, filtered, kernel.gain, m.product, n, n, stride, 1, stride)
 	// The digits that the gain lacks and those that the subtraction loses add up.
-	least := leastShare / min(link.share, 0.01)
+	least := leastShare / min(kernel.share, 0.01)
 	for at := 0; at < len(cov); at += stride + 1 {
 		if !(cov[at] > least*filtered[at]) {
 			return false
@@ -107,7 +107,7 @@ func (m *Smoother) fastCovariance(link *Link, filtered []float64) bool {
 	if m.still(cov, m.now.Cov) {
 		copy(cov, m.now.Cov)
 		*s = settled{holds: true, cov: append(s.cov[:0], cov...), filtered: append(s.filtered[:0], filtered...),
-			gain: append(s.gain[:0], link.gain...), predicted: append(s.predicted[:0], link.predicted...), cross: s.cross[:0]}
+			gain: append(s.gain[:0], kernel.gain...), predicted: append(s.predicted[:0], kernel.predicted...), cross: s.cross[:0]}
 	}
 	return true
 }
@@ -120,14 +120,14 @@ func (m *Smoother) Posterior(b Belief) *Normal {
 		for j, x := range m.Mean(b) {
 			m.plain.Mean[j] = x + m.now.Mean[j]
 		}
-		m.plain.Cov, m.plain.Vague = m.now.Cov, append(m.plain.Vague[:0], m.now.Vague...)
+		m.plain.Cov, m.plain.Diffuse = m.now.Cov, append(m.plain.Diffuse[:0], m.now.Diffuse...)
 		return &m.plain
 	}
 	m.plain.Cov = m.change[:m.Cells()]
 	simd.Product(m.plain.Mean, m.Mean(b), m.now.Mean, root, 1, n, stride, 0)
 	simd.Product(m.product, nil, m.now.Cov, root, n, n, stride, stride)
 	simd.ProductTransposed(m.plain.Cov, nil, root, m.product, n, n, stride, stride)
-	m.plain.Vague = m.carryAll(m.plain.Vague[:0], m.now.Vague, root)
+	m.plain.Diffuse = m.carryAll(m.plain.Diffuse[:0], m.now.Diffuse, root)
 	return &m.plain
 }
 
@@ -138,19 +138,19 @@ func (m *Smoother) Filtered(b Belief) *Normal {
 		return m.Posterior(b)
 	}
 	copy(m.plain.Mean, m.Mean(b))
-	m.plain.Cov, m.plain.Vague = b[:m.Cells()], m.plain.Vague[:0]
+	m.plain.Cov, m.plain.Diffuse = b[:m.Cells()], m.plain.Diffuse[:0]
 	return &m.plain
 }
 
 // Cross follows Back, and sets dst to the covariance of the later state (rows)
 // with the earlier one. next is nil after StartAround.
-func (m *Smoother) Cross(dst []float64, link *Link, next, prev Belief) {
+func (m *Smoother) Cross(dst []float64, kernel *BackwardKernel, next, prev Belief) {
 	n, stride := m.N, m.Stride
 	if s := &m.settled; s.holds && len(s.cross) > 0 {
 		copy(dst, s.cross)
 		return
 	}
-	simd.Product(dst, nil, m.later.Cov, link.gain, n, n, stride, stride)
+	simd.Product(dst, nil, m.later.Cov, kernel.gain, n, n, stride, stride)
 	if m.settled.holds {
 		m.settled.cross = append(m.settled.cross, dst[:m.Cells()]...)
 	}
@@ -188,7 +188,7 @@ func (p *Paths) Start(b Belief) bool {
 		return true
 	}
 	for i, kind := range p.kinds(b) {
-		if kind == vagueRow {
+		if kind == diffuseRow {
 			return false
 		}
 		for d, rng := range p.rngs {
@@ -209,14 +209,14 @@ func (p *Paths) addNoise(sources []float64) {
 	simd.Product(p.now, p.now, p.noise, sources, len(p.rngs), count, p.Stride, count)
 }
 
-// Back draws the step before, through a careful link. It reports false if some variance is infinite.
-func (p *Paths) Back(link *Link) bool {
-	simd.Product(p.spare, nil, p.now, link.gain, len(p.rngs), p.N, p.Stride, p.Stride)
+// Back draws the step before, through a square-root backward kernel. It reports false if some variance is infinite.
+func (p *Paths) Back(kernel *BackwardKernel) bool {
+	simd.Product(p.spare, nil, p.now, kernel.gain, len(p.rngs), p.N, p.Stride, p.Stride)
 	for d := range p.rngs {
-		floats.AddTo(p.row(p.now, d), p.row(p.spare, d), link.offset)
+		floats.AddTo(p.row(p.now, d), p.row(p.spare, d), kernel.offset)
 	}
-	p.addNoise(link.noise)
-	return len(link.vague) == 0
+	p.addNoise(kernel.noise)
+	return len(kernel.diffuse) == 0
 }
 
 // States returns a row for each path with its state at the current step, whose belief is b.

@@ -61,7 +61,7 @@ func (r *rows) clearColumn(column int) {
 
 // sources is a Gaussian as a sum of independent sources, a row each.
 type sources struct {
-	finite, vague rows
+	finite, diffuse rows
 	// idle holds the finite sources that no longer affect the state.
 	idle               rows
 	pivot, axis, along []float64
@@ -70,12 +70,12 @@ type sources struct {
 func (s *sources) reset(columns int) {
 	width := simd.Pad(columns)
 	s.finite = rows{s.finite.cells[:0], width}
-	s.vague = rows{s.vague.cells[:0], width}
+	s.diffuse = rows{s.diffuse.cells[:0], width}
 	s.idle = rows{s.idle.cells[:0], width}
 	s.pivot, s.along = simd.Resize(s.pivot, width), simd.Resize(s.along, width)
 }
 
-// absorb follows isolateVague: the vague source takes over whatever finite ones add to its column.
+// absorb follows isolateDiffuse: the diffuse source takes over whatever finite ones add to its column.
 func (s *sources) absorb(column int) {
 	s.axis = s.axis[:0]
 	for i := range s.finite.count() {
@@ -124,15 +124,15 @@ func (s *sources) addOuter(row []float64) {
 	simd.Product(s.finite.cells, s.finite.cells, s.axis, row, len(s.axis), 1, s.finite.width, 1)
 }
 
-// isolateVague rotates the vague rows that affect a column into pivot.
-func (s *sources) isolateVague(column int) (found bool) {
-	for i := s.vague.count() - 1; i >= 0; i-- {
-		switch row := s.vague.at(i); {
+// isolateDiffuse rotates the diffuse rows that affect a column into pivot.
+func (s *sources) isolateDiffuse(column int) (found bool) {
+	for i := s.diffuse.count() - 1; i >= 0; i-- {
+		switch row := s.diffuse.at(i); {
 		case row[column] == 0:
 		case !found:
 			found = true
 			copy(s.pivot, row)
-			s.vague.remove(i)
+			s.diffuse.remove(i)
 		default:
 			length := math.Hypot(s.pivot[column], row[column])
 			cos, sin := s.pivot[column]/length, row[column]/length

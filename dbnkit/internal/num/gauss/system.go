@@ -5,13 +5,13 @@ import (
 )
 
 // Map is a linear-Gaussian map of the state: Offset + Weights·state + noise.
-// Whoever changes Weights, Noise or Vague then calls Prepare.
+// Whoever changes Weights, Noise or Diffuse then calls Prepare.
 type Map struct {
 	Size, Stride int
 	Weights      []float64 // Size rows, with the state's stride
 	Offset       []float64
-	// Noise and Vague have a row for each source, with its effect on the Size results.
-	Noise, Vague []float64
+	// Noise and Diffuse have a row for each source, with its effect on the Size results.
+	Noise, Diffuse []float64
 
 	transposed, cov []float64
 	// floors holds the noise of each result given those before it.

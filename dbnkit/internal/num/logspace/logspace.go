@@ -3,8 +3,10 @@ package logspace
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Zero is log 0. Padded rows hold simd.Never instead.
@@ -24,7 +26,7 @@ func Add(a, b float64) float64 {
 func Exponentiate(dst, logs []float64) (top float64) {
 	top = simd.Largest(logs)
 	if top == Zero {
-		clear(dst)
+		clear(dst[:len(logs)])
 		return top
 	}
 	for i, l := range logs {
@@ -37,3 +39,17 @@ func Exponentiate(dst, logs []float64) (top float64) {
 // Tying returns the least score that ties with the best, for Decode. Paths of equal
 // probability can differ by rounding, because their terms are added in another order.
 func Tying(best float64) float64 { return best - 0x1p-49*(1+math.Abs(best)) }
+
+// Best returns the first of the scores that ties with the largest.
+func Best(scores []float64) int {
+	least := Tying(slices.Max(scores))
+	return slices.IndexFunc(scores, func(score float64) bool { return score >= least })
+}
+
+// Normalize turns logs into shares of their sum, in place, and returns the log of that sum.
+func Normalize(logs []float64) float64 {
+	top := Exponentiate(logs, logs)
+	sum := floats.Sum(logs)
+	floats.Scale(1/sum, logs)
+	return top + math.Log(sum)
+}

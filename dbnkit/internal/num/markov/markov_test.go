@@ -59,27 +59,28 @@ func TestEveryPassMatchesTheRecursionsOnLogs(t *testing.T) {
 	eachProblem(t, func(t *testing.T, p problem, want answers) {
 		steps := make([]float64, len(p.logs))
 		c, posterior := p.chain(steps)
-		must(t, c.Filter())
+		_, err := c.forward(true)
+		must(t, err)
 		near(t, "filtered", slices.Concat(posterior...), slices.Concat(want.filtered...))
 		near(t, "step log-likelihoods", steps, want.stepLogliks)
-		logliks, err := c.Score()
+		logliks, err := c.forward(false)
 		must(t, err)
 		near(t, "scores", logliks, want.logliks)
 
 		c, posterior = p.chain(nil)
-		logliks, lanes, err := c.Smooth()
+		logliks, err = c.each(c.Smooth)
 		must(t, err)
 		near(t, "smoothed", slices.Concat(posterior...), slices.Concat(want.smoothed...))
 		near(t, "the smoother's scores", logliks, want.logliks)
 		counts := make([]float64, len(p.prior)*len(p.prior))
-		for _, lane := range lanes {
-			for entry, count := range lane.(*recorder).counts {
+		for _, r := range c.recorders {
+			for entry, count := range r.counts {
 				counts[int(c.Transition.from[entry])*len(p.prior)+int(c.Transition.to[entry])] += count
 			}
 		}
 		near(t, "counts", counts, slices.Concat(want.counts...))
 
-		path, logProbs, err := c.Decode()
+		path, logProbs, err := c.decode()
 		must(t, err)
 		near(t, "the path's probability", logProbs, want.logProbs)
 		if !slices.Equal(path, want.path) {
@@ -91,23 +92,23 @@ func TestEveryPassMatchesTheRecursionsOnLogs(t *testing.T) {
 func TestSteppingGivesTheBatchResultToTheBit(t *testing.T) {
 	eachProblem(t, func(t *testing.T, p problem, want answers) {
 		c, batch := p.chain(make([]float64, len(p.logs)))
-		must(t, c.Filter())
+		_, err := c.forward(true)
+		must(t, err)
 		c, stepped := p.chain(make([]float64, len(p.logs)))
-		lane, _ := c.NewLane()
-		stepper, rng := c.NewStepper(lane), rand.New(rand.NewPCG(2, 3))
+		rng := rand.New(rand.NewPCG(2, 3))
 		for s, end := range p.bounds[1:] {
 			var state []float64
 			for first := p.bounds[s]; first < end; {
 				next := min(end, first+1+rng.IntN(1<<rng.IntN(13)))
 				if next == end {
 					rest, smoothed := p.chain(nil)
-					own, _ := rest.NewLane()
-					must(t, rest.NewStepper(own).Smooth(state, first, end))
+					rest.Restore(state)
+					must(t, rest.Smooth([]int{first, end}, []float64{0}))
 					near(t, "smoothed", slices.Concat(smoothed...), slices.Concat(want.smoothed[first:end]...))
 				}
-				var err error
-				state, err = stepper.Advance(state, first, next)
-				must(t, err)
+				c.Restore(state)
+				must(t, c.Advance([]int{first, next}, []float64{0}))
+				state = c.Save(nil)
 				first = next
 			}
 		}
@@ -121,7 +122,7 @@ func TestSampledPathsHaveThePosteriorMarginalsAndMoves(t *testing.T) {
 	const draws = 200
 	eachProblem(t, func(t *testing.T, p problem, want answers) {
 		c, _ := p.chain(nil)
-		paths, err := c.Sample(draws, 1)
+		paths, err := c.sample(draws)
 		must(t, err)
 		squares, expected := 0.0, 0.0
 		for step, probs := range want.smoothed {
@@ -145,7 +146,7 @@ func TestTiesTakeTheFirstState(t *testing.T) {
 	third := slices.Repeat([]float64{1.0 / 3}, 3)
 	p := problem{third, [][]float64{third, third, third}, slices.Repeat([][]float64{{math.Inf(-1), -0.1, -0.1}}, 5000), []int{0, 5000}}
 	c, _ := p.chain(nil)
-	path, _, err := c.Decode()
+	path, _, err := c.decode()
 	if must(t, err); !slices.Equal(path, slices.Repeat([]int32{1}, 5000)) {
 		t.Errorf("the path is %v...", path[:9])
 	}
@@ -161,12 +162,12 @@ func TestEveryPassNamesTheFirstImpossibleStep(t *testing.T) {
 			want = 0
 		}
 		c, _ := p.chain(make([]float64, 9000))
-		_, scored := c.Score()
-		filtered := c.Filter()
+		_, scored := c.forward(false)
+		_, filtered := c.forward(true)
 		c, _ = p.chain(nil)
-		_, _, smoothed := c.Smooth()
-		_, _, decoded := c.Decode()
-		_, sampled := c.Sample(1, 0)
+		_, smoothed := c.each(c.Smooth)
+		_, _, decoded := c.decode()
+		_, sampled := c.sample(1)
 		for i, err := range []error{scored, filtered, smoothed, decoded, sampled} {
 			var impossible *ImpossibleError
 			if !errors.As(err, &impossible) || impossible.Step != want {

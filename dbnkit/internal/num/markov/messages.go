@@ -40,11 +40,11 @@ type message struct {
 
 // messages holds a message for each row of a window.
 type messages struct {
-	stride  int
-	rows    []float64
-	forms   []form
-	careful bool    // some form is not plain
-	boosts  []boost // of plain rows
+	stride   int
+	rows     []float64
+	forms    []form
+	usesLogs bool    // some form is not plain
+	boosts   []boost // of plain rows
 }
 
 // boost records a row that was multiplied by a power of two, to stay in range.
@@ -54,7 +54,7 @@ type boost struct {
 }
 
 func (m *messages) reset(steps, stride int) {
-	m.stride, m.rows, m.careful, m.boosts = stride, simd.Resize(m.rows, steps*stride), false, m.boosts[:0]
+	m.stride, m.rows, m.usesLogs, m.boosts = stride, simd.Resize(m.rows, steps*stride), false, m.boosts[:0]
 	m.forms = slices.Grow(m.forms[:0], steps)[:steps]
 	clear(m.forms)
 }
@@ -63,7 +63,7 @@ func (m *messages) at(t int) []float64 { return m.rows[t*m.stride:][:m.stride] }
 
 func (m *messages) set(t int, from message) {
 	copy(m.at(t), from.row)
-	m.forms[t], m.careful = from.form, m.careful || from.form != plain
+	m.forms[t], m.usesLogs = from.form, m.usesLogs || from.form != plain
 }
 
 // save copies the message of row t into dst, reusing its storage.
@@ -98,7 +98,7 @@ func (w *window) sweep(m *messages, o *operator, from, to int) (logScale float64
 			}
 			t -= direction
 		}
-		scale, ok := w.carefulStep(m, o, t, t+direction)
+		scale, ok := w.logStep(m, o, t, t+direction)
 		if !ok {
 			return 0, t
 		}

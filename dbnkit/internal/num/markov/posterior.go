@@ -17,7 +17,7 @@ type Block struct {
 	window     *window
 }
 
-// visit combines the messages and hands the result to the lane. It fails if a
+// visit combines the messages and hands the result to the emissions. It fails if a
 // step has no possible state.
 func (w *window) visit(smoothed bool) bool {
 	cells := w.steps * w.stride
@@ -29,7 +29,7 @@ func (w *window) visit(smoothed bool) bool {
 	onLogs := func(t int) bool {
 		return w.forward.forms[t] == logarithmic || smoothed && w.backward.forms[t] == logarithmic
 	}
-	if w.forward.careful || smoothed && w.backward.careful {
+	if w.forward.usesLogs || smoothed && w.backward.usesLogs {
 		for first := 0; first < w.steps; first++ {
 			end := first
 			for ; end < w.steps && onLogs(end); end++ {
@@ -51,21 +51,21 @@ func (w *window) visit(smoothed bool) bool {
 		return false
 	}
 	w.block = Block{w.first, w.first + w.owned(), w.posterior[:w.owned()*w.stride], w.stride, w}
-	w.lane.Visit(&w.block)
+	w.emissions.Visit(&w.block)
 	return true
 }
 
-// Logliks fills dst with the log-likelihood of each step given those before. It is for filters only.
-func (b *Block) Logliks(dst []float64) {
+// AddLogliks adds to dst the log-likelihood of each step given those before. It is for filters only.
+func (b *Block) AddLogliks(dst []float64) {
 	w := b.window
 	for t := range dst {
 		// A message is known only up to a factor, which its own sum reveals.
 		predicted := w.forward.at(t)[:w.size]
 		if w.forward.forms[t] == logarithmic {
 			total, _ := w.logTotal(t)
-			dst[t] = total - floats.LogSumExp(predicted)
+			dst[t] += total - floats.LogSumExp(predicted)
 		} else {
-			dst[t] = math.Log(w.sums[t] / floats.Sum(predicted))
+			dst[t] += math.Log(w.sums[t] / floats.Sum(predicted))
 		}
 		dst[t] += w.evidence.offsets[w.index[t]]
 	}
@@ -100,21 +100,21 @@ func (b *Block) CountTransitions(counts []float64) {
 		clear(w.row(w.weighted, t-1))
 		clear(w.row(w.ratios, t))
 	}
-	w.carefulRows = w.carefulRows[:0]
-	for sequence := w.unit.first; sequence < w.unit.end; sequence++ {
+	w.logRows = w.logRows[:0]
+	for sequence := range w.logProbs {
 		first, last := w.rowsOf(sequence)
 		if first > 0 {
 			omit(first)
 		}
-		for t := first + 1; t <= last && (w.forward.careful || w.backward.careful); t++ {
+		for t := first + 1; t <= last && (w.forward.usesLogs || w.backward.usesLogs); t++ {
 			if w.forward.forms[t] != plain || w.backward.forms[t] == logarithmic {
 				omit(t)
-				w.carefulRows = append(w.carefulRows, t)
+				w.logRows = append(w.logRows, t)
 			}
 		}
 	}
 	w.countPlain(counts)
-	w.countCareful(counts)
+	w.countOnLogs(counts)
 }
 
 func (w *window) countPlain(counts []float64) {
@@ -136,11 +136,11 @@ func (w *window) countPlain(counts []float64) {
 	}
 }
 
-// countCareful normalises each move's posterior on logs, several rows at a time.
-func (w *window) countCareful(counts []float64) {
+// countOnLogs normalises each move's posterior on logs, several rows at a time.
+func (w *window) countOnLogs(counts []float64) {
 	tr, before, after := w.Transition, w.scratch[0], w.scratch[1]
 	stride := simd.Pad(len(counts))
-	for rows := range slices.Chunk(w.carefulRows, max(1, 2048/stride)) {
+	for rows := range slices.Chunk(w.logRows, max(1, 2048/stride)) {
 		w.pairs = simd.Resize(w.pairs, len(rows)*stride)
 		simd.Fill(w.pairs, simd.Never)
 		for k, t := range rows {

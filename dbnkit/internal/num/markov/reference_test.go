@@ -143,7 +143,7 @@ func (p problem) solve() answers {
 	return a
 }
 
-// recorder is a lane that keeps what it is shown.
+// recorder is emissions that keep what it is shown.
 type recorder struct {
 	problem
 	posterior       [][]float64
@@ -162,14 +162,15 @@ func (r *recorder) Visit(b *Block) {
 		r.posterior[t] = slices.Clone(b.Posterior[(t-b.First)*b.Stride:][:len(r.prior)])
 	}
 	if r.logliks != nil {
-		b.Logliks(r.logliks[b.First:b.End])
+		clear(r.logliks[b.First:b.End])
+		b.AddLogliks(r.logliks[b.First:b.End])
 	} else {
 		b.CountTransitions(r.counts)
 	}
 }
 
 // chain records posteriors, and step log-likelihoods or, if those are nil, counts.
-func (p problem) chain(logliks []float64) (*Chain, [][]float64) {
+func (p problem) chain(logliks []float64) (*runner, [][]float64) {
 	starts, to, prob := []int32{0}, []int32{}, []float64{}
 	for _, row := range p.transition {
 		for j, x := range row {
@@ -180,8 +181,57 @@ func (p problem) chain(logliks []float64) (*Chain, [][]float64) {
 		starts = append(starts, int32(len(to)))
 	}
 	posterior := make([][]float64, len(p.logs))
-	return &Chain{
-		Prior: p.prior, Transition: NewTransition(starts, to, prob), Bounds: p.bounds, Task: task.Start(context.Background(), "", false),
-		NewLane: func() (Lane, error) { return &recorder{p, posterior, make([]float64, len(prob)), logliks}, nil },
-	}, posterior
+	chain := NewChain(p.prior, NewTransition(starts, to, prob), nil, WindowSteps(len(p.prior), 1, 0, false))
+	c := &runner{Passes: Passes{Chain: chain, Task: task.Start(context.Background(), "", false)}, all: p.bounds}
+	c.NewEmissions = func() (Emissions, error) {
+		c.recorders = append(c.recorders, &recorder{p, posterior, make([]float64, len(prob)), logliks})
+		return c.recorders[len(c.recorders)-1], nil
+	}
+	return c, posterior
+}
+
+// runner takes all of a problem's sequences through a pass.
+type runner struct {
+	Passes
+	all       []int
+	recorders []*recorder
+}
+
+// each runs a pass on as many sequences at a time as fit a window.
+func (r *runner) each(pass func(bounds []int, logProbs []float64) error) ([]float64, error) {
+	logProbs := make([]float64, len(r.all)-1)
+	for from, to := 0, 1; from < len(logProbs); from, to = to, to+1 {
+		for to < len(logProbs) && r.all[to+1]-r.all[from] <= r.span {
+			to++
+		}
+		if err := pass(r.all[from:to+1], logProbs[from:to]); err != nil {
+			return nil, err
+		}
+	}
+	return logProbs, nil
+}
+
+func (r *runner) forward(visit bool) ([]float64, error) {
+	return r.each(func(bounds []int, logliks []float64) error { return r.Forward(bounds, logliks, visit) })
+}
+
+func (r *runner) decode() ([]int32, []float64, error) {
+	path := make([]int32, r.all[len(r.all)-1])
+	logProbs, err := r.each(func(bounds []int, logProbs []float64) error { return r.Decode(bounds, logProbs, path[bounds[0]:]) })
+	return path, logProbs, err
+}
+
+func (r *runner) sample(draws int) (paths [][]int32, err error) {
+	for range draws {
+		paths = append(paths, make([]int32, r.all[len(r.all)-1]))
+	}
+	rng := task.Random(1, 0)
+	_, err = r.each(func(bounds []int, _ []float64) error {
+		own := make([][]int32, draws)
+		for i, path := range paths {
+			own[i] = path[bounds[0]:]
+		}
+		return r.Sample(bounds, own, func(int) *rand.Rand { return rng })
+	})
+	return paths, err
 }

@@ -5,49 +5,40 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/checkpoint"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// Sample draws paths from the posterior: paths[i] has a state for every step.
-func (c *Chain) Sample(draws int, seed uint64) (paths [][]int32, err error) {
-	for range draws {
-		paths = append(paths, make([]int32, c.Bounds[len(c.Bounds)-1]))
-	}
-	r := c.newRun()
-	return paths, r.each(func(w *worker, u unit) error { return w.sample(u, paths, task.Random(seed, u.first)) })
-}
-
-// sample filters forwards, leaving checkpoints, and draws backwards.
-func (w *worker) sample(u unit, paths [][]int32, rng *rand.Rand) error {
-	win, err := w.window(0)
+// Sample draws paths from the posterior, by forward filtering and backward sampling.
+// paths[i] has a place for each of their steps, and random gives the generator of each sequence.
+func (p *Passes) Sample(bounds []int, paths [][]int32, random func(sequence int) *rand.Rand) error {
+	w, err := p.begin(bounds, make([]float64, len(bounds)-1))
 	if err != nil {
 		return err
 	}
-	marks := make([]message, w.pieces(u))
-	if err := win.markForward(u, marks); err != nil {
-		return err
+	rngs := make([]*rand.Rand, len(bounds)-1)
+	for sequence := range rngs {
+		rngs[sequence] = random(sequence)
 	}
-	for piece := len(marks) - 1; piece >= 0; piece-- {
-		win.load(u, piece, true)
-		if err := win.runForward(marks[piece], false); err != nil {
-			return err
-		}
-		for sequence := u.first; sequence < u.end; sequence++ {
-			win.drawBackwards(sequence, paths, rng)
-		}
-		if err := w.Task.Advance(win.owned()); err != nil {
-			return err
-		}
+	record := func(from *message, piece, _ int) (int, *message, float64, error) {
+		next := new(message)
+		_, err := w.forwardPiece(next, from, piece)
+		return piece + 1, next, 0, err
 	}
-	return nil
+	_, err = checkpoint.Rewind(new(message), 0, p.pieces(), record, func(int, int) error {
+		for sequence, rng := range rngs {
+			w.drawBackwards(sequence, paths, rng)
+		}
+		return p.Task.Advance(w.owned())
+	})
+	return err
 }
 
 func (w *window) drawBackwards(sequence int, paths [][]int32, rng *rand.Rand) {
 	first, last := w.rowsOf(sequence)
 	logs, filtered, terms := w.scratch[0], w.scratch[1], w.scratch[2]
-	o := w.Transition.forward()
+	o, offset := w.Transition.forward(), w.first-w.bounds[0]
 	if !w.ends {
 		last--
 	}
@@ -56,10 +47,10 @@ func (w *window) drawBackwards(sequence int, paths [][]int32, rng *rand.Rand) {
 		simd.Exp(filtered, logs)
 		for _, path := range paths {
 			if t == last && w.ends {
-				path[w.first+t] = int32(draw(filtered[:w.size], rng))
+				path[offset+t] = int32(draw(filtered[:w.size], rng))
 				continue
 			}
-			next := int(path[w.first+t+1])
+			next := int(path[offset+t+1])
 			sources, logProbs := o.inputs(next)
 			terms := terms[:len(sources)]
 			for k, p := range o.prob[o.starts[next]:o.starts[next+1]] {
@@ -69,10 +60,10 @@ func (w *window) drawBackwards(sequence int, paths [][]int32, rng *rand.Rand) {
 				for k, i := range sources {
 					terms[k] = logs[i] + logProbs[k]
 				}
-				shift(terms, -simd.Largest(terms))
+				floats.AddConst(-simd.Largest(terms), terms)
 				simd.Exp(terms, terms)
 			}
-			path[w.first+t] = sources[draw(terms, rng)]
+			path[offset+t] = sources[draw(terms, rng)]
 		}
 	}
 }

@@ -5,54 +5,61 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+	"gonum.org/v1/gonum/floats"
 )
 
-// decode runs Viterbi's recursion without back pointers: the way back finds each
+// Decode puts the most probable state of each of their steps in path. Ties take the first state.
+//
+// It runs Viterbi's recursion without back pointers: the way back finds each
 // predecessor again from the scores, which costs one column instead of a matrix.
 //
 // Paths from different states soon merge. So each piece of a long sequence is
 // traced at once from a guess at its last state, and mended when the next piece
 // is known. Only a piece whose last state changes after that is computed again.
-func (w *worker) decode(u unit, path []int32) error {
-	pieces := w.pieces(u)
+func (p *Passes) Decode(bounds []int, logProbs []float64, path []int32) error {
+	if _, err := p.begin(bounds, logProbs); err != nil {
+		return err
+	}
+	pieces := p.pieces()
 	marks, tracedFrom := make([]message, pieces), make([]int32, pieces)
-	marks[0].row = make([]float64, w.stride)
-	copy(marks[0].row, w.Prior)
-	simd.Log(marks[0].row, marks[0].row)
+	marks[0].row = slices.Clone(p.prior.row)
+	if p.prior.form != logarithmic {
+		simd.Log(marks[0].row, marks[0].row)
+	}
 	var previous *window
 	for piece := range pieces {
-		win, err := w.window(piece % 2)
+		w, err := p.window(piece % 2)
 		if err != nil {
 			return err
 		}
-		win.runScores(u, piece, marks[piece])
-		for sequence := u.first; sequence < u.end; sequence++ {
-			if !win.traceFromBest(sequence, path[win.first:]) {
-				return errDeadEnd
+		w.runScores(piece, marks[piece])
+		for sequence := range logProbs {
+			if !w.traceFromBest(sequence, path[w.first-bounds[0]:]) {
+				return p.explain(errDeadEnd)
 			}
 		}
 		if previous != nil {
-			previous.trace(u.first, path[previous.first:], true)
-			tracedFrom[piece-1] = path[win.first]
+			previous.trace(0, path[previous.first-bounds[0]:], true)
+			tracedFrom[piece-1] = path[w.first-bounds[0]]
 		}
-		previous = win
-		if !win.ends {
-			win.forward.save(&marks[piece+1], win.steps-1)
-			top := simd.Largest(marks[piece+1].row[:w.size])
-			shift(marks[piece+1].row, -top)
-			w.logliks[u.first] += top + win.offset(0, win.steps-1)
+		previous = w
+		if !w.ends {
+			w.forward.save(&marks[piece+1], w.steps-1)
+			top := simd.Largest(marks[piece+1].row[:p.size])
+			floats.AddConst(-top, marks[piece+1].row)
+			logProbs[0] += top + w.offset(0, w.steps-1)
 		}
-		if err := w.Task.Advance(win.owned()); err != nil {
+		if err := p.Task.Advance(w.owned()); err != nil {
 			return err
 		}
 	}
 	for piece := pieces - 2; piece >= 0; piece-- {
-		if path[w.Bounds[u.first]+(piece+1)*w.span] == tracedFrom[piece] {
+		if path[(piece+1)*p.span] == tracedFrom[piece] {
 			continue
 		}
-		previous.runScores(u, piece, marks[piece])
-		previous.trace(u.first, path[previous.first:], true)
-		if err := w.Task.Err(); err != nil {
+		previous.runScores(piece, marks[piece])
+		previous.trace(0, path[previous.first-bounds[0]:], true)
+		if err := p.Task.Err(); err != nil {
 			return err
 		}
 	}
@@ -61,11 +68,11 @@ func (w *worker) decode(u unit, path []int32) error {
 
 // runScores fills the forward rows with the log probability of the best path
 // into each state, before that step's evidence.
-func (w *window) runScores(u unit, piece int, start message) {
-	w.load(u, piece, false)
+func (w *window) runScores(piece int, start message) {
+	w.load(piece, false)
 	w.forward.reset(w.steps, w.stride)
 	o := w.Transition.forward()
-	for sequence := u.first; sequence < u.end; sequence++ {
+	for sequence := range w.logProbs {
 		first, last := w.rowsOf(sequence)
 		w.forward.set(first, start)
 		switch {
@@ -120,7 +127,7 @@ func (w *window) traceFromBest(sequence int, path []int32) bool {
 		return false
 	}
 	if w.ends {
-		w.logliks[sequence] += total
+		w.logProbs[sequence] += total
 	}
 	for path[last] = 0; scores[path[last]] < logspace.Tying(best); {
 		path[last]++

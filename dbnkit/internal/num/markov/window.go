@@ -29,9 +29,8 @@ func (l *likelihoods) normalize(stride int, withWeights bool) {
 
 // window is the working space for a stretch of steps. Rows count from its first step.
 type window struct {
-	*run
-	lane         Lane
-	unit         unit
+	*Passes
+	emissions    Emissions
 	first, steps int
 	opens, ends  bool // whether its first step starts a sequence, and its last step ends one
 
@@ -45,32 +44,34 @@ type window struct {
 	top                                                       [1]float64
 	contenders                                                []int32
 	small                                                     []pendingSum
-	carefulRows                                               []int
+	logRows                                                   []int
 	scanner                                                   simd.Scan
 	block                                                     Block
 }
 
 var spareWindows = sync.Pool{New: func() any { return new(window) }}
 
-func newWindow(r *run, lane Lane) *window {
+func newWindow(p *Passes, emissions Emissions) *window {
 	w := spareWindows.Get().(*window)
-	w.run, w.lane = r, lane
+	w.Passes, w.emissions = p, emissions
 	for i := range w.scratch {
-		w.scratch[i] = simd.Resize(w.scratch[i], r.stride)
+		w.scratch[i] = simd.Resize(w.scratch[i], p.stride)
 	}
 	return w
 }
 
 func (w *window) release() {
-	w.run, w.lane, w.evidence = nil, nil, nil
+	w.Passes, w.emissions, w.evidence = nil, nil, nil
 	spareWindows.Put(w)
 }
 
-// load reads the evidence of one piece of a unit.
-func (w *window) load(u unit, piece int, withWeights bool) {
-	w.unit, w.first = u, w.Bounds[u.first]+piece*w.span
-	w.steps = min(w.span+1, w.Bounds[u.end]-w.first)
-	w.opens, w.ends = piece == 0, w.first+w.steps == w.Bounds[u.end]
+// load reads the evidence of one piece of the sequences.
+func (w *window) load(piece int, withWeights bool) {
+	end := w.bounds[len(w.bounds)-1]
+	w.first = w.bounds[0] + piece*w.span
+	w.steps = min(w.span+1, end-w.first)
+	w.opens = piece == 0
+	w.ends = w.first+w.steps == end
 	w.readEvidence(withWeights)
 }
 
@@ -78,7 +79,7 @@ func (w *window) readEvidence(withWeights bool) {
 	w.index = slices.Grow(w.index[:0], w.steps)[:w.steps]
 	w.evidence = w.lookup
 	if w.evidence != nil {
-		for t, symbol := range w.Lookup.Symbols[w.first:][:len(w.index)] {
+		for t, symbol := range w.symbols[w.first:][:len(w.index)] {
 			w.index[t] = symbol + 1
 		}
 		return
@@ -88,13 +89,13 @@ func (w *window) readEvidence(withWeights bool) {
 	}
 	w.evidence = &w.own
 	w.own.logs = simd.Resize(w.own.logs, w.steps*w.stride)
-	w.lane.LogLikelihoods(w.own.logs, w.first, w.first+w.steps)
+	w.emissions.LogLikelihoods(w.own.logs, w.first, w.first+w.steps)
 	w.own.normalize(w.stride, withWeights)
 }
 
 // rowsOf returns the first and last row of a sequence within the window.
 func (w *window) rowsOf(sequence int) (first, last int) {
-	return max(0, w.Bounds[sequence]-w.first), min(w.steps, w.Bounds[sequence+1]-w.first) - 1
+	return max(0, w.bounds[sequence]-w.first), min(w.steps, w.bounds[sequence+1]-w.first) - 1
 }
 
 // owned is the number of steps that no later window repeats.

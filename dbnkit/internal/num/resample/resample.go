@@ -20,7 +20,7 @@ const (
 // Schemes lists them, the default first.
 var Schemes = []string{Systematic, Stratified, Residual, Multinomial}
 
-// Due reports whether n particles with the given effective number need
+// Due reports whether n particles with the given effective sample size (Kong, Liu and Wong 1994) need
 // resampling. below is the user's share, or nil for a half; 1 means always.
 func Due(effective float64, n int, below *float64) bool {
 	if below == nil {

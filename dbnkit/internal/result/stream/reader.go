@@ -35,10 +35,13 @@ type streamState struct {
 	// SequenceColumn and TimeColumn are those of the first push, or empty.
 	SequenceColumn, TimeColumn string
 	Settled                    timeline.Settled
+	// KeyedByID is false in a file whose sequences all had the same random numbers. They go on with those.
+	KeyedByID bool
 }
 
 func newReader(net *network.Network, settings Settings) Reader {
 	r := Reader{net: net, settings: settings, keep: 1}
+	r.KeyedByID = true
 	r.Settled = settings.Time.Settled
 	r.sequences.bulk = map[string][]stepping.Checkpoint{}
 	if settings.Lag != nil {
@@ -140,7 +143,11 @@ func (s *Reader) find(id string) timeline.Trail {
 
 // unpack returns a sequence's track, which lasts until the next call.
 func (s *Reader) unpack(id string, track []byte) (*stepping.Track, error) {
-	return &s.sequences.track, s.sequences.track.Unpack(s.net, track, s.sequences.bulk[id])
+	key := id
+	if !s.KeyedByID {
+		key = ""
+	}
+	return &s.sequences.track, s.sequences.track.Unpack(s.net, key, track, s.sequences.bulk[id])
 }
 
 // trackOf is unpack for a sequence that is not being pushed to.

@@ -57,10 +57,8 @@ func New(job engine.Job, settings Settings) (s *Stream, err error) {
 	if s.summary, err = summary.New(settings.Summaries, s.net, s.report.Nodes); err != nil {
 		return nil, err
 	}
-	if s.window, err = stepping.Open(s.job, settings.Engine); err != nil || s.keep == 1 {
-		return s, err
-	}
-	return s, s.window.CanSmooth()
+	s.window, err = stepping.Open(s.job, settings.Engine)
+	return s, err
 }
 
 // Engine names the stream's engine.

@@ -143,7 +143,6 @@ func check(t *testing.T, name string, law func() error) {
 	t.Run(name, func(t *testing.T) {
 		err := recovering(law)
 		if err != nil {
-			skipKnownFault(t, err)
 			t.Error(err)
 		}
 	})

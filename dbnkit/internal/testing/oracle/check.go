@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
@@ -67,7 +68,7 @@ func Flatten(stats network.Stats) []float64 {
 
 // Check opens an engine for each verb, or for all five if none is given, and
 // returns the first failure or answer that is further than tolerance from enumeration.
-func (c Case) Check(open func(*engine.Job) (engine.Engine, error), tolerance float64, verbs ...engine.Verb) error {
+func (c Case) Check(open func(*engine.Job) (driver.Runner, error), tolerance float64, verbs ...engine.Verb) error {
 	if verbs == nil {
 		verbs = []engine.Verb{engine.Score, engine.Filter, engine.Smooth, engine.Decode, engine.Fit}
 	}
@@ -88,7 +89,7 @@ func (c Case) Check(open func(*engine.Job) (engine.Engine, error), tolerance flo
 }
 
 // Run calls a verb for its error alone.
-func (c Case) Run(e engine.Engine, verb engine.Verb) (err error) {
+func (c Case) Run(e driver.Runner, verb engine.Verb) (err error) {
 	switch out, _ := c.Output(verb == engine.Decode); verb {
 	case engine.Filter:
 		err = e.Filter(out)
@@ -104,7 +105,7 @@ func (c Case) Run(e engine.Engine, verb engine.Verb) (err error) {
 	return err
 }
 
-func (c Case) answers(e engine.Engine, verb engine.Verb) (got, want []float64, err error) {
+func (c Case) answers(e driver.Runner, verb engine.Verb) (got, want []float64, err error) {
 	out, table := c.Output(verb == engine.Decode)
 	switch verb {
 	case engine.Filter:
@@ -154,7 +155,7 @@ func (c Case) Key(state func(node, step int) int) string {
 }
 
 // CheckDraws returns an error if a sampler draws a path too often for its probability, or too seldom.
-func (c Case) CheckDraws(sampler engine.PathSampler, draws int, want map[string]float64) error {
+func (c Case) CheckDraws(sampler driver.Runner, draws int, want map[string]float64) error {
 	outs := make([]*engine.Output, draws)
 	tables := make([]Table, draws)
 	got := map[string]float64{}

@@ -3,6 +3,7 @@ package grid
 import (
 	"math"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
@@ -10,8 +11,8 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// lane is one goroutine's filter and working space.
-type lane struct {
+// pointMass is one goroutine's point-mass filter (Kitagawa 1987) and working space.
+type pointMass struct {
 	*layout
 	accuracy
 	shortfall float64 // exp(-depth)
@@ -19,8 +20,7 @@ type lane struct {
 	now, before, spare cloud
 	// spacing is the step of the lattice that is tried next; 0 if there is none yet.
 	spacing float64
-	// deeper takes over the sequences for which these tails are too short.
-	deeper *lane
+	pace    *task.Pace
 
 	kernels      []*points.Kernel // by family
 	columns      [][]float64      // of the varying nodes, at the points
@@ -47,13 +47,13 @@ type lane struct {
 	sprinting
 }
 
-func (l *layout) newLane(a accuracy) *lane {
-	return &lane{layout: l, accuracy: a, sprinting: sprinting{sprints: a == rough && l.steady()},
+func (l *layout) newPointMass(a accuracy) *pointMass {
+	return &pointMass{layout: l, accuracy: a, sprinting: sprinting{sprints: a == rough && l.steady()},
 		shortfall: math.Exp(-a.depth), kernels: make([]*points.Kernel, len(l.Net.Families)), columns: make([][]float64, len(l.Net.Variables)),
 		passages: map[string]*passage{}, previousName: l.Net.ParentName(network.Parent{Variable: l.state, Lag: 1})}
 }
 
-func (l *lane) kernel(family int) *points.Kernel {
+func (l *pointMass) kernel(family int) *points.Kernel {
 	if l.kernels[family] == nil {
 		l.kernels[family] = points.NewKernel(&l.Net.Families[family])
 	}
@@ -63,7 +63,7 @@ func (l *lane) kernel(family int) *points.Kernel {
 var missing = []float64{math.NaN()}
 
 // appendColumns appends a variable's columns at a step.
-func (l *lane) appendColumns(dst [][]float64, variable, step int) [][]float64 {
+func (l *pointMass) appendColumns(dst [][]float64, variable, step int) [][]float64 {
 	s, v := &l.Data.Series[variable], &l.Net.Variables[variable]
 	switch {
 	case l.varying[variable]:
@@ -87,7 +87,7 @@ func (l *lane) appendColumns(dst [][]float64, variable, step int) [][]float64 {
 }
 
 // parents gathers a family's parents at n points. They last until the next call.
-func (l *lane) parents(family, step, n int) *cpd.Points {
+func (l *pointMass) parents(family, step, n int) *cpd.Points {
 	f, at := &l.Net.Families[family], &l.at
 	at.N = n
 	at.Continuous = at.Continuous[:0]
@@ -102,13 +102,13 @@ func (l *lane) parents(family, step, n int) *cpd.Points {
 }
 
 // place puts the state at n points of a lattice.
-func (l *lane) place(on lattice, first, n int) {
+func (l *pointMass) place(on lattice, first, n int) {
 	l.columns[l.state] = simd.Resize(l.columns[l.state], n)
 	on.values(l.columns[l.state], first)
 }
 
 // derive computes the functions of the state. Where one is invalid it is NaN, and there is an error.
-func (l *lane) derive(step, slice int) (fault error) {
+func (l *pointMass) derive(step, slice int) (fault error) {
 	n := len(l.columns[l.state])
 	for _, node := range l.Net.Order(slice) {
 		if !l.varying[node] || node == l.state {
@@ -123,7 +123,7 @@ func (l *lane) derive(step, slice int) (fault error) {
 	return fault
 }
 
-func (l *lane) soft(node, step int) []float64 {
+func (l *pointMass) soft(node, step int) []float64 {
 	s := &l.Data.Series[node]
 	if s.States != nil && s.States[step] >= 0 {
 		return nil
@@ -133,7 +133,7 @@ func (l *lane) soft(node, step int) []float64 {
 
 // weigh adds to logs the log-likelihood of a step's evidence at the placed points.
 // Where a distribution is invalid that is NaN, and fault says why.
-func (l *lane) weigh(logs []float64, step, slice int) (fault, err error) {
+func (l *pointMass) weigh(logs []float64, step, slice int) (fault, err error) {
 	fault = l.derive(step, slice)
 	l.gains = simd.Resize(l.gains, len(logs))
 	for _, node := range l.Net.Order(slice) {
@@ -168,7 +168,7 @@ func (l *lane) weigh(logs []float64, step, slice int) (fault, err error) {
 	return fault, nil
 }
 
-func (l *lane) weighSoft(k *points.Kernel, at *cpd.Points, soft []float64) error {
+func (l *pointMass) weighSoft(k *points.Kernel, at *cpd.Points, soft []float64) error {
 	l.byState = points.Columns(l.byState, len(soft), at.N)
 	err := k.LogProbs(l.byState, at)
 	clear(l.gains)

@@ -3,21 +3,23 @@ package approx
 import (
 	"math"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// walker takes one goroutine through sequences, a piece of steps at a time.
-type walker struct {
+// stepWorker takes one goroutine through sequences, a piece of steps at a time.
+type stepWorker struct {
 	*stepwise
 	*sink
-	desks []*desk // like steps
+	workspaces []*workspace // like steps
+	position   int          // in steps, of the step that carried leads to
 	// carried is the filter's message. A smoother has a row of pasts and of futures for each gap between steps.
 	carried, pasts, futures, memories []float64
 	belief, agreed, probs             []float64
 }
 
-// desk is a walker's working space for one step.
-type desk struct {
+// workspace is a stepWorker's working space for one step.
+type workspace struct {
 	*step
 	solver
 	tables           [][]float64
@@ -25,27 +27,27 @@ type desk struct {
 	wanted           []int
 }
 
-func (e *stepwise) newWalker(s *sink) *walker {
+func (e *stepwise) newStepWorker(s *sink) *stepWorker {
 	row := func() []float64 { return make([]float64, e.width) }
-	return &walker{stepwise: e, sink: s, desks: make([]*desk, len(e.steps)), carried: row(), belief: row(), agreed: row(), probs: row()}
+	return &stepWorker{stepwise: e, sink: s, workspaces: make([]*workspace, len(e.steps)), carried: row(), belief: row(), agreed: row(), probs: row()}
 }
 
 // walk visits the steps from first to end, or from end back to first, of a sequence
 // that begins at start, with their factors read. If it reports, it hands on the
 // posteriors that each visit leaves in the solver.
-func (w *walker) walk(start, first, end int, backward, report bool, visit func(d *desk, step int) error) error {
+func (w *stepWorker) walk(start, first, end int, backward, report bool, visit func(d *workspace, step int) error) error {
 	for first < end {
 		from, to := first, first+1
 		if backward {
 			from, to = end-1, end
 		}
 		at := w.at(from - start)
-		if w.desks[at] == nil {
+		if w.workspaces[at] == nil {
 			st := w.steps[at]
-			w.desks[at] = &desk{step: st, solver: st.newSolver(), tables: make([][]float64, len(st.scopes)),
+			w.workspaces[at] = &workspace{step: st, solver: st.newSolver(), tables: make([][]float64, len(st.scopes)),
 				rows: make([][]float64, len(st.Factors)), posteriors: make([][]float64, len(st.Factors))}
 		}
-		d := w.desks[at]
+		d := w.workspaces[at]
 		if steady := len(w.steps) - 1; at == steady && backward {
 			from = max(first, start+steady, end-d.piece)
 		} else if at == steady {
@@ -63,12 +65,12 @@ func (w *walker) walk(start, first, end int, backward, report bool, visit func(d
 	return nil
 }
 
-func (w *walker) walkPiece(d *desk, first, end int, backward, report bool, visit func(d *desk, step int) error) error {
+func (w *stepWorker) walkPiece(d *workspace, first, end int, backward, report bool, visit func(d *workspace, step int) error) error {
 	d.wanted = d.wanted[:0]
 	for i, f := range d.Factors {
-		if report && w.wants(f) {
+		if report && w.Wants(f) {
 			d.wanted, d.posteriors[i] = append(d.wanted, i), simd.Resize(d.posteriors[i], (end-first)*f.Stride)
-			simd.Fill(d.posteriors[i], never)
+			simd.Fill(d.posteriors[i], logspace.Zero)
 		}
 		if f.Constant == nil {
 			d.rows[i] = simd.Resize(d.rows[i], (end-first)*f.Stride)
@@ -95,7 +97,7 @@ func (w *walker) walkPiece(d *desk, first, end int, backward, report bool, visit
 	}
 	for _, i := range d.wanted {
 		simd.Exp(d.posteriors[i], d.posteriors[i])
-		if err := w.take(d.Factors[i], first, end, d.posteriors[i]); err != nil {
+		if err := w.Take(d.Factors[i], first, end, d.posteriors[i]); err != nil {
 			return err
 		}
 	}
@@ -106,7 +108,7 @@ func (w *walker) walkPiece(d *desk, first, end int, backward, report bool, visit
 }
 
 // side returns the first table of the clusters that the past or the future speaks of, and their starts in a message.
-func (d *desk) side(past bool) (int, []int) {
+func (d *workspace) side(past bool) (int, []int) {
 	if past {
 		return len(d.Factors), d.in
 	}
@@ -114,7 +116,7 @@ func (d *desk) side(past bool) (int, []int) {
 }
 
 // hear sets the tables of one side from a message, or to ones if it is nil.
-func (d *desk) hear(past bool, message []float64) {
+func (d *workspace) hear(past bool, message []float64) {
 	table, starts := d.side(past)
 	for c, end := range starts[1:] {
 		d.tables[table+c] = nil
@@ -125,7 +127,7 @@ func (d *desk) hear(past bool, message []float64) {
 }
 
 // believe fills a message with the posterior of the clusters of one side.
-func (d *desk) believe(past bool, message []float64) {
+func (d *workspace) believe(past bool, message []float64) {
 	table, starts := d.side(past)
 	for c, end := range starts[1:] {
 		d.posterior(message[starts[c]:end], table+c)
@@ -133,32 +135,32 @@ func (d *desk) believe(past bool, message []float64) {
 }
 
 // filter goes on from a message, and leaves the next in carried.
-func (w *walker) filter(message []float64, start, first, end int, report convergence) (loglik float64, err error) {
+func (w *stepWorker) filter(message []float64, start, first, end int, notes bool) (loglik float64, err error) {
 	copy(w.carried, message)
-	summed := w.out == nil || w.out.Logliks != nil
-	err = w.walk(start, first, end, false, true, func(d *desk, step int) error {
+	summed := w.Out == nil || w.Out.Logliks != nil
+	err = w.walk(start, first, end, false, true, func(d *workspace, step int) error {
 		d.hear(true, w.carried)
 		d.hear(false, nil)
 		o := d.solve(d.tables, effort{sweeps: w.sweeps, sum: summed, report: len(d.wanted) > 0})
-		if o.logSum == never {
+		if o.logSum == logspace.Zero {
 			return d.impossible(w.sink.Net, step)
 		}
 		d.believe(false, w.carried)
-		report.set(step, step+1, o.change < tolerance, o.sweeps)
-		loglik += o.logSum
-		if w.out != nil && w.out.Logliks != nil {
-			w.out.Logliks[step] = o.logSum
+		if notes {
+			w.noteConvergence(step, step+1, o.change < tolerance, o.sweeps)
 		}
+		loglik += o.logSum
+		w.Out.AddLoglik(step, o.logSum)
 		return nil
 	})
 	return loglik, err
 }
 
 // smooth goes forward and back until neighbouring steps agree on their clusters, and then forward once more to report.
-func (w *walker) smooth(message []float64, start, first, end int, report convergence) (float64, error) {
+func (w *stepWorker) smooth(message []float64, start, first, end int) (float64, error) {
 	steps := end - first
 	w.pasts, w.futures, w.memories = simd.Zeros(w.pasts, (steps+1)*w.width), simd.Zeros(w.futures, (steps+1)*w.width), simd.Zeros(w.memories, steps*w.memory)
-	copy(w.pasts, message)
+	copy(w.pasts[:w.width], message)
 	passes := 0
 	// Damped passes move less than the last one will, so they must fall well under the tolerance, both ways.
 	for change, before := 1.0, 1.0; passes < 2 || passes/2 < w.sweeps && max(change, before) >= tolerance/4; passes++ {
@@ -169,16 +171,16 @@ func (w *walker) smooth(message []float64, start, first, end int, report converg
 		change, before = o.change, change
 	}
 	o, err := w.pass(start, first, end, false, effort{sum: true})
-	report.set(first, end, o.change < tolerance, (passes+1)/2)
+	w.noteConvergence(first, end, o.change < tolerance, (passes+1)/2)
 	return o.logSum, err
 }
 
 // pass renews the messages of one direction. Each is its clusters' posterior divided
 // by the opposite message, so the steps' sums multiply to the likelihood.
-func (w *walker) pass(start, first, end int, backward bool, e effort) (total outcome, err error) {
+func (w *stepWorker) pass(start, first, end int, backward bool, e effort) (total outcome, err error) {
 	const sweepsOfStep = 2 // one through the tables, and one back
 	row := func(rows []float64, gap int) []float64 { return rows[gap*w.width:][:w.width] }
-	err = w.walk(start, first, end, backward, e.sum, func(d *desk, step int) error {
+	err = w.walk(start, first, end, backward, e.sum, func(d *workspace, step int) error {
 		t := step - first
 		d.hear(true, row(w.pasts, t))
 		d.hear(false, row(w.futures, t+1))
@@ -186,7 +188,7 @@ func (w *walker) pass(start, first, end int, backward bool, e effort) (total out
 		e.sweeps = sweepsOfStep
 		e.report = len(d.wanted) > 0
 		o := d.solve(d.tables, e)
-		if o.logSum == never {
+		if o.logSum == logspace.Zero {
 			return d.impossible(w.sink.Net, step)
 		}
 		total.logSum, total.change = total.logSum+o.logSum, max(total.change, o.change)
@@ -202,8 +204,8 @@ func (w *walker) pass(start, first, end int, backward bool, e effort) (total out
 	return total, err
 }
 
-// renew makes a message agree with the walker's belief, and returns how far a probability was from that.
-func (w *walker) renew(message, opposite []float64, starts []int, damped bool) (change float64) {
+// renew makes a message agree with the stepWorker's belief, and returns how far a probability was from that.
+func (w *stepWorker) renew(message, opposite []float64, starts []int, damped bool) (change float64) {
 	belief, agreed := w.belief[:last(starts)], w.agreed[:last(starts)]
 	simd.Add(agreed, message, opposite)
 	normalizeEach(agreed, w.probs, starts)

@@ -6,8 +6,8 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 )
 
-// walker goes down a tree for one goroutine.
-type walker struct {
+// cursor goes down a tree for one goroutine.
+type cursor struct {
 	*tree
 	states []int32     // of the unknowns above it
 	scores [][]float64 // at each depth, the log of each branch
@@ -15,15 +15,15 @@ type walker struct {
 	visits int
 }
 
-func (t *tree) newWalker() *walker {
-	w := &walker{tree: t, states: make([]int32, len(t.order)), scores: make([][]float64, len(t.order))}
+func (t *tree) newCursor() *cursor {
+	w := &cursor{tree: t, states: make([]int32, len(t.order)), scores: make([][]float64, len(t.order))}
 	for depth, l := range t.levels {
 		w.scores[depth] = make([]float64, l.states, l.states+8) // the cores write no cache line in common
 	}
 	return w
 }
 
-func (w *walker) cell(l *link) (cell int) {
+func (w *cursor) cell(l *link) (cell int) {
 	for _, a := range l.earlier {
 		cell += int(w.states[a.depth]) * a.stride
 	}
@@ -31,7 +31,7 @@ func (w *walker) cell(l *link) (cell int) {
 }
 
 // branches returns the log of each branch at a depth, given that of the way there.
-func (w *walker) branches(depth int, logProb float64) []float64 {
+func (w *cursor) branches(depth int, logProb float64) []float64 {
 	w.visits++
 	if w.visits&0xffff == 0 {
 		if err := w.Task.Err(); err != nil {
@@ -53,7 +53,7 @@ func (w *walker) branches(depth int, logProb float64) []float64 {
 }
 
 // descend visits each possible way from one depth down to another.
-func (w *walker) descend(depth, to int, logProb float64, visit func(logProb float64)) {
+func (w *cursor) descend(depth, to int, logProb float64, visit func(logProb float64)) {
 	if depth == to {
 		visit(logProb)
 		return
@@ -67,7 +67,7 @@ func (w *walker) descend(depth, to int, logProb float64, visit func(logProb floa
 }
 
 // logSum returns the log of the sum over the paths below a depth.
-func (w *walker) logSum(depth int, logProb float64) float64 {
+func (w *cursor) logSum(depth int, logProb float64) float64 {
 	if depth == len(w.order) {
 		return logProb
 	}
@@ -83,7 +83,7 @@ func (w *walker) logSum(depth int, logProb float64) float64 {
 }
 
 // weigh returns the sum over the paths below a depth, and credits each branch on the way with its own.
-func (w *walker) weigh(depth int, logProb float64) (sum float64) {
+func (w *cursor) weigh(depth int, logProb float64) (sum float64) {
 	if depth == len(w.order) {
 		return math.Exp(logProb)
 	}
@@ -99,7 +99,7 @@ func (w *walker) weigh(depth int, logProb float64) (sum float64) {
 }
 
 // credit adds p to the present cell of each term at a depth.
-func (w *walker) credit(depth int, p float64) {
+func (w *cursor) credit(depth int, p float64) {
 	links := w.levels[depth].links
 	for i := range links {
 		if l := &links[i]; w.tables[l.term] != nil {

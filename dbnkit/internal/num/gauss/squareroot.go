@@ -21,12 +21,12 @@ func (*Contradiction) Error() string { return "a reading contradicts what is cer
 // rounding is the share of its terms under which an sd counts as 0.
 const rounding = 1e-13
 
-// careful takes steps in square-root form. Its columns are the state, then, for
-// a link, the coordinates of the previous belief, then one sensor's readings.
+// squareRoot takes steps in square-root form. Its columns are the state, then, for
+// a backward kernel, the coordinates of the previous belief, then one sensor's readings.
 //
-// A singular covariance has many roots, and a link must find the very root that the
+// A singular covariance has many roots, and a backward kernel must find the very root that the
 // filter found. So nothing that is done to the state's columns depends on the tracked ones.
-type careful struct {
+type squareRoot struct {
 	Space
 	sources
 	rooter  Rooter
@@ -41,7 +41,7 @@ type careful struct {
 	tails, scratch, before []float64
 }
 
-func (c *careful) step(next, prev Belief, system *System) (float64, error) {
+func (c *squareRoot) step(next, prev Belief, system *System) (float64, error) {
 	c.predict(prev, system, false, lacksNoise(system))
 	loglik, err := c.observe(system)
 	if err != nil {
@@ -62,7 +62,7 @@ func lacksNoise(system *System) bool {
 }
 
 // load adds a belief's sources, each multiplied by scale.
-func (c *careful) load(b Belief, scale float64) {
+func (c *squareRoot) load(b Belief, scale float64) {
 	root := b[:c.Cells()]
 	if !c.isRoot(b) {
 		c.scratch, _ = c.rooter.Append(c.scratch[:0], c.Stride, root, c.N, c.Stride)
@@ -72,8 +72,8 @@ func (c *careful) load(b Belief, scale float64) {
 		source, into := c.row(root, i)[:c.N], &c.finite
 		if c.isRoot(b) && source[i] == 0 {
 			continue
-		} else if c.isRoot(b) && c.kinds(b)[i] == vagueRow {
-			into = &c.vague
+		} else if c.isRoot(b) && c.kinds(b)[i] == diffuseRow {
+			into = &c.diffuse
 		}
 		row := into.add()
 		floats.ScaleTo(row[:c.N], scale, source)
@@ -85,7 +85,7 @@ func (c *careful) load(b Belief, scale float64) {
 	}
 }
 
-func (c *careful) begin(track bool, readings int) {
+func (c *squareRoot) begin(track bool, readings int) {
 	c.tracked = 0
 	if track {
 		c.tracked = c.N
@@ -99,7 +99,7 @@ func (c *careful) begin(track bool, readings int) {
 	clear(c.sizes)
 }
 
-func (c *careful) predict(prev Belief, system *System, track, strict bool) {
+func (c *squareRoot) predict(prev Belief, system *System, track, strict bool) {
 	t, readings := &system.Transition, 0
 	for _, sensor := range system.Sensors {
 		readings = max(readings, sensor.Size)
@@ -118,7 +118,7 @@ func (c *careful) predict(prev Belief, system *System, track, strict bool) {
 }
 
 // dropRounding makes certain the columns whose sd has cancelled.
-func (c *careful) dropRounding() {
+func (c *squareRoot) dropRounding() {
 	for j, sd := range c.sds {
 		if sd > 0 && c.finite.norm(j) <= rounding*sd {
 			c.finite.clearColumn(j)
@@ -129,13 +129,13 @@ func (c *careful) dropRounding() {
 // isolate removes the one source that is left to affect a column, and returns it with
 // its kind, or nil if the column is certain. sd bounds the terms of the column's sd,
 // and exact says that it may have cancelled.
-func (c *careful) isolate(column int, sd float64, exact bool) ([]float64, float64) {
-	if c.isolateVague(column) {
+func (c *squareRoot) isolate(column int, sd float64, exact bool) ([]float64, float64) {
+	if c.isolateDiffuse(column) {
 		for j, x := range c.pivot[:c.N] {
 			c.sds[j] += math.Abs(x / c.pivot[column] * sd)
 		}
 		c.absorb(column)
-		return c.pivot, vagueRow
+		return c.pivot, diffuseRow
 	}
 	if !exact {
 		sd = 0
@@ -147,7 +147,7 @@ func (c *careful) isolate(column int, sd float64, exact bool) ([]float64, float6
 }
 
 // bound returns the sum of the sizes of the terms of a map's i-th result.
-func (c *careful) bound(m *Map, i int, xs []float64) float64 {
+func (c *squareRoot) bound(m *Map, i int, xs []float64) float64 {
 	sum := 0.0
 	for j, weight := range c.row(m.Weights, i)[:c.N] {
 		sum += math.Abs(weight * xs[j])
@@ -156,25 +156,25 @@ func (c *careful) bound(m *Map, i int, xs []float64) float64 {
 }
 
 // push sets the columns from an offset on to a map of the state, and adds its noise.
-func (c *careful) push(m *Map, offset int, mean []float64) {
+func (c *squareRoot) push(m *Map, offset int, mean []float64) {
 	count := c.finite.count()
 	c.scratch = simd.Resize(c.scratch, (count+1)*m.Stride)
 	simd.Product(c.scratch[m.Stride:], nil, c.finite.cells, m.transposed, count, c.N, m.Stride, c.finite.width)
 	for i := range count {
 		copy(c.finite.at(i)[offset:], c.scratch[(i+1)*m.Stride:][:m.Size])
 	}
-	for i := range c.vague.count() {
-		row := c.vague.at(i)
+	for i := range c.diffuse.count() {
+		row := c.diffuse.at(i)
 		Carry(c.scratch[:m.Size], row[:c.N], m.transposed, m.Stride)
 		copy(row[offset:], c.scratch[:m.Size])
 	}
 	c.Apply(m, c.scratch, mean)
 	copy(c.mean[offset:], c.scratch[:m.Size])
 	c.finite.addAll(m.Noise, m.Stride, m.Size, offset)
-	c.vague.addAll(m.Vague, m.Stride, m.Size, offset)
+	c.diffuse.addAll(m.Diffuse, m.Stride, m.Size, offset)
 }
 
-func (c *careful) observe(system *System) (loglik float64, err error) {
+func (c *squareRoot) observe(system *System) (loglik float64, err error) {
 	offset := c.N + c.tracked
 	for i, sensor := range system.Sensors {
 		simd.Fill(sensor.Innovations, math.NaN())
@@ -204,7 +204,7 @@ func (c *careful) observe(system *System) (loglik float64, err error) {
 }
 
 // read conditions on one reading, which a column predicts.
-func (c *careful) read(sensor *Sensor, j, column int) (loglik float64, possible bool) {
+func (c *squareRoot) read(sensor *Sensor, j, column int) (loglik float64, possible bool) {
 	y, sd := sensor.Values[j], c.bound(&sensor.Map, j, c.sds)+math.Sqrt(sensor.cov[j*(sensor.Stride+1)])
 	residual := y - c.mean[column]
 	pivot, kind := c.isolate(column, sd, sensor.floors[j] == 0)
@@ -222,10 +222,10 @@ func (c *careful) read(sensor *Sensor, j, column int) (loglik float64, possible 
 		c.finite.clearColumn(sensor.Pins[j])
 	}
 	if c.tracked > 0 {
-		return 0, true // a link has no use for the likelihood
+		return 0, true // a backward kernel has no use for the likelihood
 	}
 	loglik = -logTwoPi/2 - math.Log(math.Abs(pivot[column]))
-	if kind == vagueRow {
+	if kind == diffuseRow {
 		return loglik, true
 	}
 	if sensor.Innovations != nil {
@@ -236,7 +236,7 @@ func (c *careful) read(sensor *Sensor, j, column int) (loglik float64, possible 
 
 // triangulate moves the sources of the state into a belief. Those that remain
 // affect only tracked columns.
-func (c *careful) triangulate(next Belief) {
+func (c *squareRoot) triangulate(next Belief) {
 	clear(next)
 	copy(c.Mean(next), c.mean[:c.N])
 	c.tails = simd.Resize(c.tails, c.tracked*c.Stride)
@@ -255,13 +255,13 @@ func (c *careful) triangulate(next Belief) {
 }
 
 // relax returns a root to the fast form if its covariance is well conditioned.
-func (c *careful) relax(b Belief) {
+func (c *squareRoot) relax(b Belief) {
 	for j, kind := range c.kinds(b) {
 		whole := 0.0
 		for at := j; at <= j*(c.Stride+1); at += c.Stride {
 			whole += b[at] * b[at]
 		}
-		if own := b[j*(c.Stride+1)]; kind == vagueRow || !(own*own > 100*leastShare*whole && whole > leastVariance) {
+		if own := b[j*(c.Stride+1)]; kind == diffuseRow || !(own*own > 100*leastShare*whole && whole > leastVariance) {
 			return
 		}
 	}
@@ -302,7 +302,7 @@ func (f *Filter) Mix(dst Belief, parts []Belief, weights []float64) {
 	if fast && f.factor(cov) > leastShare {
 		return
 	}
-	c := &f.careful
+	c := &f.squareRoot
 	c.begin(false, 0)
 	copy(c.mean, mean)
 	for i, weight := range weights {

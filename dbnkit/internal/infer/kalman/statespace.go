@@ -23,8 +23,8 @@ const (
 type role int
 
 const (
-	// A bystander depends on no unknown number, and is known or has no children.
-	bystander role = iota
+	// An emission depends on no unknown number, and is known or has no children.
+	emission role = iota
 	// A carried node is a continuous parent that may be unknown, so the state holds it.
 	carried
 	// A sensor is a continuous node that is known or has no children.
@@ -59,19 +59,19 @@ type rule struct {
 	curved, constant bool
 }
 
-// layout writes a network, given what its data leaves unknown, as a state-space model.
-type layout struct {
+// stateSpace writes a network, given what its data leaves unknown, as a state-space model.
+type stateSpace struct {
 	*engine.Job
 	gauss.Space
-	method            method
-	places            []place
-	rules             []rule // for each family
-	groups            []group
-	bystanders, modes []int
-	witnesses         []int // the nodes that have readings
-	columns           int   // of the state, not counting an idle one
-	combinations      int   // of the modes
-	curved            bool
+	method          method
+	places          []place
+	rules           []rule // for each family
+	groups          []group
+	emitters, modes []int
+	sensed          []int // the nodes that have readings
+	columns         int   // of the state, not counting an idle one
+	combinations    int   // of the modes
+	curved          bool
 }
 
 // method is how the distributions that are not linear-Gaussian are treated.
@@ -83,8 +83,8 @@ const (
 	unscented
 )
 
-func newLayout(job *engine.Job, how method) (*layout, error) {
-	l := &layout{Job: job, method: how, places: make([]place, len(job.Net.Variables)), rules: make([]rule, len(job.Net.Families)), combinations: 1}
+func newStateSpace(job *engine.Job, how method) (*stateSpace, error) {
+	l := &stateSpace{Job: job, method: how, places: make([]place, len(job.Net.Variables)), rules: make([]rule, len(job.Net.Families)), combinations: 1}
 	if !slices.ContainsFunc(job.Net.Nodes(), func(v network.Variable) bool { return !v.Discrete() }) {
 		return nil, engine.Unsuited("no node is continuous")
 	}
@@ -107,7 +107,7 @@ func newLayout(job *engine.Job, how method) (*layout, error) {
 }
 
 // arrange gives the carried nodes their columns, and the modes their digits.
-func (l *layout) arrange() error {
+func (l *stateSpace) arrange() error {
 	for _, f := range l.Net.Families {
 		for _, p := range f.Parents {
 			// A child of the parent's own role reads the previous step's state as well.
@@ -142,7 +142,7 @@ func (l *layout) arrange() error {
 	return nil
 }
 
-func (l *layout) locateRegressors(r *rule) {
+func (l *stateSpace) locateRegressors(r *rule) {
 	for _, p := range r.Continuous {
 		parent, dim := &l.places[p.Variable], len(l.Net.Variables[p.Variable].Columns)
 		lag, earlier := p.Lag, p.Lag > 0 && l.places[r.Node].role == carried
@@ -161,7 +161,7 @@ func (l *layout) locateRegressors(r *rule) {
 }
 
 // digit returns a mode's state some steps back, in a combination.
-func (l *layout) digit(combination, node, lag int) int {
+func (l *stateSpace) digit(combination, node, lag int) int {
 	size := len(l.Net.Variables[node].States)
 	combination /= l.places[node].first
 	for range lag {
@@ -172,7 +172,7 @@ func (l *layout) digit(combination, node, lag int) int {
 
 // caseOf returns a family's case at a step, under a combination of the modes. The
 // family of a mode also needs the previous combination.
-func (l *layout) caseOf(f *network.Family, step, combination, previous int) int {
+func (l *stateSpace) caseOf(f *network.Family, step, combination, previous int) int {
 	c := 0
 	for _, p := range f.Discrete {
 		c *= len(l.Net.Variables[p.Variable].States)
@@ -188,6 +188,6 @@ func (l *layout) caseOf(f *network.Family, step, combination, previous int) int 
 	return c
 }
 
-func (l *layout) familyAt(node, slice int) *network.Family {
+func (l *stateSpace) familyAt(node, slice int) *network.Family {
 	return &l.Net.Families[l.Net.FamilyAt(node, slice)]
 }

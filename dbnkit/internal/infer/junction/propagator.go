@@ -1,42 +1,52 @@
 package junction
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
 	"sort"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/checkpoint"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/elim"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// walker takes steps for one goroutine.
-type walker struct {
+// propagator takes messages across steps, for one goroutine.
+type propagator struct {
 	*part
-	*request
-	first, end int // the steps that it may read
-	reader     *factor.Reader
-	windows    [2]*window
-	stations   map[*factor.Slice]*station
-	harvest    harvest
-	tape       tape
-	helper     *walker // for the second half of a long sequence
-	streamed   []int   // the nodes that it reports, if it serves a stream
+	sink
+	pace       task.Pace
+	reported   []int // the nodes of the output, which its stations are made for
+	smoothed   bool
+	max        bool // it looks for the best path
+	first, end int  // the steps that it may read
+
+	reader   *factor.Reader
+	windows  [2]*window
+	stations map[*factor.Slice]*station
+	harvest  harvest
+
+	tape     checkpoint.Tape[*message]
+	crossing [2]checkpoint.Pass[*message] // forwards and backwards
+	// made counts the tape's messages, and planned those that the longest recording needs.
+	made, planned int
+	// helper takes the second half of a long sequence, and is helping once it has begun the share.
+	helper  *propagator
+	helping bool
 
 	memory   []float64 // shared by its machines
 	scratch  [3][]float64
 	messages [2]message
 	ones     *message
 	states   []int32
-
-	done    int     // steps not yet reported
-	elapsed float64 // estimated nanoseconds since the last report
 }
 
-// station is a walker's machines for a stage.
+// station is a propagator's machines for a stage.
 type station struct {
 	*stage
 	machines      [2 * kinds]*elim.Machine
@@ -56,13 +66,38 @@ const (
 	kinds
 )
 
-func (p *part) newWalker(r *request, first, end int) *walker {
-	w := &walker{part: p, request: r, first: first, end: end, reader: p.NewReader(), windows: [2]*window{{}, {}}, stations: map[*factor.Slice]*station{}}
-	w.tape.walker = w
+func (p *part) newPropagator() *propagator {
+	w := &propagator{part: p, reader: p.NewReader(), windows: [2]*window{{}, {}}, stations: map[*factor.Slice]*station{}}
+	w.tape.New = w.newMessages
+	for k := range w.crossing {
+		w.crossing[k] = func(dst, from *message, step int) (float64, error) { return w.pass(kind(k), step, from, nil, dst) }
+	}
 	return w
 }
 
-func (w *walker) stationOf(slice *factor.Slice, step int) (*station, error) {
+func (w *propagator) begin(share *engine.Share) {
+	w.sink = sink{share.Out, share.Stats}
+	w.pace = task.Pace{Task: share.Task}
+	w.first, w.end = share.First, share.End
+	w.windows[0].end, w.windows[1].end = 0, 0
+	w.harvest.station = nil
+	w.helping = false
+}
+
+func (w *propagator) beginHelper() {
+	share := engine.Share{Span: evidence.Span{First: w.first, End: w.end}, Out: w.out, Pace: w.pace}
+	if w.stats != nil {
+		share.Stats = w.Net.NewStats()
+	}
+	w.helper.begin(&share)
+	w.helper.smoothed = true
+	w.helping = true
+}
+
+// leastStepCost estimates the nanoseconds of a step without unknowns.
+const leastStepCost = 20
+
+func (w *propagator) stationOf(slice *factor.Slice, step int) (*station, error) {
 	if s := w.stations[slice]; s != nil {
 		return s, nil
 	}
@@ -86,14 +121,14 @@ func (w *walker) stationOf(slice *factor.Slice, step int) (*station, error) {
 	return s, nil
 }
 
-func (w *walker) newMachine(program *elim.Program) *elim.Machine {
+func (w *propagator) newMachine(program *elim.Program) *elim.Machine {
 	if program.Memory() > len(w.memory) {
 		w.memory = make([]float64, program.Memory())
 	}
 	return program.NewMachine(w.memory)
 }
 
-func (w *walker) machine(s *station, k kind, posteriors bool) *elim.Machine {
+func (w *propagator) machine(s *station, k kind, posteriors bool) *elim.Machine {
 	slot := &s.machines[k]
 	if posteriors {
 		slot = &s.machines[kinds+k]
@@ -117,25 +152,25 @@ var errDeadEnd = errors.New("the evidence is impossible")
 // pass takes a message across a step into dst, and returns the log of the factor
 // by which its total grew: forwards, that is the step's log-likelihood. Given the
 // message that comes the other way, it also harvests the factors' posteriors.
-func (w *walker) pass(k kind, step int, from, other, dst *message) (float64, error) {
+func (w *propagator) pass(k kind, step int, from, other, dst *message) (float64, error) {
 	win, r, err := w.at(step)
 	if err != nil {
 		return 0, err
 	}
 	growth := win.offsets[step-win.first]
-	w.elapsed += 20
+	cost := float64(leastStepCost)
 	if r.plan == nil {
 		dst.set(from)
 	} else {
 		if len(r.posteriors) == 0 {
 			other = nil
 		}
-		w.elapsed += r.plan.Cost
+		cost += r.plan.Cost
 		growth += w.multiply(k, win, r, step, from, other, dst)
 	}
 	switch {
 	case growth > simd.Never/1e10:
-		return growth, w.report(0)
+		return growth, w.pace.Tick(0, cost)
 	case k == backwards || other != nil && w.smoothed && !w.Memoryless():
 		return 0, errDeadEnd
 	}
@@ -143,7 +178,7 @@ func (w *walker) pass(k kind, step int, from, other, dst *message) (float64, err
 }
 
 // multiply tries plain numbers first, and logs if underflow may have touched the result.
-func (w *walker) multiply(k kind, win *window, r *run, step int, from, other, dst *message) float64 {
+func (w *propagator) multiply(k kind, win *window, r *run, step int, from, other, dst *message) float64 {
 	m := w.machine(r.station, k, other != nil)
 	bindFrom, bindOther := func(values []float64) { m.Input(0, values) }, m.Seed
 	if k == backwards {
@@ -195,7 +230,7 @@ func (win *window) bind(m *elim.Machine, r *run, step int, logs bool) {
 }
 
 // blame applies a step's evidence node by node until nothing is possible.
-func (w *walker) blame(step int, from *message) error {
+func (w *propagator) blame(step int, from *message) error {
 	_, r, _ := w.at(step) // it was just read
 	logs := make([][]float64, len(r.Factors))
 	for i, f := range r.Factors {
@@ -233,32 +268,13 @@ func (w *walker) blame(step int, from *message) error {
 	return evidence.Impossible(step, &w.Net.Variables[r.Factors[culprit].Node])
 }
 
-// report counts finished steps, and looks at the task now and then.
-func (w *walker) report(steps int) error {
-	const often = 2e5 // nanoseconds
-	w.done += steps
-	if w.elapsed < often {
-		return nil
-	}
-	done := w.done
-	w.done, w.elapsed = 0, 0
-	return w.task.Advance(done)
-}
-
-// finish hands over what the walker still holds, unless its work failed.
-func (w *walker) finish(err error) error {
-	if w.helper != nil {
-		if err = w.helper.finish(err); err == nil {
-			w.stats.Merge(w.helper.stats)
+// finish hands over what the propagator still holds.
+func (w *propagator) finish() error {
+	if w.helping {
+		if err := w.helper.finish(); err != nil {
+			return err
 		}
+		w.stats.Merge(w.helper.stats)
 	}
-	if err == nil {
-		err = w.flush()
-	}
-	w.elapsed = math.Inf(1)
-	if err != nil {
-		w.harvest.station = nil
-		return err
-	}
-	return w.report(0)
+	return cmp.Or(w.flush(), w.pace.Flush())
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// lane is one core's working space.
-type lane struct {
+// workspace is one core's working space.
+type workspace struct {
 	*filter
 	index   int
 	kernels []*points.Kernel // by family
@@ -26,12 +26,12 @@ type lane struct {
 	state         [1]float64
 }
 
-func newLane(f *filter) *lane {
+func newWorkspace(f *filter) *workspace {
 	families := len(f.Net.Families)
-	return &lane{filter: f, index: len(f.lanes), kernels: make([]*points.Kernel, families), parents: make([]cpd.Points, families), random: points.NewSource()}
+	return &workspace{filter: f, index: len(f.workspaces), kernels: make([]*points.Kernel, families), parents: make([]cpd.Points, families), random: points.NewSource()}
 }
 
-func (l *lane) kernel(family int) *points.Kernel {
+func (l *workspace) kernel(family int) *points.Kernel {
 	if l.kernels[family] == nil {
 		l.kernels[family] = points.NewKernel(&l.Net.Families[family])
 	}
@@ -39,7 +39,7 @@ func (l *lane) kernel(family int) *points.Kernel {
 }
 
 // at gathers a family's parents at n points, with lookup giving each one's columns.
-func (l *lane) at(family, n int, lookup func(network.Parent) [][]float64) *cpd.Points {
+func (l *workspace) at(family, n int, lookup func(network.Parent) [][]float64) *cpd.Points {
 	f, at := &l.Net.Families[family], &l.parents[family]
 	at.N = n
 	at.Continuous = at.Continuous[:0]
@@ -53,7 +53,7 @@ func (l *lane) at(family, n int, lookup func(network.Parent) [][]float64) *cpd.P
 	return at
 }
 
-func (l *lane) among(columns [][]float64, family, n int) *cpd.Points {
+func (l *workspace) among(columns [][]float64, family, n int) *cpd.Points {
 	return l.at(family, n, func(p network.Parent) [][]float64 { return l.of(columns, p.Variable, p.Lag) })
 }
 
@@ -69,9 +69,9 @@ func stretch(dst, columns [][]float64, b *block) [][]float64 {
 }
 
 // move takes a block through the step's plan.
-func (l *lane) move(index int, b *block) error {
+func (l *workspace) move(index int, b *block) error {
 	logs, weights := l.logs[b.first:b.end], l.weights[b.first:b.end]
-	l.random.Place(l.Seed, l.sequence, l.slice, index)
+	l.random.Place(l.filter.random.At(l.slice, index))
 	l.view, l.gains = stretch(l.view[:0], l.values, b), simd.Resize(l.gains, len(logs))
 	for i := range l.plan.moves {
 		m := &l.plan.moves[i]
@@ -118,7 +118,7 @@ func bury(columns [][]float64, logs []float64) (found bool) {
 const impossible = simd.Never / 1e10
 
 // apply draws what a move draws, and leaves the log of its weight in gains.
-func (l *lane) apply(m *move, n int) (err error) {
+func (l *workspace) apply(m *move, n int) (err error) {
 	k := l.kernel(m.families[0])
 	own := l.of(l.view, k.Node, 0)
 	known := l.of(l.known, k.Node, 0)
@@ -138,7 +138,7 @@ func (l *lane) apply(m *move, n int) (err error) {
 	return l.blame(k, err)
 }
 
-func (l *lane) blame(k *points.Kernel, err error) error {
+func (l *workspace) blame(k *points.Kernel, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -146,7 +146,7 @@ func (l *lane) blame(k *points.Kernel, err error) error {
 }
 
 // enumerate draws a discrete node in proportion to its probability, its soft evidence and its children's.
-func (l *lane) enumerate(m *move, k *points.Kernel, at *cpd.Points) error {
+func (l *workspace) enumerate(m *move, k *points.Kernel, at *cpd.Points) error {
 	l.byState, l.more = points.Columns(l.byState, len(k.Shape.States), at.N), simd.Resize(l.more, at.N)
 	if err := k.LogProbs(l.byState, at); err != nil {
 		return l.blame(k, err)
@@ -185,7 +185,7 @@ func varies(at *cpd.Points) bool {
 func many(column []float64) bool { return len(column) > 1 }
 
 // condition draws a normal node given its linear children.
-func (l *lane) condition(m *move, n int) error {
+func (l *workspace) condition(m *move, n int) error {
 	l.terms = l.terms[:0]
 	for _, family := range m.families {
 		f := &l.Net.Families[family]

@@ -11,15 +11,15 @@ import (
 
 var logTrusted, logWidest = math.Log(trusted), math.Log(widest)
 
-// carefulStep takes one step from logs. It still goes through plain numbers, and
+// logStep takes one step from logs. It still goes through plain numbers, and
 // sums on logs only for the states that came out too small to trust.
-func (w *window) carefulStep(m *messages, o *operator, t, next int) (logScale float64, ok bool) {
+func (w *window) logStep(m *messages, o *operator, t, next int) (logScale float64, ok bool) {
 	logs, weighted, out := w.scratch[1], w.scratch[2], m.at(next)
 	logScale, ok = w.weighLogs(logs, m, t)
 	if !ok {
 		return 0, false
 	}
-	m.careful, m.forms[next] = true, logarithmic
+	m.usesLogs, m.forms[next] = true, logarithmic
 	if o.band != nil {
 		w.passBand(out, o.band, logs)
 		if slices.ContainsFunc(out[:w.size], func(l float64) bool { return l < -logWidest }) {
@@ -94,7 +94,7 @@ func (w *window) mendSmall(out []float64, o *operator, logs []float64) {
 		}
 		out[j] = best
 		if count > first {
-			shift(terms[first:count], -best)
+			floats.AddConst(-best, terms[first:count])
 			sums = append(sums, pendingSum{j, count})
 		}
 	}
