@@ -30,7 +30,7 @@ func TestNaiveBayesWithLaplaceSmoothing(t *testing.T) {
 	}
 	near(t, "the accuracy", must(dbnkit.Evaluate(cases, "fault")).Accuracy, 0.5, 0)
 
-	strict := must(dbnkit.FitClassifier(naiveBayes("sky", "wind"), train, "fault", dbnkit.Pseudocount(0)))
+	strict := must(dbnkit.FitClassifier(naiveBayes("sky", "wind"), train, "fault", dbnkit.Pseudocount(0), dbnkit.Literal("None")))
 	if got := must(strict.Classify(csv("sky,wind\nsnow,high\nrain,high\nsun,low\n"))).Col("fault=leak").Float(); got[0] != 1 || got[2] != 0 {
 		t.Errorf("P(leak) is %v", got)
 	}
