@@ -9,7 +9,7 @@ import (
 )
 
 // complete lists the names that continue the code at the cursor. After a dot they follow the type of what precedes it.
-func (s *Session) complete(at cursor) content {
+func (s *session) complete(at cursor) content {
 	typed, _ := at.split()
 	word := fast.TailIdentifier(typed)
 	scope := s.scopeAfter(typed)

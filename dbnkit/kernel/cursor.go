@@ -21,7 +21,7 @@ func (c cursor) split() (before, after string) {
 }
 
 // scopeAfter returns the notebook's scope, with what the finished lines of code would import and declare by :=.
-func (s *Session) scopeAfter(code string) typer {
+func (s *session) scopeAfter(code string) typer {
 	const mostLinesBack = 30 // in search of the start of an unfinished statement
 	scope := typer{s.ir.Comp}.inner()
 	for range mostLinesBack {

@@ -18,7 +18,7 @@ const maxPlainText = 10_000
 
 // show is the notebook's function Show. It takes a call's (value, error)
 // whole, and fails the cell by panicking.
-func (s *Session) show(values ...any) {
+func (s *session) show(values ...any) {
 	if err := trailingError(values); err != nil {
 		panic(err)
 	}
@@ -34,7 +34,7 @@ func (s *Session) show(values ...any) {
 }
 
 // display renders values. It emits every output but the last, which it returns.
-func (s *Session) display(values []any, types []xreflect.Type) (last Data, err error) {
+func (s *session) display(values []any, types []xreflect.Type) (last Data, err error) {
 	var outputs []Data
 	plain := true
 	for i, value := range values {
@@ -60,7 +60,7 @@ func (s *Session) display(values []any, types []xreflect.Type) (last Data, err e
 }
 
 // emit sends an output to the notebook, after the text printed before it.
-func (s *Session) emit(output Data) error {
+func (s *session) emit(output Data) error {
 	if len(output.Data) == 0 {
 		return nil
 	}
@@ -81,7 +81,7 @@ func orEmpty(fields map[string]any) map[string]any {
 
 // watchSavedPlots replaces the notebook's plots.Save with one that remembers the plot,
 // so that a program which ends by saving one has something to show in a cell.
-func (s *Session) watchSavedPlots(plotsPackage imports.Package) {
+func (s *session) watchSavedPlots(plotsPackage imports.Package) {
 	plotsPackage.Binds["Save"] = reflect.ValueOf(func(p *plot.Plot, file string) error {
 		err := plots.Save(p, file)
 		if err == nil {

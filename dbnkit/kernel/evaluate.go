@@ -28,18 +28,18 @@ type scope struct {
 	types map[string]xreflect.Type
 }
 
-func (s *Session) saveScope() scope {
+func (s *session) saveScope() scope {
 	return scope{maps.Clone(s.ir.Comp.Binds), maps.Clone(s.ir.Comp.Types)}
 }
 
-func (s *Session) restoreScope(saved scope) {
+func (s *session) restoreScope(saved scope) {
 	s.ir.Comp.Binds, s.ir.Comp.Types = maps.Clone(saved.binds), maps.Clone(saved.types)
 	s.ir.Comp.Code.Clear()
 }
 
 // evaluate compiles all of source, runs it, and returns the values of a final
 // expression. A failure keeps the declarations that had run, and no others.
-func (s *Session) evaluate(source string) (values []any, types []xreflect.Type, err error) {
+func (s *session) evaluate(source string) (values []any, types []xreflect.Type, err error) {
 	steps, err := s.compileCell(source)
 	if err != nil {
 		return nil, nil, err
@@ -73,7 +73,7 @@ func (s *Session) evaluate(source string) (values []any, types []xreflect.Type, 
 }
 
 // compileCell declares the cell's names, or on failure none of them.
-func (s *Session) compileCell(source string) ([]step, error) {
+func (s *session) compileCell(source string) ([]step, error) {
 	s.review = newReview(s.ir.Comp, s.host.Help, source)
 	nodes, err := parse(s.ir.Comp, source)
 	if err != nil {
@@ -143,7 +143,7 @@ func isDeclaration(node ast.Node) bool {
 }
 
 // compile fills in a step's code and the scope before it.
-func (s *Session) compile(step *step) {
+func (s *session) compile(step *step) {
 	comp := s.ir.Comp
 	step.before = s.saveScope()
 	code := s.ir.CompileAst(ast2.NodeSlice{X: step.nodes})
@@ -178,7 +178,7 @@ func retyped(before, after map[string]*fast.Bind) []string {
 }
 
 // run executes a step, and returns its values if it is an expression worth showing.
-func (s *Session) run(step step) (values []any, types []xreflect.Type) {
+func (s *session) run(step step) (values []any, types []xreflect.Type) {
 	var results []xreflect.Value
 	for _, code := range step.code {
 		results, types = s.ir.RunExpr(code)

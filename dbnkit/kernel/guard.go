@@ -111,7 +111,7 @@ func (r *review) wrap(call *ast.CallExpr, g guard) {
 }
 
 // compileGuard makes a guard a function that takes the results of its call and returns them.
-func (s *Session) compileGuard(comp *fast.Comp, _ fast.Symbol, wrapper *ast.CallExpr) *fast.Call {
+func (s *session) compileGuard(comp *fast.Comp, _ fast.Symbol, wrapper *ast.CallExpr) *fast.Call {
 	g := s.review.guards[wrapper]
 	call := comp.Expr(wrapper.Args[0], nil)
 	types := resultTypes(call)
@@ -123,7 +123,7 @@ func (s *Session) compileGuard(comp *fast.Comp, _ fast.Symbol, wrapper *ast.Call
 	return &fast.Call{Fun: functionExpr(signature, pass), Args: []*fast.Expr{call}, OutTypes: types}
 }
 
-func (s *Session) check(g guard, results []xreflect.Value) {
+func (s *session) check(g guard, results []xreflect.Value) {
 	var failure error
 	switch last := basereflect.ValueInterface(results[len(results)-1]).(type) {
 	case error:
@@ -146,7 +146,8 @@ func (s *Session) check(g guard, results []xreflect.Value) {
 	} else if g.variable != "" {
 		s.assignedFailure = true
 	}
-	if g.fatal || s.stop.pressed() {
+	// A stopped call must not overwrite the notebook's variable, even if the cell would read its error.
+	if g.fatal || g.variable != "" && s.stop.pressed() {
 		panic(lineError{g.line, failure})
 	}
 }

@@ -18,7 +18,7 @@ type Help map[string]string
 var restOfName = regexp.MustCompile(`^[\pL\p{Nd}_]*`)
 
 // describe tells of the name at the cursor, or else of the call around it. It runs no code.
-func (s *Session) describe(at cursor) content {
+func (s *session) describe(at cursor) content {
 	before, after := at.split()
 	scope := s.scopeAfter(before)
 	text := s.host.Help.describe(scope, trailingOperand(before+restOfName.FindString(after)))

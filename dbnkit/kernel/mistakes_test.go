@@ -141,7 +141,7 @@ func TestMessagesSayWhatToType(t *testing.T) {
 		`n = df.Drop("temp")`:            {"dataframe.DataFrame"},
 		`df.Col("a" - 1.5).Mean()`:       {"1.5"},
 		`x := 1 +* )`:                    {"expected"},
-		`for _, f := range []dbnkit.FitResult{fit} { f.Modle.Nodes() }`:                    {"did you mean f.Model?"},
+		`for _, f := range []dbnkit.FitResult{fit} { f.MOdel.Nodes() }`:                    {"did you mean f.Model?"},
 		`func f(own dataframe.DataFrame) { if c := own.Col("a"); c.Size() > c.Lenn() {} }`: {"c, of type series.Series", "Size"},
 		`(func() { df.NRow() })()`: {"did you mean df.Nrow?"},
 	} {

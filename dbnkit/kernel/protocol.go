@@ -30,7 +30,7 @@ type content = map[string]any
 type handler func(Request) (content, error)
 
 type server struct {
-	*Session
+	*session
 	shell   <-chan Request
 	queued  []Request // taken from shell after a cell failed, and not yet answered
 	history history
@@ -39,7 +39,7 @@ type server struct {
 // Serve answers the requests of the shell and control channels, and ends the process when one asks for a shutdown.
 // It must run on the goroutine that made the interpreter, since no other can be interrupted.
 func Serve(host Host, shell, control <-chan Request) {
-	s := &server{Session: newSession(host), shell: shell}
+	s := &server{session: newSession(host), shell: shell}
 	go func() {
 		for request := range control {
 			s.answer(request, s.controlHandler(request.Type))

@@ -86,7 +86,7 @@ func kernelCall(name string, place ast.Node, args ...ast.Expr) *ast.CallExpr {
 }
 
 // compileProbe reviews the statement after a probe, once, and gives a constant.
-func (s *Session) compileProbe(comp *fast.Comp, _ fast.Symbol, probe *ast.CallExpr) *fast.Call {
+func (s *session) compileProbe(comp *fast.Comp, _ fast.Symbol, probe *ast.CallExpr) *fast.Call {
 	r := s.review
 	if statement := r.probes[probe]; statement != nil {
 		delete(r.probes, probe)

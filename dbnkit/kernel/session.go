@@ -40,8 +40,8 @@ type Host struct {
 	RunCommands func(stdout, stderr io.Writer, code string) string
 }
 
-// Session is the state of one notebook. A process has at most one.
-type Session struct {
+// session is the state of one notebook. A process has at most one.
+type session struct {
 	host     Host
 	ir       *fast.Interp
 	globals  *fast.Env
@@ -63,9 +63,9 @@ type Session struct {
 }
 
 // newSession prepares the interpreter and takes over the interrupt signal.
-func newSession(host Host) *Session {
+func newSession(host Host) *session {
 	ir := host.Interpreter
-	s := &Session{host: host, ir: ir, globals: ir.PrepareEnv(), stop: newStopButton(ir), console: &console{}, ballast: make([]byte, 16<<20)}
+	s := &session{host: host, ir: ir, globals: ir.PrepareEnv(), stop: newStopButton(ir), console: &console{}, ballast: make([]byte, 16<<20)}
 	task.SetHost(task.Host{Context: s.stop.context, Progress: s.progress.show})
 	s.stop.governSleep(imports.Packages["time"])
 	s.watchSavedPlots(imports.Packages[module+"/plots"])
@@ -84,7 +84,7 @@ func newSession(host Host) *Session {
 }
 
 // runCell executes code, broadcasts what it prints and shows, and returns its result, which is empty if it has none.
-func (s *Session) runCell(code string, broadcast Sender) (result Data, err error) {
+func (s *session) runCell(code string, broadcast Sender) (result Data, err error) {
 	stdout := streamWriter{"stdout", broadcast}
 	stderr := streamWriter{"stderr", broadcast}
 	restore, err := s.console.redirect(stdout, stderr)

@@ -53,6 +53,10 @@ func TestAStoppedFitHandsOverItsBestModel(t *testing.T) {
 	s.gives("dbnkit.Must(dbnkit.Smooth(fit.Model, days)).Nrow()", "200")
 	wantAll(t, s.run("fit").text(), "cancelled", "value")
 
+	s.run("post := days")
+	s.interrupt("Show(1)\npost, _ = dbnkit.Smooth(m, days, dbnkit.Engine(`gibbs`), dbnkit.Sweeps(1000000))")
+	s.gives("post.Nrow()", "200")
+
 	wantAll(t, s.interrupt("for { own, err := "+endless+"; dbnkit.Check(err) }").failure(), "is in stoppedFit.Model")
 	s.gives("dbnkit.Must(dbnkit.Smooth(stoppedFit.Model, days)).Nrow()", "200")
 }

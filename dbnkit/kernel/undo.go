@@ -21,7 +21,7 @@ type variable struct {
 }
 
 // saveVariables copies the variables that a step assigns, if it is an assignment.
-func (s *Session) saveVariables(step step) []variable {
+func (s *session) saveVariables(step step) []variable {
 	assignment, ok := step.nodes[0].(*ast.AssignStmt)
 	if !ok {
 		return nil
@@ -37,7 +37,7 @@ func (s *Session) saveVariables(step step) []variable {
 }
 
 // saveValue reads the interpreter's storage, which keeps numbers apart from other values.
-func (s *Session) saveValue(bind *fast.Bind) (restore func()) {
+func (s *session) saveValue(bind *fast.Bind) (restore func()) {
 	if bind == nil || bind.Const() {
 		return func() {}
 	}
@@ -62,7 +62,7 @@ func (s *Session) saveValue(bind *fast.Bind) (restore func()) {
 }
 
 // restoreVariables undoes assignments, the last first.
-func (s *Session) restoreVariables(saved []variable) {
+func (s *session) restoreVariables(saved []variable) {
 	for _, v := range slices.Backward(saved) {
 		v.restoreValue()
 		s.ir.Comp.Binds[v.name] = v.bind
@@ -96,7 +96,7 @@ type stoppedFit struct {
 func wasStopped(fit dbnkit.FitResult) bool { return fit.Model != nil && fit.Stop == dbnkit.Cancelled }
 
 // handOver puts a stopped fit in a variable, and says which. A finished fit that was there moves to another.
-func (s *Session) handOver(stopped *stoppedFit) string {
+func (s *session) handOver(stopped *stoppedFit) string {
 	name := cmp.Or(stopped.variable, "stoppedFit")
 	note := fmt.Sprintf("The best model so far is in %s.Model.", name)
 	if bind := s.ir.Comp.Binds[name]; bind != nil && is[dbnkit.FitResult](bind.Type) {
@@ -110,7 +110,7 @@ func (s *Session) handOver(stopped *stoppedFit) string {
 	return note
 }
 
-func (s *Session) declareFit(name string, fit dbnkit.FitResult) {
+func (s *session) declareFit(name string, fit dbnkit.FitResult) {
 	if bind := s.ir.Comp.Binds[name]; bind != nil && !is[dbnkit.FitResult](bind.Type) {
 		delete(s.ir.Comp.Binds, name) // older functions keep its storage
 	}

@@ -33,8 +33,11 @@ const (
 func picture(d drawing, width, height vg.Length) (page, error) {
 	width, height = width+2*margin, height+2*margin
 	description := "A drawing."
+	ownTicks := false
 	if p, ok := d.(*plot.Plot); ok {
 		description = plots.Describe(p)
+		ticks, constant := p.X.Tick.Marker.(plot.ConstantTicks)
+		ownTicks = constant && len(ticks) == 0
 	}
 	wide := proofread(d, width, height)
 	var form any
@@ -52,7 +55,7 @@ func picture(d drawing, width, height vg.Length) (page, error) {
 		Metadata: map[string]any{mime: map[string]any{"width": size.X, "height": size.Y, "alt": description}},
 	}
 	if err == nil && os.Getenv(jupyter.NarrowFigures) != "" && width > narrowWidth && !wide.lackedGlyph {
-		if narrow := proofread(d, narrowWidth, height); narrow.readsLike(wide) {
+		if narrow := proofread(d, narrowWidth, height); narrow.readsLike(wide, ownTicks) {
 			output.Data[jupyter.NarrowFigure], err = narrow.png()
 		}
 	}

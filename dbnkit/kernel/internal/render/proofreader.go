@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/png"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -60,14 +61,26 @@ func (c *proofreader) FillString(face font.Face, at vg.Point, text string) {
 }
 
 // readsLike reports whether c has every label of a wider drawing, not much smaller, on the page and clear of the others.
-func (c *proofreader) readsLike(wide *proofreader) bool {
+// Numbers may differ if the drawing chooses its ticks by its size.
+func (c *proofreader) readsLike(wide *proofreader, ownTicks bool) bool {
 	const mostLabels = 1000 // more would not fit
 	if len(wide.labels) == 0 || len(wide.labels) > mostLabels {
 		return false
 	}
+	unmatched := slices.Clone(c.labels)
 	for _, wanted := range wide.labels {
-		if !slices.ContainsFunc(c.labels, func(l label) bool { return l.text == wanted.text && l.size >= 0.85*wanted.size }) {
+		_, err := strconv.ParseFloat(wanted.text, 64)
+		isNumber := err == nil
+		if isNumber && ownTicks {
+			continue
+		}
+		i := slices.IndexFunc(unmatched, func(l label) bool { return l.text == wanted.text && l.size >= 0.85*wanted.size })
+		if i < 0 {
 			return false
+		}
+		// A strip may repeat a word less often, but each number stands for itself.
+		if isNumber {
+			unmatched = slices.Delete(unmatched, i, i+1)
 		}
 	}
 	width, _ := c.Size()

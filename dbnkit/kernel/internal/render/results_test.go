@@ -11,6 +11,8 @@ import (
 	"github.com/go-gota/gota/series"
 
 	"github.com/dbnkit/dbn/dbnkit"
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/jupyter"
+	"github.com/dbnkit/dbn/plots"
 )
 
 const plotText = "<plot: "
@@ -139,5 +141,20 @@ func TestStructsShowByTheirShape(t *testing.T) {
 	}
 	if outputs, err := Value(struct{ X int }{1}); outputs != nil || err != nil {
 		t.Errorf("a plain struct gave %v, %v", outputs, err)
+	}
+}
+
+func TestOnlyAPlotThatKeepsItsLabelsIsRedrawnForAPhone(t *testing.T) {
+	t.Setenv(jupyter.NarrowFigures, "1")
+	for classes, want := range map[int]bool{3: true, 17: false} {
+		var labels []string
+		for i := range 1000 * classes {
+			labels = append(labels, fmt.Sprint("class ", i%classes))
+		}
+		cases := dataframe.New(series.New(labels, series.String, "truth"), series.New(labels, series.String, "guess"))
+		outputs := must(Value(must(plots.Confusion(cases, "truth", "guess"))))
+		if _, narrow := outputs[0].Data[jupyter.NarrowFigure]; narrow != want {
+			t.Errorf("%d classes: redrawn is %v", classes, narrow)
+		}
 	}
 }
