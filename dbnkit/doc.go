@@ -21,13 +21,15 @@
 //
 // That is enough for most work. The rest, by task:
 //
+//   - Frames: [NewFrame], [Derive], [Sort], [SplitAt], [SplitSequences], [Describe]. Parquet and
+//     xlsx are in package [github.com/dbnkit/dbn/dbnkit/tables].
 //   - Ready models: [HMM], [GMMHMM], [StateSpace], [LocalLevel], [VAR], [StochasticVolatility].
 //   - Distributions: [Table], [Gaussian], [Mixture], [Formula], [NoisyOR], [Softmax].
 //   - More of a belief: the options [Quantiles], [Expression], [Joint], [Entropy] and [Lag];
 //     [SamplePaths], [Impute], [Stationary].
 //   - Interventions and soft evidence: [Do], [Fuzzify].
 //   - Judging a model: [Backtest], [Innovations], [Anomalies], [Compare].
-//   - More learning: [Posterior], [LearnStructure], [FitClassifier].
+//   - More learning: [Posterior], [LearnStructure], [FitClassifier], [CrossValidate].
 //   - More data than memory: [NewStream], [NewLearner], [FitShards].
 //   - Which engine runs, and why: [Explain].
 package dbnkit

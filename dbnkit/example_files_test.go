@@ -86,3 +86,17 @@ func ExampleCSVReader() {
 	// 1,1,0
 	// 2,0,1
 }
+
+func ExampleDerive() {
+	export, err := dbnkit.NewFrame("quarter", []string{"2021Q1", "2020Q4", "2020Q3"}, "price", []float64{8, 2, 1})
+	dbnkit.Check(err)
+
+	byQuarter := dbnkit.Time("quarter")
+	prices := dbnkit.Must(dbnkit.Sort(export, byQuarter))
+	growth := dbnkit.Must(dbnkit.Derive(prices, "r", "log2(price/price[t-1])", byQuarter))
+	past, recent, err := dbnkit.SplitAt(growth, "2021", byQuarter)
+
+	dbnkit.Check(err)
+	fmt.Println(past.Col("r").Float(), recent.Col("r").Float())
+	// Output: [NaN 1] [2]
+}

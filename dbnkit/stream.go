@@ -53,7 +53,7 @@ func NewStream(m *Model, options ...Option) (*Stream, error) {
 }
 
 // LoadStream resumes a stream that [Stream.Save] wrote. It needs the same model,
-// and the same options for the engine, [Lag] and [Gaps].
+// and the same options for the engine, [Lag], [Gaps] and [Step].
 //
 // Options: [Context], [Covariances], [Do], [Entropy], [Expression], [Joint], [Keep], [Lag],
 // [Moments], [Nodes], [Progress], [Quantiles], [Seed], and the [Option] values for data and

@@ -12,7 +12,7 @@ import (
 // The interpreter cannot call generic functions or range over functions, so the public packages must need neither.
 func TestEveryExportedNameIsUsable(t *testing.T) {
 	const module = "github.com/dbnkit/dbn/"
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes, Env: withoutCgo()}, module+"dbnkit", module+"plots", module+"datasets")
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes, Env: withoutCgo()}, module+"dbnkit", module+"dbnkit/tables", module+"plots", module+"datasets")
 	must(t, err)
 	s := newSession(t)
 	for _, pkg := range loaded {

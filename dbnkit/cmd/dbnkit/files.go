@@ -41,7 +41,7 @@ func fileCommands() []*cobra.Command {
 			return m.Params(), nil
 		}),
 		command{
-			use: "clean DATA", short: "Write a table as it is read: plain CSV in UTF-8",
+			use: "clean DATA", short: "Write a table as it is read: plain CSV in UTF-8, or Parquet",
 			examples: []string{"clean export.txt --missing -999 -o days.csv"}, sections: []section{fileSection},
 		}.printing(func(j *job) (dataframe.DataFrame, error) { return j.data(j.args[0]) }),
 		newDescribeCommand(), newSortCommand(), newSplitCommand(), newDeriveCommand(),

@@ -12,7 +12,7 @@ var (
 	seedFlag     = option(integer, "seed", "seed of all random choices (default 0)", dbnkit.Seed)
 	nodesFlag    = option(list, "nodes", "the `nodes` to report, separated by commas", spread(dbnkit.Nodes))
 	keepFlag     = option(list, "keep", "input `columns` to copy to the result", spread(dbnkit.Keep))
-	futureFlag   = action(text, "future", "CSV `file` with the inputs of the new steps", func(j *job, path string) { j.future = path })
+	futureFlag   = action(text, "future", "`file` with the inputs of the new steps", func(j *job, path string) { j.future = path })
 	observedFlag = action(list, "observed", "further `nodes` to mark as observed; XDSL and BIF files mark none", func(j *job, nodes []string) { j.observed = nodes })
 	progressFlag = action(boolean, "progress", "show the progress of a long run (default: if standard error is a terminal)", func(j *job, show bool) { j.showProgress = show })
 
@@ -88,6 +88,7 @@ var (
 		dialectFlag(text, "decimal", "decimal `mark`: . or , (default: as the numbers show)", dbnkit.Decimal),
 		dialectFlag(text, "empty-rows", "`rule` for lines without values: missing (unobserved steps) or skip", dbnkit.EmptyRows),
 		dialectFlag(list, "missing", "further `texts` that mean a missing value, such as -999", spread(dbnkit.Missing)),
+		action(text, "sheet", "`name` of the sheet of an xlsx file (default: the only one with cells)", func(j *job, name string) { j.sheet = name }),
 		layoutFlag(integer, "header-line", "the `line` that names the columns (default: the first below any title)", dbnkit.HeaderLine),
 		layoutFlag(list, "as-text", "`columns` to read as text, even if they look like numbers", spread(dbnkit.AsText)),
 	}}

@@ -26,6 +26,7 @@ type job struct {
 	*cobra.Command
 	args           []string
 	output, future string
+	sheet          string // of DATA
 	observed       []string
 	showProgress   bool
 	// given is for the library's call, dialect for reading any table, and layout for DATA alone.
@@ -37,7 +38,7 @@ type job struct {
 func (j *job) options() []dbnkit.Option {
 	options := append(slices.Clip(j.given), dbnkit.Context(j.Context()), dbnkit.Progress(j.showProgress))
 	if j.future != "" {
-		inputs, _ := j.readTable(j.future, j.dialect) // the frame carries any error to the call
+		inputs, _ := j.readTable(j.future, "", j.dialect) // the frame carries any error to the call
 		options = append(options, dbnkit.Future(inputs))
 	}
 	return options
@@ -68,6 +69,9 @@ func replacing(cmd *cobra.Command) *cobra.Command {
 func checkOutput(path string, others ...string) error {
 	if path == "" || path == standardStream {
 		return nil
+	}
+	if extension(path) == xlsxName {
+		return fmt.Errorf("%s: workbooks are only read; write .csv or .parquet", path)
 	}
 	old, err := os.Stat(path)
 	for _, other := range others {
@@ -115,10 +119,10 @@ func inFile(path string, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-func (j *job) readTable(path string, options []dbnkit.Option) (dataframe.DataFrame, error) {
+func (j *job) readTable(path, sheet string, options []dbnkit.Option) (dataframe.DataFrame, error) {
 	df, err := unlessCancelled(j.Context(), func() (dataframe.DataFrame, error) {
-		if path != standardStream {
-			return dbnkit.ReadCSV(path, options...)
+		if path != standardStream || sheet != "" {
+			return readFile(path, sheet, options)
 		}
 		df, err := dbnkit.ParseCSV(j.InOrStdin(), options...)
 		return df, inFile(path, err)
@@ -128,7 +132,7 @@ func (j *job) readTable(path string, options []dbnkit.Option) (dataframe.DataFra
 }
 
 func (j *job) data(path string) (dataframe.DataFrame, error) {
-	return j.readTable(path, j.fileOptions())
+	return j.readTable(path, j.sheet, j.fileOptions())
 }
 
 func (j *job) readAll(path string) ([]byte, error) {
@@ -181,8 +185,15 @@ func (s stoppingWriter) Write(text []byte) (int, error) {
 	return s.w.Write(text)
 }
 
-// write sends a result to standard output, or to the file of -o.
+// write sends a result that is no table to standard output, or to the file of -o.
 func (j *job) write(produce func(io.Writer) error) error {
+	if extension(j.output) == parquetName {
+		return fmt.Errorf("the result is no table, so it cannot be written as %s", j.output)
+	}
+	return j.writeBytes(produce)
+}
+
+func (j *job) writeBytes(produce func(io.Writer) error) error {
 	if j.printsResult() {
 		return produce(stoppingWriter{j.Context(), j.OutOrStdout()})
 	}
@@ -194,7 +205,7 @@ func (j *job) print(df dataframe.DataFrame, err error) error {
 	if err != nil {
 		return err
 	}
-	return j.write(func(w io.Writer) error { return dbnkit.PrintCSV(w, df) })
+	return j.writeTable(func(table tableWriter) error { return table.Write(df) })
 }
 
 // printText writes lines, unless their call failed.

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/spf13/cobra"
@@ -69,14 +67,17 @@ func fit(j *job) (fitted dbnkit.FitResult, err error) {
 	if err != nil {
 		return fitted, err
 	}
+	var shards []dbnkit.Shard
 	for _, path := range j.args[1:] {
+		read := func() (dataframe.DataFrame, error) { return readFile(path, j.sheet, j.fileOptions()) }
+		shards = append(shards, dbnkit.Shard{Name: path, Read: read})
 		if info, err := os.Stat(path); path == standardStream || err == nil && !info.Mode().IsRegular() {
 			return fitted, inFile(path, errors.New("each of several DATA files is read many times, so it must be an ordinary file"))
 		} else if err != nil {
 			return fitted, err
 		}
 	}
-	return dbnkit.FitShards(m, dbnkit.FileShards(j.args[1:], j.fileOptions()...), j.options()...)
+	return dbnkit.FitShards(m, shards, j.options()...)
 }
 
 func fitOnline(j *job) error {
@@ -91,14 +92,14 @@ func fitOnline(j *job) error {
 	if err != nil {
 		return err
 	}
-	source, err := j.open(j.args[1])
+	source, err := j.openPieces(j.args[1])
 	if err != nil {
 		return err
 	}
 	defer source.Close()
 	var trace bytes.Buffer
 	table := dbnkit.NewCSVWriter(&trace)
-	err = eachPiece(j, pieces(j, j.args[1], source), rowsAtATime(m), func(rows dataframe.DataFrame) error {
+	err = eachPiece(j, pieces(j, source), rowsAtATime(m), func(rows dataframe.DataFrame) error {
 		updates, err := learner.Push(rows)
 		if err != nil {
 			return errors.Unwrap(err)
@@ -116,7 +117,7 @@ func fitOnline(j *job) error {
 
 // checkModelOutput refuses, before the work is done, a file that could not keep a learned model.
 func checkModelOutput(path string) error {
-	if slices.Contains([]string{".xdsl", ".bif", ".dot", ".gv", ".csv", ".tsv", ".gz"}, strings.ToLower(filepath.Ext(path))) {
+	if slices.Contains([]string{".xdsl", ".bif", ".dot", ".gv", ".csv", ".tsv", ".gz", parquetName}, extension(path)) {
 		return fmt.Errorf("the output is a model, so %s should end in .json; dbnkit convert writes other formats", path)
 	}
 	return nil

@@ -38,9 +38,10 @@ func newRootCommand() *cobra.Command {
 		Short: "Inference and learning in dynamic Bayesian networks",
 		Long: `Inference and learning in dynamic Bayesian networks.
 
-MODEL is a model file: dbnkit's JSON, GeNIe's XDSL or pyAgrum's BIF. DATA is a CSV
-file with a row for each step, or - for standard input. Results go to standard
-output as CSV, or with -o to a file, which is written whole or not at all.`,
+MODEL is a model file: dbnkit's JSON, GeNIe's XDSL or BIF. DATA is a CSV, .parquet
+or .xlsx file with a row for each step, or - for CSV on standard input. Results go
+to standard output as CSV, or with -o to a CSV or .parquet file, which is written
+whole or not at all.`,
 		Example: `  dbnkit model gaussian-hmm --columns flow --states 2 -o start.json
   dbnkit fit start.json river.csv -o river.json
   dbnkit smooth river.json river.csv -o regimes.csv

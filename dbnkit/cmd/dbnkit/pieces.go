@@ -44,16 +44,12 @@ type piece struct {
 }
 
 // pieces reads the next piece while the last is worked on.
-func pieces(j *job, path string, source io.Reader) <-chan piece {
+func pieces(j *job, reader pieceReader) <-chan piece {
 	arrivals := make(chan piece)
-	reader := dbnkit.NewCSVReader(source, j.fileOptions()...)
 	ended := j.Context().Done()
 	go func() {
 		for next := (piece{}); next.err == nil; {
 			next.rows, next.err = reader.Next()
-			if !errors.Is(next.err, io.EOF) {
-				next.err = inFile(path, next.err)
-			}
 			select {
 			case arrivals <- next:
 			case <-ended:

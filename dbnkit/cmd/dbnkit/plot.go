@@ -98,16 +98,16 @@ func (p *plotter) suggestSize(width, height vg.Length) {
 	p.width, p.height = cmp.Or(p.width, float64(width/vg.Inch)), cmp.Or(p.height, float64(height/vg.Inch))
 }
 
-type tables = []dataframe.DataFrame
+type frames = []dataframe.DataFrame
 
 // ofTables makes a plot whose arguments are all CSV files.
-func (p *plotter) ofTables(use, short, example string, flags []flag, draw func(*job, tables) (*plot.Plot, error)) *cobra.Command {
+func (p *plotter) ofTables(use, short, example string, flags []flag, draw func(*job, frames) (*plot.Plot, error)) *cobra.Command {
 	return p.command(use, short, example, flags, []section{fileSection}, func(j *job) (*plot.Plot, error) {
 		paths := j.args
 		if p.data != "" {
 			paths = append(slices.Clip(paths), p.data)
 		}
-		read := make(tables, len(paths))
+		read := make(frames, len(paths))
 		for i, path := range paths {
 			var err error
 			if read[i], err = j.data(path); err != nil {
@@ -126,12 +126,12 @@ func (p *plotter) ofTables(use, short, example string, flags []flag, draw func(*
 	})
 }
 
-func one(draw func(dataframe.DataFrame, ...plots.Option) (*plot.Plot, error)) func(*job, tables) (*plot.Plot, error) {
-	return func(j *job, t tables) (*plot.Plot, error) { return draw(t[0], j.drawing...) }
+func one(draw func(dataframe.DataFrame, ...plots.Option) (*plot.Plot, error)) func(*job, frames) (*plot.Plot, error) {
+	return func(j *job, t frames) (*plot.Plot, error) { return draw(t[0], j.drawing...) }
 }
 
-func two(draw func(a, b dataframe.DataFrame, options ...plots.Option) (*plot.Plot, error)) func(*job, tables) (*plot.Plot, error) {
-	return func(j *job, t tables) (*plot.Plot, error) { return draw(t[0], t[1], j.drawing...) }
+func two(draw func(a, b dataframe.DataFrame, options ...plots.Option) (*plot.Plot, error)) func(*job, frames) (*plot.Plot, error) {
+	return func(j *job, t frames) (*plot.Plot, error) { return draw(t[0], t[1], j.drawing...) }
 }
 
 func (p *plotter) ofModel(use, short, example string, flags []flag, draw func(*job, *dbnkit.Model) (*plot.Plot, error)) *cobra.Command {
@@ -164,7 +164,7 @@ func newPlotCommand() *cobra.Command {
 		p.ofTables("track RESULT --x COLUMN --y COLUMN", "Two continuous columns as a path in the plane, with ellipses", "smoothed.csv --x x --y y -o track.png",
 			p.ofRows(value(text, "x", "the horizontal `column`", &x).required(), value(text, "y", "the vertical `column`", &y).required(),
 				plotFlag(integer, "ellipses", "number of ellipses, which need a result with --covariances", plots.Ellipses), levelsFlag, readingsFlag),
-			func(j *job, t tables) (*plot.Plot, error) { return plots.Track(t[0], x, y, j.drawing...) }),
+			func(j *job, t frames) (*plot.Plot, error) { return plots.Track(t[0], x, y, j.drawing...) }),
 		p.ofTables("residuals INNOVATIONS", "A result of innovations over time", "innovations.csv -o residuals.png",
 			p.overTime(plotColumnsFlag, levelsFlag), one(plots.Residuals)),
 		p.ofTables("path DECODED DATA", "A result of decode over its data", "decoded.csv days.csv -o path.png",
@@ -174,7 +174,7 @@ func newPlotCommand() *cobra.Command {
 		p.ofTables("trace TRACE...", "The log-likelihood of one or more fits, by iteration", "trace.csv -o trace.png", nil, drawTraces),
 		p.ofTables("confusion CASES --class COLUMN", "How often each class was taken for each other", "cases.csv --class speaker -o confusion.png",
 			[]flag{value(text, "class", "the `column` of true classes", &class).required(), value(text, "predicted", "the `column` of predicted classes", &predicted), plotStatesFlag},
-			func(j *job, t tables) (*plot.Plot, error) {
+			func(j *job, t frames) (*plot.Plot, error) {
 				return plots.Confusion(t[0], class, predicted, j.drawing...)
 			}),
 		p.ofTables("arcs CONFIDENCE", "A result of arcs as a heat map", "arcs.csv -o arcs.png", nil, one(plots.Arcs)),
@@ -189,7 +189,7 @@ func newPlotCommand() *cobra.Command {
 	)
 }
 
-func drawTraces(j *job, traces tables) (*plot.Plot, error) {
+func drawTraces(j *job, traces frames) (*plot.Plot, error) {
 	if len(traces) == 1 {
 		return plots.Trace(traces[0], j.drawing...)
 	}

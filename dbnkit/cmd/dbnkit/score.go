@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 
@@ -34,30 +35,60 @@ func newScoreCommand() *cobra.Command {
 }
 
 // score is dbnkit.Score on the second argument, in constant memory where the engine allows.
-func score(j *job, m *dbnkit.Model) (scores dataframe.DataFrame, err error) {
-	path := j.args[1]
+func score(j *job, m *dbnkit.Model) (dataframe.DataFrame, error) {
+	switch path := j.args[1]; {
+	case extension(path) == xlsxName || j.sheet != "":
+		return scoreWhole(j, m)
+	case extension(path) == parquetName:
+		return scoreParquet(j, m, path)
+	default:
+		return scoreText(j, m, path)
+	}
+}
+
+func scoreWhole(j *job, m *dbnkit.Model) (dataframe.DataFrame, error) {
+	obs, err := j.data(j.args[1])
+	if err != nil {
+		return obs, err
+	}
+	return dbnkit.Score(m, obs, j.options()...)
+}
+
+func scoreParquet(j *job, m *dbnkit.Model, path string) (scores dataframe.DataFrame, err error) {
+	trial, err := j.openPieces(path)
+	if err != nil {
+		return scores, err
+	}
+	defer trial.Close()
+	stream, err := streamIfLarge(j, m, trial, new(bytes.Buffer))
+	if err != nil {
+		return scores, err
+	} else if stream == nil {
+		return scoreWhole(j, m)
+	}
+	source, err := j.openPieces(path)
+	if err != nil {
+		return scores, err
+	}
+	defer source.Close()
+	return scoreInPieces(j, m, stream, source)
+}
+
+// scoreText reads its file once, since that may be a pipe.
+func scoreText(j *job, m *dbnkit.Model, path string) (scores dataframe.DataFrame, err error) {
 	source, err := j.open(path)
 	if err != nil {
 		return scores, err
 	}
 	defer source.Close()
 	var seen bytes.Buffer
-	head, err := unlessCancelled(j.Context(), func() (*dataframe.DataFrame, error) { return headIfLarge(j, source, &seen), nil })
+	stream, err := streamIfLarge(j, m, j.textPieces(path, io.TeeReader(source, &seen), source), &seen)
 	if err != nil {
 		return scores, err
 	}
 	text := io.MultiReader(&seen, source)
-	if head != nil {
-		if stream := scoringStream(j, m, *head); stream != nil {
-			absorb := func(rows dataframe.DataFrame) error {
-				boundGarbage()
-				return errors.Unwrap(stream.Absorb(rows))
-			}
-			if err := eachPiece(j, pieces(j, path, text), rowsAtATime(m), absorb); err != nil {
-				return scores, err
-			}
-			return stream.Score()
-		}
+	if stream != nil {
+		return scoreInPieces(j, m, stream, j.textPieces(path, text, source))
 	}
 	obs, err := unlessCancelled(j.Context(), func() (dataframe.DataFrame, error) { return dbnkit.ParseCSV(text, j.fileOptions()...) })
 	if err != nil {
@@ -66,20 +97,34 @@ func score(j *job, m *dbnkit.Model) (scores dataframe.DataFrame, err error) {
 	return dbnkit.Score(m, obs, j.options()...)
 }
 
-// headIfLarge returns the first rows of a large table. It copies what it reads to seen.
-func headIfLarge(j *job, source io.Reader, seen *bytes.Buffer) (head *dataframe.DataFrame) {
-	reader := dbnkit.NewCSVReader(io.TeeReader(source, seen), j.fileOptions()...)
-	for cells := 0; cells < wholeCells && seen.Len() < wholeBytes; {
-		rows, err := reader.Next()
-		if err != nil {
-			return nil // reading it whole meets the same end, or the same fault
-		}
-		cells += rows.Nrow() * rows.Ncol()
-		if head == nil {
-			head = &rows
-		}
+func scoreInPieces(j *job, m *dbnkit.Model, stream *dbnkit.Stream, source pieceReader) (dataframe.DataFrame, error) {
+	absorb := func(rows dataframe.DataFrame) error {
+		boundGarbage()
+		return errors.Unwrap(stream.Absorb(rows))
 	}
-	return head
+	if err := eachPiece(j, pieces(j, source), rowsAtATime(m), absorb); err != nil {
+		return dataframe.DataFrame{}, err
+	}
+	return stream.Score()
+}
+
+// streamIfLarge reads on until a table proves large, and then returns its scoringStream. seen holds any text that was read.
+func streamIfLarge(j *job, m *dbnkit.Model, reader pieceReader, seen *bytes.Buffer) (*dbnkit.Stream, error) {
+	head, err := unlessCancelled(j.Context(), func() (head *dataframe.DataFrame, _ error) {
+		for cells := 0; cells < wholeCells && seen.Len() < wholeBytes; {
+			rows, err := reader.Next()
+			if err != nil {
+				return nil, nil // reading it whole meets the same end, or the same fault
+			}
+			cells += rows.Nrow() * rows.Ncol()
+			head = cmp.Or(head, &rows)
+		}
+		return head, nil
+	})
+	if head == nil {
+		return nil, err
+	}
+	return scoringStream(j, m, *head), nil
 }
 
 // scoringStream returns nil unless a stream would do what Score does.

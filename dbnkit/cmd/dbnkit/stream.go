@@ -69,17 +69,17 @@ func (s *streaming) run(j *job) error {
 	if err != nil {
 		return err
 	}
-	source, err := j.open(path)
+	source, err := j.openPieces(path)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	answer := func(w io.Writer) error { return s.answer(j, stream, pieces(j, path, source), rowsAtATime(m), w) }
+	answer := func(table tableWriter) error { return s.answer(j, stream, pieces(j, source), rowsAtATime(m), table) }
 	if j.printsResult() {
 		// Ctrl-C is how a live stream ends. A cancelled push changes nothing, so the state is that after the last printed row.
-		err = answer(j.OutOrStdout())
+		err = answer(dbnkit.NewCSVWriter(j.OutOrStdout()))
 	} else {
-		err = j.write(answer)
+		err = j.writeTable(answer)
 	}
 	if s.save != "" && (err == nil || errors.Is(err, context.Canceled) && j.printsResult()) {
 		if err := stream.Save(s.save); err != nil {
@@ -96,8 +96,7 @@ func (s *streaming) open(m *dbnkit.Model, options []dbnkit.Option) (*dbnkit.Stre
 	return dbnkit.NewStream(m, options...)
 }
 
-func (s *streaming) answer(j *job, stream *dbnkit.Stream, arrivals <-chan piece, most int, w io.Writer) error {
-	table := dbnkit.NewCSVWriter(w)
+func (s *streaming) answer(j *job, stream *dbnkit.Stream, arrivals <-chan piece, most int, table tableWriter) error {
 	answer := func(rows dataframe.DataFrame) error {
 		boundGarbage()
 		return answerRows(stream, rows, table)
@@ -128,7 +127,7 @@ func (s *streaming) answer(j *job, stream *dbnkit.Stream, arrivals <-chan piece,
 }
 
 // answerRows answers every row before a bad one, so that the output does not depend on how the rows arrived.
-func answerRows(stream *dbnkit.Stream, rows dataframe.DataFrame, table *dbnkit.CSVWriter) error {
+func answerRows(stream *dbnkit.Stream, rows dataframe.DataFrame, table tableWriter) error {
 	beliefs, err := stream.Push(rows)
 	if err == nil {
 		return table.Write(beliefs)

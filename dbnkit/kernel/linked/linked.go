@@ -51,5 +51,6 @@ import (
 	// This module's public packages.
 	_ "github.com/dbnkit/dbn/datasets"
 	_ "github.com/dbnkit/dbn/dbnkit"
+	_ "github.com/dbnkit/dbn/dbnkit/tables"
 	_ "github.com/dbnkit/dbn/plots"
 )
