@@ -21,7 +21,7 @@ type Node struct {
 	Observed bool     `json:"observed,omitempty"`
 	// Static gives the node one value a sequence, drawn from CPD at the first step.
 	Static bool `json:"static,omitempty"`
-	// Initial replaces CPD in the slices below the node's largest lag. Entry i
+	// Initial replaces CPD in the slices below the node's largest lag, or in the first if it has no lag. Entry i
 	// serves slice i, and the last entry any early slices that remain.
 	Initial Initial `json:"initial,omitempty"`
 	CPD     CPD     `json:"cpd"`
