@@ -151,7 +151,11 @@ func Score(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Data
 		if err != nil {
 			return nil, err
 		}
-		return result.Scores(c.line, logliks), nil
+		scores := result.Scores(c.line, logliks)
+		if checked, ok := opened.(driver.Estimator); ok && checked.LoglikErrors() != nil {
+			scores = append(scores, frame.Floats(driver.LoglikError, checked.LoglikErrors()))
+		}
+		return scores, nil
 	}))
 }
 

@@ -44,6 +44,8 @@ type Run struct {
 
 	parts    []part
 	heaviest *part // speaks for the progress of all
+	// estimates has the errors of the last pass, if the job is Checked.
+	estimates []engine.Estimate
 }
 
 // part is an engine for nodes that share no unknown with the other parts.
@@ -130,7 +132,13 @@ func (r *Run) Smooth(out *engine.Output) error {
 }
 
 // Score implements Runner.
-func (r *Run) Score() ([]float64, error) { return r.run(engine.Share{}, engine.Worker.Forward) }
+func (r *Run) Score() ([]float64, error) {
+	logliks, err := r.run(engine.Share{}, engine.Worker.Forward)
+	if err != nil {
+		return nil, err
+	}
+	return logliks, r.judgeLogliks()
+}
 
 // Expect implements Runner.
 func (r *Run) Expect() (network.Stats, float64, error) {

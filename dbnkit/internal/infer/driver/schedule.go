@@ -19,7 +19,12 @@ type pass func(engine.Worker, *engine.Block) error
 // It returns the sum of each sequence's LogProbs.
 func (r *Run) run(goal engine.Share, do pass) ([]float64, error) {
 	totals := make([]float64, r.Data.Sequences())
-	return totals, r.eachPart(func(p *part) error { return r.runPart(p, r.aim(p, goal), do, totals) })
+	r.clearEstimates()
+	err := r.eachPart(func(p *part) error { return r.runPart(p, r.aim(p, goal), do, totals) })
+	if err == nil {
+		r.showEstimates(goal.Out, 0, r.Data.Steps())
+	}
+	return totals, err
 }
 
 // eachPart works on every part. Of faults at steps it returns the earliest.
@@ -42,9 +47,10 @@ func (r *Run) eachPart(work func(p *part) error) error {
 	return earliest
 }
 
-// aim gives a part's share its task and its diagnostics.
+// aim gives a part's share its task, its estimates and its diagnostics.
 func (r *Run) aim(p *part, share engine.Share) engine.Share {
 	share.Task = r.Task
+	share.Estimates = r.estimates
 	if p != r.heaviest {
 		share.Task = r.Task.Quiet()
 	}

@@ -73,6 +73,8 @@ func (s *Stepper) resume(from engine.State, first, end int, out *engine.Output, 
 	if err := s.restore(from); err != nil {
 		return err
 	}
+	s.clearEstimates()
+	defer s.showEstimates(out, first, end)
 	return s.eachPart(func(p *part) error {
 		w := s.workers[p]
 		s.share = s.aim(p, engine.Share{Span: b.Span, Shares: 1, Out: out})

@@ -50,6 +50,8 @@ type Method struct {
 	Faithful bool
 	// Noisy means that its likelihood is a random estimate.
 	Noisy bool
+	// Efforts is the number of levels of Job.Effort, for an engine that checks its own answers. See Estimate.
+	Efforts int
 	// General means that it takes almost any network, so its refusal says what stands in the way.
 	General bool
 	// NeedsRegressors means that every continuous parent must be known, which the driver checks in a stream.
@@ -121,6 +123,10 @@ type Job struct {
 	Task *task.Task
 	// Predicts marks a Filter or a Stream of which only the steps past the evidence are wanted.
 	Predicts bool
+	// Checked means that the engine must check its answer, as Auto's promise needs. See Estimate.
+	Checked bool
+	// Effort starts at 0. Each level should about halve the error.
+	Effort int
 	Settings
 }
 

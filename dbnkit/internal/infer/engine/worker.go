@@ -72,6 +72,8 @@ type Share struct {
 	FirstDraw int
 	// Diagnostics has a column for each name in the profile, unless nobody reads them.
 	Diagnostics [][]float64
+	// Estimates has a place for each step if the job is Checked. Assess fills it.
+	Estimates []Estimate
 	task.Pace
 }
 

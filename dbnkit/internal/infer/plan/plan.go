@@ -3,7 +3,8 @@
 //
 // Auto takes the first engine that suits the job, and exact ones come first. If
 // an exact engine applies but would not fit, Auto refuses: it approximates only
-// where no exact engine applies.
+// where no exact engine applies, and then holds the answer to the promise that
+// package engine states.
 package plan
 
 import (
@@ -41,6 +42,8 @@ type Choice struct {
 	*engine.Method
 	// Run is the Runner, with the verbs that only some calls need. It is nil under Jeffrey's rule.
 	Run *driver.Run
+	// capable is the test that an engine must pass to take over from this one.
+	capable func(*engine.Method) bool
 }
 
 // Open returns the named engine, or for Auto the first that suits the job.
@@ -85,7 +88,7 @@ func chooseFirst(job *engine.Job, capable func(*engine.Method) bool) (Choice, er
 		if slices.Contains(m.ByName, job.Capability()) || tooLarge != nil && !m.Exact || capable != nil && !capable(m) {
 			continue
 		}
-		choice, err := try(job, m)
+		choice, err := tryChecked(job, m, capable)
 		if engine.IsTooLarge(err) && !m.Exact {
 			return Choice{}, fmt.Errorf("engine %q cannot serve this call: %w; %s", m.Name, err, alternatives(job, refusers...))
 		}
@@ -141,7 +144,7 @@ func try(job *engine.Job, m *engine.Method) (Choice, error) {
 		return Choice{}, err
 	}
 	run.Reopen = reopen
-	return Choice{run, m, run}, nil
+	return Choice{Runner: run, Method: m, Run: run}, nil
 }
 
 func reopen(job *engine.Job, capable func(*engine.Method) bool) (driver.Runner, error) {

@@ -53,7 +53,7 @@ func (w *Window) Push(t *Track, data *evidence.Data, span evidence.Span, keep in
 		t.saved = append(t.saved, next)
 	}
 	if err != nil {
-		return withinSpan(shifted(err, shift), span)
+		return withinSpan(shifted(w.final(err), shift), span)
 	}
 	for _, loglik := range w.logliks[loaded.First:loaded.End] {
 		sum := t.loglik + loglik
@@ -106,7 +106,7 @@ func (w *Window) Predict(t *Track, data *evidence.Data, span evidence.Span, out 
 	if err == nil {
 		_, err = w.Advance(t.present().State, loaded, Route{Out: out, Wanted: loaded, Shift: span.First - loaded.First})
 	}
-	return withinSpan(shifted(err, span.First-loaded.First), span)
+	return withinSpan(shifted(w.final(err), span.First-loaded.First), span)
 }
 
 // Revisit writes to a span of out the beliefs about as many of a track's last steps, given all
@@ -127,5 +127,5 @@ func (w *Window) Revisit(t *Track, span evidence.Span, smooth bool, out *engine.
 	} else if err == nil {
 		err = w.Smooth(from.State, loaded, route)
 	}
-	return withinSpan(shifted(err, route.Shift), span)
+	return withinSpan(shifted(w.final(err), route.Shift), span)
 }

@@ -1,6 +1,7 @@
 package stepping
 
 import (
+	"errors"
 	"runtime"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
@@ -23,6 +24,21 @@ type legFilter struct {
 	Leg
 	source *evidence.Data
 	state  engine.State
+}
+
+// walkUntilSure is walk by a chosen engine, and then by better ones for as long as it misses the promise.
+func walkUntilSure(job engine.Job, chosen plan.Choice, legs []Leg, visit func(w *legFilter, step int) error) error {
+	return chosen.Escalate(func(c plan.Choice) error {
+		if c.Run != nil {
+			job.Checked = c.Run.Checked
+			job.Effort = c.Run.Effort
+		}
+		err := walk(job, c.Name, legs, visit)
+		if job.Checked && errors.Is(err, ErrNoStream) {
+			return engine.GiveWay(0, "%w", err)
+		}
+		return err
+	})
 }
 
 // walk filters each leg's sequence up to the leg, and then calls visit at each
@@ -91,8 +107,13 @@ func (w *legFilter) advance(steps evidence.Span) error {
 // SmoothLagged writes each step's marginals given the evidence up to lag steps later.
 func SmoothLagged(job engine.Job, name string, lag int, out *engine.Output) error {
 	// An exact stream takes continuous parents to be known, and here the gaps are in view.
-	if whole, err := plan.Choose(&job, name); err == nil && !whole.Exact {
-		name = whole.Name
+	chosen, err := plan.Choose(&job, name)
+	if err != nil || chosen.Exact {
+		stream := job
+		chosen, err = choose(&stream, name)
+	}
+	if err != nil {
+		return err
 	}
 	var legs []Leg
 	for sequence := range job.Data.Sequences() {
@@ -100,7 +121,7 @@ func SmoothLagged(job engine.Job, name string, lag int, out *engine.Output) erro
 		// The last window serves all its steps.
 		legs = append(legs, Leg{job.Net, whole, evidence.Span{First: whole.First, End: max(whole.First+1, whole.End-lag)}})
 	}
-	return walk(job, name, legs, func(w *legFilter, step int) error {
+	return walkUntilSure(job, chosen, legs, func(w *legFilter, step int) error {
 		end := min(w.Sequence.End, step+lag+1)
 		loaded, shift, err := w.load(evidence.Span{First: step, End: end}, false)
 		first := evidence.Span{First: loaded.First, End: loaded.First + 1}
@@ -122,7 +143,12 @@ func SmoothLagged(job engine.Job, name string, lag int, out *engine.Output) erro
 // legs, given the evidence up to that step. The first goes to step place(origin) of out.
 func Forecast(job engine.Job, name string, legs []Leg, horizon int, place func(origin int) int, out *engine.Output) error {
 	job.Predicts = true
-	return walk(job, name, legs, func(w *legFilter, origin int) error {
+	stream := job
+	chosen, err := choose(&stream, name)
+	if err != nil {
+		return err
+	}
+	return walkUntilSure(job, chosen, legs, func(w *legFilter, origin int) error {
 		if err := w.advance(evidence.Span{First: origin, End: origin + 1}); err != nil {
 			return err
 		}

@@ -50,11 +50,9 @@ type Route struct {
 
 // Open opens the named engine with the job's network, task and settings.
 func Open(job engine.Job, name string) (*Window, error) {
-	job.Verb = engine.Stream
-	job.Data = &evidence.Data{Bounds: []int{0, 1}, Series: make([]evidence.Series, len(job.Net.Variables))}
-	opened, err := plan.Choose(&job, name)
+	opened, err := choose(&job, name)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoStream, err)
+		return nil, err
 	}
 	stepper, err := opened.Run.NewStepper()
 	if err != nil {
@@ -74,6 +72,17 @@ func Open(job engine.Job, name string) (*Window, error) {
 		}
 	}
 	return w, nil
+}
+
+// choose makes a job one for a stream, and picks its engine.
+func choose(job *engine.Job, name string) (plan.Choice, error) {
+	job.Verb = engine.Stream
+	job.Data = &evidence.Data{Bounds: []int{0, 1}, Series: make([]evidence.Series, len(job.Net.Variables))}
+	opened, err := plan.Choose(job, name)
+	if err != nil {
+		return opened, fmt.Errorf("%w: %w", ErrNoStream, err)
+	}
+	return opened, nil
 }
 
 func (w *Window) write(i, first, end int, rows []float64, stride int) {
@@ -106,6 +115,9 @@ func (w *Window) Load(past *evidence.Data, before evidence.Span, data *evidence.
 
 func (w *Window) connect(route Route) {
 	w.route = route
+	for _, values := range w.diagnostics {
+		clear(values[:cap(values)])
+	}
 	w.relay.Nodes = nil
 	w.relay.Describe = nil
 	w.relay.Joint = nil
@@ -161,6 +173,14 @@ func (w *Window) Smooth(from engine.State, span evidence.Span, route Route) erro
 func (w *Window) advise(err error) error {
 	if atStep, ok := errors.AsType[*evidence.StepError](err); ok && engine.IsUnsuited(atStep.Err) {
 		return &evidence.StepError{Step: atStep.Step, Err: fmt.Errorf("%w; %s", atStep.Err, plan.WithoutRegressors(w.Job))}
+	}
+	return err
+}
+
+// final turns a miss into the failure of a stream, which cannot go back for another engine.
+func (w *Window) final(err error) error {
+	if step, miss := engine.AsMiss(err); miss != nil {
+		return plan.Broken(step, fmt.Errorf("under engine %q, %w", w.Name, miss.Cause), w.Job)
 	}
 	return err
 }
