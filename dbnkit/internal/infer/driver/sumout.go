@@ -11,7 +11,6 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/net/law"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
-	"gonum.org/v1/gonum/floats"
 )
 
 // sumOut applies Decode's rule to the path of an engine that maximised every parent.
@@ -30,46 +29,89 @@ func (r *Run) sumOut(path engine.Path, logProbs []float64) error {
 		return err
 	}
 	var fates evidence.Fates
+	var numbers, states batch
+	filled := r.asData(path)
 	for sequence := range logProbs {
 		span := r.Data.Span(sequence)
 		fates.Find(r.Net, r.Data, span)
-		gain, err := r.sumOutSequence(path, span, &fates)
-		if err != nil {
-			return evidence.Uncut(err, span)
+		summed := r.summedCells(path, span, &fates)
+		var chosen *batch
+		for _, c := range summed {
+			switch {
+			case !filled.Known(r.Net, c.node, c.step):
+			case r.Net.Variables[c.node].Discrete():
+				chosen = &states
+			case chosen == nil:
+				chosen = &numbers
+			}
 		}
-		logProbs[sequence] += gain
+		if chosen != nil {
+			chosen.sequences = append(chosen.sequences, sequence)
+			chosen.spans = append(chosen.spans, span)
+			chosen.summed = append(chosen.summed, summed...)
+		}
+	}
+	if err := r.sumOutBatch(path, numbers, false, logProbs); err != nil {
+		return evidence.Uncut(err, numbers.spans...)
+	}
+	return evidence.Uncut(r.sumOutBatch(path, states, true, logProbs), states.spans...)
+}
+
+// cell is a node at a step.
+type cell struct{ node, step int }
+
+// batch is sequences that are summed out together, since opening an engine costs more than a short sequence.
+type batch struct {
+	sequences []int
+	spans     []evidence.Span
+	summed    []cell
+}
+
+// summedCells lists the gaps of a sequence that are to be summed out. It erases the
+// barren numbers instead, which are in no engine's log probability even if it gave them a value.
+func (r *Run) summedCells(path engine.Path, span evidence.Span, fates *evidence.Fates) (summed []cell) {
+	for node, v := range r.Net.Nodes() {
+		for step := span.First; path[node].Open && step < span.End; step++ {
+			switch fate := fates.Of(node, step-span.First); {
+			case fate == evidence.Maximised || r.Data.Known(r.Net, node, step):
+			case fate == evidence.Barren && !v.Discrete():
+				r.erase(path, cell{node, step})
+			default:
+				summed = append(summed, cell{node, step})
+			}
+		}
+	}
+	return summed
+}
+
+func (r *Run) sumOutBatch(path engine.Path, b batch, hasStates bool, logProbs []float64) error {
+	if b.sequences == nil {
+		return nil
+	}
+	whole := r.asData(path).Cut(r.Net, b.spans...)
+	if hasStates {
+		if err := r.decodeStates(path, b.spans, whole); err != nil {
+			return err
+		}
+	}
+	r.erase(path, b.summed...)
+	before, err := r.scorePaths(whole)
+	if err != nil {
+		return err
+	}
+	after, err := r.scorePaths(r.asData(path).Cut(r.Net, b.spans...))
+	if err != nil {
+		return err
+	}
+	for i, sequence := range b.sequences {
+		logProbs[sequence] += after[i] - before[i]
 	}
 	return nil
 }
 
-func (r *Run) sumOutSequence(path engine.Path, span evidence.Span, fates *evidence.Fates) (float64, error) {
-	// A barren number is in no engine's log probability, even if the engine gave it a value.
-	r.erase(path, span, func(node, slice int) bool {
-		return fates.Of(node, slice) == evidence.Barren && !r.Net.Variables[node].Discrete()
-	})
-	whole := r.asData(path).Cut(r.Net, span)
-	summed := func(node, slice int) bool { return fates.Of(node, slice) != evidence.Maximised }
-	states, numbers := r.erase(path, span, summed)
-	if !states && !numbers {
-		return 0, nil
-	}
-	if states {
-		if err := r.decodeStates(path, span, whole); err != nil {
-			return 0, err
-		}
-		r.erase(path, span, summed)
-	}
-	before, err := r.scorePath(whole)
-	if err != nil {
-		return 0, err
-	}
-	after, err := r.scorePath(r.asData(path).Cut(r.Net, span))
-	return after - before, err
-}
-
-// decodeStates gives a sequence the best states for the numbers in whole, if an engine that sums by itself can.
-func (r *Run) decodeStates(path engine.Path, span evidence.Span, whole *evidence.Data) error {
-	data, out := r.Data.Cut(r.Net, span), &engine.Output{}
+// decodeStates gives some sequences the best states for the numbers in whole, if an engine that sums by itself can.
+func (r *Run) decodeStates(path engine.Path, spans []evidence.Span, whole *evidence.Data) error {
+	data, out := r.Data.Cut(r.Net, spans...), &engine.Output{}
 	for node, v := range r.Net.Nodes() {
 		if !v.Discrete() {
 			data.Series[node] = whole.Series[node]
@@ -78,8 +120,9 @@ func (r *Run) decodeStates(path engine.Path, span evidence.Span, whole *evidence
 		}
 	}
 	out.Write = func(i, first, end int, rows []float64, stride int) {
-		for t := range end - first {
-			path.Set(out.Nodes[i], span.First+first+t, rows[t*stride])
+		for step := first; step < end; step++ {
+			own := evidence.SequenceOf(data.Bounds, step)
+			path.Set(out.Nodes[i], spans[own].First+step-data.Bounds[own], rows[(step-first)*stride])
 		}
 	}
 	exact, err := r.reopen(engine.Decode, data, func(m *engine.Method) bool { return m.SumsInDecode })
@@ -109,33 +152,24 @@ func (r *Run) hasGappedParent(f network.Family) bool {
 	})
 }
 
-// erase puts back some of the evidence's gaps, and reports whether any held states or numbers.
-func (r *Run) erase(path engine.Path, sequence evidence.Span, chosen func(node, slice int) bool) (states, numbers bool) {
-	filled := r.asData(path)
-	for node, v := range r.Net.Nodes() {
-		given, dim := r.Data.Series[node].Values, len(v.Columns)
-		for step := sequence.First; path[node].Open && step < sequence.End; step++ {
-			if !chosen(node, step-sequence.First) || r.Data.Known(r.Net, node, step) || !filled.Known(r.Net, node, step) {
-				continue
-			}
-			if v.Discrete() {
-				path[node].States[step] = -1
-				states = true
-				continue
-			}
-			own := path[node].Values[step*dim:][:dim]
-			simd.Fill(own, math.NaN())
-			if given != nil {
-				copy(own, given[step*dim:])
-			}
-			numbers = true
+// erase puts back some of the evidence's gaps.
+func (r *Run) erase(path engine.Path, cells ...cell) {
+	for _, c := range cells {
+		dim := len(r.Net.Variables[c.node].Columns)
+		if dim == 0 {
+			path[c.node].States[c.step] = -1
+			continue
+		}
+		own := path[c.node].Values[c.step*dim:][:dim]
+		simd.Fill(own, math.NaN())
+		if given := r.Data.Series[c.node].Values; given != nil {
+			copy(own, given[c.step*dim:])
 		}
 	}
-	return states, numbers
 }
 
-// scorePath returns the log-likelihood of one sequence's path, taken as evidence.
-func (r *Run) scorePath(data *evidence.Data) (float64, error) {
+// scorePaths returns the log-likelihood of each sequence's path, taken as evidence.
+func (r *Run) scorePaths(data *evidence.Data) ([]float64, error) {
 	for node, v := range r.Net.Nodes() {
 		series, own := &data.Series[node], &r.Net.Families[v.Families[len(v.Families)-1]]
 		// A state hides the soft evidence beside it, so the two are joined in the soft row.
@@ -158,8 +192,7 @@ func (r *Run) scorePath(data *evidence.Data) (float64, error) {
 	}
 	scorer, err := r.reopen(engine.Score, data, nil)
 	if err != nil {
-		return 0, fmt.Errorf("summing out the missing values that have only hidden nodes below them: %w", err)
+		return nil, fmt.Errorf("summing out the missing values that have only hidden nodes below them: %w", err)
 	}
-	logliks, err := scorer.Score()
-	return floats.Sum(logliks), err
+	return scorer.Score()
 }

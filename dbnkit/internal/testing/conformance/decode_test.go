@@ -3,8 +3,10 @@ package conformance
 import (
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
+	"github.com/go-gota/gota/dataframe"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/dbnkit/dbn/dbnkit"
@@ -122,4 +124,34 @@ func TestNoEngineDecodesABetterPathThanAnExactOne(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+// The driver sums out many sequences at once, among others that have nothing to sum out.
+func TestDecodeSumsOutEachSequenceAsIfAlone(t *testing.T) {
+	s := dbnkit.Discrete("s", "calm", "wild").Observe().Follows(dbnkit.Table([][]float64{{0.55, 0.45}}))
+	w := dbnkit.Scalar("w").Observe().Follows(gaussian(normal(1, 2)))
+	x := dbnkit.Scalar("x").Starts(gaussian(normal(0, 0.5, 1), "w")).Follows(gaussian(normal(0, 0.5, 0.5, 1), "x[t-1]", "w"))
+	h := dbnkit.Discrete("h", "a", "b").Follows(dbnkit.Table([][]float64{{0.6, 0.4}, {0.1, 0.9}}, "s"))
+	y := dbnkit.Scalar("y").Observe().Follows(dbnkit.Gaussian([]dbnkit.Normal{normal(0, 1, 1), normal(1, 3, 1)}, "h", "x"))
+	m := must(dbnkit.NewModel(s, w, x, h, y))
+	const header = "sequence,t,s,w,y\n"
+	sequences := []string{
+		"a,1,calm,0.4,1\na,2,,,\n",
+		"b,1,wild,0.1,2\n",
+		"c,1,calm,1.4,0\nc,2,wild,,\n",
+		"d,1,wild,0.2,3\nd,2,calm,2,1\nd,3,,1,\n",
+		"e,1,calm,0.9,1\ne,2,calm,,\ne,3,calm,,\n",
+	}
+	together := must(dbnkit.Decode(m, parse(header+strings.Join(sequences, ""))))
+	var alone dataframe.DataFrame
+	for i, rows := range sequences {
+		own := must(dbnkit.Decode(m, parse(header+rows)))
+		if i > 0 {
+			own = alone.RBind(own)
+		}
+		alone = own
+	}
+	if err := match(together, alone, rounding); err != nil {
+		t.Error(err)
+	}
 }
