@@ -30,15 +30,23 @@ type jeffrey struct {
 	most  float64       // combinations of any sequence
 }
 
+// CheckVerb refuses the verbs that the rule has on no engine.
+func CheckVerb(verb engine.Verb) error {
+	switch verb {
+	case engine.Stream:
+		return engine.Unsuited("Jeffrey's rule does not go step by step")
+	case engine.Innovations, engine.Messages:
+		return engine.Unsuited("Jeffrey's rule has no %s", verb)
+	case engine.Decode:
+		return engine.Unsuited("under Jeffrey's rule a path has no joint probability with the evidence, only a posterior one, which JointPosterior lists")
+	}
+	return nil
+}
+
 // Open returns the engine that averages those that open gives.
 func Open(job *engine.Job, open func(*engine.Job) (driver.Runner, error)) (driver.Runner, error) {
-	switch job.Verb {
-	case engine.Stream:
-		return nil, engine.Unsuited("Jeffrey's rule does not go step by step")
-	case engine.Innovations, engine.Messages:
-		return nil, engine.Unsuited("Jeffrey's rule has no %s", job.Verb)
-	case engine.Decode:
-		return nil, engine.Unsuited("under Jeffrey's rule a path has no joint probability with the evidence, only a posterior one, which JointPosterior lists")
+	if err := CheckVerb(job.Verb); err != nil {
+		return nil, err
 	}
 	j := &jeffrey{Job: job, open: open}
 	var firsts batch

@@ -6,12 +6,16 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/jeffrey"
 )
 
 // noEngine is the refusal of a job that Auto has no engine for. It leads with the
 // objection of the most general engine that has the verb, since that names what
 // stands in the way, where the others only name what they are for.
 func noEngine(job *engine.Job) error {
+	if err := jeffrey.CheckVerb(job.Verb); err != nil && needsJeffrey(job) {
+		return err
+	}
 	verdicts, lead := survey(job), -1
 	for i, v := range verdicts {
 		if !v.Serves && !v.undeclared && (lead < 0 || methods[i].General) {

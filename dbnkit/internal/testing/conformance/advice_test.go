@@ -118,3 +118,14 @@ func TestADiffuseStartIsNamedAsTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestAVerbThatJeffreysRuleLacksBlamesNoEngine(t *testing.T) {
+	s := named("soft")
+	_, decoding := dbnkit.Decode(s.model, s.obs, dbnkit.Soft("jeffrey"))
+	_, streaming := dbnkit.NewStream(s.model, dbnkit.Soft("jeffrey"))
+	for _, err := range []error{decoding, streaming} {
+		if err == nil || !strings.Contains(err.Error(), "Jeffrey's rule") || strings.Contains(err.Error(), "particle") {
+			t.Errorf("got %v, want the rule as the one reason", err)
+		}
+	}
+}
