@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/partition"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
@@ -78,18 +79,15 @@ func TestOneClusterIsExact(t *testing.T) {
 func isForest(c oracle.Case) bool {
 	b := base{Graph: must(factor.New(c.Job(engine.Smooth)))}
 	all, nodes := b.slices(), len(c.Net.Variables)
-	p := make(partition, nodes*b.Data.Longest())
-	for i := range p {
-		p[i] = i
-	}
+	p := partition.New(nodes * b.Data.Longest())
 	for position := range b.Data.Longest() {
 		for _, f := range all[min(position, len(all)-1)].Factors {
 			for i := 1; i < len(f.Scope); i++ {
 				x, y := (position-f.Scope[0].Lag)*nodes+f.Scope[0].Variable, (position-f.Scope[i].Lag)*nodes+f.Scope[i].Variable
-				if p[x] == p[y] {
+				if p.Of(x) == p.Of(y) {
 					return false
 				}
-				p.join(x, y)
+				p.Join(x, y)
 			}
 		}
 	}

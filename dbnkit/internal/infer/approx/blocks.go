@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/partition"
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
@@ -67,17 +68,17 @@ func (t *term) silent() bool { return t.Kind == factor.Emission && t.constant !=
 // chains is a factor graph cut into blocks.
 type chains struct {
 	base
-	partition partition
-	blocks    []*block
-	terms     []*term
-	views     []*view
-	alone     map[int]*view // the view of each unknown node at lag 0
+	clusters partition.Classes
+	blocks   []*block
+	terms    []*term
+	views    []*view
+	alone    map[int]*view // the view of each unknown node at lag 0
 }
 
 func newChains(b base) (c *chains, err error) {
 	job := b.Job
 	c = &chains{base: b, alone: map[int]*view{}}
-	if c.partition, err = givenClusters(job); err != nil {
+	if c.clusters, err = givenClusters(job); err != nil {
 		return nil, err
 	}
 	all := b.slices()
@@ -90,12 +91,12 @@ func newChains(b base) (c *chains, err error) {
 		return nil, err
 	}
 	if job.Clusters == nil {
-		c.partition.tie(c.Net)
+		joinTight(c.clusters, c.Net)
 		c.joinStatic()
 	}
 	blockOf := map[int]*block{}
-	for _, nodes := range groupBy(slices.Sorted(slices.Values(all[0].Unknown)), func(node int) int { return c.partition[node] }) {
-		if blockOf[c.partition[nodes[0]]], err = c.addBlock(nodes); err != nil {
+	for _, nodes := range groupBy(slices.Sorted(slices.Values(all[0].Unknown)), c.clusters.Of) {
+		if blockOf[c.clusters.Of(nodes[0])], err = c.addBlock(nodes); err != nil {
 			return nil, err
 		}
 	}
@@ -124,7 +125,7 @@ func (c *chains) measure(picks func(node int) bool) (size float64, order int) {
 }
 
 func (c *chains) addBlock(nodes []int) (*block, error) {
-	size, order := c.measure(func(node int) bool { return c.partition[node] == c.partition[nodes[0]] })
+	size, order := c.measure(func(node int) bool { return c.clusters.Of(node) == c.clusters.Of(nodes[0]) })
 	cells := math.Pow(size, float64(order+1))
 	if cells > mostSiteCells {
 		var names []string
@@ -165,12 +166,12 @@ func (c *chains) view(b *block, variables []factor.Var) *view {
 }
 
 // axes groups the places in a factor's scope by the cluster of their nodes.
-func axes(f *factor.Factor, clusters partition) [][]int {
+func axes(f *factor.Factor, clusters partition.Classes) [][]int {
 	all := make([]int, len(f.Scope))
 	for i := range all {
 		all[i] = i
 	}
-	return groupBy(all, func(axis int) int { return clusters[f.Scope[axis].Variable] })
+	return groupBy(all, func(axis int) int { return clusters.Of(f.Scope[axis].Variable) })
 }
 
 // offsets lists what each combination of some of a factor's variables adds to its cell.
@@ -189,7 +190,7 @@ func offsets(f *factor.Factor, axes []int) []int32 {
 
 // split gives a term its part in each block.
 func (c *chains) split(t *term, blockOf map[int]*block) {
-	groups := axes(t.Factor, c.partition)
+	groups := axes(t.Factor, c.clusters)
 	for i, group := range groups {
 		p := &part{term: t, lag: math.MaxInt, offsets: offsets(t.Factor, group), rest: offsets(t.Factor, slices.Concat(slices.Concat(groups[:i]...), slices.Concat(groups[i+1:]...)))}
 		for _, axis := range group {
@@ -199,7 +200,7 @@ func (c *chains) split(t *term, blockOf map[int]*block) {
 		for _, axis := range group {
 			variables = append(variables, factor.Var{Variable: t.Scope[axis].Variable, Lag: t.Scope[axis].Lag - p.lag})
 		}
-		b := blockOf[c.partition[variables[0].Variable]]
+		b := blockOf[c.clusters.Of(variables[0].Variable)]
 		p.view, t.parts = c.view(b, variables), append(t.parts, p)
 		if !t.silent() {
 			b.parts = append(b.parts, p)

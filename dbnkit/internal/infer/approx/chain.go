@@ -55,7 +55,7 @@ func (c *chain) forward() int {
 		if !onLogs {
 			simd.Log(c.ahead, c.ahead)
 		}
-		onLogs = c.carefulStep(t)
+		onLogs = c.logStep(t)
 		if c.tops[t] == logspace.Zero {
 			return t
 		}
@@ -97,8 +97,8 @@ func (c *chain) plainStep(t int) bool {
 	return true
 }
 
-// carefulStep takes ahead as logs, and reports whether it had to leave it so.
-func (c *chain) carefulStep(t int) (onLogs bool) {
+// logStep takes ahead as logs, and reports whether it had to leave it so.
+func (c *chain) logStep(t int) (onLogs bool) {
 	const deep = -400
 	row := c.row(t)
 	simd.Fill(c.next, logspace.Zero)

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/partition"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -23,9 +24,9 @@ func openBK(b base) (engine.Engine, error) {
 		return nil, err
 	}
 	if job.Clusters == nil {
-		clusters.grow(job.Net)
+		growClusters(clusters, job.Net)
 	}
-	e, err := newStepwise(b, clusters.of, newElimination)
+	e, err := newStepwise(b, clusterOf(clusters), newElimination)
 	if errors.Is(err, errLargeStep) && len(job.Clusters) == 0 {
 		e, err = newStepwise(b, func(v factor.Var) factor.Var { return v }, newElimination)
 	}
@@ -36,15 +37,9 @@ func openBK(b base) (engine.Engine, error) {
 	return e, nil
 }
 
-// partition gives each variable the first variable of its cluster.
-type partition []int
-
 // givenClusters returns the user's clusters, with every other node on its own.
-func givenClusters(job *engine.Job) (partition, error) {
-	p, listed := make(partition, len(job.Net.Variables)), map[int]bool{}
-	for node := range p {
-		p[node] = node
-	}
+func givenClusters(job *engine.Job) (partition.Classes, error) {
+	p, listed := partition.New(len(job.Net.Variables)), map[int]bool{}
 	for _, names := range job.Clusters {
 		first := -1
 		for _, name := range names {
@@ -60,26 +55,20 @@ func givenClusters(job *engine.Job) (partition, error) {
 				first = node
 			}
 			listed[node] = true
-			p.join(first, node)
+			p.Join(first, node)
 		}
 	}
 	return p, nil
 }
 
-func (p partition) of(v factor.Var) factor.Var { return factor.Var{Variable: p[v.Variable]} }
-
-func (p partition) join(a, b int) {
-	kept, gone := min(p[a], p[b]), max(p[a], p[b])
-	for node := gone; node < len(p) && kept != gone; node++ {
-		if p[node] == gone {
-			p[node] = kept
-		}
-	}
+// clusterOf names each variable's cluster by its first variable.
+func clusterOf(p partition.Classes) func(factor.Var) factor.Var {
+	return func(v factor.Var) factor.Var { return factor.Var{Variable: p.Of(v.Variable)} }
 }
 
-// grow joins the hidden nodes that share the most families. It looks at the graph
+// growClusters joins the hidden nodes that share the most families. It looks at the graph
 // alone, so that the clusters are the same for any data and throughout a fit.
-func (p partition) grow(net *network.Network) {
+func growClusters(p partition.Classes, net *network.Network) {
 	shared := map[[2]int]float64{}
 	for _, v := range net.Nodes() {
 		f := &net.Families[last(v.Families)]
@@ -97,11 +86,11 @@ func (p partition) grow(net *network.Network) {
 			}
 		}
 	}
-	p.joinWhileSmall(net, shared)
+	joinWhileSmall(p, net, shared)
 }
 
 // joinWhileSmall joins pairs of nodes, those of the highest rank first, unless a cluster's table would grow past its limit.
-func (p partition) joinWhileSmall(net *network.Network, ranks map[[2]int]float64) (joined bool) {
+func joinWhileSmall(p partition.Classes, net *network.Network, ranks map[[2]int]float64) (joined bool) {
 	const mostCells = 16
 	depths, cells := slices.Repeat([]int{1}, len(p)), slices.Repeat([]float64{1}, len(p))
 	for _, v := range net.Nodes() {
@@ -111,14 +100,14 @@ func (p partition) joinWhileSmall(net *network.Network, ranks map[[2]int]float64
 	}
 	for node, depth := range depths {
 		if hiddenState(net, node) {
-			cells[p[node]] *= math.Pow(float64(len(net.Variables[node].States)), float64(depth))
+			cells[p.Of(node)] *= math.Pow(float64(len(net.Variables[node].States)), float64(depth))
 		}
 	}
 	order := func(a, b [2]int) int { return cmp.Or(cmp.Compare(ranks[b], ranks[a]), a[1]-b[1], a[0]-b[0]) }
 	for _, pair := range slices.SortedFunc(maps.Keys(ranks), order) {
-		if a, b := p[pair[0]], p[pair[1]]; a != b && cells[a]*cells[b] <= mostCells {
-			p.join(a, b)
-			cells[p[a]], joined = cells[a]*cells[b], true
+		if a, b := p.Of(pair[0]), p.Of(pair[1]); a != b && cells[a]*cells[b] <= mostCells {
+			p.Join(a, b)
+			cells[p.Of(a)], joined = cells[a]*cells[b], true
 		}
 	}
 	return joined

@@ -16,7 +16,7 @@ func (c *chains) joinEntangled() error {
 	reader := c.NewReader()
 	var rows []float64
 	for _, t := range c.terms {
-		if positive(c.Net.Families[t.Family].CPD) || len(axes(t.Factor, c.partition)) < 2 {
+		if positive(c.Net.Families[t.Family].CPD) || len(axes(t.Factor, c.clusters)) < 2 {
 			continue
 		}
 		var seen []bool // the last pattern of zeros
@@ -67,7 +67,7 @@ func positive(d cpd.CPD) bool {
 
 // joinAcross joins the clusters whose possible cells in a table depend on the others'.
 func (c *chains) joinAcross(t *term, zeros []bool) {
-	groups := axes(t.Factor, c.partition)
+	groups := axes(t.Factor, c.clusters)
 	var entangled []int
 	for i, group := range groups {
 		own := offsets(t.Factor, group)
@@ -88,7 +88,7 @@ func (c *chains) joinAcross(t *term, zeros []bool) {
 		}
 	}
 	for _, node := range entangled {
-		c.partition.join(entangled[0], node)
+		c.clusters.Join(entangled[0], node)
 	}
 }
 
@@ -102,12 +102,12 @@ func (c *chains) joinStatic() {
 				continue
 			}
 			for _, other := range t.Scope {
-				a, b := c.partition[static.Variable], c.partition[other.Variable]
+				a, b := c.clusters.Of(static.Variable), c.clusters.Of(other.Variable)
 				if a == b {
 					continue
 				}
-				if size, order := c.measure(func(node int) bool { return c.partition[node] == a || c.partition[node] == b }); math.Pow(size, float64(order+1)) <= mostCells {
-					c.partition.join(a, b)
+				if size, order := c.measure(func(node int) bool { return c.clusters.Of(node) == a || c.clusters.Of(node) == b }); math.Pow(size, float64(order+1)) <= mostCells {
+					c.clusters.Join(a, b)
 				}
 			}
 		}

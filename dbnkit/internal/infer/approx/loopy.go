@@ -19,10 +19,10 @@ func openLoopy(b base) (engine.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(job.Clusters) == 0 && (job.Clusters != nil || !clusters.tie(job.Net)) {
+	if len(job.Clusters) == 0 && (job.Clusters != nil || !joinTight(clusters, job.Net)) {
 		return newLoopy(b)
 	}
-	e, err := newStepwise(b, clusters.of, newElimination)
+	e, err := newStepwise(b, clusterOf(clusters), newElimination)
 	if errors.Is(err, errLargeStep) && job.Clusters == nil {
 		return newLoopy(b)
 	} else if err != nil {

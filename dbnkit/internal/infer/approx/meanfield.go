@@ -39,7 +39,8 @@ func openMeanField(b base) (engine.Engine, error) {
 
 // StartFrom starts from where the last iteration of a fit ended, so that the bound never falls.
 func (e *meanField) StartFrom(previous engine.Engine) {
-	if p, ok := previous.(*meanField); ok && slices.Equal(p.partition, e.partition) && len(p.kept) == len(e.kept) {
+	sameNodes := func(a, b *block) bool { return slices.Equal(a.nodes, b.nodes) }
+	if p, ok := previous.(*meanField); ok && slices.EqualFunc(p.blocks, e.blocks, sameNodes) && len(p.kept) == len(e.kept) {
 		e.kept = p.kept
 	}
 }

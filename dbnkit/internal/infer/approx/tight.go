@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/partition"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
@@ -14,9 +15,9 @@ import (
 // trap mean field and a sampler in one explanation, and belief propagation counts its own echo as evidence.
 const tight = 4
 
-// tie joins the hidden nodes that a distribution couples tightly, the tightest first, while a
+// joinTight joins the hidden nodes that a distribution couples tightly, the tightest first, while a
 // cluster stays small. It reads no data, so a stream has the same clusters. It reports whether it joined any.
-func (p partition) tie(net *network.Network) bool {
+func joinTight(p partition.Classes, net *network.Network) bool {
 	strengths := map[[2]int]float64{}
 	for i := range net.Families {
 		f := &net.Families[i]
@@ -36,7 +37,7 @@ func (p partition) tie(net *network.Network) bool {
 		}
 	}
 	maps.DeleteFunc(strengths, func(_ [2]int, strength float64) bool { return strength < tight })
-	return p.joinWhileSmall(net, strengths)
+	return joinWhileSmall(p, net, strengths)
 }
 
 func hiddenState(net *network.Network, node int) bool {

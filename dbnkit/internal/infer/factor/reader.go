@@ -137,7 +137,7 @@ func (r *Reader) emissionLogs(dst []float64, f *Factor, first, end int) error {
 			row, source := dst[(from-first+t)*f.Stride:][:len(cases)], r.wide[t*stride+int(base):]
 			for i, c := range cases {
 				row[i] = source[c]
-				if row[i] <= simd.Never/1e10 {
+				if row[i] <= simd.Impossible {
 					row[i] = math.Inf(-1)
 				}
 			}

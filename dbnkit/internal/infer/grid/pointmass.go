@@ -41,7 +41,7 @@ type pointMass struct {
 	stacked, predicted, aliased, logs, gains, constant, signs []float64
 	single                                                    [1]float64
 	product                                                   [4 * block]float64
-	byState, completed                                        [][]float64
+	byState                                                   [][]float64
 	curve                                                     curve
 	reporting
 	sprinting

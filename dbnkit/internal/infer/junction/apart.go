@@ -38,7 +38,7 @@ func (w *propagator) eachRun(visit func(first int, growths []float64)) error {
 			return err
 		}
 		growths = append(growths[:0], win.offsets[first-win.first:r.end-win.first]...)
-		if r.plan == nil && floats.Min(growths) > simd.Never/1e10 {
+		if r.plan == nil && floats.Min(growths) > simd.Impossible {
 			err = w.takeKnown(first, growths)
 		} else {
 			for t := 0; err == nil && t < len(growths); t++ {
@@ -54,8 +54,8 @@ func (w *propagator) eachRun(visit func(first int, growths []float64)) error {
 }
 
 func (w *propagator) takeKnown(first int, growths []float64) error {
-	if w.out != nil && w.out.Logliks != nil {
-		floats.Add(w.out.Logliks[first:][:len(growths)], growths)
+	if w.Out != nil && w.Out.Logliks != nil {
+		floats.Add(w.Out.Logliks[first:][:len(growths)], growths)
 	}
 	if _, err := w.reserve(first, forwards); err != nil {
 		return err

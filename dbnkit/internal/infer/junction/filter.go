@@ -6,7 +6,7 @@ var opening, openingScore = uniform(1, false), uniform(1, true)
 // filter goes forwards from step first to end, and harvests from step wanted on.
 // The message that it returns lasts until its next call.
 func (w *propagator) filter(from *message, first, wanted, end int) (*message, float64, error) {
-	if w.out == nil && w.stats == nil {
+	if w.Out == nil && w.Stats == nil {
 		wanted = end
 	}
 	loglik := 0.0
@@ -30,7 +30,7 @@ func (w *propagator) filter(from *message, first, wanted, end int) (*message, fl
 			return nil, 0, err
 		}
 		from, loglik = next, loglik+growth
-		w.out.AddLoglik(step, growth)
+		w.Out.AddLoglik(step, growth)
 		w.pace.Count(1)
 	}
 	return from, loglik, nil

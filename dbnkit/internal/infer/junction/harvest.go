@@ -6,19 +6,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/elim"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
-
-// sink says where the posteriors of factors go: to the statistics, or else to the output. Both may be nil.
-type sink struct {
-	out   *engine.Output
-	stats network.Stats
-}
 
 // wants is what a sink needs of a stage.
 type wants struct {
@@ -30,8 +22,8 @@ type wants struct {
 }
 
 func (w *propagator) wantsOf(s *stage) (want wants) {
-	if w.out != nil {
-		for _, node := range w.out.Nodes {
+	if w.Out != nil {
+		for _, node := range w.Out.Nodes {
 			own, axis := s.Own(node), slices.Index(s.Out, factor.Var{Variable: node})
 			if axis >= 0 {
 				own, want.marginals = -1, true
@@ -40,7 +32,7 @@ func (w *propagator) wantsOf(s *stage) (want wants) {
 		}
 	}
 	for i, index := range s.active {
-		if f := s.Factors[index]; w.stats != nil && w.Learns(f) || slices.Contains(want.factors, index) {
+		if f := s.Factors[index]; w.Stats != nil && w.Learns(f) || slices.Contains(want.factors, index) {
 			want.posteriors = append(want.posteriors, i)
 		}
 	}
@@ -179,26 +171,18 @@ func (w *propagator) flush() error {
 		} else if f.Scope != nil {
 			continue
 		}
-		if err := w.deliver(w.reader, f, slices.Index(h.factors, index), h.first, h.end, rows); err != nil {
+		if w.Stats == nil && !slices.Contains(h.factors, index) {
+			continue
+		}
+		if err := w.Take(f, h.first, h.end, rows); err != nil {
 			return err
 		}
 	}
 	for i, axis := range h.axes {
 		if axis >= 0 {
 			at := len(h.posteriors) + axis
-			w.out.Write(i, h.first, h.end, normalised(at, w.Size(h.Out[axis])), h.strides[at])
+			w.Out.Write(i, h.first, h.end, normalised(at, w.Size(h.Out[axis])), h.strides[at])
 		}
-	}
-	return nil
-}
-
-// deliver hands over a factor's posteriors. reported is its node's place in the output, or -1.
-func (r *sink) deliver(reader *factor.Reader, f *factor.Factor, reported, first, end int, rows []float64) error {
-	switch {
-	case r.stats != nil:
-		return reader.Accumulate(r.stats, f, first, end, rows)
-	case reported >= 0:
-		reader.Report(r.out, reported, f, first, end, rows)
 	}
 	return nil
 }

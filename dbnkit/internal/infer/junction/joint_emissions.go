@@ -15,14 +15,13 @@ import (
 // jointEmissions is the joint chain's side of one goroutine.
 type jointEmissions struct {
 	*joint
-	sink
-	reader      *factor.Reader
+	factor.Sink
 	rows, moves []float64
 }
 
 // NewEmissions implements chain.Model.
 func (j *joint) NewEmissions() chain.Emissions {
-	return &jointEmissions{joint: j, reader: j.NewReader()}
+	return &jointEmissions{joint: j, Sink: factor.Sink{Reader: j.NewReader()}}
 }
 
 // Blame leaves it to elimination to name the node whose evidence is impossible.
@@ -32,13 +31,13 @@ func (e *jointEmissions) Blame(b *engine.Block, fault *markov.ImpossibleError) e
 
 // Begin meets now the only fault that the reader can have, since LogLikelihoods cannot report one.
 func (e *jointEmissions) Begin(out *engine.Output, stats network.Stats) error {
-	e.sink = sink{out, stats}
+	e.Out, e.Stats = out, stats
 	if stats != nil {
 		e.moves = simd.Zeros(e.moves, len(e.to))
 	}
 	for slice := range e.stages {
 		for _, f := range slice.Factors {
-			if err := e.reader.Check(f); err != nil {
+			if err := e.Check(f); err != nil {
 				return err
 			}
 		}
@@ -51,13 +50,13 @@ func (e *jointEmissions) LogLikelihoods(dst []float64, first, end int) {
 	for row := range slices.Chunk(dst, e.stride) {
 		clear(row[:e.size])
 	}
-	_ = e.Runs(first, end, func(slice *factor.Slice, from, to int) error {
+	_ = e.joint.Runs(first, end, func(slice *factor.Slice, from, to int) error {
 		for _, f := range slice.Factors {
 			if f.Constant != nil {
 				continue
 			}
 			e.rows = simd.Resize(e.rows, (to-from)*f.Stride)
-			_ = e.reader.Logs(e.rows, f, from, to)
+			_ = e.Logs(e.rows, f, from, to)
 			cells := e.cells[f]
 			for t := range to - from {
 				row, logs := dst[(from-first+t)*e.stride:][:len(cells)], e.rows[t*f.Stride:]
@@ -84,18 +83,18 @@ func (e *jointEmissions) sum(b *markov.Block, first, end int, cells []int32, str
 }
 
 func (e *jointEmissions) Visit(b *markov.Block) {
-	if e.out != nil && e.out.Logliks != nil {
-		b.AddLogliks(e.out.Logliks[b.First:b.End])
+	if e.Out != nil && e.Out.Logliks != nil {
+		b.AddLogliks(e.Out.Logliks[b.First:b.End])
 	}
-	if e.stats != nil {
+	if e.Stats != nil {
 		b.CountTransitions(e.moves)
 		e.visitFactors(b, b.First, b.End)
 		return
 	}
-	e.out.Wanted(e.Data.Bounds, b.First, b.End, func(first, end int) {
-		for i, node := range e.out.Nodes {
+	e.Out.Wanted(e.joint.Data.Bounds, b.First, b.End, func(first, end int) {
+		for i, node := range e.Out.Nodes {
 			if k := slices.Index(e.nodes, node); k >= 0 {
-				e.out.Write(i, first, end, e.sum(b, first, end, e.stateOf[k], e.sizes[k]), e.sizes[k])
+				e.Out.Write(i, first, end, e.sum(b, first, end, e.stateOf[k], e.sizes[k]), e.sizes[k])
 			}
 		}
 		e.visitFactors(b, first, end)
@@ -104,14 +103,10 @@ func (e *jointEmissions) Visit(b *markov.Block) {
 
 // visitFactors delivers the factors whose scope lies within one step.
 func (e *jointEmissions) visitFactors(b *markov.Block, first, end int) {
-	_ = e.Runs(first, end, func(slice *factor.Slice, from, to int) error {
+	_ = e.joint.Runs(first, end, func(slice *factor.Slice, from, to int) error {
 		for _, f := range slice.Factors {
-			reported := -1
-			if f.Kind == factor.Emission && e.out != nil {
-				reported = slices.Index(e.out.Nodes, f.Node)
-			}
-			if reported >= 0 || e.stats != nil && e.Learns(f) && (f.Kind == factor.Emission || slice == e.opening) {
-				_ = e.deliver(e.reader, f, reported, from, to, e.sum(b, from, to, e.cells[f], f.Stride))
+			if (f.Kind == factor.Emission || e.Stats != nil && slice == e.opening) && e.Wants(f) {
+				_ = e.Take(f, from, to, e.sum(b, from, to, e.cells[f], f.Stride))
 			}
 		}
 		return nil
@@ -120,7 +115,7 @@ func (e *jointEmissions) visitFactors(b *markov.Block, first, end int) {
 
 // Finish turns the expected moves between joint states into each table's counts.
 func (e *jointEmissions) Finish() {
-	if e.stats == nil {
+	if e.Stats == nil {
 		return
 	}
 	for _, node := range e.nodes {
@@ -131,6 +126,6 @@ func (e *jointEmissions) Finish() {
 		for entry, moves := range e.moves {
 			table[before[e.from[entry]]+cells[e.to[entry]]] += moves
 		}
-		_ = e.reader.AccumulateConstant(e.stats, f, table)
+		_ = e.AccumulateConstant(e.Stats, f, table)
 	}
 }

@@ -19,14 +19,13 @@ import (
 // propagator takes messages across steps, for one goroutine.
 type propagator struct {
 	*part
-	sink
+	factor.Sink
 	pace       task.Pace
 	reported   []int // the nodes of the output, which its stations are made for
 	smoothed   bool
 	max        bool // it looks for the best path
 	first, end int  // the steps that it may read
 
-	reader   *factor.Reader
 	windows  [2]*window
 	stations map[*factor.Slice]*station
 	harvest  harvest
@@ -67,7 +66,7 @@ const (
 )
 
 func (p *part) newPropagator() *propagator {
-	w := &propagator{part: p, reader: p.NewReader(), windows: [2]*window{{}, {}}, stations: map[*factor.Slice]*station{}}
+	w := &propagator{part: p, Sink: factor.Sink{Reader: p.NewReader()}, windows: [2]*window{{}, {}}, stations: map[*factor.Slice]*station{}}
 	w.tape.New = w.newMessages
 	for k := range w.crossing {
 		w.crossing[k] = func(dst, from *message, step int) (float64, error) { return w.pass(kind(k), step, from, nil, dst) }
@@ -76,7 +75,7 @@ func (p *part) newPropagator() *propagator {
 }
 
 func (w *propagator) begin(share *engine.Share) {
-	w.sink = sink{share.Out, share.Stats}
+	w.Out, w.Stats = share.Out, share.Stats
 	w.pace = task.Pace{Task: share.Task}
 	w.first, w.end = share.First, share.End
 	w.windows[0].end, w.windows[1].end = 0, 0
@@ -85,8 +84,8 @@ func (w *propagator) begin(share *engine.Share) {
 }
 
 func (w *propagator) beginHelper() {
-	share := engine.Share{Span: evidence.Span{First: w.first, End: w.end}, Out: w.out, Pace: w.pace}
-	if w.stats != nil {
+	share := engine.Share{Span: evidence.Span{First: w.first, End: w.end}, Out: w.Out, Pace: w.pace}
+	if w.Stats != nil {
 		share.Stats = w.Net.NewStats()
 	}
 	w.helper.begin(&share)
@@ -169,7 +168,7 @@ func (w *propagator) pass(k kind, step int, from, other, dst *message) (float64,
 		growth += w.multiply(k, win, r, step, from, other, dst)
 	}
 	switch {
-	case growth > simd.Never/1e10:
+	case growth > simd.Impossible:
 		return growth, w.pace.Tick(0, cost)
 	case k == backwards || other != nil && w.smoothed && !w.Memoryless():
 		return 0, errDeadEnd
@@ -235,7 +234,7 @@ func (w *propagator) blame(step int, from *message) error {
 	logs := make([][]float64, len(r.Factors))
 	for i, f := range r.Factors {
 		logs[i] = make([]float64, f.Stride)
-		if err := w.reader.Logs(logs[i], f, step, step+1); err != nil {
+		if err := w.Logs(logs[i], f, step, step+1); err != nil {
 			return err
 		}
 	}
@@ -274,7 +273,7 @@ func (w *propagator) finish() error {
 		if err := w.helper.finish(); err != nil {
 			return err
 		}
-		w.stats.Merge(w.helper.stats)
+		w.Stats.Merge(w.helper.Stats)
 	}
 	return cmp.Or(w.flush(), w.pace.Flush())
 }

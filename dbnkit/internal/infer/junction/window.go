@@ -92,7 +92,7 @@ func (w *propagator) loadFactor(win *window, f *factor.Factor, first, end int) e
 		rows = win.logs[start:]
 	}
 	// A distribution stays as it is: scaled up, thousands of them would overflow.
-	if err := w.reader.Logs(rows, f, first, end); err != nil || f.Kind == factor.Conditional {
+	if err := w.Logs(rows, f, first, end); err != nil || f.Kind == factor.Conditional {
 		return err
 	}
 	if f.Scope != nil {

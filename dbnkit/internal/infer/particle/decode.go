@@ -99,7 +99,7 @@ func (d *decoder) search() (*bundle, error) {
 			best, top = found, score
 		}
 	}
-	if err == nil && top < impossible {
+	if err == nil && top < simd.Impossible {
 		err = errors.New("the particles give no path that the model allows; use more Particles")
 	}
 	return best, err

@@ -174,7 +174,7 @@ func (f *filter) gather() (gain float64, err error) {
 	for _, b := range f.blocks {
 		top = max(top, b.offset)
 	}
-	if top < impossible {
+	if top < simd.Impossible {
 		var names []string
 		for _, node := range f.plan.emitters {
 			names = append(names, f.Net.Variables[node].Name)

@@ -102,7 +102,7 @@ func (l *workspace) move(index int, b *block) error {
 func bury(columns [][]float64, logs []float64) (found bool) {
 	alive := floats.MaxIdx(logs)
 	for i, log := range logs {
-		if log > impossible || i == alive {
+		if log > simd.Impossible || i == alive {
 			continue
 		}
 		for _, column := range columns {
@@ -113,9 +113,6 @@ func bury(columns [][]float64, logs []float64) (found bool) {
 	}
 	return found
 }
-
-// impossible is above every log weight that stands for 0.
-const impossible = simd.Never / 1e10
 
 // apply draws what a move draws, and leaves the log of its weight in gains.
 func (l *workspace) apply(m *move, n int) (err error) {

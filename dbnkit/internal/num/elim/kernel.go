@@ -74,8 +74,8 @@ type kernel struct {
 	outer, moreTerms [][3]int32
 }
 
-// layout is a way to run a product: the axes along which vectors lie, and the rest.
-type layout struct {
+// tiling is a way to run a product: the axes along which vectors lie, and the rest.
+type tiling struct {
 	form             simd.Form
 	swap             bool
 	run, rows, terms []axis
@@ -88,27 +88,27 @@ func newKernel(kept, dropped []axis, maxSum bool) *kernel {
 	lone := func(a axis) bool { return a.size == 1 }
 	kept = slices.DeleteFunc(slices.Clone(kept), lone)
 	dropped = slices.DeleteFunc(slices.Clone(dropped), lone)
-	best := layout{form: simd.Paired, rows: kept, terms: dropped}
+	best := tiling{form: simd.Paired, rows: kept, terms: dropped}
 	least := best.cost()
-	try := func(l layout) {
+	try := func(l tiling) {
 		if cost := l.cost(); cost < least {
 			best, least = l, cost
 		}
 	}
 	for i := range len(kept) + 1 {
-		for _, l := range []layout{{form: simd.Scaled}, {form: simd.Scaled, swap: true}, {form: simd.Paired}} {
+		for _, l := range []tiling{{form: simd.Scaled}, {form: simd.Scaled, swap: true}, {form: simd.Paired}} {
 			l.rows, l.run, l.terms = kept[:i], kept[i:], dropped
 			try(l)
 		}
 	}
 	for i := 0; !maxSum && i < len(dropped); i++ {
-		try(layout{form: simd.Dotted, rows: kept, terms: dropped[:i], run: dropped[i:]})
+		try(tiling{form: simd.Dotted, rows: kept, terms: dropped[:i], run: dropped[i:]})
 	}
 	return best.kernel()
 }
 
 // operands returns the places of the kernel's x and y.
-func (l *layout) operands() (x, y int) {
+func (l *tiling) operands() (x, y int) {
 	if l.swap {
 		return inY, inX
 	}
@@ -116,7 +116,7 @@ func (l *layout) operands() (x, y int) {
 }
 
 // gathered returns the size of the copy in which an operand lies along the run, or 0 if it does already.
-func (l *layout) gathered(operand int) int {
+func (l *tiling) gathered(operand int) int {
 	stride, lies := 1, true
 	for _, a := range slices.Backward(l.run) {
 		lies, stride = lies && int(a.stride[operand]) == stride, stride*a.size
@@ -134,20 +134,21 @@ func (l *layout) gathered(operand int) int {
 	return stride
 }
 
-// tiled returns which of the rows share their y within a tile, their combinations, and the tile's height.
-func (l *layout) tiled() (from, group, height int) {
+// tiled returns which of the rows share their y within a tile, and the tile's height.
+func (l *tiling) tiled() (from, height int) {
 	_, y := l.operands()
-	for from, group = len(l.rows), 1; l.form == simd.Scaled && from > 0 && group < 4; from-- {
+	group := 1
+	for from = len(l.rows); l.form == simd.Scaled && from > 0 && group < 4; from-- {
 		if a := l.rows[from-1]; a.stride[y] == 0 {
 			group *= a.size
 		}
 	}
 	tiles := (group + simd.MaxHeight - 1) / simd.MaxHeight
-	return from, group, (group + tiles - 1) / tiles
+	return from, (group + tiles - 1) / tiles
 }
 
 // cost estimates cycles.
-func (l *layout) cost() float64 {
+func (l *tiling) cost() float64 {
 	x, y := l.operands()
 	copied := l.gathered(y)
 	if l.form != simd.Scaled {
@@ -158,7 +159,7 @@ func (l *layout) cost() float64 {
 	if copied > mostGathered {
 		return math.Inf(1)
 	}
-	_, _, height := l.tiled()
+	_, height := l.tiled()
 	run := cells(l.run)
 	rows := float64(cells(l.rows))
 	terms := float64(cells(l.terms))
@@ -170,7 +171,7 @@ func (l *layout) cost() float64 {
 	return rows*perRow + 4*float64(copied)
 }
 
-func (l layout) kernel() *kernel {
+func (l tiling) kernel() *kernel {
 	k := &kernel{swap: l.swap, Contraction: simd.Contraction{Form: l.form, Run: cells(l.run)}}
 	l.rows, l.terms = slices.Clone(l.rows), slices.Clone(l.terms)
 	x, y := l.operands()
@@ -178,7 +179,7 @@ func (l layout) kernel() *kernel {
 	if l.form != simd.Scaled {
 		k.gather[0] = l.reorder(x)
 	}
-	from, _, height := l.tiled()
+	from, height := l.tiled()
 	var shared, others []axis
 	for i, a := range l.rows {
 		if i >= from && a.stride[y] == 0 {
@@ -218,7 +219,7 @@ func twoLevels(axes []axis, weight int) (outer, inner [][3]int32) {
 
 // reorder returns the order of the copy in which an operand lies along the run,
 // and gives the other axes their strides in it. It returns nil if no copy is needed.
-func (l *layout) reorder(operand int) []int32 {
+func (l *tiling) reorder(operand int) []int32 {
 	if l.gathered(operand) == 0 {
 		return nil
 	}

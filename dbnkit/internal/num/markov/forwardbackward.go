@@ -56,7 +56,7 @@ func (w *window) logTotal(t int) (float64, bool) {
 func (w *window) impossibleAt(t int) error {
 	reachable := make([]bool, w.size)
 	for i, x := range w.forward.at(t)[:w.size] {
-		reachable[i] = x > impossibleBelow // a plain message has no zeros
+		reachable[i] = x > simd.Impossible // a plain message has no zeros
 	}
 	return &ImpossibleError{w.first + t, reachable}
 }

@@ -154,6 +154,3 @@ func (p *Passes) explain(err error) error {
 	}
 	return err
 }
-
-// impossibleBelow is the log-likelihood under which a number is taken for log 0.
-const impossibleBelow = simd.Never / 1e10

@@ -165,5 +165,5 @@ func (w *window) weighLogs(dst []float64, m *messages, t int) (float64, bool) {
 	m.logsWith(dst, t, w.logsAt(t))
 	simd.ShiftRows(dst, w.top[:], w.stride)
 	top := w.top[0]
-	return top, top+w.evidence.offsets[w.index[t]] > impossibleBelow
+	return top, top+w.evidence.offsets[w.index[t]] > simd.Impossible
 }

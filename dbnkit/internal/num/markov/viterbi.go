@@ -123,7 +123,7 @@ func (w *window) traceFromBest(sequence int, path []int32) bool {
 	scores := w.scoresAt(last)
 	best := simd.Largest(scores)
 	total := best + w.offset(first, last+1)
-	if total < impossibleBelow {
+	if total < simd.Impossible {
 		return false
 	}
 	if w.ends {

@@ -17,7 +17,7 @@ func (l *likelihoods) normalize(stride int, withWeights bool) {
 	l.offsets = simd.Resize(l.offsets, len(l.logs)/stride)
 	simd.ShiftRows(l.logs, l.offsets, stride)
 	for t, offset := range l.offsets {
-		if offset <= impossibleBelow { // the shift would make every state possible
+		if offset <= simd.Impossible { // the shift would make every state possible
 			simd.Fill(l.logs[t*stride:][:stride], simd.Never)
 		}
 	}

@@ -14,6 +14,9 @@ package simd
 // where -Inf would turn into NaN under subtraction.
 const Never = -1e300
 
+// Impossible is above every sum of logs that includes a Never, and below every other.
+const Impossible = Never / 1e10
+
 // Pad returns the stride of a row of n numbers.
 func Pad(n int) int {
 	if n <= 4 {
