@@ -14,9 +14,10 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
-// openBK returns the Boyen-Koller engine. Each step is exact, and then forgets how
-// the clusters depend on each other. It smooths by expectation propagation: passes
-// back and forth, each of which redoes that forgetting in the light of the other.
+// openBK returns the Boyen-Koller engine, which is assumed density filtering (Boyen and
+// Koller 1998). Each step is exact, and then forgets how the clusters depend on each
+// other. It smooths by expectation propagation: passes back and forth, each of which
+// redoes that forgetting in the light of the other.
 func openBK(b base) (engine.Engine, error) {
 	job := b.Job
 	clusters, err := givenClusters(job)

@@ -11,6 +11,7 @@ import (
 
 // openLoopy returns belief propagation on the unrolled network. Its filter passes
 // messages within each step until they settle, and never back to an earlier one.
+// This iterates the factored frontier algorithm (Murphy and Weiss 2001).
 //
 // Nodes that are tightly coupled share their messages instead, which takes solving each step exactly.
 func openLoopy(b base) (engine.Engine, error) {

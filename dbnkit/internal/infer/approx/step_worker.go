@@ -204,7 +204,7 @@ func (w *stepWorker) pass(start, first, end int, backward bool, e effort) (total
 	return total, err
 }
 
-// renew makes a message agree with the stepWorker's belief, and returns how far a probability was from that.
+// renew makes a message agree with the worker's belief, and returns how far a probability was from that.
 func (w *stepWorker) renew(message, opposite []float64, starts []int, damped bool) (change float64) {
 	belief, agreed := w.belief[:last(starts)], w.agreed[:last(starts)]
 	simd.Add(agreed, message, opposite)

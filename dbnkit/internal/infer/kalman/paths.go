@@ -37,7 +37,8 @@ func (l *recursion) write(path engine.Path, step, start int, state []float64) {
 	}
 }
 
-// sample draws several paths in one backward pass (Carter and Kohn 1994).
+// sample is a simulation smoother: forward filtering and backward sampling (FFBS; Carter
+// and Kohn 1994), with several paths in one backward pass.
 func (l *recursion) sample(b *engine.Block, paths []engine.Path, firstDraw int) error {
 	key, rngs := b.Random(), make([]*rand.Rand, len(paths))
 	for i := range rngs {

@@ -24,7 +24,7 @@ type span struct{ start, first, end int }
 
 func spanOf(b *engine.Block) span { return span{b.Start, b.First, b.End} }
 
-// stage assembles steps and backward kernels them, on one goroutine.
+// stage assembles steps and makes their backward kernels, on one goroutine.
 type stage struct {
 	*assembler
 	reverser *gauss.Reverser

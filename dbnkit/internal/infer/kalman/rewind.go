@@ -107,7 +107,7 @@ func (l *recursion) walkWithHelp(tape span, stop, size int, w backwardPass) erro
 	if len(l.kernels[1]) < size {
 		l.kernels = [2][]gauss.BackwardKernel{l.NewKernels(size), l.NewKernels(size)}
 	}
-	// Each round visits the steps from top up, whose backward kernels are ready, and backward kernels those below.
+	// Each round visits the steps from top up, whose backward kernels are ready, and makes the kernels of those below.
 	for top := tape.end; top+size > tape.first; top -= size {
 		ready, coming := l.kernels[0], l.kernels[1]
 		err := task.Parallel(1+helpers, func(piece int) (err error) {

@@ -1,6 +1,6 @@
 // Package checkpoint lets a backward pass see the states of a forward pass that
 // are too many to keep. Some are kept as checkpoints, and the rest are computed
-// again from those (Binder, Murphy and Russell 1997).
+// again from those, as in the island algorithm (Binder, Murphy and Russell 1997).
 //
 // Rewind is for smoothers that correct the filter's beliefs, as Rauch-Tung-Striebel
 // does. Tape is for two-filter smoothers, whose passes are independent.

@@ -3,7 +3,7 @@
 // one step, a [Filter] carries a [Belief] through it, and a [BackwardKernel] leads back.
 //
 // A belief has two forms. The fast one is a covariance, and is used only while
-// that is well conditioned. The square-root one is a square root: each row is an
+// that is well conditioned. The other is its square root: each row is an
 // independent source of noise, and holds its effect on every column. A source
 // may be diffuse, that is, of infinite variance, which makes a diffuse start exact.
 // Any step can leave the fast form, from the carried state alone, and return.

@@ -57,9 +57,9 @@ func (s Space) NewFilter() *Filter {
 }
 
 // Step sets next to the belief after one step from prev, and returns the
-// log-likelihood of the readings. A reading that the belief already determines
-// adds 0, and one that resolves a diffuse direction adds Durbin and Koopman's
-// diffuse term. The error is ErrOverflow or a *Contradiction.
+// log-likelihood of the readings, a term of the prediction error decomposition.
+// A reading that the belief already determines adds 0, and one that resolves a diffuse
+// direction adds Durbin and Koopman's diffuse term. The error is ErrOverflow or a *Contradiction.
 func (f *Filter) Step(next, prev Belief, system *System) (float64, error) {
 	if !f.isRoot(prev) && len(system.Transition.Diffuse) == 0 && f.covariances(next, prev, system) {
 		if loglik := f.means(next, prev, system); math.Abs(loglik) <= math.MaxFloat64 {

@@ -8,8 +8,8 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// Smoother is the Rauch-Tung-Striebel (RTS) smoother. It walks back along backward kernels, holding the posterior of one step in the
-// coordinates of that step's belief.
+// Smoother is the Rauch-Tung-Striebel (RTS) smoother. It follows the backward kernels,
+// holding the posterior of one step in the coordinates of that step's belief.
 type Smoother struct {
 	Space
 	now, later      Normal
@@ -18,7 +18,7 @@ type Smoother struct {
 	settled         settled
 }
 
-// settled is a covariance that a fast backward kernel reproduces, so that like backward kernels can skip their products.
+// settled is a covariance that a fast backward kernel reproduces (the steady state), so that equal kernels can skip their products.
 type settled struct {
 	holds                                 bool // of the last step back
 	cov, filtered, gain, predicted, cross []float64
@@ -57,7 +57,7 @@ func (m *Smoother) StartAround(posterior *Normal) {
 }
 
 // Back moves to the step whose belief is prev. It reports false, and stays, if
-// the backward kernel is fast and would lose too many digits; a square-root backward kernel never does.
+// the backward kernel is fast and would lose too many digits; a square-root one never does.
 func (m *Smoother) Back(kernel *BackwardKernel, prev Belief) bool {
 	n, stride := m.N, m.Stride
 	earlier := &m.later
