@@ -60,13 +60,13 @@ func run() error {
 		timeKernels()
 		return nil
 	}
-	return compare(chosen)
+	return errors.Join(compare(workloads, chosen), compareJobs(chosen))
 }
 
-func compare(chosen *regexp.Regexp) error {
+func compare(rows []workload, chosen *regexp.Regexp) error {
 	fmt.Print(header)
 	var faults []error
-	for _, w := range workloads {
+	for _, w := range rows {
 		if !chosen.MatchString(w.name) || w.neighbour && !*all {
 			continue
 		}

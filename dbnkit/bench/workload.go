@@ -29,6 +29,8 @@ type trial struct {
 	answer func() []float64
 	// tolerance bounds the differences, relative to the larger of 1 and the number.
 	tolerance float64
+	// shortfall, if set, makes the answers log-likelihoods. Ours may be higher, or lower by this much.
+	shortfall float64
 	// yield, if set, counts what the last call produced, such as effective draws.
 	// Times are then for one of those.
 	yield func() float64
@@ -50,6 +52,13 @@ type timing struct {
 	Missing string
 }
 
+// stopwatch is what times our calls.
+var stopwatch = wallTime
+
+var began = time.Now()
+
+func wallTime() time.Duration { return time.Since(began) }
+
 // median repeats call for the period, and at least three times unless it is slow.
 func median(call func() error) (milliseconds float64, err error) {
 	var times []float64
@@ -58,11 +67,11 @@ func median(call func() error) (milliseconds float64, err error) {
 		if len(times) == 0 || times[len(times)-1] > 1 {
 			runtime.GC()
 		}
-		before := time.Now()
+		before := stopwatch()
 		if err := call(); err != nil {
 			return 0, err
 		}
-		times = append(times, time.Since(before).Seconds()*1000)
+		times = append(times, (stopwatch()-before).Seconds()*1000)
 	}
 	slices.Sort(times)
 	return times[(len(times)-1)/2], nil
@@ -95,7 +104,7 @@ func (w workload) measure() (string, error) {
 			continue
 		}
 		if err == nil {
-			err = agree(t.answer(), result.Answer, t.tolerance)
+			err = t.check(result.Answer)
 		}
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", p.name, err)
@@ -119,6 +128,13 @@ func (w workload) measure() (string, error) {
 // digits writes three significant digits, without an exponent.
 func digits(x float64) string {
 	return fmt.Sprintf("%.*f", max(0, 2-int(math.Floor(math.Log10(x)))), x)
+}
+
+func (t trial) check(theirs []float64) error {
+	if t.shortfall > 0 {
+		return reaches(t.answer(), theirs, t.shortfall)
+	}
+	return agree(t.answer(), theirs, t.tolerance)
 }
 
 func agree(ours, theirs []float64, tolerance float64) error {

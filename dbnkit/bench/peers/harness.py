@@ -16,6 +16,13 @@ import types
 
 os.environ["JAX_ENABLE_X64"] = "1"
 
+# Whole jobs get one core, and are timed by the CPU's clock.
+clock = time.perf_counter
+if os.environ.get("BENCH_ONE_THREAD"):
+    clock = time.process_time
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
 
 def as_array(numpy, value):
     try:
@@ -32,9 +39,9 @@ def measure(script, function):
     package, call, answer = prepare(types.SimpleNamespace(**inputs))
     times = []
     while len(times) < 2 or len(times) < 4 and sum(times) < 4 or sum(times[1:]) < 0.5:
-        before = time.perf_counter()
+        before = clock()
         result = call()
-        times.append(time.perf_counter() - before)
+        times.append(clock() - before)
     return {
         "Milliseconds": 1000 * statistics.median_low(times[1:]),
         "Answer": numpy.asarray(answer(result), dtype=float).ravel().tolist(),
