@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -192,7 +193,15 @@ func (r *Run) scorePaths(data *evidence.Data) ([]float64, error) {
 	}
 	scorer, err := r.reopen(engine.Score, data, nil)
 	if err != nil {
-		return nil, fmt.Errorf("summing out the missing values that have only hidden nodes below them: %w", err)
+		return nil, whileSumming(err)
 	}
-	return scorer.Score()
+	logliks, err := scorer.Score()
+	if fault, atStep := errors.AsType[*evidence.StepError](err); atStep {
+		fault.Err = whileSumming(fault.Err)
+	}
+	return logliks, err
+}
+
+func whileSumming(err error) error {
+	return fmt.Errorf("summing out the missing values that have only hidden nodes below them: %w", err)
 }

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/go-gota/gota/dataframe"
+
 	"github.com/dbnkit/dbn/dbnkit"
 )
 
@@ -78,5 +80,39 @@ func TestCancellingStopsASimulation(t *testing.T) {
 			_, err := dbnkit.Simulate(named("hmm").model, 2000, dbnkit.Sequences(4), ctx)
 			return err
 		})
+	})
+}
+
+// interruption is a context that fails one check, as when a notebook's cell is stopped and run again.
+type interruption struct {
+	context.Context
+	checksLeft atomic.Int64
+}
+
+func (i *interruption) Err() error {
+	if i.checksLeft.Add(-1) == 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+// A stream keeps its workers, so nothing of a push that was cut short may stay in them.
+func TestAnInterruptedPushChangesNothing(t *testing.T) {
+	eachStream(t, zoo, []dbnkit.Option{dbnkit.Lag(lag)}, func(c trial) error {
+		ctx := &interruption{Context: context.Background()}
+		unbroken := c.stream(dbnkit.Lag(lag))
+		interrupted := c.stream(dbnkit.Lag(lag), dbnkit.Context(ctx))
+		var errs []error
+		for _, piece := range pieces(interleaved(c.obs)) {
+			var got dataframe.DataFrame
+			err := context.Canceled
+			for check := int64(1); errors.Is(err, context.Canceled); check++ {
+				ctx.checksLeft.Store(check)
+				got, err = interrupted.Push(piece)
+			}
+			ctx.checksLeft.Store(0)
+			errs = append(errs, match(must(got, err), must(unbroken.Push(piece)), 0))
+		}
+		return errors.Join(append(errs, match(must(interrupted.Smooth()), must(unbroken.Smooth()), 0))...)
 	})
 }

@@ -155,3 +155,14 @@ func TestDecodeSumsOutEachSequenceAsIfAlone(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// The path is then the evidence, so a message on the data alone would mislead.
+func TestAFailureToSumOutSaysSo(t *testing.T) {
+	m := must(dbnkit.NewModel(
+		dbnkit.Scalar("w").Observe().Follows(gaussian(normal(1, 2))),
+		dbnkit.Scalar("x").Follows(dbnkit.Formula("normal", dbnkit.Args{"mean": "w + 0.2*sin(w)", "sd": "1e-6"}))))
+	_, err := dbnkit.Decode(m, parse("t,w\n1,1\n2,"), dbnkit.Engine("particle"))
+	if err == nil || !strings.Contains(err.Error(), "row 2: summing out") {
+		t.Errorf("got %v, want the row and the cause", err)
+	}
+}
