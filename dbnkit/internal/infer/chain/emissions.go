@@ -57,7 +57,7 @@ func (e *emissions) Visit(b *markov.Block) {
 	if e.stats != nil {
 		e.accumulate(b)
 	} else {
-		e.report(b, e.out)
+		e.report(b)
 	}
 }
 

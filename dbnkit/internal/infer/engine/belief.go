@@ -2,8 +2,11 @@ package engine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
 // Belief is the distribution of a continuous node at one step: a mixture of
@@ -37,6 +40,25 @@ func (b *Belief) Mix(d cpd.Continuous, cases, x, y []float64) {
 				}
 			}
 			return p
+		}
+	}
+}
+
+// DescribeEach gives out the whole belief about its i-th node, if that is continuous, at each step of a
+// batch from first on. posterior has a padded row of cases for each. One such node is its own joint belief.
+func (b *Belief) DescribeEach(out *Output, i int, net *network.Network, f *network.Family, first int, batch cpd.Batch, posterior []float64) {
+	dim, regressors, cases := len(f.Shape.Columns), len(f.Shape.Regressors), f.Shape.Cases
+	if dim == 0 || out.Describe == nil && out.Joint == nil {
+		return
+	}
+	alone := !slices.ContainsFunc(out.Nodes, func(node int) bool { return node != f.Node && !net.Variables[node].Discrete() })
+	for t := range batch.Steps {
+		b.Mix(f.CPD.(cpd.Continuous), posterior[t*simd.Pad(cases):][:cases], batch.Regressors[t*regressors:][:regressors], batch.Values[t*dim:][:dim])
+		if out.Describe != nil {
+			out.Describe(i, first+t, b)
+		}
+		if out.Joint != nil && alone {
+			out.Joint(first+t, b)
 		}
 	}
 }

@@ -29,30 +29,9 @@ func (r *Reader) Report(out *engine.Output, i int, f *Factor, first, end int, po
 			} else {
 				batch := r.batcher.Batch(family, from, to)
 				cpd.Marginals(r.rows, family.CPD, family.Shape, batch, r.widen(f, from, to, rows, 1))
-				r.describe(out, i, f, from, batch)
+				r.belief.DescribeEach(out, i, r.Net, family, from, batch, r.wide)
 			}
 			out.Write(i, from, to, r.rows, width)
 		})
 	})
-}
-
-// describe gives the whole belief about a continuous node. One such node is its own joint belief.
-func (r *Reader) describe(out *engine.Output, i int, f *Factor, first int, batch cpd.Batch) {
-	family := &r.Net.Families[f.Family]
-	dim := len(family.Shape.Columns)
-	regressors := len(family.Shape.Regressors)
-	cases := family.Shape.Cases
-	if dim == 0 || out.Describe == nil && out.Joint == nil {
-		return
-	}
-	alone := !slices.ContainsFunc(out.Nodes, func(node int) bool { return node != f.Node && !r.Net.Variables[node].Discrete() })
-	for t := range batch.Steps {
-		r.belief.Mix(family.CPD.(cpd.Continuous), r.wide[t*simd.Pad(cases):][:cases], batch.Regressors[t*regressors:][:regressors], batch.Values[t*dim:][:dim])
-		if out.Describe != nil {
-			out.Describe(i, first+t, &r.belief)
-		}
-		if out.Joint != nil && alone {
-			out.Joint(first+t, &r.belief)
-		}
-	}
 }
