@@ -1,7 +1,6 @@
 package dbnkit
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
-	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
 )
 
 // Stationary returns one row with the long-run distribution of every node when
@@ -39,11 +37,7 @@ func Stationary(m *Model, options ...Option) (dataframe.DataFrame, error) {
 		if err != nil {
 			return nil, err
 		}
-		err = plan.Stationary(c.job(engine.Filter), out)
-		if _, unsuited := errors.AsType[*engine.UnsuitedError](err); unsuited {
-			err = c.runUntilSettled(nodes, func(i int, row []float64) { out.Write(i, steps-1, steps, row, len(row)) })
-		}
-		if err != nil {
+		if err := plan.Stationary(c.job(engine.Filter), out); err != nil {
 			return nil, err
 		}
 		return builder.Finish()
@@ -55,32 +49,4 @@ func (c *call) observeNothing(steps int) (err error) {
 		c.data = &evidence.Data{Bounds: c.line.Bounds, Series: make([]evidence.Series, len(c.net.Variables))}
 	}
 	return err
-}
-
-// runUntilSettled predicts ever further, until the last marginals equal those a step before and halfway.
-func (c *call) runUntilSettled(nodes []int, write func(i int, row []float64)) error {
-	const mostSteps = 1 << 18
-	for steps := 64 + 4*c.net.MaxLag; steps <= 2*mostSteps; steps *= 4 {
-		if err := c.observeNothing(steps); err != nil {
-			return err
-		}
-		choice, err := plan.Choose(c.job(engine.Filter), plan.Auto)
-		if err != nil {
-			return err
-		}
-		if !choice.Exact {
-			return errors.New("no exact engine applies to this model when nothing is observed; Predict many steps ahead, or Simulate")
-		}
-		probe := query.NewProbe(c.net, nodes, steps/2, steps-2, steps-1)
-		if err := choice.Filter(probe.Output(steps)); err != nil {
-			return fmt.Errorf("the model has no stationary distribution: %s", err.Error()) // its steps are no rows
-		}
-		if rows := probe.Settled(); rows != nil {
-			for i, row := range rows {
-				write(i, row)
-			}
-			return nil
-		}
-	}
-	return fmt.Errorf("the distribution still changes after %d steps, as that of a random walk or a trend does for ever", c.data.Steps())
 }

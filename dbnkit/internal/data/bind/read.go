@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -17,6 +18,9 @@ const pieceCells = 1 << 15
 
 // Read copies the bound columns into evidence, a step at a time.
 func (b *Binding) Read(line *timeline.Timeline) (*evidence.Data, error) {
+	if err := b.checkFilled(line); err != nil {
+		return nil, err
+	}
 	data := &evidence.Data{Bounds: line.Bounds, Series: make([]evidence.Series, len(b.sources))}
 	if line.Sequence != nil {
 		data.ID = func(sequence int) string { return line.Sequence.Text(line.FirstRow(sequence)) }
@@ -118,6 +122,28 @@ func readSoft(series *evidence.Series, s source, line *timeline.Timeline) error 
 		case series.States != nil && series.States[step] >= 0:
 			return s.label.Fault(row, "the row has both a label and soft evidence; give one")
 		}
+	}
+	return nil
+}
+
+// checkFilled refuses gaps whose empty steps would take far more memory than the rows.
+func (b *Binding) checkFilled(line *timeline.Timeline) error {
+	const mostCells = 1 << 28
+	width := 0
+	for _, s := range b.sources {
+		width += len(s.values) + len(s.soft) + 1
+	}
+	if line.Steps()*width <= mostCells {
+		return nil
+	}
+	empty := 0
+	for _, row := range line.Rows {
+		if row < 0 {
+			empty++
+		}
+	}
+	if empty*width > mostCells && 2*empty > line.Steps() {
+		return fmt.Errorf("the gaps and forecasts make %d empty steps, and the limit for this model's columns is %d; check the times, or start a new sequence after a long gap", empty, mostCells/width)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/go-gota/gota/series"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
@@ -218,8 +219,10 @@ func (t *Timeline) fillOn(c *clock) error {
 		}
 		total += max(1, gaps[step])
 	}
-	if err := checkSteps(total); err != nil {
-		return fmt.Errorf("filling the gaps of column %q: %w", t.Time.Name, err)
+	if empty := total - float64(len(gaps)); empty > MaxFilled {
+		row := t.Row(floats.MaxIdx(gaps))
+		return t.Time.Fault(row, "the gap before %s is %.3g steps long, and filling all gaps would add %.3g where the limit is %d; "+
+			"check the time, or start a new sequence there", t.Time.Text(row), slices.Max(gaps), empty, MaxFilled)
 	}
 	rows, bounds := make([]int, 0, int(total)), make([]int, 0, len(t.Bounds))
 	for step, gap := range gaps {

@@ -17,6 +17,9 @@ import (
 // MaxSteps limits the steps of one call, counting filled gaps and forecasts.
 const MaxSteps = 1 << 30
 
+// MaxFilled limits the steps that filling gaps adds.
+const MaxFilled = 1 << 26
+
 // The rules for uneven times.
 const (
 	Fill   = "fill"

@@ -32,6 +32,9 @@ var Method = &engine.Method{
 type direct struct {
 	*factor.Graph
 	paths, bytes float64 // the most of any sequence
+	// plans is set if variables are eliminated instead, which costs so many nanoseconds.
+	plans *plans
+	cost  float64
 }
 
 // open says why the engine does not apply, or would take too long.
@@ -90,11 +93,16 @@ func (d *direct) admit(first, end int) error {
 func hasScope(f *factor.Factor) bool { return f.Scope != nil }
 
 func (d *direct) Describe() string {
+	if d.plans != nil {
+		return "each sequence is unrolled and summed a variable at a time, the static ones among them"
+	}
 	return fmt.Sprintf("every path of the unrolled network is enumerated, at most %.0f for a sequence", d.paths)
 }
 
-// Profile is serial, since the cores share the branches of each sequence.
-func (d *direct) Profile() engine.Profile { return engine.Profile{Bytes: d.bytes, Serial: true} }
+// Profile is serial for enumeration, since the cores share the branches of each sequence.
+func (d *direct) Profile() engine.Profile {
+	return engine.Profile{StepCost: d.cost / float64(d.Data.Steps()), Bytes: d.bytes, Serial: d.plans == nil}
+}
 
 func (d *direct) NewWorker() (engine.Worker, error) {
 	return &worker{direct: d, reader: d.NewReader()}, nil
@@ -122,9 +130,7 @@ func (w *worker) Forward(b *engine.Block) error {
 		b.LogProbs[0], err = w.filter(u)
 		return err
 	}
-	t := u.inOrder(u.terms)
-	total, err := t.total()
-	b.LogProbs[0] = t.offset + total
+	b.LogProbs[0], err = u.solver(u.terms).loglik()
 	return err
 }
 
@@ -135,7 +141,7 @@ func (w *worker) filter(u *unrolled) (loglik float64, err error) {
 		sofar, before := u.terms[:from+len(factors)], loglik
 		posteriors := make([][]float64, len(factors))
 		if slices.ContainsFunc(factors, hasScope) {
-			posteriors, loglik, err = u.inOrder(sofar).posteriors(from)
+			posteriors, loglik, err = u.solver(sofar).posteriors(from)
 		} else {
 			loglik, err = u.addKnown(loglik, sofar[from:])
 		}
@@ -156,7 +162,7 @@ func (w *worker) Smooth(b *engine.Block) error {
 	if err != nil {
 		return err
 	}
-	posteriors, loglik, err := u.inOrder(u.terms).posteriors(0)
+	posteriors, loglik, err := u.solver(u.terms).posteriors(0)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package direct
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
@@ -21,7 +22,7 @@ func (t *tree) write(path engine.Path, states []int32) {
 func (w *worker) Decode(b *engine.Block) error {
 	u, err := w.unroll(b)
 	if err == nil {
-		b.LogProbs[0], err = u.decode(w.share.Paths[0])
+		b.LogProbs[0], err = u.solver(u.terms).decode(w.share.Paths[0])
 	}
 	return err
 }
@@ -60,18 +61,20 @@ func (u *unrolled) decode(path engine.Path) (float64, error) {
 	return t.offset + scores[best], nil
 }
 
-// Sample makes each draw a point on the line along which the paths' probabilities lie end to end.
 func (w *worker) Sample(b *engine.Block) error {
 	u, err := w.unroll(b)
 	if err != nil {
 		return err
 	}
-	t, paths := u.inOrder(u.terms), w.share.Paths
+	return u.solver(u.terms).sample(w.share.Paths, b.Random().At(w.share.FirstDraw, engine.ForPaths, w.Nodes[0]).Rand())
+}
+
+// sample makes each draw a point on the line along which the paths' probabilities lie end to end.
+func (t *tree) sample(paths []engine.Path, rng *rand.Rand) error {
 	total, err := t.total()
 	if err != nil {
 		return err
 	}
-	rng := b.Random().At(w.share.FirstDraw, engine.ForPaths).Rand()
 	points := make([]float64, len(paths))
 	for i := range points {
 		points[i] = rng.Float64()

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
 )
 
 // tree branches on each unknown in turn, so that its leaves are the paths. A term
@@ -151,4 +152,14 @@ func (t *tree) posteriors(from int) ([][]float64, float64, error) {
 		floats.Scale(1/floats.Sum(table), table)
 	}
 	return groups[0], t.offset + total, nil
+}
+
+func (t *tree) possible() (bool, error) {
+	logSums, err := t.logSums(t.split(len(t.order)))
+	return t.offset+slices.Max(append(logSums, logspace.Zero)) > logspace.Zero, err
+}
+
+func (t *tree) loglik() (float64, error) {
+	total, err := t.total()
+	return t.offset + total, err
 }

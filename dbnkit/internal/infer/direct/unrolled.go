@@ -1,8 +1,9 @@
 package direct
 
 import (
+	"cmp"
 	"math"
-	"slices"
+	"math/rand/v2"
 	"sort"
 
 	"gonum.org/v1/gonum/floats"
@@ -59,6 +60,24 @@ func unknownsOf(terms []term) (list []unknown) {
 	return list
 }
 
+// solver sums over the paths of a sequence's first terms.
+type solver interface {
+	possible() (bool, error)
+	loglik() (float64, error)
+	// posteriors returns the posterior over the scope of each term from a given one on, and the log-likelihood.
+	posteriors(from int) ([][]float64, float64, error)
+	// decode and sample need all the terms.
+	decode(path engine.Path) (logProb float64, err error)
+	sample(paths []engine.Path, rng *rand.Rand) error
+}
+
+func (u *unrolled) solver(terms []term) solver {
+	if u.plans != nil {
+		return u.newElimination(terms)
+	}
+	return u.inOrder(terms)
+}
+
 // inOrder returns the tree of the first terms, which branches as time goes.
 func (u *unrolled) inOrder(terms []term) *tree { return u.newTree(terms, unknownsOf(terms)) }
 
@@ -77,12 +96,9 @@ func (u *unrolled) addKnown(loglik float64, terms []term) (float64, error) {
 func (u *unrolled) blame() error {
 	var err error
 	culprit := sort.Search(len(u.terms)-1, func(last int) bool {
-		t := u.inOrder(u.terms[:last+1])
-		var logSums []float64
-		if err == nil {
-			logSums, err = t.logSums(t.split(len(t.order)))
-		}
-		return math.IsInf(t.offset+slices.Max(append(logSums, math.Inf(-1))), -1)
+		possible, cancelled := u.solver(u.terms[:last+1]).possible()
+		err = cmp.Or(err, cancelled)
+		return !possible
 	})
 	if err != nil {
 		return err

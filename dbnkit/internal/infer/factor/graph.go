@@ -184,6 +184,17 @@ func (g *Graph) Has(node int) bool {
 	return found
 }
 
+// Unrolls reports whether eliminating the variables of whole sequences may beat passing messages
+// between steps: the sequences are single steps, or some unknown is static. Every step must have the same roles.
+func (g *Graph) Unrolls() bool {
+	return g.Steady() && (g.Data.Longest() == 1 || slices.ContainsFunc(g.Nodes, g.Merges))
+}
+
+// Merges reports whether a node is an unknown that can be one variable for a whole sequence.
+func (g *Graph) Merges(node int) bool {
+	return g.roles[node] == Hidden && g.Net.Variables[node].Static && !g.recalled[node]
+}
+
 // Memoryless reports whether no unknown links one step to the next.
 func (g *Graph) Memoryless() bool {
 	return !slices.ContainsFunc(g.Nodes, func(node int) bool { return g.roles[node] == Hidden && g.reach[node] > 0 })

@@ -14,6 +14,7 @@ import (
 	"math"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/chain"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/direct"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
 )
@@ -26,24 +27,18 @@ func method(forced choices) *engine.Method {
 		Name:  "interface",
 		Verbs: []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Fit, engine.Decode, engine.Sample, engine.Stream, engine.Messages},
 		Exact: true, Faithful: true, NeedsRegressors: true, SumsInDecode: true,
-		Open: func(job *engine.Job) (engines []engine.Engine, err error) {
-			parts, err := open(job, forced)
-			for _, p := range parts {
-				engines = append(engines, p)
-			}
-			return engines, err
-		},
+		Open: func(job *engine.Job) ([]engine.Engine, error) { return open(job, forced) },
 	}
 }
 
 // choices overrides what the engine decides by cost, so that tests reach every way.
 type choices struct {
-	whole, stepwise, joint, eliminate, split bool
-	tapeWidth, windowSteps                   int
+	whole, stepwise, joint, eliminate, split, unroll bool
+	tapeWidth, windowSteps                           int
 }
 
 // open plans each independent part of a job's graph.
-func open(job *engine.Job, forced choices) ([]*part, error) {
+func open(job *engine.Job, forced choices) ([]engine.Engine, error) {
 	g, err := factor.New(job)
 	if err != nil {
 		return nil, err
@@ -53,9 +48,9 @@ func open(job *engine.Job, forced choices) ([]*part, error) {
 	if !forced.whole {
 		graphs = g.Parts()
 	}
-	parts := make([]*part, len(graphs))
+	parts := make([]engine.Engine, len(graphs))
 	for i, graph := range graphs {
-		if parts[i], err = newPart(graph, forced); err != nil {
+		if parts[i], err = openPart(graph, forced); err != nil {
 			return nil, err
 		}
 	}
@@ -63,6 +58,27 @@ func open(job *engine.Job, forced choices) ([]*part, error) {
 		return nil, errors.New("no unknown node links one step to the next, so there are no forward and backward variables")
 	}
 	return parts, nil
+}
+
+// openPart passes messages from step to step, unless it is cheaper to unroll each sequence.
+// That can be so with several static nodes, or with sequences of one step.
+func openPart(g *factor.Graph, forced choices) (engine.Engine, error) {
+	const fewStates, patience = 256, 6e10
+	p, err := newPart(g, forced)
+	if err != nil && !engine.IsTooLarge(err) || forced.whole || g.Verb == engine.Stream || !g.Unrolls() {
+		return p, err
+	}
+	budget := patience
+	if err == nil && !forced.unroll {
+		if p.message <= fewStates {
+			return p, nil
+		}
+		budget = p.cost
+	}
+	if unrolled, cheaper := direct.OpenElimination(g, budget); cheaper {
+		return unrolled, nil
+	}
+	return p, err
 }
 
 func (p *part) Describe() string {

@@ -13,6 +13,7 @@ import (
 
 // ways reach every path through the engine on small cases.
 var ways = map[string]choices{
+	"unrolled":    {unroll: true},
 	"by cost":     {},
 	"joint":       {joint: true},
 	"stepwise":    {stepwise: true, eliminate: true, windowSteps: 2},
@@ -105,7 +106,7 @@ func TestPathsAreDrawnFromThePosterior(t *testing.T) {
 	for seed := range 30 {
 		c := oracle.Random(seed, oracle.Shape{Extreme: seed%4 == 3, Paths: 40})
 		c = c.Steps(0, c.Data.Bounds[1])
-		if err := c.CheckDraws(must(driver.Open(c.Job(engine.Sample), method(choices{tapeWidth: 2}))), 1500, c.Posterior()); err != nil {
+		if err := c.CheckDraws(must(driver.Open(c.Job(engine.Sample), method(choices{tapeWidth: 2, unroll: seed%2 == 0}))), 1500, c.Posterior()); err != nil {
 			t.Fatal(seed, err)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/factor"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/markov"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
@@ -28,11 +29,20 @@ func Stationary(job *engine.Job, out *engine.Output) error {
 }
 
 func stationary(job *engine.Job, out *engine.Output, mostSolved int) error {
-	parts, err := open(job, choices{joint: true})
-	for i := 0; err == nil && i < len(parts); i++ {
-		err = parts[i].stationary(out, mostSolved)
+	g, err := factor.New(job)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, graph := range g.Parts() {
+		p, err := newPart(graph, choices{joint: true})
+		if err == nil {
+			err = p.stationary(out, mostSolved)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *part) stationary(out *engine.Output, mostSolved int) error {

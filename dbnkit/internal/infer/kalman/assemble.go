@@ -21,7 +21,7 @@ type term struct {
 	linearizer     cpd.Linearizer
 	fresh          bool // nothing has been evaluated under this rule
 	x, mean        []float64
-	weights, cov   []float64
+	weights, cov   []float64 // cov is only the variances if the place is diagonal
 	root           []float64 // the sources of the noise, a row each
 	pivots         []int
 }
@@ -111,7 +111,13 @@ func (a *assembler) enter(slice int) {
 			t.family = family
 			t.dim = dim
 			t.fresh = true
-			t.mean, t.weights, t.cov = simd.Zeros(t.mean, dim), simd.Zeros(t.weights, dim*len(r.columns)), simd.Zeros(t.cov, dim*dim)
+			cells := dim * dim
+			if t.diagonal {
+				cells = dim
+			}
+			t.mean = simd.Zeros(t.mean, dim)
+			t.weights = simd.Zeros(t.weights, dim*len(r.columns))
+			t.cov = simd.Zeros(t.cov, cells)
 			t.root, t.pivots, t.linearizer = t.root[:0], t.pivots[:0], nil
 			if r.distribution != nil {
 				t.linearizer = a.linearizer(family)
@@ -169,7 +175,7 @@ func (a *assembler) evaluate(t *term, now, before []float64) (changed bool, err 
 		a.spare = simd.Resize(a.spare, len(t.weights)+len(t.cov))
 		weights, cov = a.spare[:len(t.weights)], a.spare[len(t.weights):]
 	}
-	if err := t.linearizer.Linearize(t.mean, weights, cov, c, t.x); err != nil {
+	if err := t.linearize(weights, cov); err != nil {
 		t.fresh = true
 		return false, a.fault(t, err)
 	}
@@ -192,11 +198,22 @@ func (a *assembler) evaluate(t *term, now, before []float64) (changed bool, err 
 	}
 	if !simd.Same(cov, t.cov) {
 		copy(t.cov, cov)
+		if t.diagonal {
+			return true, nil
+		}
 		var pivots []int
 		t.root, pivots = a.rooter.Append(t.root[:0], t.dim, t.cov, t.dim, t.dim)
 		t.pivots, changed = append(t.pivots[:0], pivots...), true
 	}
 	return changed, nil
+}
+
+func (t *term) linearize(weights, cov []float64) error {
+	if t.diagonal {
+		copy(cov, t.CPD.(*cpd.Gaussian).Normals[t.c].Var)
+		cov = nil
+	}
+	return t.linearizer.Linearize(t.mean, weights, cov, t.c, t.x)
 }
 
 func (a *assembler) fault(t *term, err error) error {

@@ -12,6 +12,7 @@ import (
 type gaps struct {
 	values []float64
 	// The noise is shares·(the present noise) plus a remainder with covariance cov.
+	// If the noises are independent there are no shares, and cov is only the variances.
 	shares, cov []float64
 	// Below its floor, the variance of a column is the rounding left by those before it.
 	floors, innovation []float64
@@ -40,6 +41,9 @@ func (g *gaps) of(a *assembler, t *term) {
 // the residuals, it returns their log density on the noise's support.
 func (g *gaps) condition(cov, residuals []float64) (logDensity float64) {
 	dim := len(g.values)
+	if len(cov) < dim*dim {
+		return g.conditionIndependent(cov, residuals)
+	}
 	g.cov, g.shares, g.innovation = append(g.cov[:0], cov...), simd.Zeros(g.shares, dim*dim), simd.Zeros(g.innovation, dim)
 	g.floors = g.floors[:0]
 	for k := range dim {
@@ -73,16 +77,41 @@ func (g *gaps) condition(cov, residuals []float64) (logDensity float64) {
 	return logDensity
 }
 
+func (g *gaps) conditionIndependent(variances, residuals []float64) (logDensity float64) {
+	g.cov, g.shares = append(g.cov[:0], variances...), g.shares[:0]
+	for k, variance := range variances {
+		if residuals != nil && variance > 0 && !math.IsNaN(g.values[k]) {
+			logDensity -= (math.Log(2*math.Pi*variance) + residuals[k]*residuals[k]/variance) / 2
+		}
+	}
+	return logDensity
+}
+
+// sharesOf returns the share of each present noise in that of a missing column.
+func (g *gaps) sharesOf(i int) []float64 {
+	if len(g.shares) == 0 {
+		return nil
+	}
+	return g.shares[i*len(g.values):][:len(g.values)]
+}
+
+// remainder returns the variance that the present noises leave to a missing column.
+func (g *gaps) remainder(i int) float64 {
+	if len(g.shares) == 0 {
+		return g.cov[i]
+	}
+	return g.cov[i*(len(g.values)+1)]
+}
+
 // complete sets dst to the values, with each missing one's mean given the rest.
 func (g *gaps) complete(dst, expected []float64) {
-	dim := len(g.values)
 	for i, y := range g.values {
 		dst[i] = y
 		if !math.IsNaN(y) {
 			continue
 		}
 		dst[i] = expected[i]
-		for k, share := range g.shares[i*dim:][:dim] {
+		for k, share := range g.sharesOf(i) {
 			if share != 0 {
 				dst[i] += share * (g.values[k] - expected[k])
 			}

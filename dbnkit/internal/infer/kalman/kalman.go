@@ -71,6 +71,12 @@ func (k single) Profile() engine.Profile {
 	if k.Verb.LooksBack() {
 		cells += min(tapeCells, k.Data.Longest()*k.BeliefSize()) + 2*blockCells
 	}
+	for _, r := range k.rules {
+		if r.Family != nil && k.Verb == engine.Fit {
+			size := len(r.Shape.Columns) + len(r.columns)
+			cells += 3 * size * size * r.Shape.Cases
+		}
+	}
 	return engine.Profile{StepCost: k.stepCost(), Bytes: 8 * float64(cells), DrawsAtOnce: drawsAtOnce}
 }
 

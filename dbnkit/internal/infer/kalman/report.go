@@ -157,16 +157,16 @@ func (r *reporter) loadSensor(start int, t *term, a *assembler, state *gauss.Nor
 		}
 		loading := r.loadings[(start+i)*r.Stride:][:r.Stride]
 		copy(loading, a.weightsOf(t, i))
-		for k, share := range r.gaps.shares[i*t.dim:][:t.dim] {
+		for k, share := range r.gaps.sharesOf(i) {
 			if share != 0 {
 				floats.AddScaled(loading, -share, a.weightsOf(t, k))
 			}
 		}
-		r.variance[start+i] = r.gaps.cov[i*t.dim+i]
+		r.variance[start+i] = r.gaps.remainder(i)
 		if t.linearizer == nil {
 			r.variance[start+i] = math.Inf(1)
 		}
-		if r.whole {
+		if r.whole && !t.diagonal {
 			copy(r.cov[(start+i)*len(r.mean)+start:], r.gaps.cov[i*t.dim:][:t.dim])
 		}
 	}

@@ -1,6 +1,7 @@
 package kalman
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
@@ -54,10 +55,9 @@ func (l *stateSpace) admit(node int) error {
 		return nil
 	case v.Discrete():
 		return engine.Unsuited("node %q is discrete, and depends on a number that is not always known", v.Name)
-	case len(v.Columns) > maxColumns:
-		return engine.Unsuited("node %q has %d columns, and the limit is %d", v.Name, len(v.Columns), maxColumns)
 	case p.role != carried:
 		p.role = sensor
+		p.diagonal = len(v.Columns) > 2*groupSize && l.method != unscented && l.declaredDiagonal(node)
 	}
 	for i, r := range rules {
 		switch {
@@ -74,7 +74,18 @@ func (l *stateSpace) admit(node int) error {
 		l.curved = l.curved || r.curved
 		p.angle = p.angle || r.form.Angle
 	}
+	if len(v.Columns) > maxColumns && !p.diagonal {
+		return &engine.TooLargeError{Reason: fmt.Sprintf("node %q has %d columns, and the limit is %d unless it is a sensor with diagonal noise", v.Name, len(v.Columns), maxColumns)}
+	}
 	return nil
+}
+
+// declaredDiagonal reports whether a node is Gaussian with covariances that stay diagonal in learning.
+func (l *stateSpace) declaredDiagonal(node int) bool {
+	return !slices.ContainsFunc(l.Net.Variables[node].Families, func(family int) bool {
+		g, ok := l.Net.Families[family].CPD.(*cpd.Gaussian)
+		return !ok || slices.ContainsFunc(g.Normals, func(n cpd.Normal) bool { return n.Cov != nil })
+	})
 }
 
 func newRule(f *network.Family, hidden []bool) rule {

@@ -65,6 +65,9 @@ func (a *assembler) buildSensors() {
 					s.Weights[r.row*a.Stride+t.columns[j]] = weight
 				}
 			}
+			if t.diagonal && t.cov[i] > 0 {
+				s.Noise = appendRow(s.Noise, s.Stride, r.row, []float64{math.Sqrt(t.cov[i])})
+			}
 			if t.linearizer == nil {
 				s.Diffuse = appendRow(s.Diffuse, s.Stride, r.row, []float64{1})
 			}

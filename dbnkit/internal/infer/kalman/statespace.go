@@ -44,6 +44,8 @@ type place struct {
 	// readings gives the row of each column that may have evidence.
 	readings []reading
 	angle    bool
+	// diagonal marks a wide sensor with independent noises, which are never held as a matrix.
+	diagonal bool
 }
 
 // rule is a family of a carried node or a sensor.

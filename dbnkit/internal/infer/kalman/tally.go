@@ -91,13 +91,59 @@ func (t *tally) add(weight float64, a *assembler, now, before *gauss.Normal, cro
 			if p == nil {
 				continue
 			}
-			p.total += weight
-			addWeighted(p.now, weight, now.Cov)
-			if p.before != nil {
-				addWeighted(p.before, weight, before.Cov)
-				addWeighted(p.cross, weight, cross)
+			if own.diagonal {
+				t.addDiagonal(p, weight, a.evidenceOn(own), now.Cov)
+			} else {
+				p.addCovariances(weight, now.Cov, before.Cov, cross)
 			}
 			t.addPoint(p, weight, a, own, now.Mean, before.Mean)
+		}
+	}
+}
+
+func (p *pending) addCovariances(weight float64, now, before, cross []float64) {
+	p.total += weight
+	addWeighted(p.now, weight, now)
+	if p.before != nil {
+		addWeighted(p.before, weight, before)
+		addWeighted(p.cross, weight, cross)
+	}
+}
+
+// addDiagonal adds a step's covariances for a sensor with independent noises, in time
+// linear in its columns. It leaves out those between residuals, which such a sensor never learns from.
+func (t *tally) addDiagonal(p *pending, weight float64, readings, cov []float64) {
+	regressors, size, scatter := len(p.columns), len(p.moments.Mean), p.moments.Scatter
+	stride := len(p.offset)
+	// Each row of pulled is the covariance of a regressor with the readings' means.
+	t.scratch = simd.Zeros(t.scratch, regressors*(regressors+stride))
+	among, pulled := t.scratch[:regressors*regressors], t.scratch[regressors*regressors:]
+	for j, row := range p.columns {
+		for k, column := range p.columns {
+			if row >= 0 && column >= 0 {
+				among[j*regressors+k] = weight * cov[row*t.Stride+column]
+				scatter[j*size+k] += among[j*regressors+k]
+			}
+		}
+	}
+	if regressors > 0 {
+		simd.Product(pulled, nil, among, p.slopes, regressors, regressors, stride, regressors)
+	}
+	for i, y := range readings {
+		at := regressors + i
+		own := &scatter[at]
+		if len(scatter) > size {
+			own = &scatter[at*size+at]
+		}
+		if math.IsNaN(y) || p.normal.Var[i] == 0 {
+			*own += weight * p.normal.Var[i]
+			continue
+		}
+		for j := range regressors {
+			shared := pulled[j*stride+i]
+			scatter[j*size+at] -= shared
+			scatter[at*size+j] -= shared
+			*own += shared * p.slopes[j*stride+i]
 		}
 	}
 }
@@ -120,8 +166,12 @@ func (t *tally) pendingOf(a *assembler, own *term) *pending {
 	if own.role == sensor {
 		missing := 0
 		for i, y := range a.evidenceOn(own) {
-			if math.IsNaN(y) {
-				t.key, missing = append(t.key, byte(i), byte(i>>8)), missing+1
+			if !math.IsNaN(y) {
+				continue
+			}
+			missing++
+			if !own.diagonal {
+				t.key = append(t.key, byte(i), byte(i>>8))
 			}
 		}
 		if missing == own.dim {
@@ -221,7 +271,9 @@ func (t *tally) unpad(m *cpd.Moments, matrix []float64, stride int) []float64 {
 func (t *tally) finish() {
 	for _, p := range t.pendings {
 		t.mergePoints(p)
-		t.mergeCovariances(p)
+		if p.total > 0 {
+			t.mergeCovariances(p)
+		}
 	}
 	clear(t.byFamily)
 	clear(t.byKey)

@@ -170,6 +170,3 @@ func checkSettings(job *engine.Job, m *engine.Method) error {
 	}
 	return fmt.Errorf("option %s means nothing to engine %q", idle, m.Name)
 }
-
-// Stationary is junction.Stationary.
-func Stationary(job *engine.Job, out *engine.Output) error { return junction.Stationary(job, out) }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+	"gonum.org/v1/gonum/floats"
 )
 
 // rows is a matrix that gains and loses rows, in no particular order.
@@ -144,4 +145,12 @@ func (s *sources) isolateDiffuse(column int) (found bool) {
 		}
 	}
 	return found
+}
+
+// eliminate subtracts from each row the multiple of pivot that clears a column.
+func (r *rows) eliminate(column int, pivot []float64) {
+	for i := range r.count() {
+		row := r.at(i)
+		floats.AddScaled(row, -row[column]/pivot[column], pivot)
+	}
 }

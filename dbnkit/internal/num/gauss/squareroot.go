@@ -37,6 +37,10 @@ type squareRoot struct {
 	// strict means that what is left of an sd after conditioning may be only rounding,
 	// as after a reading without noise. Otherwise even a tiny remainder is real.
 	strict bool
+	// drifted means that a reading which was certain differed from its prediction by more than
+	// fresh rounding. errors then has the sources of the rounding in the mean; see realign.
+	drifted bool
+	errors  rows
 	// tails holds the tracked columns of each row of the new root.
 	tails, scratch, before []float64
 }
@@ -44,6 +48,9 @@ type squareRoot struct {
 func (c *squareRoot) step(next, prev Belief, system *System) (float64, error) {
 	c.predict(prev, system, false, lacksNoise(system))
 	loglik, err := c.observe(system)
+	if err == nil && c.drifted {
+		loglik, err = c.realign(prev, system)
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -91,6 +98,8 @@ func (c *squareRoot) begin(track bool, readings int) {
 		c.tracked = c.N
 	}
 	c.reset(c.N + c.tracked + readings)
+	c.drifted = false
+	c.errors = rows{c.errors.cells[:0], c.finite.width}
 	c.mean = simd.Resize(c.mean, c.finite.width)
 	c.sds = simd.Resize(c.sds, c.N)
 	c.sizes = simd.Resize(c.sizes, c.N)
@@ -168,6 +177,11 @@ func (c *squareRoot) push(m *Map, offset int, mean []float64) {
 		Carry(c.scratch[:m.Size], row[:c.N], m.transposed, m.Stride)
 		copy(row[offset:], c.scratch[:m.Size])
 	}
+	for i := range c.errors.count() {
+		row := c.errors.at(i)
+		simd.Product(c.scratch, nil, row, m.transposed, 1, c.N, m.Stride, 0)
+		copy(row[offset:], c.scratch[:m.Size])
+	}
 	c.Apply(m, c.scratch, mean)
 	copy(c.mean[offset:], c.scratch[:m.Size])
 	c.finite.addAll(m.Noise, m.Stride, m.Size, offset)
@@ -210,6 +224,8 @@ func (c *squareRoot) read(sensor *Sensor, j, column int) (loglik float64, possib
 	pivot, kind := c.isolate(column, sd, sensor.floors[j] == 0)
 	if pivot == nil {
 		size := math.Abs(y) + math.Abs(sensor.Offset[j]) + c.bound(&sensor.Map, j, c.mean) + c.bound(&sensor.Map, j, c.sizes)
+		c.drifted = c.drifted || math.Abs(residual) > freshRounding*(size+sd)
+		c.correct(column, residual, size)
 		if sensor.Pins != nil {
 			c.mean[sensor.Pins[j]] = y
 		}
@@ -217,6 +233,7 @@ func (c *squareRoot) read(sensor *Sensor, j, column int) (loglik float64, possib
 	}
 	z := residual / pivot[column]
 	floats.AddScaled(c.mean, z, pivot)
+	c.errors.eliminate(column, pivot)
 	if sensor.Pins != nil {
 		c.mean[sensor.Pins[j]] = y
 		c.finite.clearColumn(sensor.Pins[j])
