@@ -49,14 +49,15 @@ type Option struct {
 type callKind uint
 
 const (
-	forColumns callKind = 1 << iota // reads observations
-	forEngine                       // runs an engine on them
-	forRows                         // gives a row for each input row
-	forNodes                        // reports nodes
-	forFuture                       // makes new steps
-	forFit                          // climbs to a maximum
-	forCounts                       // takes M-steps without climbing
-	forErrors                       // reports standard errors
+	forColumns    callKind = 1 << iota // reads observations
+	forEngine                          // runs an engine on them
+	forRows                            // gives a row for each input row
+	forNodes                           // reports nodes
+	forFuture                          // makes new steps
+	forFit                             // climbs to a maximum
+	forCounts                          // takes M-steps without climbing
+	forErrors                          // reports standard errors
+	forLikelihood                      // takes the likelihood of whole sequences
 	forSimulate
 	forHMM
 	forGaussianHMM

@@ -93,6 +93,12 @@ func Sequences(n int) Option {
 	return option("Sequences", forSimulate, func(s *settings) { s.sequences = n }).requiring(n >= 1, "the number must be at least 1, not %d", n)
 }
 
+// BurnIn makes the likelihood that of each sequence given its first n rows. Those are
+// still evidence. A step that [Gaps] or [Step] fills in counts as a row.
+func BurnIn(n int) Option {
+	return option("BurnIn", forLikelihood, func(s *settings) { s.BurnIn = n }).requiring(n >= 0, "%d is negative", n)
+}
+
 // MaxIter allows a fit at most n M-steps; the default is 500.
 func MaxIter(n int) Option {
 	return option("MaxIter", forFit, func(s *settings) { s.fit.MaxIter = n }).requiring(n >= 0, "%d is negative", n)

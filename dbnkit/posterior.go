@@ -40,11 +40,11 @@ type PosteriorResult struct {
 // A parameter without a prior is uniform between its bounds. Fixed parameters, and
 // the numbers in tables and Gaussians, keep their values.
 //
-// Options: [Chains], [Context], [Draws], [Progress], [Seed], [Warmup], and the [Option] values
-// for data and inference.
+// Options: [BurnIn], [Chains], [Context], [Draws], [Progress], [Seed], [Warmup], and the [Option]
+// values for data and inference.
 func Posterior(m *Model, obs dataframe.DataFrame, options ...Option) (PosteriorResult, error) {
 	var r *posterior.Result
-	err := perform("Posterior", forData|forPosterior, m, options, func(c *call) (err error) {
+	err := perform("Posterior", forData|forPosterior|forLikelihood, m, options, func(c *call) (err error) {
 		if err = c.observe(obs, 0); err == nil {
 			r, err = posterior.Sample(*c.job(engine.Score), c.engine, c.sampling)
 		}

@@ -140,9 +140,10 @@ func Decode(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 // Score returns a row for each sequence, in order of first appearance: its id if
 // obs has a sequence column, "steps" and "loglik".
 //
-// Options: [Context], [Do], [Progress], [Seed], and the [Option] values for data and inference.
+// Options: [BurnIn], [Context], [Do], [Progress], [Seed], and the [Option] values for data and
+// inference.
 func Score(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Score", forData|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
+	return answer("Score", forData|forDo|forLikelihood, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, _, err := c.prepare(obs, 0, engine.Score)
 		if err != nil {
 			return nil, err

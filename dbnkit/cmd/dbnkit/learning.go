@@ -27,7 +27,7 @@ Of several DATA files it holds one at a time on each core. Each has whole sequen
 		examples: []string{"fit start.json days.csv -o fitted.json --max-iter 50", "fit start.json logs/*.csv.gz -o fitted.json",
 			"fit level.json river.csv -o fitted.json --show params --standard-errors"},
 		saves: "the fitted model",
-		flags: []flag{choice("show", "the `table` to print", &show, "trace", "params", "restarts"),
+		flags: []flag{choice("show", "the `table` to print", &show, "trace", "params", "restarts"), burnInFlag,
 			option(boolean, "standard-errors", "add the column se to the params (default: after a direct search of few parameters)", dbnkit.StandardErrors)},
 		sections: onData(fitSection, section{"Online learning", []flag{
 			value(boolean, "online", "read one DATA file once, in constant memory, and update as its rows come", &online),

@@ -16,6 +16,7 @@ func newPosteriorCommand() *cobra.Command {
 		long:     "Standard error says whether the chains have converged.",
 		examples: []string{"posterior volatility.json returns.csv --save-draws draws.csv --save-model mean.json"},
 		flags: []flag{
+			burnInFlag,
 			option(integer, "chains", "number of chains, which run in parallel (default 4)", dbnkit.Chains),
 			option(integer, "draws", "draws that each chain keeps (default 1000)", dbnkit.Draws),
 			option(integer, "warmup", "iterations in which each chain tunes its proposals (default 200)", dbnkit.Warmup),

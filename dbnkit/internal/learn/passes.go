@@ -72,7 +72,7 @@ func (p *problem) job(verb engine.Verb, net *network.Network, data *evidence.Dat
 
 // countable reports whether the data needs no engine, and the user asked for none.
 func (p *problem) countable(net *network.Network, data *evidence.Data) bool {
-	return p.Engine == plan.Auto && p.Particles == 0 && complete(net, data)
+	return p.Engine == plan.Auto && p.Particles == 0 && p.BurnIn == 0 && complete(net, data)
 }
 
 // route takes the engine that would score the data, and its E-step if it has one.
@@ -111,6 +111,7 @@ func (p *problem) route(data *evidence.Data) (route, error) {
 		r.scores, r.expects = false, true
 	}
 	r.engine, r.exact, r.noisy = chosen.Name, chosen.Exact, chosen.Noisy
+	r.expects = r.expects && p.BurnIn == 0 // EM climbs the likelihood of whole sequences
 	if !r.expects {
 		r.particles = chosen.Particles
 	}

@@ -140,6 +140,8 @@ type Settings struct {
 	Clusters      [][]string // names of nodes that Boyen-Koller keeps together; nil unless given
 	Sweeps        int        // of an iterative engine; 0 unless given
 	Jeffrey       bool       // soft evidence follows Jeffrey's rule
+	// BurnIn makes a Score that of each sequence given so many of its first steps. The planner applies it.
+	BurnIn int `json:",omitempty"`
 	// Rough asks for the likelihood alone: a grid may be coarser, and few effective particles are no fault.
 	Rough bool
 }

@@ -57,6 +57,9 @@ func Choose(job *engine.Job, name string) (Choice, error) { return ChooseIf(job,
 
 // ChooseIf is Choose, where Auto takes only an engine with some capability. A nil test passes all.
 func ChooseIf(job *engine.Job, name string, capable func(*engine.Method) bool) (Choice, error) {
+	if job.Verb == engine.Score && job.BurnIn > 0 {
+		return chooseWithBurnIn(job, name, capable)
+	}
 	if err := settleStatic(job); err != nil {
 		return Choice{}, err
 	}

@@ -59,7 +59,7 @@ func Table(all []Assessment, withHeldOut bool) frame.Frame {
 // Assess fits the network to all the data, and again for each of k folds. It
 // advances the task by one for each fit.
 func (p Parts) Assess(name string, k int) (a Assessment, err error) {
-	a = Assessment{name: name, modelled: p.modelled(), steps: p.observedSteps()}
+	a = Assessment{name: name, modelled: p.modelled(), steps: max(1, p.Data.ObservedSteps(p.Net, p.BurnIn))}
 	folds, err := p.folds(k)
 	if err != nil {
 		return a, err
@@ -131,20 +131,4 @@ func (p Parts) modelled() (names []string) {
 	}
 	slices.Sort(names)
 	return names
-}
-
-// observedSteps counts the steps with any evidence, and is at least 1.
-func (p Parts) observedSteps() (count int) {
-	known := func(x float64) bool { return !math.IsNaN(x) }
-	for step := range p.Data.Steps() {
-		for node, v := range p.Net.Nodes() {
-			s := &p.Data.Series[node]
-			if s.States != nil && s.States[step] >= 0 || s.Soft != nil && known(s.Soft[step*len(v.States)]) ||
-				s.Values != nil && slices.ContainsFunc(s.Values[step*len(v.Columns):][:len(v.Columns)], known) {
-				count++
-				break
-			}
-		}
-	}
-	return max(1, count)
 }

@@ -56,6 +56,8 @@ var errNotFinite = errors.New("the log-likelihood or its gradient is not finite"
 // Its methods fail where the engine does, as at numbers that make the evidence
 // impossible. A search takes that for -Inf, unless the job's task has been cancelled.
 type Likelihood struct {
+	burnIn *burnIn // nil without one
+
 	// Engine is the name of the engine, which is chosen once so that the function is smooth.
 	Engine string
 	Method Method
@@ -90,7 +92,10 @@ func New(job engine.Job, engineName string) (*Likelihood, error) {
 	}
 	l.Engine = chosen.Name
 	l.chooseMethod(chosen)
-	return l, nil
+	if job.BurnIn > 0 {
+		l.burnIn, err = newBurnIn(scoring, l.Engine)
+	}
+	return l, err
 }
 
 // jobAt asks about a network. The planner may replace a series, so the list is a copy.
@@ -119,6 +124,9 @@ func (l *Likelihood) Value(net *network.Network) (loglik float64, err error) {
 // AddGradient returns the log-likelihood of net, which is space.At(x), and adds its
 // derivatives by x to gradient. Both are finite unless it fails.
 func (l *Likelihood) AddGradient(gradient []float64, space *free.Space, x []float64, net *network.Network) (loglik float64, err error) {
+	if l.burnIn != nil {
+		return l.burnIn.addGradient(gradient, space, x, net)
+	}
 	switch l.Method {
 	case Exact:
 		loglik, err = l.addExact(gradient, space, x, net)
