@@ -101,10 +101,15 @@ func (r *Run) runPart(p *part, goal engine.Share, do pass, totals []float64) err
 // cut divides the steps into shares of about one size. They depend on the job
 // alone, so that sums over them are the same on any number of cores.
 func (r *Run) cut(p *part, goal engine.Share) []engine.Share {
-	const leastCost, mostShares = 2e5, 16
+	const leastCost, fewShares = 2e5, 16
+	const longCost, mostShares = 1e7, 256
 	steps, bounds := r.Data.Steps(), r.Data.Bounds
-	worthwhile := p.profile.StepCost * float64(steps) / leastCost
-	count := int(max(1, min(worthwhile, mostShares, engine.MaxBytes/max(1, p.profile.Bytes))))
+	cost := p.profile.StepCost * float64(steps)
+	worthwhile := min(cost/leastCost, fewShares)
+	if goal.Stats == nil { // with no statistics to keep for each, long work can fill a large machine
+		worthwhile = max(worthwhile, min(cost/longCost, mostShares))
+	}
+	count := int(max(1, min(worthwhile, engine.MaxBytes/max(1, p.profile.Bytes))))
 	if p.profile.Serial {
 		count = 1
 	}

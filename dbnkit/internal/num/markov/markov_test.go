@@ -75,7 +75,7 @@ func TestEveryPassMatchesTheRecursionsOnLogs(t *testing.T) {
 		counts := make([]float64, len(p.prior)*len(p.prior))
 		for _, r := range c.recorders {
 			for entry, count := range r.counts {
-				counts[int(c.Transition.from[entry])*len(p.prior)+int(c.Transition.to[entry])] += count
+				counts[int(c.from[entry])*len(p.prior)+int(c.to[entry])] += count
 			}
 		}
 		near(t, "counts", counts, slices.Concat(want.counts...))
