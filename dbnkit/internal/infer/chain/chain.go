@@ -18,7 +18,7 @@ import (
 var Method = &engine.Method{
 	Name:  "chain",
 	Verbs: []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Fit, engine.Decode, engine.Sample, engine.Stream},
-	Exact: true, Faithful: true, NeedsRegressors: true, SumsInDecode: true,
+	Exact: true, Faithful: true, Scoring: true, NeedsRegressors: true, SumsInDecode: true,
 	Open: func(job *engine.Job) ([]engine.Engine, error) { return engine.Whole(open(job)) },
 }
 
@@ -27,7 +27,7 @@ type chain struct {
 	state        int   // the node that forms the chain
 	emitters     []int // the other nodes that have evidence
 	size, stride int
-	first, next  *cpd.Table // of the state; one table if it has no memory
+	first, next  *cpd.Table // of the state; one table if it has no memory, and next is nil for a softmax
 	windowSteps  int
 	markov       func() *markov.Chain
 }
@@ -48,7 +48,7 @@ func open(job *engine.Job) (*chain, error) {
 	if err := c.admitGaps(); err != nil {
 		return nil, err
 	}
-	if c.next.Cases != c.size && c.size*len(c.next.Prob) > cpd.MaxCells {
+	if c.next != nil && c.next.Cases != c.size && c.size*len(c.next.Prob) > cpd.MaxCells {
 		return nil, fmt.Errorf("node %q has too many states, %d, for a node without memory", job.Net.Variables[state].Name, c.size)
 	}
 	c.findEmitters()
@@ -97,6 +97,9 @@ func findState(net *network.Network) (int, error) {
 }
 
 func (c *chain) admit(f *network.Family) error {
+	if _, ok := f.CPD.(*cpd.Softmax); ok && f.Node == c.state {
+		return c.admitSoftmax(f)
+	}
 	if f.Node == c.state {
 		table, ok := f.CPD.(*cpd.Table)
 		if !ok || len(f.Parents) > 0 && f.Parents[0].Lag != 1 || len(f.Parents) > 1 || !c.lagsAsItsArcs() {
@@ -125,7 +128,7 @@ func (c *chain) admit(f *network.Family) error {
 
 // lagsAsItsArcs is false in a continued network that gives the state more first steps than it needs.
 func (c *chain) lagsAsItsArcs() bool {
-	return c.Net.Variables[c.state].Lag == len(c.Net.Families[c.Net.FamilyAt(c.state, c.Net.MaxLag)].Parents)
+	return c.Net.Variables[c.state].Lag == len(c.Net.Families[c.Net.FamilyAt(c.state, c.Net.MaxLag)].Discrete)
 }
 
 // known reports whether a variable has a value at every step. A stream checks that as it goes.
@@ -142,6 +145,9 @@ func (c *chain) Describe() string {
 
 func (c *chain) Profile() engine.Profile {
 	const columnCost = 20
+	if c.next == nil {
+		return c.softmaxProfile()
+	}
 	cost := 10 + min(float64(c.size*c.size)/16, float64(len(c.next.Prob))) + float64(c.stride)
 	for _, node := range c.emitters {
 		cost += float64(c.stride + columnCost*len(c.Net.Variables[node].Columns))
@@ -152,7 +158,12 @@ func (c *chain) Profile() engine.Profile {
 	return engine.Profile{StepCost: cost, Bytes: 8 * float64(cells), BlockSteps: c.windowSteps}
 }
 
-func (c *chain) NewWorker() (engine.Worker, error) { return NewWorker(c.Job, c.markov(), c), nil }
+func (c *chain) NewWorker() (engine.Worker, error) {
+	if c.next == nil {
+		return &softmaxWorker{chain: c}, nil
+	}
+	return NewWorker(c.Job, c.markov(), c), nil
+}
 
 func (c *chain) newMarkov() *markov.Chain {
 	prior := make([]float64, c.size)

@@ -143,7 +143,6 @@ func (e *emissions) Blame(_ *engine.Block, fault *markov.ImpossibleError) error 
 }
 
 func (e *emissions) accumulate(b *markov.Block) {
-	posterior := func(first, end int) []float64 { return b.Posterior[(first-b.First)*e.stride : (end-b.First)*e.stride] }
 	firstFamily := e.Net.FamilyAt(e.state, 0)
 	if e.first != e.next {
 		b.CountTransitions(e.stats[e.Net.FamilyAt(e.state, 1)].Counts)
@@ -151,10 +150,15 @@ func (e *emissions) accumulate(b *markov.Block) {
 	e.Data.Runs(e.Net, e.state, b.First, b.End, func(family, first, end int) {
 		for step := first; family == firstFamily && step < end; step++ {
 			for entry, state := range e.first.State {
-				e.stats[family].Counts[entry] += posterior(step, step+1)[state]
+				e.stats[family].Counts[entry] += b.Posterior[(step-b.First)*e.stride+int(state)]
 			}
 		}
 	})
+	e.accumulateEmitters(b)
+}
+
+func (e *emissions) accumulateEmitters(b *markov.Block) {
+	posterior := func(first, end int) []float64 { return b.Posterior[(first-b.First)*e.stride : (end-b.First)*e.stride] }
 	for _, node := range e.emitters {
 		e.Data.Runs(e.Net, node, b.First, b.End, func(family, first, end int) {
 			f := &e.Net.Families[family]

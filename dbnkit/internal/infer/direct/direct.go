@@ -25,7 +25,7 @@ const (
 var Method = &engine.Method{
 	Name:  "direct",
 	Verbs: []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Fit, engine.Decode, engine.Sample, engine.List},
-	Exact: true, Faithful: true, NeedsRegressors: true, SumsInDecode: true,
+	Exact: true, Faithful: true, Scoring: true, NeedsRegressors: true, SumsInDecode: true,
 	Open: func(job *engine.Job) ([]engine.Engine, error) { return engine.Whole(open(job)) },
 }
 

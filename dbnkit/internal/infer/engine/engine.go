@@ -52,6 +52,9 @@ type Method struct {
 	Noisy bool
 	// Efforts is the number of levels of Job.Effort, for an engine that checks its own answers. See Estimate.
 	Efforts int
+	// Scoring means that its E-step's statistics hold the gradient of its likelihood, by
+	// Fisher's identity. See also Differentiable.
+	Scoring bool
 	// General means that it takes almost any network, so its refusal says what stands in the way.
 	General bool
 	// NeedsRegressors means that every continuous parent must be known, which the driver checks in a stream.

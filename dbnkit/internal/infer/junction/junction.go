@@ -26,7 +26,7 @@ func method(forced choices) *engine.Method {
 	return &engine.Method{
 		Name:  "interface",
 		Verbs: []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Fit, engine.Decode, engine.Sample, engine.Stream, engine.Messages},
-		Exact: true, Faithful: true, NeedsRegressors: true, SumsInDecode: true,
+		Exact: true, Faithful: true, Scoring: true, NeedsRegressors: true, SumsInDecode: true,
 		Open: func(job *engine.Job) ([]engine.Engine, error) { return open(job, forced) },
 	}
 }

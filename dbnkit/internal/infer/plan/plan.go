@@ -16,6 +16,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/approx"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/chain"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/computed"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/direct"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
@@ -31,7 +32,7 @@ const Auto = "auto"
 
 // methods is in the order that Auto tries them.
 var methods = []*engine.Method{
-	chain.Method, kalman.Exact, junction.Method, direct.Method,
+	chain.Method, kalman.Exact, junction.Method, direct.Method, computed.Declare(chain.Method, kalman.Exact, junction.Method),
 	kalman.Interacting, kalman.RaoBlackwellised, grid.Method, particle.Method, kalman.Unscented, kalman.Extended,
 	approx.BoyenKoller, approx.Loopy, approx.MeanField, approx.Gibbs,
 }

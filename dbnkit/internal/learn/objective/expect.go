@@ -3,7 +3,8 @@ package objective
 import (
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
@@ -18,16 +19,30 @@ type Expectation struct {
 
 // Expect is the E-step, if the engine has one. Like AddGradient, it keeps what it can from call to call.
 func (l *Likelihood) Expect(net *network.Network) (e Expectation, err error) {
-	err = task.Guard(func() error {
-		opened, err := plan.Open(l.jobAt(engine.Fit, net.KeepingRows()), l.Engine)
-		if err != nil {
+	w := l.take()
+	defer l.release(w)
+	var sheet *cpd.DensitySheet
+	var fused []int
+	keeping := net.KeepingRows()
+	own, ok := w.own.(engine.Expecter)
+	if ok {
+		e.Stats = keeping.NewStats()
+		err = task.Guard(func() (err error) {
+			e.Loglik, sheet, fused, err = own.Expect(keeping, e.Stats)
 			return err
-		}
-		e.Stats, e.Loglik, err = opened.Expect()
-		if err == nil {
-			e.Params = MaximizeNamed(net, l.job.Data, e.Stats)
-		}
-		return err
-	})
-	return e, err
+		})
+	}
+	if !ok || err != nil {
+		sheet, fused = nil, nil
+		e.Stats, e.Loglik, err = l.expect(keeping)
+	}
+	if err != nil {
+		return Expectation{}, err
+	}
+	sheets, held := weightedSheets(net, l.job.Data, e.Stats, fused)
+	if sheet != nil {
+		sheets = append(sheets, sheet)
+	}
+	e.Params = newMStep(free.Named(net), sheets, held).maximize()
+	return e, nil
 }

@@ -1,66 +1,76 @@
 package objective
 
 import (
-	"slices"
+	"cmp"
+	"errors"
+	"math"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
+// chooseMethod prefers the engine's own differentiator, and then an E-step that holds the score.
 func (l *Likelihood) chooseMethod(chosen plan.Choice) {
-	switch {
-	case chosen.Noisy:
+	if chosen.Noisy {
 		l.Method = None
-	case chosen.Exact && l.findExpectation():
-		l.Method = Exact
-	default:
-		l.Method = Differences
+		return
 	}
-}
-
-// findExpectation looks for an exact E-step whose statistics hold the score.
-func (l *Likelihood) findExpectation() bool {
-	for _, name := range []string{l.Engine, plan.Auto} {
-		chosen, err := plan.Choose(l.jobAt(engine.Fit, l.job.Net), name)
-		if err != nil || !chosen.Exact {
-			continue
+	if chosen.Run != nil {
+		if own := chosen.Run.NewDifferentiator(); own != nil {
+			l.newDifferentiator = chosen.Run.NewDifferentiator
+			l.idle = append(l.idle, &workspace{own: own})
 		}
-		lacksScore := func(f network.Family) bool { return !hasScore(&f, chosen.Name == "kalman") }
-		l.newDifferentiator = func() differentiator { return fisher{l, chosen.Name} }
-		return !slices.ContainsFunc(l.job.Net.Families, lacksScore)
 	}
-	return false
+	l.scoring = chosen.Scoring && l.job.Net.Differentiable()
+	l.Method = Differences
+	if l.scoring || l.newDifferentiator != nil {
+		l.Method = Exact
+	}
 }
 
-func hasScore(f *network.Family, gaussian bool) bool {
-	switch d := f.CPD.(type) {
-	case *cpd.Gaussian:
-		_, err := d.NewEvaluator()
-		return err == nil || f.Carried
-	case cpd.LawFormula, *cpd.FormulaStates:
-		return !gaussian || len(d.(cpd.Parametric).Uses()) == 0
-	case cpd.Parametric:
-		return len(d.Uses()) == 0
+// differentiate sets the workspace's score, and returns the log-likelihood.
+func (l *Likelihood) differentiate(w *workspace, net *network.Network) (loglik float64, err error) {
+	if w.own != nil {
+		w.score.Reset(net)
+		err = task.Guard(func() (err error) {
+			loglik, err = w.own.Differentiate(net, &w.score)
+			return err
+		})
+		if !(math.Abs(loglik+w.score.Sum()) <= math.MaxFloat64) {
+			err = errNotFinite
+		}
+		if errors.Is(err, engine.ErrRoughValue) {
+			return l.Value(net)
+		}
+		if err == nil || !l.scoring {
+			return loglik, err
+		}
 	}
-	return true
-}
-
-// fisher takes the score from an engine's E-step, by Fisher's identity.
-type fisher struct {
-	*Likelihood
-	engine string
-}
-
-func (f fisher) Differentiate(net *network.Network, score *network.Score) (float64, error) {
-	opened, err := plan.Open(f.jobAt(engine.Fit, net), f.engine)
-	if err != nil {
-		return 0, err
-	}
-	stats, loglik, err := opened.Expect()
+	stats, loglik, err := l.expect(net)
 	if err == nil {
-		score.AddStats(net, stats)
+		w.score.Reset(net)
+		w.score.AddStats(net, stats)
 	}
 	return loglik, err
+}
+
+// expect runs the engine's E-step. If an exact one has none for this job, another gives the same.
+func (l *Likelihood) expect(net *network.Network) (stats network.Stats, loglik float64, err error) {
+	err = task.Guard(func() error {
+		chosen, err := plan.Choose(l.jobAt(engine.Fit, net), l.Engine)
+		if engine.IsUnsuited(err) && l.scoring {
+			var other error
+			chosen, other = plan.ChooseIf(l.jobAt(engine.Fit, net), plan.Auto, func(m *engine.Method) bool { return m.Exact && m.Scoring })
+			if other == nil {
+				err = nil
+			}
+		}
+		if err == nil {
+			stats, loglik, err = chosen.Expect()
+		}
+		return err
+	})
+	return stats, loglik, cmp.Or(l.job.Task.Err(), err)
 }

@@ -19,12 +19,13 @@ import (
 // from data under net.KeepingRows(). It returns all their values. A parameter stays as it is if
 // a distribution that uses it bears on the evidence but left no weighted rows, as in a Kalman filter.
 func MaximizeNamed(net *network.Network, data *evidence.Data, stats network.Stats) []float64 {
-	sheets, held := weightedSheets(net, data, stats)
+	sheets, held := weightedSheets(net, data, stats, nil)
 	return newMStep(free.Named(net), sheets, held).maximize()
 }
 
-// weightedSheets returns the rows in the statistics, and marks the named parameters that also act elsewhere.
-func weightedSheets(net *network.Network, data *evidence.Data, stats network.Stats) (sheets []*cpd.DensitySheet, held []bool) {
+// weightedSheets returns the rows in the statistics, and marks the named parameters that also act
+// elsewhere. The caller has the rows of the skipped families.
+func weightedSheets(net *network.Network, data *evidence.Data, stats network.Stats, skipped []int) (sheets []*cpd.DensitySheet, held []bool) {
 	held = make([]bool, len(net.Params))
 	isParent := make([]bool, len(net.Variables))
 	for i := range net.Families {
@@ -34,7 +35,7 @@ func weightedSheets(net *network.Network, data *evidence.Data, stats network.Sta
 	}
 	for i := range net.Families {
 		d, ok := net.Families[i].CPD.(cpd.Parametric)
-		if !ok {
+		if !ok || slices.Contains(skipped, i) {
 			continue
 		}
 		if sheet := stats[i].Rows.Sheet(net.Families[i].CPD); sheet != nil {

@@ -20,6 +20,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -61,23 +62,20 @@ type Likelihood struct {
 	// Engine is the name of the engine, which is chosen once so that the function is smooth.
 	Engine string
 	Method Method
-	job    engine.Job
-	// newDifferentiator is set if the method is Exact.
-	newDifferentiator func() differentiator
+	// Fallbacks counts the gradients for which the method Exact has had to take differences.
+	Fallbacks atomic.Int64
+	job       engine.Job
+	// newDifferentiator is set if the engine has its own, and scoring if its E-step holds the score.
+	newDifferentiator func() engine.Differentiator
+	scoring           bool
 	mutex             sync.Mutex
 	idle              []*workspace
 }
 
-// differentiator finds the score of one network after another, for one goroutine.
-type differentiator interface {
-	// Differentiate returns the log-likelihood, and adds its derivatives to score.
-	Differentiate(net *network.Network, score *network.Score) (float64, error)
-}
-
-// workspace is what one call of AddGradient needs, and the next can use again.
+// workspace is what one call needs, and the next can use again.
 type workspace struct {
-	differentiator
-	score *network.Score
+	own   engine.Differentiator // nil if the engine has none
+	score network.Score
 }
 
 // New returns the likelihood of a job's data under the named engine, or under the one
@@ -141,18 +139,17 @@ func (l *Likelihood) AddGradient(gradient []float64, space *free.Space, x []floa
 	return loglik, err
 }
 
-func (l *Likelihood) addExact(gradient []float64, space *free.Space, x []float64, net *network.Network) (loglik float64, err error) {
+// addExact turns to differences at the rare numbers where the exact way fails. Those also word any fault as Score does.
+func (l *Likelihood) addExact(gradient []float64, space *free.Space, x []float64, net *network.Network) (float64, error) {
 	w := l.take()
 	defer l.release(w)
-	w.score.Reset(net)
-	err = task.Guard(func() (err error) {
-		loglik, err = w.Differentiate(net, w.score)
-		return err
-	})
-	if err == nil {
-		space.AddGradient(gradient, x, net, w.score)
+	loglik, err := l.differentiate(w, net)
+	if err != nil {
+		l.Fallbacks.Add(1)
+		return l.addDifferences(gradient, space, x, net)
 	}
-	return loglik, err
+	space.AddGradient(gradient, x, net, &w.score)
+	return loglik, nil
 }
 
 // take returns idle working space. A sync.Pool would drop it, and what it has
@@ -160,12 +157,15 @@ func (l *Likelihood) addExact(gradient []float64, space *free.Space, x []float64
 func (l *Likelihood) take() *workspace {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if len(l.idle) == 0 {
-		return &workspace{l.newDifferentiator(), new(network.Score)}
+	if len(l.idle) > 0 {
+		w := l.idle[len(l.idle)-1]
+		l.idle = l.idle[:len(l.idle)-1]
+		return w
 	}
-	w := l.idle[len(l.idle)-1]
-	l.idle = l.idle[:len(l.idle)-1]
-	return w
+	if l.newDifferentiator == nil {
+		return &workspace{}
+	}
+	return &workspace{own: l.newDifferentiator()}
 }
 
 func (l *Likelihood) release(w *workspace) {

@@ -49,10 +49,7 @@ type repeatEvaluator struct{}
 
 func (repeatEvaluator) LogLikelihoods(dst []float64, batch Batch) {
 	stride := simd.Pad(1)
-	simd.Fill(dst[:batch.Steps*stride], simd.Never)
-	for step := range batch.Steps {
-		dst[step*stride] = 0
-	}
+	Given{}.LogLikelihoods(dst, batch)
 	for i, y := range batch.Values {
 		if y != batch.Regressors[i] && !math.IsNaN(y) {
 			dst[i/(len(batch.Values)/batch.Steps)*stride] = simd.Never

@@ -51,7 +51,7 @@ func (r *WeightedRows) batch() Batch {
 
 // columns returns the weights as a column for each case, in the storage of dst.
 func (r *WeightedRows) columns(dst [][]float64, cases int) [][]float64 {
-	dst = resizeColumns(dst, cases, len(r.values))
+	dst = simd.Columns(dst, cases, len(r.values))
 	stride := simd.Pad(cases)
 	for c, column := range dst {
 		for row := range column {
@@ -59,16 +59,6 @@ func (r *WeightedRows) columns(dst [][]float64, cases int) [][]float64 {
 		}
 	}
 	return dst
-}
-
-func resizeColumns(columns [][]float64, count, rows int) [][]float64 {
-	if len(columns) != count {
-		columns = make([][]float64, count)
-	}
-	for i := range columns {
-		columns[i] = simd.Resize(columns[i], rows)
-	}
-	return columns
 }
 
 // formulaScorer is the working space of a formula's E-step.
@@ -90,7 +80,7 @@ func (s *formulaScorer) add(stats Stats, f *Formula, values, regressors, weights
 	if s.sheet == nil {
 		s.sheet = f.byCase().NewSheet()
 	}
-	s.columns = resizeColumns(s.columns, f.Cases, len(values))
+	s.columns = simd.Columns(s.columns, f.Cases, len(values))
 	s.sheet.Load(rows.batch())
 	s.sheet.Evaluate(s.columns, nil, f.Params) // the likelihood has reported any fault
 	s.sheet.AddScore(stats.Score, nil, rows.columns(s.columns, f.Cases))

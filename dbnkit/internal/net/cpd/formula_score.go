@@ -30,6 +30,20 @@ type Densities struct {
 	cliques         func() [][]int
 }
 
+// DensityOf returns a distribution's formula if Densities can take it, and otherwise nil. Of a
+// node with states it takes only a Bernoulli law on 0 and 1, whose probabilities need no check.
+func DensityOf(d CPD) *Formula {
+	switch d := d.(type) {
+	case LawFormula:
+		return d.Formula
+	case *FormulaStates:
+		if d.Formula.Law.Name == "bernoulli" && slices.Contains(d.Values, 0) && slices.Contains(d.Values, 1) {
+			return d.Formula
+		}
+	}
+	return nil
+}
+
 // NewDensities compiles formulas with named laws, each of which has the given cases or
 // only one. Of a single formula, moving may mark regressors that change between
 // evaluations, and by which there are derivatives.
@@ -178,7 +192,7 @@ func (s *DensitySheet) Expected(score []float64, params []model.Param) float64 {
 			return sum
 		}
 	}
-	s.logs = resizeColumns(s.logs, s.cases, s.rows)
+	s.logs = simd.Columns(s.logs, s.cases, s.rows)
 	if !s.Evaluate(s.logs, nil, params) {
 		return math.NaN()
 	}

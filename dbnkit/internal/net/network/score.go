@@ -1,6 +1,10 @@
 package network
 
 import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
@@ -24,6 +28,15 @@ func (s *Score) Reset(net *Network) {
 			s.Families[i] = simd.Zeros(s.Families[i], tunable.ScoreSize())
 		}
 	}
+}
+
+// Sum is finite only if every derivative is.
+func (s *Score) Sum() float64 {
+	sum := floats.Sum(s.Named)
+	for _, own := range s.Families {
+		sum += floats.Sum(own)
+	}
+	return sum
 }
 
 // AddNamed adds derivatives by some of the named numbers.
@@ -51,4 +64,34 @@ func (s *Score) AddFamilyStats(net *Network, family int, stats cpd.Stats) {
 			d.AddScore(s.Families[family], stats)
 		}
 	}
+}
+
+// SubtractStats undoes AddStats.
+func (s *Score) SubtractStats(net *Network, stats Stats) {
+	negate := func() {
+		floats.Scale(-1, s.Named)
+		for _, own := range s.Families {
+			floats.Scale(-1, own)
+		}
+	}
+	negate()
+	s.AddStats(net, stats)
+	negate()
+}
+
+// Own returns where a cpd.Reversible adds a family's score. For a cpd.Parametric that is
+// zeros in the storage of spare, which AddNamed must then be given.
+func (s *Score) Own(d cpd.CPD, family int, spare []float64) []float64 {
+	if parametric, ok := d.(cpd.Parametric); ok {
+		return simd.Zeros(spare, len(parametric.Uses()))
+	}
+	return s.Families[family]
+}
+
+// Differentiable reports whether the distributions have derivatives by all the free numbers. Go functions have none.
+func (n *Network) Differentiable() bool {
+	return !slices.ContainsFunc(n.Families, func(f Family) bool {
+		custom, ok := f.CPD.(*cpd.Formula)
+		return ok && slices.ContainsFunc(custom.Uses(), func(i int) bool { return !n.Params[i].Fixed })
+	})
 }

@@ -96,8 +96,14 @@ type Gaussian struct {
 // NewGaussian returns a point at the origin.
 func (s Space) NewGaussian() Gaussian { return Gaussian{Mean: s.NewVector(), Cov: s.NewMatrix()} }
 
-// Set copies another belief.
+// Set copies another belief. nil is a point at the origin.
 func (g *Gaussian) Set(other *Gaussian) {
+	if other == nil {
+		clear(g.Mean)
+		clear(g.Cov)
+		g.Diffuse = g.Diffuse[:0]
+		return
+	}
 	copy(g.Mean, other.Mean)
 	copy(g.Cov, other.Cov)
 	g.Diffuse = append(g.Diffuse[:0], other.Diffuse...)

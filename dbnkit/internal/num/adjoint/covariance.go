@@ -17,13 +17,14 @@ type Step struct {
 	// The Back methods add to these the derivatives by Weights, Noise and Diffuseᵀ·Diffuse.
 	ByWeights, ByNoise, ByDiffuse []float64
 	Readings                      []Reading
-	// Loss is the largest ratio so far of the terms of an innovation's variance to that
-	// variance. It multiplies the rounding error. Exact marks that a reading was certain, and left out.
+	// Loss multiplies the rounding error. It is the most by which an innovation's variance
+	// has fallen short of its terms, then or earlier, as under a very wide prior.
+	// Exact marks that a reading was certain, and left out.
 	Loss  float64
 	Exact bool
 
 	present []*Reading
-	// peaks has the largest variance of each column that may still leave its rounding error.
+	// peaks has the largest variance of each column in this step.
 	peaks                       []float64
 	transposed, spread, scratch []float64
 	infinite, vector, other     []float64
@@ -44,6 +45,7 @@ type Reading struct {
 	finite, diffuse prediction
 	gain, byGain    []float64
 	precision       float64 // of the innovation; 0 if it is diffuse
+	largest         float64 // of the terms of its variances so far
 	// count and squares sum the weights of the steps, and those times their squared innovations.
 	count, squares float64
 }
@@ -71,6 +73,19 @@ func (s Space) NewStep(readings int) *Step {
 		}
 	}
 	return step
+}
+
+// Reset forgets the loss, and clears the derivatives.
+func (s *Step) Reset() {
+	s.Loss, s.Exact = 0, false
+	clear(s.ByWeights)
+	clear(s.ByNoise)
+	clear(s.ByDiffuse)
+	for j := range s.Readings {
+		r := &s.Readings[j]
+		clear(r.ByWeights)
+		r.ByVariance, r.largest = 0, 0
+	}
 }
 
 // Prepare notes a change of Weights.
@@ -133,13 +148,13 @@ func (s *Step) Condition(g *Gaussian) float64 {
 			logDeterminant += math.Log(2 * math.Pi * r.finite.variance)
 		default:
 			s.Exact = true
+			r.Present = false
 			continue
 		}
 		clear(r.byGain)
 		r.count, r.squares = 0, 0
 		s.present = append(s.present, r)
 	}
-	s.noteShrinkage(g)
 	return -logDeterminant / 2
 }
 
@@ -153,24 +168,14 @@ func (s *Step) update(g *Gaussian, r *Reading) bool {
 		return false
 	}
 	r.precision = 1 / r.finite.variance
-	s.Loss = max(s.Loss, terms*math.Abs(r.precision))
+	r.largest = max(r.largest, terms)
+	s.Loss = max(s.Loss, r.largest*math.Abs(r.precision))
 	for i, x := range r.finite.cov[:s.N] {
-		r.gain[i] = x * r.precision
+		r.gain[i] = x / r.finite.variance // exactly 1 where the reading pins a column
 		s.vector[i] = -r.gain[i]
 	}
 	simd.Product(g.Cov, g.Cov, s.vector, r.finite.cov, s.N, 1, s.Stride, 1)
 	return true
-}
-
-// noteShrinkage counts the digits that a column has lost, as under a very wide prior.
-// One that a reading has pinned to 0 loses none that matter beside its next noise.
-func (s *Step) noteShrinkage(g *Gaussian) {
-	for i, peak := range s.peaks[:s.N] {
-		at := i * (s.Stride + 1)
-		if left := g.Cov[at] + s.Noise[at]; left > 1e-14*peak && peak > s.Loss*left {
-			s.Loss = peak / left
-		}
-	}
 }
 
 // resolve conditions on a reading of infinite variance, and reports false if it is not one.
@@ -304,7 +309,7 @@ func (s *Step) backPrediction(byCov, cov []float64, r *Reading, p *prediction, b
 
 // Converged reports whether the last step, from prev to next, left the covariance as it was, up to rounding.
 func (s *Step) Converged(next, prev *Gaussian) bool {
-	const stillness = 1e-13
+	const stillness = 1e-14
 	if len(prev.Diffuse)+len(next.Diffuse) > 0 {
 		return false
 	}

@@ -52,6 +52,17 @@ func Zeros(buffer []float64, n int) []float64 {
 	return buffer
 }
 
+// Columns is Resize for count columns of n numbers. Those that it makes are 0.
+func Columns(columns [][]float64, count, n int) [][]float64 {
+	for len(columns) < count {
+		columns = append(columns, nil)
+	}
+	for i := range columns[:count] {
+		columns[i] = Resize(columns[i], n)
+	}
+	return columns[:count]
+}
+
 // forLength avoids the slow tail loop of the wide kernels on short slices.
 func forLength(n int) *kernels {
 	if n < 8 {

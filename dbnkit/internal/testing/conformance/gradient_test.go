@@ -21,11 +21,21 @@ import (
 
 // differentiated lists, for each model in testdata/gradients, the engines that must give its exact gradient.
 var differentiated = map[string][]string{
-	"tables":    {"chain", "interface"},
-	"gaussians": {"chain", "interface"},
-	"laws":      {"chain", "interface", "direct"},
-	"movement":  {"interface"},
-	"causes":    {"interface"},
+	"tables":     {"chain", "interface"},
+	"gaussians":  {"chain", "interface"},
+	"laws":       {"chain", "interface", "direct"},
+	"terms":      {"chain", "interface"},
+	"movement":   {"chain", "interface"},
+	"causes":     {"interface"},
+	"linear":     {"kalman", "ekf", "imm"},
+	"regression": {"kalman", "imm"},
+	"diffuse":    {"kalman", "imm"},
+	"arma":       {"kalman"},
+	"oscillator": {"kalman"},
+	"nonlinear":  {"ekf", "ukf"},
+	"tracking":   {"ekf", "ukf"},
+	"switching":  {"imm"},
+	"garch":      {"computed"},
 }
 
 func compiled(name string) *network.Network {
@@ -120,11 +130,15 @@ func checkLikelihoodGradient(t *testing.T, c oracle.Case, engineName string) {
 	value := func(x []float64) float64 { return must(likelihood.Value(must(space.At(x)))) }
 	// The first call leaves its working space to the second.
 	must(likelihood.AddGradient(make([]float64, len(space.Start)), space, space.Start, must(space.At(space.Start))))
-	x := nearStart(space, task.Random(2, 0))
+	// The unscented likelihood jumps by about 1e-7 where its square root changes pivots, and this point is clear of those.
+	x := nearStart(space, task.Random(5, 0))
 	gradient := make([]float64, len(x))
 	loglik := must(likelihood.AddGradient(gradient, space, x, must(space.At(x))))
 	if want := value(x); math.Abs(loglik-want) > 1e-10*(1+math.Abs(want)) {
 		t.Errorf("the log-likelihood with the gradient is %v, and Score gives %v", loglik, want)
+	}
+	if likelihood.Fallbacks.Load() > 0 {
+		t.Error("the exact gradient gave way to differences")
 	}
 	checkGradient(t, value, x, gradient)
 }
@@ -138,6 +152,14 @@ func TestGradientsMatchDifferences(t *testing.T) {
 			t.Run(name+"/"+engineName, func(t *testing.T) { checkLikelihoodGradient(t, whole, engineName) })
 			t.Run(name+"-gaps/"+engineName, func(t *testing.T) { checkLikelihoodGradient(t, gappy, engineName) })
 		}
+	}
+}
+
+// Long sequences let a filter's covariances converge, and make a chain's messages underflow.
+func TestGradientsOfLongSequences(t *testing.T) {
+	for _, name := range []string{"movement", "linear", "regression", "arma"} {
+		c := simulatedCase(compiled(name), 0, 900)
+		t.Run(name, func(t *testing.T) { checkLikelihoodGradient(t, c, "auto") })
 	}
 }
 
