@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 
@@ -55,23 +54,18 @@ func scoreWhole(j *job, m *dbnkit.Model) (dataframe.DataFrame, error) {
 }
 
 func scoreParquet(j *job, m *dbnkit.Model, path string) (scores dataframe.DataFrame, err error) {
-	trial, err := j.openPieces(path)
-	if err != nil {
-		return scores, err
-	}
-	defer trial.Close()
-	stream, err := streamIfLarge(j, m, trial, new(bytes.Buffer))
-	if err != nil {
-		return scores, err
-	} else if stream == nil {
-		return scoreWhole(j, m)
-	}
 	source, err := j.openPieces(path)
 	if err != nil {
 		return scores, err
 	}
 	defer source.Close()
-	return scoreInPieces(j, m, stream, source)
+	stream, head, err := streamIfLarge(j, m, source, new(bytes.Buffer))
+	if err != nil {
+		return scores, err
+	} else if stream == nil {
+		return scoreWhole(j, m)
+	}
+	return scoreInPieces(j, m, stream, &heldPieces{head, source})
 }
 
 // scoreText reads its file once, since that may be a pipe.
@@ -82,7 +76,7 @@ func scoreText(j *job, m *dbnkit.Model, path string) (scores dataframe.DataFrame
 	}
 	defer source.Close()
 	var seen bytes.Buffer
-	stream, err := streamIfLarge(j, m, j.textPieces(path, io.TeeReader(source, &seen), source), &seen)
+	stream, _, err := streamIfLarge(j, m, j.textPieces(path, io.TeeReader(source, &seen), source), &seen)
 	if err != nil {
 		return scores, err
 	}
@@ -108,23 +102,25 @@ func scoreInPieces(j *job, m *dbnkit.Model, stream *dbnkit.Stream, source pieceR
 	return stream.Score()
 }
 
-// streamIfLarge reads on until a table proves large, and then returns its scoringStream. seen holds any text that was read.
-func streamIfLarge(j *job, m *dbnkit.Model, reader pieceReader, seen *bytes.Buffer) (*dbnkit.Stream, error) {
-	head, err := unlessCancelled(j.Context(), func() (head *dataframe.DataFrame, _ error) {
+// streamIfLarge reads on until a table proves large, and then returns its scoringStream
+// and the pieces so far. seen holds any text that was read.
+func streamIfLarge(j *job, m *dbnkit.Model, reader pieceReader, seen *bytes.Buffer) (*dbnkit.Stream, []dataframe.DataFrame, error) {
+	head, err := unlessCancelled(j.Context(), func() (head []dataframe.DataFrame, _ error) {
 		for cells := 0; cells < wholeCells && seen.Len() < wholeBytes; {
 			rows, err := reader.Next()
 			if err != nil {
 				return nil, nil // reading it whole meets the same end, or the same fault
 			}
 			cells += rows.Nrow() * rows.Ncol()
-			head = cmp.Or(head, &rows)
+			head = append(head, rows)
 		}
 		return head, nil
 	})
 	if head == nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return scoringStream(j, m, *head), nil
+	sample := rowRange(head[0], 0, min(head[0].Nrow(), rowsAtATime(m)))
+	return scoringStream(j, m, sample), head, nil
 }
 
 // scoringStream returns nil unless a stream would do what Score does.

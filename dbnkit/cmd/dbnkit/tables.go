@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-gota/gota/dataframe"
@@ -55,7 +56,10 @@ func (j *job) openPieces(path string) (pieceReader, error) {
 		return tables.OpenParquet(path, j.fileOptions()...)
 	case xlsxName:
 		rows, err := j.data(path)
-		return &onePiece{rows: rows}, err
+		if rows.Nrow() == 0 {
+			return &heldPieces{}, err
+		}
+		return &heldPieces{held: []dataframe.DataFrame{rows}}, err
 	}
 	source, err := j.open(path)
 	if err != nil {
@@ -64,19 +68,24 @@ func (j *job) openPieces(path string) (pieceReader, error) {
 	return j.textPieces(path, source, source), nil
 }
 
-type onePiece struct {
-	rows dataframe.DataFrame
-	done bool
+// heldPieces gives pieces that are read already, and then those of any further reader, which it leaves open.
+type heldPieces struct {
+	held []dataframe.DataFrame
+	rest pieceReader
 }
 
-func (p *onePiece) Close() error { return nil }
+func (p *heldPieces) Close() error { return nil }
 
-func (p *onePiece) Next() (dataframe.DataFrame, error) {
-	if p.done || p.rows.Nrow() == 0 {
-		return dataframe.DataFrame{}, io.EOF
+func (p *heldPieces) Next() (dataframe.DataFrame, error) {
+	switch {
+	case len(p.held) > 0:
+		rows := p.held[0]
+		p.held = slices.Delete(p.held, 0, 1)
+		return rows, nil
+	case p.rest != nil:
+		return p.rest.Next()
 	}
-	p.done = true
-	return p.rows, nil
+	return dataframe.DataFrame{}, io.EOF
 }
 
 type csvPieces struct {

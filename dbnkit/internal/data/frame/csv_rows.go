@@ -182,6 +182,9 @@ func (t *table) close(blocks []block) (Frame, error) {
 			return nil, f[i].Fault(t.rows+row, "the cell %s", encodingAdvice)
 		}
 	}
+	if t.rows == 0 && f.startsWithUnits() {
+		return nil, errors.New(`row 1 holds only "-", as a row of units may; delete it, or if it is an unobserved step say so with Missing("-") (--missing -)`)
+	}
 	if f.endsWithTotals() {
 		return nil, fmt.Errorf("row %d holds the totals of the rows above, and is not a step; delete it", t.rows+f.Rows())
 	}
@@ -200,6 +203,24 @@ func pack[T any](cells []T, blocks []block) []T {
 		rows += b.rows
 	}
 	return cells[:rows:rows]
+}
+
+// startsWithUnits reports whether the first row is empty but for dashes, above numbers that have no other dash.
+func (f Frame) startsWithUnits() bool {
+	if f.Rows() < 2 || slices.ContainsFunc(f, func(c Column) bool { return c.Text(0) != "" && c.Text(0) != "-" }) {
+		return false
+	}
+	return slices.ContainsFunc(f, func(c Column) bool {
+		if c.Strings != nil || c.Text(0) != "-" {
+			return false
+		}
+		for row := 1; row < c.Len(); row++ {
+			if x, _ := c.Number(row); math.IsNaN(x) && c.Text(row) == "-" {
+				return false
+			}
+		}
+		return true
+	})
 }
 
 // endsWithTotals reports whether the last row is called a total, and has the sum of a column.
