@@ -49,7 +49,7 @@ func parseProbabilities(texts []string) ([]float64, error) {
 
 // mendRounding rescales a row that another tool wrote with few digits.
 func mendRounding(row []float64) []float64 {
-	if sum := floats.Sum(row); math.Abs(sum-1) > 1e-7 && math.Abs(sum-1) < 1e-4 {
+	if sum := floats.Sum(row); math.Abs(sum-1) > 1e-7 && math.Abs(sum-1) < 2e-3 {
 		floats.Scale(1/sum, row)
 	}
 	return row

@@ -47,6 +47,10 @@ func TestEachRowOfAPlainNetworkIsACase(t *testing.T) {
 	}
 }
 
+func TestRowsWithThreeDigitsAreRescaled(t *testing.T) {
+	smoothed(t, parse(t, strings.Replace(plainBIF, "0.7, 0.2, 0.1", "0.333, 0.333, 0.333", 1)), "xray\n<5\n", "heart=ill", 0.02/(0.02+0.8/3))
+}
+
 func binaryBIF(names string, tables string) string {
 	text := "network n { }\n"
 	for name := range strings.FieldsSeq(names) {

@@ -22,7 +22,7 @@ const groupCells = 1 << 21
 // Writer writes frames with the same columns as one table. The first frame settles the types.
 type Writer struct {
 	output  io.Writer
-	file    *parquet.Writer
+	file    *parquet.GenericWriter[any]
 	names   []string
 	types   []columnType
 	rows    int
@@ -142,7 +142,7 @@ func (w *Writer) start(f frame.Frame) {
 		root.fields = append(root.fields, parquet.Group{f[i].Name: node}.Fields()...)
 	}
 	w.names = f.Names()
-	w.file = parquet.NewWriter(w.output, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy))
+	w.file = parquet.NewGenericWriter[any](w.output, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy))
 }
 
 // Write appends the rows of a frame.

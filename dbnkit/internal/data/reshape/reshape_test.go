@@ -31,7 +31,7 @@ func show(df dataframe.DataFrame, err error) string {
 func expect(t *testing.T, got, want string) {
 	t.Helper()
 	part, refused := strings.CutPrefix(want, "!")
-	if refused && !(got[0] == '!' && strings.Contains(got, part)) || !refused && got != want {
+	if refused && (got[0] != '!' || !strings.Contains(got, part)) || !refused && got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }

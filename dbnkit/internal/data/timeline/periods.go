@@ -5,13 +5,12 @@ import (
 	"time"
 )
 
-// period is what a date stands for, where package time has no notation for it.
+// period is what a date stands for, where package time has no notation for it. It is 0 for other dates.
 type period int
 
 const (
-	asWritten period = iota
 	// The layout has the number of the quarter in the place of the month.
-	quarter
+	quarter period = iota + 1
 	// The layout has the number of the ISO week in the place of the minute.
 	isoWeek
 	// The year has two digits, as in Excel's Mar-20.
