@@ -68,7 +68,7 @@ func TestLimitsAreRefusedBeforeAllocating(t *testing.T) {
 		"filled gaps": {func() error {
 			sparse, _ := dbnkit.ParseCSV(strings.NewReader("t,y\n1,0\n2,0\n9000000000,0\n"))
 			return verb(dbnkit.Filter(m, sparse, dbnkit.Gaps("fill")))
-		}, "1073741824"},
+		}, "67108864"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var before, after runtime.MemStats
