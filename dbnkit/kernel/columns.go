@@ -83,3 +83,17 @@ func (c columnChecker) GroupBy(names ...string) *dataframe.Groups {
 	}
 	return c.frame.GroupBy(names...)
 }
+
+// groupChecker does the same for the groups of a frame, where an unknown name makes Gota panic.
+type groupChecker struct{ groups *dataframe.Groups }
+
+func checkGroups(groups *dataframe.Groups) groupChecker { return groupChecker{groups} }
+
+func (c groupChecker) Aggregation(kinds []dataframe.AggregationType, names []string) dataframe.DataFrame {
+	for _, group := range c.groups.GetGroups() {
+		if checked := checkColumns(group).having(names...); checked.Err != nil {
+			return checked
+		}
+	}
+	return c.groups.Aggregation(kinds, names)
+}

@@ -5,7 +5,9 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
-	"strings"
+	"slices"
+
+	"github.com/cosmos72/gomacro/fast"
 )
 
 // cursor is the content of a request about a place in a cell. Jupyter counts characters, not bytes.
@@ -20,29 +22,77 @@ func (c cursor) split() (before, after string) {
 	return string(characters[:position]), string(characters[position:])
 }
 
-// scopeAfter returns the notebook's scope, with what the finished lines of code would import and declare by :=.
+// scopeAfter returns the notebook's scope, with what the finished statements of code would import and declare, and the blocks that it leaves open.
 func (s *session) scopeAfter(code string) typer {
-	const mostLinesBack = 30 // in search of the start of an unfinished statement
 	scope := typer{s.ir.Comp}.inner()
-	for range mostLinesBack {
-		code = code[:max(0, strings.LastIndexByte(code, '\n'))]
-		nodes, err := parse(s.ir.Comp, code)
-		if err != nil {
+	nodes, end := s.parseUnfinished(code)
+	s.markCursor(nodes, end)
+	s.atCursor = scope.comp
+	for _, node := range nodes {
+		if unlinkedImports([]ast.Node{node}) != nil {
 			continue
 		}
-		for _, node := range nodes {
-			if unlinkedImports([]ast.Node{node}) != nil {
-				continue
+		switch node := node.(type) {
+		case *ast.FuncDecl: // as a literal, since a method would stay with its type
+			if node.Recv != nil {
+				node.Type.Params.List = append(node.Recv.List, node.Type.Params.List...)
 			}
-			if assignment, ok := node.(*ast.AssignStmt); ok {
-				scope.declare(assignment)
-			} else if declaration, ok := node.(*ast.GenDecl); ok && declaration.Tok != token.TYPE {
-				scope.declare(&ast.DeclStmt{Decl: declaration})
+			scope.results(&ast.FuncLit{Type: node.Type, Body: node.Body})
+		case *ast.GenDecl:
+			if node.Tok != token.TYPE {
+				scope.declare(&ast.DeclStmt{Decl: node})
 			}
+		case ast.Stmt:
+			scope.declare(node)
+		case ast.Expr:
+			scope.results(node)
 		}
-		break
 	}
-	return scope
+	return typer{s.atCursor}
+}
+
+// parseUnfinished parses code up to the offset at which its last statement starts, with the open brackets closed.
+func (s *session) parseUnfinished(code string) (nodes []ast.Node, end int) {
+	const mostTries = 30
+	lexemes := scan(code)
+	for i, tries := len(lexemes)-1, 0; i >= 0 && tries < mostTries; i-- {
+		if kind := lexemes[i].kind; kind != token.SEMICOLON && kind != token.LBRACE && kind != token.COLON {
+			continue
+		}
+		tries++
+		end = lexemes[i].offset + 1
+		closed := code[:end]
+		for _, bracket := range slices.Backward(openBrackets(closed)) {
+			closed += closing[bracket.kind]
+		}
+		if nodes, err := parse(s.ir.Comp, closed); err == nil {
+			return nodes, end
+		}
+	}
+	return nil, 0
+}
+
+// markCursor ends the innermost block that is open at an offset with a call that tells its scope.
+func (s *session) markCursor(nodes []ast.Node, offset int) {
+	var open *[]ast.Stmt
+	inspect(nodes, func(node ast.Node) {
+		block, ok := node.(*ast.BlockStmt)
+		if !ok || s.ir.Comp.Fileset.Position(block.Rbrace).Offset < offset {
+			return
+		}
+		open = &block.List
+		if n := len(block.List); n > 0 && isClause(block.List[n-1]) {
+			open = statements(block.List[n-1])
+		}
+	})
+	if open != nil {
+		*open = append(*open, &ast.ExprStmt{X: kernelCall(cursorName, nodes[0])})
+	}
+}
+
+func (s *session) compileCursor(comp *fast.Comp, _ fast.Symbol, _ *ast.CallExpr) *fast.Call {
+	s.atCursor = comp
+	return emptyCall(comp)
 }
 
 type lexeme struct {
@@ -91,13 +141,15 @@ func trailingOperand(code string) ast.Expr {
 	return operand
 }
 
-// openParentheses returns the offsets of those that code leaves open.
-func openParentheses(code string) []int {
-	var open []int
+var closing = map[token.Token]string{token.LPAREN: ")", token.LBRACK: "]", token.LBRACE: "}"}
+
+// openBrackets returns those that code leaves open, the outermost first.
+func openBrackets(code string) []lexeme {
+	var open []lexeme
 	for _, l := range scan(code) {
-		if l.kind == token.LPAREN {
-			open = append(open, l.offset)
-		} else if l.kind == token.RPAREN && len(open) > 0 {
+		if nesting[l.kind] > 0 {
+			open = append(open, l)
+		} else if nesting[l.kind] < 0 && len(open) > 0 {
 			open = open[:len(open)-1]
 		}
 	}

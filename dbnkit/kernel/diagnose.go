@@ -11,6 +11,7 @@ import (
 
 	"github.com/cosmos72/gomacro/fast"
 	"github.com/cosmos72/gomacro/xreflect"
+	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
 )
@@ -32,6 +33,12 @@ func (r *review) diagnose(t typer, statement ast.Node) {
 			fault = r.unknownMember(t, node)
 		case *ast.CallExpr:
 			fault = r.wrongCall(t, node)
+		case *ast.CompositeLit:
+			fault = unknownField(t, node)
+		case *ast.IndexExpr:
+			if is[dataframe.DataFrame](t.typeOf(node.X)) {
+				fault = fmt.Sprintf("a frame cannot be indexed: write %s.Col(name) for a column, or %[1]s.Subset(rows)", r.text(node.X))
+			}
 		}
 		if fault != "" && r.diagnosis == nil {
 			r.diagnosis = lineError{r.lineAt(faultPos(node)), errors.New(fault)}
@@ -93,6 +100,12 @@ func unknownName(t typer, name *ast.Ident, parent ast.Node) string {
 	if instead, newer := newerBuiltins[name.Name]; newer {
 		return fault + "; the interpreter lacks it, so use " + instead
 	}
+	if call, ok := parent.(*ast.CallExpr); ok && wantsString(t, call, name) {
+		fault += fmt.Sprintf(" (as text it is written %q)", name.Name)
+	}
+	if slices.Contains(assignedBy(parent), ast.Expr(name)) {
+		fault += " (a new variable is declared by :=)"
+	}
 	// Among so many short names, one is always near by chance.
 	alike := slices.DeleteFunc(t.names(), func(other string) bool { return !strings.EqualFold(other[:1], name.Name[:1]) })
 	if nearest := phrase.Nearest(name.Name, alike); nearest != "" {
@@ -104,6 +117,37 @@ func unknownName(t typer, name *ast.Ident, parent ast.Node) string {
 		}
 	}
 	return fault
+}
+
+func wantsString(t typer, call *ast.CallExpr, argument ast.Expr) (wants bool) {
+	t.wantedArguments(call, func(operand ast.Expr, wanted xreflect.Type) {
+		wants = wants || operand == argument && hasKind(wanted, reflect.String)
+	})
+	return wants
+}
+
+func unknownField(t typer, literal *ast.CompositeLit) string {
+	if literal.Type == nil {
+		return ""
+	}
+	whole := t.named(literal.Type)
+	if !hasKind(whole, reflect.Struct) {
+		return ""
+	}
+	var fields []string
+	for _, field := range exportedFields(whole) {
+		fields = append(fields, field.Name)
+	}
+	for _, element := range literal.Elts {
+		pair, keyed := element.(*ast.KeyValueExpr)
+		if !keyed {
+			continue
+		}
+		if name, ok := pair.Key.(*ast.Ident); ok && fields != nil && t.declarer(whole, name.Name) == nil {
+			return fmt.Sprintf("%s has no field %s %s", typeName(whole), name, phrase.Choices(name.Name, "fields", fields))
+		}
+	}
+	return ""
 }
 
 func (r *review) unknownMember(t typer, selector *ast.SelectorExpr) string {
@@ -125,6 +169,9 @@ func (r *review) unknownMember(t typer, selector *ast.SelectorExpr) string {
 				return fmt.Sprintf("%s; did you mean %s.%s.%s?", fault, left, field.Name, name)
 			}
 		}
+	}
+	if is[dataframe.DataFrame](owner) && !token.IsExported(name) && !strings.EqualFold(nearest, name) {
+		fault += fmt.Sprintf(" (a column is written %s.Col(%q))", left, name)
 	}
 	if nearest == "" {
 		return fmt.Sprintf("%s; Tab after the dot lists what it has", fault)

@@ -42,6 +42,10 @@ func (s *session) display(values []any, types []xreflect.Type) (last Data, err e
 		if err != nil {
 			return Data{}, err
 		}
+		if function := reflect.ValueOf(value); function.Kind() == reflect.Func && !function.IsNil() && rich == nil {
+			values[i] = fmt.Sprintf("a %T: add (...) to call it", value) // its address tells nothing
+			types[i] = s.ir.Comp.TypeOfString()
+		}
 		plain = plain && rich == nil
 		if rich == nil && value != nil && len(values) > 1 {
 			rich = []Data{clip(s.host.Fallback(values[i:i+1], types[i:i+1]))}

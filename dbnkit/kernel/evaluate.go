@@ -44,11 +44,9 @@ func (s *session) evaluate(source string) (values []any, types []xreflect.Type, 
 	if err != nil {
 		return nil, nil, err
 	}
-	var failed failedAssignments
 	for _, step := range steps {
 		s.stoppedFit.Store(nil)
-		s.assignedFailure = false
-		before := s.saveVariables(step)
+		s.assigned = s.saveVariables(step)
 		err := catch(func() error {
 			if s.stop.pressed() {
 				return errInterrupted
@@ -56,14 +54,10 @@ func (s *session) evaluate(source string) (values []any, types []xreflect.Type, 
 			values, types = s.run(step)
 			return trailingError(values)
 		})
-		examined := failed.takeReadBy(step)
 		if err != nil {
 			s.restoreScope(step.before)
-			s.restoreVariables(append(examined, before...))
+			s.restoreVariables(s.assigned)
 			return nil, nil, s.review.locate(step.nodes[0].Pos(), err)
-		}
-		if s.assignedFailure {
-			failed = append(failed, before)
 		}
 	}
 	if n := len(types); n > 0 && types[n-1] != nil && types[n-1].IdenticalTo(s.ir.Comp.TypeOfError()) {
@@ -115,11 +109,7 @@ func asShortDeclaration(node ast.Node) ast.Node {
 	if spec.Type != nil || len(spec.Names) == len(spec.Values) {
 		return node
 	}
-	assign := &ast.AssignStmt{Tok: token.DEFINE, Rhs: spec.Values}
-	for _, name := range spec.Names {
-		assign.Lhs = append(assign.Lhs, name)
-	}
-	return assign
+	return &ast.AssignStmt{Lhs: assignedBy(spec), Tok: token.DEFINE, Rhs: spec.Values}
 }
 
 func split(nodes []ast.Node) []step {

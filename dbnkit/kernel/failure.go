@@ -78,7 +78,7 @@ func (r *review) locate(pos token.Pos, err error) error {
 var (
 	position = regexp.MustCompile(`(?s)^(?:.*\n\t)?cell:(\d+):\d+: `) // the innermost
 	// internals are what the interpreter's messages tell of its own workings, and of the review's.
-	internals  = regexp.MustCompile(` <\*ast\.\w+>| // \*ast\.\w+|\s*` + probeName + `\(\)|` + guardName + `|` + columnsName)
+	internals  = regexp.MustCompile(` <\*ast\.\w+>| // \*ast\.\w+|\s*` + probeName + `\(\)|·\w+`)
 	nodeType   = regexp.MustCompile(`\*ast\.(\w+)`)
 	importPath = regexp.MustCompile(`\b[\w-]+(\.[\w-]+)*(/[\w.-]+)*/(\w+\.[A-Z])`)
 )
@@ -91,6 +91,9 @@ func (r *review) reword(err error) error {
 	if match := position.FindStringSubmatch(text); match != nil {
 		number, _ = strconv.Atoi(match[1])
 		text = text[len(match[0]):]
+	}
+	if text == "illegal rune literal" {
+		text += `: text goes in double quotes, as in "sales"`
 	}
 	return lineError{r.lineNumbered(number), errors.New(text)}
 }

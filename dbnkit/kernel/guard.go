@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"reflect"
 	"slices"
@@ -22,6 +23,8 @@ type guard struct {
 	fatal bool
 	// variable is the notebook's own that takes the first result, if there is one.
 	variable string
+	// targets are where `=` puts the results, if variable does not cover them.
+	targets []ast.Expr
 }
 
 // guardCall guards a call that can fail, if its results are assigned or are a fit, or if it gives a series to another call.
@@ -34,22 +37,39 @@ func (r *review) guardCall(t typer, call *ast.CallExpr, parent ast.Node, handled
 	if method, ok := call.Fun.(*ast.SelectorExpr); ok {
 		r.guardReceiver(t.typeOf(method.X), method, last, handled)
 	}
-	_, isArgument := parent.(*ast.CallExpr)
-	target := assignedTo(call, parent)
+	targets := targetsOf(call, parent, len(results))
 	var g guard
-	if name, ok := target.(*ast.Ident); ok && r.topLevel[parent] && name.Name != "_" {
+	if name, ok := first(targets).(*ast.Ident); ok && r.topLevel[parent] && name.Name != "_" {
 		g.variable = name.Name
+	} else if assignment, ok := parent.(*ast.AssignStmt); ok && assignment.Tok == token.ASSIGN {
+		g.targets = targets
 	}
 	switch {
 	case last != nil && last.IdenticalTo(t.comp.TypeOfError()):
 		g.fatal = r.unread[parent]
-		if g.fatal || len(results) > 1 && (target != nil || is[dbnkit.FitResult](results[0])) {
+		if g.fatal || len(results) > 1 && (targets != nil || is[dbnkit.FitResult](results[0])) {
 			r.wrap(call, g)
 		}
-	case len(results) == 1 && holdsErr(last) && (target != nil || isArgument && is[series.Series](last)):
-		g.fatal = !handled
-		r.wrap(call, g)
+	case len(results) == 1 && holdsErr(last):
+		_, isArgument := parent.(*ast.CallExpr)
+		// Which element's Err a cell reads cannot be told, so any will do.
+		unchecked := collects(parent) && len(r.checked) == 0
+		if targets != nil || unchecked || isArgument && is[series.Series](last) {
+			g.fatal = !handled
+			r.wrap(call, g)
+		}
 	}
+}
+
+// collects is true of a node that makes its operands the fields or elements of a value.
+func collects(node ast.Node) bool {
+	switch node := node.(type) {
+	case *ast.CompositeLit, *ast.KeyValueExpr:
+		return true
+	case *ast.CallExpr:
+		return isName(node.Fun, "append")
+	}
+	return false
 }
 
 // guardReceiver guards the frame or series whose method is called, and has the columns that it names checked.
@@ -59,6 +79,9 @@ func (r *review) guardReceiver(receiver xreflect.Type, method *ast.SelectorExpr,
 	passesOn := isFrame && holdsErr(result)
 	if made, ok := method.X.(*ast.CallExpr); ok && holdsErr(receiver) && !passesOn && !handled {
 		r.wrap(made, guard{fatal: true})
+	}
+	if is[*dataframe.Groups](receiver) && method.Sel.Name == "Aggregation" {
+		method.X = kernelCall(groupsName, method.X, method.X)
 	}
 	if !isFrame || !namesColumns(method.Sel.Name) {
 		return
@@ -75,19 +98,32 @@ func holdsErr(t xreflect.Type) bool {
 	return is[dataframe.DataFrame](t) || is[series.Series](t) || is[*dataframe.Groups](t)
 }
 
-// assignedTo returns the place in which parent puts the first result of call, or nil.
-func assignedTo(call ast.Expr, parent ast.Node) ast.Expr {
-	switch parent := parent.(type) {
+// targetsOf returns the places in which parent puts the results of call, or nil.
+func targetsOf(call ast.Expr, parent ast.Node, results int) []ast.Expr {
+	targets := assignedBy(parent)
+	i := slices.IndexFunc(assignedValues(parent), func(value ast.Expr) bool { return ast.Unparen(value) == call })
+	if i < 0 || i+results > len(targets) {
+		return nil
+	}
+	return targets[i : i+results]
+}
+
+// assignedValues returns the right side of an assignment or of one line of a declaration.
+func assignedValues(node ast.Node) []ast.Expr {
+	switch node := node.(type) {
 	case *ast.AssignStmt:
-		if i := slices.Index(parent.Rhs, call); i >= 0 && i < len(parent.Lhs) {
-			return parent.Lhs[i]
-		}
+		return node.Rhs
 	case *ast.ValueSpec:
-		if i := slices.Index(parent.Values, call); i >= 0 && i < len(parent.Names) {
-			return parent.Names[i]
-		}
+		return node.Values
 	}
 	return nil
+}
+
+func first(targets []ast.Expr) ast.Expr {
+	if len(targets) == 0 {
+		return nil
+	}
+	return targets[0]
 }
 
 // handlesFrames reports whether a statement reads a frame's Err, or assigns to a frame whose Err the cell reads.
@@ -95,8 +131,8 @@ func (r *review) handlesFrames(t typer, statement ast.Node) (handles bool) {
 	walk(t, statement, func(_ typer, node, parent ast.Node) {
 		handles = handles || readsErr(node)
 		if call, ok := node.(*ast.CallExpr); ok {
-			target := assignedTo(call, parent)
-			handles = handles || target != nil && r.checked[types.ExprString(target)]
+			target := first(targetsOf(call, parent, 1))
+			handles = handles || isName(target, "_") || target != nil && r.checked[types.ExprString(target)]
 		}
 	})
 	return handles
@@ -110,44 +146,72 @@ func (r *review) wrap(call *ast.CallExpr, g guard) {
 	r.guards[call] = g
 }
 
-// compileGuard makes a guard a function that takes the results of its call and returns them.
+// compileGuard has the results of a guard's call checked as they are computed. The guard itself only passes them on.
 func (s *session) compileGuard(comp *fast.Comp, _ fast.Symbol, wrapper *ast.CallExpr) *fast.Call {
 	g := s.review.guards[wrapper]
 	call := comp.Expr(wrapper.Args[0], nil)
 	types := resultTypes(call)
+	places := make([]func(*fast.Env) place, len(g.targets))
+	for i, target := range g.targets {
+		places[i] = compilePlace(comp, target)
+	}
+	if len(types) == 1 {
+		compute := call.AsX1()
+		call.Fun = func(env *fast.Env) xreflect.Value {
+			result := compute(env)
+			s.check(g, []xreflect.Value{result}, places, env)
+			return result
+		}
+	} else {
+		compute := call.AsXV(fast.COptDefaults)
+		call.Fun = func(env *fast.Env) (xreflect.Value, []xreflect.Value) {
+			result, results := compute(env)
+			s.check(g, results, places, env)
+			return result, results
+		}
+	}
 	signature := comp.Universe.FuncOf(types, types, false)
-	pass := xreflect.MakeFunc(signature, func(results []xreflect.Value) []xreflect.Value {
-		s.check(g, results)
-		return results
-	})
+	pass := xreflect.MakeFunc(signature, func(results []xreflect.Value) []xreflect.Value { return results })
 	return &fast.Call{Fun: functionExpr(signature, pass), Args: []*fast.Expr{call}, OutTypes: types}
 }
 
-func (s *session) check(g guard, results []xreflect.Value) {
-	var failure error
-	switch last := basereflect.ValueInterface(results[len(results)-1]).(type) {
-	case error:
-		failure = last
-	case dataframe.DataFrame:
-		failure = last.Err
-	case series.Series:
-		failure = last.Err
-	case *dataframe.Groups:
-		if last != nil {
-			failure = last.Err
-		}
-	}
+// check ends the cell at a failed call, or else notes what its results are about to overwrite.
+func (s *session) check(g guard, results []xreflect.Value, places []func(*fast.Env) place, env *fast.Env) {
+	failure := failureIn(results[len(results)-1])
 	if failure == nil {
 		return
 	}
-	fit, _ := basereflect.ValueInterface(results[0]).(dbnkit.FitResult)
-	if wasStopped(fit) {
-		s.stoppedFit.Store(&stoppedFit{fit, g.variable})
-	} else if g.variable != "" {
-		s.assignedFailure = true
+	var stopped *stoppedFit
+	if fit, _ := basereflect.ValueInterface(results[0]).(dbnkit.FitResult); wasStopped(fit) {
+		stopped = &stoppedFit{fit, g.variable}
+		s.stoppedFit.Store(stopped)
 	}
 	// A stopped call must not overwrite the notebook's variable, even if the cell would read its error.
 	if g.fatal || g.variable != "" && s.stop.pressed() {
 		panic(lineError{g.line, failure})
 	}
+	if g.variable != "" {
+		s.overwritten.add(s.assignedVariable(g.variable, stopped), results[0])
+	}
+	for i, find := range places {
+		if find != nil {
+			s.overwritten.add(find(env), results[i])
+		}
+	}
+}
+
+func failureIn(result xreflect.Value) error {
+	switch result := basereflect.ValueInterface(result).(type) {
+	case error:
+		return result
+	case dataframe.DataFrame:
+		return result.Err
+	case series.Series:
+		return result.Err
+	case *dataframe.Groups:
+		if result != nil {
+			return result.Err
+		}
+	}
+	return nil
 }

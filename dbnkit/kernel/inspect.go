@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -22,9 +23,9 @@ func (s *session) describe(at cursor) content {
 	before, after := at.split()
 	scope := s.scopeAfter(before)
 	text := s.host.Help.describe(scope, trailingOperand(before+restOfName.FindString(after)))
-	for _, open := range slices.Backward(openParentheses(before)) {
-		if text == "" {
-			text = s.host.Help.describe(scope, trailingOperand(before[:open]))
+	for _, open := range slices.Backward(openBrackets(before)) {
+		if text == "" && open.kind == token.LPAREN {
+			text = s.host.Help.describe(scope, trailingOperand(before[:open.offset]))
 		}
 	}
 	data := content{}

@@ -3,6 +3,8 @@ package kernel_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/tool/jupyter"
 )
 
 const salesCell = umbrellaCell + "\n" + frameImports + `
@@ -41,10 +43,28 @@ holder := struct{ fit dbnkit.FitResult }{fit}`)
 		`frames["a"] = df.Drop("typo")`,
 		`sales = df.Col("typo")`,
 		`count, sales := 8, df.Col("typo")`,
+		"for i := 0; i < 2; i++ { fit, err = " + failingFit + "; dbnkit.Check(err) }",
+		"if fit, err = " + failingFit + "; err != nil { log.Fatal(err) }",
+		"holder.fit, err = " + failingFit + "\nfmt.Println(err)\ndbnkit.Check(err)",
+		"fit, err := " + failingFit + "\nfmt.Println(err)\ndbnkit.Check(err)",
+		"func recount() { count, err = strconv.Atoi(`typo`); dbnkit.Check(err) }\nrecount()",
+		`for _, key := range []string{"a", "b"} { frames[key], err = dbnkit.ReadCSV("typo.csv") }; dbnkit.Check(err)`,
+		`if true { sales = df.Col("typo"); dbnkit.Check(sales.Err) }`,
+		`var sales = df.Col("typo"); dbnkit.Check(sales.Err)`,
+		`df = (df.Drop("typo"))`,
+		`frames = map[string]dataframe.DataFrame{"a": df.Drop("typo")}`,
+		`df = append([]dataframe.DataFrame{}, df.Drop("typo"))[0]`,
+		`df = df.GroupBy("sales").Aggregation([]dataframe.AggregationType{dataframe.Aggregation_MEAN}, []string{"typo"})`,
 		"func shrink() { df = df.Drop(`typo`) }\nshrink()",
 	} {
 		s.fails(code, "typo")
 		s.gives(`fmt.Sprint(fit.Trace.Nrow(), holder.fit.Trace.Nrow(), df.Nrow(), frames["a"].Nrow(), sales.Sum(), count)`, "4 4 2 2 4 7")
+	}
+	s.gives("len(frames)", "1")
+	s.fails("count, err = strconv.Atoi(`x`)\nif err != nil { count = 5 }\npanic(`later`)", "later")
+	s.gives("count", "5")
+	for _, code := range []string{`if true { count = strconv.Atoi("x") }`, `var count = strconv.Atoi("x")`} {
+		s.fails(code, "write `count, err = ...`")
 	}
 	s.fails(`df = df.Subset([]bool{true})`, "line 1: ")
 	s.fails("1\n2\nshrink()", "line 3: in an earlier cell, line 1: unknown column")
@@ -64,6 +84,8 @@ func TestACellMayDealWithAFailureItself(t *testing.T) {
 		"total := 0\nouter: for i := 0; i < 3; i++ { switch { case i == 1: continue outer; case i == 0: total++; fallthrough; default: total += 10 } }\ntotal": "21",
 		"c := make(chan string, 1)\nc <- `a`\nselect { case got := <-c: fmt.Print(got); default: }":                                                            "a",
 		"fmt.Sprint(strconv.Atoi(`1`), 2)":                                                                                                                     "// warning: expression returns 2 values, using only the first one: [int error]\n1 2",
+		"df.Nrow":                                                                                                                                              "a func() int: add (...) to call it",
+		"list := []dataframe.DataFrame{df.Drop(`typo`)}\nlist[0].Err != nil":                                                                                   "true",
 		"string('a') + string(rune(98))":                                                                                                                       "ab",
 	} {
 		s.gives(code, want)
@@ -83,6 +105,30 @@ func TestExitsFailTheCell(t *testing.T) {
 		s.fails(code+"\ndf = df.Select(0)", want)
 	}
 	s.gives("df.Ncol()", "2")
+}
+
+func TestAFailedGoroutineFailsTheCell(t *testing.T) {
+	s := newSession(t)
+	s.run(salesCell + "\nimport (`sync`; `time`)\nvar wg sync.WaitGroup")
+	for _, code := range []string{
+		`wg.Add(1); go func(text string) { defer wg.Done(); panic(text) }("typo"); wg.Wait()`,
+		`go log.Fatal("typo"); for {}`,
+		`wg.Go(func() { df = df.Drop("typo") }); wg.Wait()`,
+		`time.AfterFunc(0, func() { log.Fatal("typo") }); time.Sleep(time.Hour)`,
+	} {
+		wantAll(t, s.fails(code, "typo").failure(), "line 1: in a goroutine")
+		s.gives("df.Ncol()", "2")
+	}
+	s.gives("func count(c chan int, xs ...int) bool { c <- len(xs); return true }\nc := make(chan int)\ngo count(c, 7, 8)\ngot := <-c\ngot", "2")
+}
+
+func TestACellThatWaitsForAFailedGoroutineDoesNotHang(t *testing.T) {
+	t.Parallel()
+	s := newSession(t)
+	err := s.kernel.Execute(s.ctx, `go func() { panic("no luck") }(); <-make(chan int)`, func(jupyter.Message) {})
+	if err == nil || !strings.Contains(err.Error(), "in a goroutine: no luck") {
+		t.Errorf("ended with %v", err)
+	}
 }
 
 func TestANumberIsNoString(t *testing.T) {
@@ -143,7 +189,14 @@ func TestMessagesSayWhatToType(t *testing.T) {
 		`x := 1 +* )`:                    {"expected"},
 		`for _, f := range []dbnkit.FitResult{fit} { f.MOdel.Nodes() }`:                    {"did you mean f.Model?"},
 		`func f(own dataframe.DataFrame) { if c := own.Col("a"); c.Size() > c.Lenn() {} }`: {"c, of type series.Series", "Size"},
-		`(func() { df.NRow() })()`: {"did you mean df.Nrow?"},
+		`df["sales"]`:               {"df.Col(name)"},
+		`df.sales`:                  {`df.Col("sales")`},
+		`df.Col(sales)`:             {`is written "sales"`},
+		`df.Col('sales')`:           {"double quotes"},
+		`total = 3`:                 {":="},
+		`dataframe.F{ColName: "a"}`: {`did you mean "Colname"?`},
+		`go func() { df.NRow() }()`: {"did you mean df.Nrow?"},
+		`(func() { df.NRow() })()`:  {"did you mean df.Nrow?"},
 	} {
 		failure := s.fails("// first\n"+code, "line 2: ").failure()
 		wantAll(t, failure, append(wants, "   2 | "+code)...)

@@ -14,9 +14,12 @@ import (
 
 // No cell can spell these names, by which its rewritten code calls the kernel.
 const (
-	probeName   = "·probe"
-	guardName   = "·guard"
-	columnsName = "·columns"
+	probeName      = "·probe"
+	guardName      = "·guard"
+	columnsName    = "·columns"
+	groupsName     = "·groups"
+	supervisorName = "·supervisor"
+	cursorName     = "·cursor"
 )
 
 // review looks at each statement of one cell just before the interpreter compiles it, when the types of
@@ -53,6 +56,11 @@ func (r *review) prepare(cell []ast.Node) {
 	r.checked = checkedFrames(cell)
 	for _, node := range cell {
 		r.topLevel[node] = true
+		if declaration, ok := node.(*ast.GenDecl); ok {
+			for _, spec := range declaration.Specs {
+				r.topLevel[spec] = true
+			}
+		}
 	}
 	var blocks []*[]ast.Stmt
 	inspect(cell, func(node ast.Node) {
@@ -85,7 +93,7 @@ func kernelCall(name string, place ast.Node, args ...ast.Expr) *ast.CallExpr {
 	return &ast.CallExpr{Fun: &ast.Ident{NamePos: place.Pos(), Name: name}, Args: args, Rparen: place.End() - 1}
 }
 
-// compileProbe reviews the statement after a probe, once, and gives a constant.
+// compileProbe reviews the statement after a probe, once.
 func (s *session) compileProbe(comp *fast.Comp, _ fast.Symbol, probe *ast.CallExpr) *fast.Call {
 	r := s.review
 	if statement := r.probes[probe]; statement != nil {
@@ -93,6 +101,11 @@ func (s *session) compileProbe(comp *fast.Comp, _ fast.Symbol, probe *ast.CallEx
 		r.diagnose(typer{comp}, statement)
 		r.amend(typer{comp}, statement)
 	}
+	return emptyCall(comp)
+}
+
+// emptyCall is constant, so as a statement it leaves no code.
+func emptyCall(comp *fast.Comp) *fast.Call {
 	constant := func() bool { return true }
 	function := functionExpr(comp.TypeOf(constant), xreflect.ValueOf(constant))
 	return &fast.Call{Fun: function, OutTypes: []xreflect.Type{comp.TypeOfBool()}, Const: true}
@@ -107,7 +120,6 @@ func (r *review) compile(nodes []ast.Node, compile func()) error {
 	global := typer{r.comp}
 	r.diagnosis = nil
 	for _, node := range nodes {
-		r.refuseDroppedResults(global, node)
 		r.amend(global, node)
 	}
 	if r.refusal != nil {
@@ -135,13 +147,21 @@ func (r *review) refuse(pos token.Pos, format string, args ...any) {
 }
 
 // refuseDroppedResults refuses `x := f()` when f also returns an error, as Go does. The interpreter only warns.
-func (r *review) refuseDroppedResults(t typer, statement ast.Node) {
-	name, count := lastResult(statement)
-	if count != 1 {
+func (r *review) refuseDroppedResults(t typer, node ast.Node) {
+	targets := assignedBy(node)
+	values := assignedValues(node)
+	if len(targets) != 1 || len(values) != 1 {
 		return
 	}
-	if results := len(t.results(statement.(*ast.AssignStmt).Rhs[0])); results > 1 {
-		r.refuse(name.Pos(), "the call returns %d values, not one: write `%s, err := ...`", results, name)
+	if _, isCall := ast.Unparen(values[0]).(*ast.CallExpr); !isCall {
+		return
+	}
+	operator := "="
+	if assignment, ok := node.(*ast.AssignStmt); ok && assignment.Tok == token.DEFINE {
+		operator = ":="
+	}
+	if results := len(t.results(values[0])); results > 1 {
+		r.refuse(node.Pos(), "the call returns %d values, not one: write `%s, err %s ...`", results, r.text(targets[0]), operator)
 	}
 }
 
@@ -150,10 +170,12 @@ func (r *review) amend(t typer, statement ast.Node) {
 	handled := r.handlesFrames(t, statement)
 	walk(t, statement, func(t typer, node, parent ast.Node) {
 		r.refuseNumbersAsText(t, node)
+		r.refuseDroppedResults(t, node)
 		switch node := node.(type) {
 		case *ast.SelectorExpr:
 			t.spareKernel(node)
 		case *ast.CallExpr:
+			r.superviseGoroutine(t, node, parent)
 			if !isDeferred(parent) {
 				r.guardCall(t, node, parent, handled)
 			}
@@ -194,13 +216,22 @@ func walk(t typer, statement ast.Node, visit func(t typer, node, parent ast.Node
 		}
 		path = path[:len(path)-1]
 		parent := path[len(path)-1]
-		visit(t, last, parent)
+		visit(t, last, outsideParentheses(path))
 		if opening := initialStatement(parent); opening == last {
 			t = t.inner()
 			t.declare(opening)
 		}
 		return true
 	})
+}
+
+func outsideParentheses(path []ast.Node) ast.Node {
+	for _, node := range slices.Backward(path) {
+		if _, parenthesis := node.(*ast.ParenExpr); !parenthesis {
+			return node
+		}
+	}
+	return nil
 }
 
 // initialStatement returns the x := f() of `if x := f(); x > 0`, or nil.

@@ -48,14 +48,19 @@ type session struct {
 	stop     *stopButton
 	console  *console
 	progress progressLine
+	atCursor *fast.Comp // the scope in which the cursor was last compiled
 
-	// These belong to the running cell. Its goroutines may reach the atomic ones.
-	review          *review
-	assignedFailure bool // the running statement has put a failed result into the notebook's variables
-	broadcast       atomic.Pointer[Sender]
-	shown           atomic.Bool
-	savedPlot       atomic.Pointer[plot.Plot]
-	stoppedFit      atomic.Pointer[stoppedFit]
+	// These belong to the running cell. Its goroutines may reach all but the first two.
+	review      *review
+	assigned    []variable // by the running step
+	overwritten overwritten
+	goroutines  atomic.Pointer[goroutines]
+	broadcast   atomic.Pointer[Sender]
+	shown       atomic.Bool
+	savedPlot   atomic.Pointer[plot.Plot]
+	stoppedFit  atomic.Pointer[stoppedFit]
+
+	goroutineFailure atomic.Pointer[error] // that no cell has reported yet
 
 	// Each collection of garbage must mark the interpreter's tables. This block, which
 	// is never touched and so takes no memory, makes collections rarer while the data is small.
@@ -76,7 +81,10 @@ func newSession(host Host) *session {
 	ir.Comp.Filepath = "cell"
 	ir.DeclBuiltin(probeName, fast.Builtin{Compile: s.compileProbe})
 	ir.DeclBuiltin(guardName, fast.Builtin{Compile: s.compileGuard, ArgMin: 1, ArgMax: 1})
+	ir.DeclBuiltin(supervisorName, fast.Builtin{Compile: s.compileSupervisor, ArgMin: 1, ArgMax: 1})
+	ir.DeclBuiltin(cursorName, fast.Builtin{Compile: s.compileCursor})
 	ir.DeclFunc(columnsName, checkColumns)
+	ir.DeclFunc(groupsName, checkGroups)
 	ir.DeclFunc("Show", s.show)
 	delete(ir.Comp.Binds, "Display")
 	ir.DeclFunc("Display", func(value any) error { s.show(value); return nil })
@@ -98,8 +106,15 @@ func (s *session) runCell(code string, broadcast Sender) (result Data, err error
 	s.savedPlot.Store(nil)
 	s.stoppedFit.Store(nil)
 
+	started := &goroutines{cellEnded: make(chan struct{})}
+	s.goroutines.Store(started)
+	defer close(started.cellEnded)
+
 	disarm := s.stop.arm()
 	err = catch(func() error {
+		if failure := s.goroutineFailure.Swap(nil); failure != nil {
+			return fmt.Errorf("this cell did not run, because of an earlier one: %w", *failure)
+		}
 		values, types, err := s.evaluate(s.host.RunCommands(stdout, stderr, code))
 		if err != nil {
 			return err
@@ -110,10 +125,15 @@ func (s *session) runCell(code string, broadcast Sender) (result Data, err error
 		result, err = s.display(values, types)
 		return err
 	})
+	started.settle()
 	if s.stop.pressed() {
 		err = errInterrupted
 	}
 	disarm()
+	if failure := s.goroutineFailure.Swap(nil); failure != nil {
+		err = *failure
+	}
+	s.overwritten.end(err != nil)
 	if stopped := s.stoppedFit.Load(); err != nil && stopped != nil {
 		err = fmt.Errorf("%w\n%s", err, s.handOver(stopped))
 	}

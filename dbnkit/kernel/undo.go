@@ -20,20 +20,35 @@ type variable struct {
 	restoreValue func()
 }
 
-// saveVariables copies the variables that a step assigns, if it is an assignment.
+// saveVariables copies the variables that a step assigns or declares.
 func (s *session) saveVariables(step step) []variable {
-	assignment, ok := step.nodes[0].(*ast.AssignStmt)
-	if !ok {
-		return nil
-	}
 	var saved []variable
-	for _, target := range assignment.Lhs {
-		if name, ok := target.(*ast.Ident); ok && name.Name != "_" {
-			bind := step.before.binds[name.Name]
-			saved = append(saved, variable{name.Name, bind, s.saveValue(bind)})
+	for _, node := range step.nodes {
+		for _, target := range assignedBy(node) {
+			if name, ok := target.(*ast.Ident); ok && name.Name != "_" {
+				bind := step.before.binds[name.Name]
+				saved = append(saved, variable{name.Name, bind, s.saveValue(bind)})
+			}
 		}
 	}
 	return saved
+}
+
+// assignedBy returns the left side of an assignment or a declaration of variables, and nil for other nodes.
+func assignedBy(node ast.Node) (targets []ast.Expr) {
+	switch node := node.(type) {
+	case *ast.AssignStmt:
+		return node.Lhs
+	case *ast.ValueSpec:
+		for _, name := range node.Names {
+			targets = append(targets, name)
+		}
+	case *ast.GenDecl:
+		for _, spec := range node.Specs {
+			targets = append(targets, assignedBy(spec)...)
+		}
+	}
+	return targets
 }
 
 // saveValue reads the interpreter's storage, which keeps numbers apart from other values.
@@ -53,10 +68,9 @@ func (s *session) saveValue(bind *fast.Bind) (restore func()) {
 	if !place.CanSet() {
 		return func() { s.globals.Vals[index] = place }
 	}
-	old := xreflect.NewR(place.Type()).Elem()
-	old.Set(place)
+	restorePlace := saveSettable(place)
 	return func() {
-		place.Set(old)
+		restorePlace()
 		s.globals.Vals[index] = place
 	}
 }
@@ -72,19 +86,16 @@ func (s *session) restoreVariables(saved []variable) {
 	}
 }
 
-// failedAssignments holds, for each assignment whose failure the cell has yet to look at, what it overwrote.
-// If the statement that looks fails the cell, as dbnkit.Check(err) does, the assignment is undone.
-type failedAssignments [][]variable
-
-func (f *failedAssignments) takeReadBy(step step) (taken []variable) {
-	*f = slices.DeleteFunc(*f, func(assigned []variable) bool {
-		read := slices.ContainsFunc(assigned, func(v variable) bool { return mentions(step.nodes, v.name) })
-		if read {
-			taken = append(taken, assigned...)
-		}
-		return read
-	})
-	return taken
+// assignedVariable is the place of a name that the running step assigns. Restoring it undoes the step, which may have changed its type.
+func (s *session) assignedVariable(name string, stopped *stoppedFit) place {
+	assigned := s.assigned
+	return place{
+		value: func() xreflect.Value { return s.ir.ValueOf(name) },
+		restore: func() {
+			s.restoreVariables(assigned)
+			s.stoppedFit.CompareAndSwap(nil, stopped)
+		},
+	}
 }
 
 // stoppedFit is a fit that ended early with a model, and the variable that was to take it, if any.

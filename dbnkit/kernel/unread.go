@@ -30,7 +30,7 @@ func unreadErrors(cell []ast.Node) map[ast.Node]bool {
 
 // checkedFrames finds the expressions x of which the cell reads x.Err or x.Error.
 func checkedFrames(cell []ast.Node) map[string]bool {
-	checked := map[string]bool{"_": true}
+	checked := map[string]bool{}
 	inspect(cell, func(node ast.Node) {
 		if readsErr(node) {
 			checked[types.ExprString(node.(*ast.SelectorExpr).X)] = true

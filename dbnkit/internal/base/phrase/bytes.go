@@ -11,7 +11,7 @@ func Bytes(n float64) string {
 		return "over 1e308 bytes"
 	}
 	size := n
-	for _, unit := range []string{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"} {
+	for _, unit := range []string{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", "ZiB", "YiB"} {
 		if size < 999.5 {
 			return fmt.Sprintf("%.3g %s", size, unit)
 		}
