@@ -54,7 +54,7 @@ func TestAStoppedFitHandsOverItsBestModel(t *testing.T) {
 	wantAll(t, s.run("fit").text(), "cancelled", "value")
 
 	s.run("post := days")
-	s.interrupt("Show(1)\npost, _ = dbnkit.Smooth(m, days, dbnkit.Engine(`gibbs`), dbnkit.Sweeps(1000000))")
+	s.interrupt("Show(1)\npost, _ = dbnkit.Filter(m, days, dbnkit.Engine(`particle`), dbnkit.Particles(2000000))")
 	s.gives("post.Nrow()", "200")
 
 	wantAll(t, s.interrupt("for { own, err := "+endless+"; dbnkit.Check(err) }").failure(), "is in stoppedFit.Model")
