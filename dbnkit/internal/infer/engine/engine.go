@@ -50,6 +50,8 @@ type Method struct {
 	Faithful bool
 	// Noisy means that its likelihood is a random estimate.
 	Noisy bool
+	// Smoothable means that the estimate corrects an approximation that is smooth in the parameters. See Job.Smoothed.
+	Smoothable bool
 	// Efforts is the number of levels of Job.Effort, for an engine that checks its own answers. See Estimate.
 	Efforts int
 	// Scoring means that its E-step's statistics hold the gradient of its likelihood, by
@@ -128,6 +130,8 @@ type Job struct {
 	Predicts bool
 	// Checked means that the engine must check its answer, as Auto's promise needs. See Estimate.
 	Checked bool
+	// Smoothed asks the Score of a method that is Smoothable for its smooth approximation.
+	Smoothed bool
 	// Effort starts at 0. Each level should about halve the error.
 	Effort int
 	Settings

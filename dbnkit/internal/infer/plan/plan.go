@@ -24,6 +24,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/jeffrey"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/junction"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/kalman"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/laplace"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/particle"
 )
 
@@ -33,7 +34,7 @@ const Auto = "auto"
 // methods is in the order that Auto tries them.
 var methods = []*engine.Method{
 	chain.Method, kalman.Exact, junction.Method, direct.Method, computed.Declare(chain.Method, kalman.Exact, junction.Method),
-	kalman.Interacting, kalman.RaoBlackwellised, grid.Method, particle.Method, kalman.Unscented, kalman.Extended,
+	kalman.Interacting, kalman.RaoBlackwellised, grid.Method, laplace.Method, particle.Method, kalman.Unscented, kalman.Extended,
 	approx.BoyenKoller, approx.Loopy, approx.MeanField, approx.Gibbs,
 }
 

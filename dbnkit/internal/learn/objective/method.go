@@ -13,7 +13,9 @@ import (
 
 // chooseMethod prefers the engine's own differentiator, and then an E-step that holds the score.
 func (l *Likelihood) chooseMethod(chosen plan.Choice) {
-	if chosen.Noisy {
+	l.Approximate = chosen.Smoothable
+	l.job.Smoothed = chosen.Smoothable
+	if chosen.Noisy && !chosen.Smoothable {
 		l.Method = None
 		return
 	}

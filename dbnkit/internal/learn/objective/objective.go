@@ -62,6 +62,8 @@ type Likelihood struct {
 	// Engine is the name of the engine, which is chosen once so that the function is smooth.
 	Engine string
 	Method Method
+	// Approximate means that this is the smooth approximation that the engine's own Score corrects by random draws.
+	Approximate bool
 	// Fallbacks counts the gradients for which the method Exact has had to take differences.
 	Fallbacks atomic.Int64
 	job       engine.Job

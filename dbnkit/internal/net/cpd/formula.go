@@ -37,6 +37,8 @@ type formulaCode struct {
 	linearBack, validity                       func() *formula.Program
 	// machines holds each idle FormulaMachine, and validators each machine for validity.
 	machines, validators sync.Pool
+	// taylors holds a Taylor for each choice of hidden regressors.
+	taylors sync.Map
 }
 
 func init() {

@@ -73,7 +73,7 @@ func (m *FormulaMachine) point(c int, x []float64) *Points {
 
 var noValue = []float64{0}
 
-func (m *FormulaMachine) run(p *formula.Program, dst [][]float64, own []float64, at *Points) *formula.Machine {
+func (m *FormulaMachine) run(p *formula.Program, dst [][]float64, own []float64, at *Points, seeds ...[]float64) *formula.Machine {
 	machine := m.machines[p]
 	if machine == nil {
 		machine = p.NewMachine()
@@ -83,6 +83,7 @@ func (m *FormulaMachine) run(p *formula.Program, dst [][]float64, own []float64,
 	for i := range m.params {
 		m.slots = append(m.slots, m.params[i:i+1])
 	}
+	m.slots = append(m.slots, seeds...)
 	machine.Over(dst, m.slots, at.N)
 	return machine
 }

@@ -33,7 +33,8 @@ const nearLimit = 1e7
 
 const whole = "y >= 0 && y == floor(y)"
 
-var laws = []*Law{Normal, {
+// StudentT takes its mean and scale in the order of Normal's arguments.
+var StudentT = &Law{
 	Name: "studentt", Smooth: true,
 	Args: []Arg{{Name: "mean", domain: anyNumber}, {Name: "scale", domain: positive}, {Name: "df", domain: positive}},
 	// A fit may drive df without bound, where the difference of lgammas is all rounding.
@@ -49,7 +50,9 @@ var laws = []*Law{Normal, {
 		}
 		return distuv.StudentsT{Mu: a[0], Sigma: a[1], Nu: a[2]}.CDF(y)
 	},
-}, {
+}
+
+var laws = []*Law{Normal, StudentT, {
 	Name: "lognormal", Support: Positive, Smooth: true,
 	Args:   []Arg{{Name: "meanlog", domain: anyNumber}, {Name: "sdlog", domain: positive}},
 	within: "y > 0", logDensity: "-0.5*pow((log(y) - meanlog)/sdlog, 2) - log(sdlog) - log(y) - 0.5*log(2*pi)",

@@ -35,6 +35,7 @@ var differentiated = map[string][]string{
 	"nonlinear":  {"ekf", "ukf"},
 	"tracking":   {"ekf", "ukf"},
 	"switching":  {"imm"},
+	"counts":     {"laplace"},
 	"garch":      {"computed"},
 }
 

@@ -1,0 +1,363 @@
+package gauss
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
+)
+
+// Quadratic is the log of a Gaussian likelihood in information form: Slope·δ - δ·Curvature·δ/2,
+// where δ is the state's distance from a given point. Unlike a Sensor it may be flat, or convex.
+type Quadratic struct{ Slope, Curvature []float64 }
+
+// Twist is one step of a Gaussian chain about a path, with its noise conditioned on
+// the likelihood of this step and all later ones. The state's distance from the path is
+//
+//	δ = Gap + Weights·(the previous δ) + Sourcesᵀ·η,
+//
+// where Noise + η is standard normal, or flat for the first Diffuse sources.
+//
+// It is the backward information filter (Mayne 1966). Nothing inverts the state's
+// covariance, so the noise may be singular, and every draw stays on its support.
+type Twist struct {
+	Weights, Sources []float64
+	Count, Diffuse   int // of the sources
+	Noise, Gap       []float64
+	// Own is the likelihood of this step's evidence, and Later that of the later steps.
+	Own, Later Quadratic
+
+	// Given the previous δ, Rootᵀ·η is Centre - Gain·δ plus standard normals. Root is lower triangular.
+	Root, Centre, Gain []float64
+	// Unresolved marks the diffuse sources that the evidence leaves so. They stay at 0.
+	Unresolved []bool
+	// Ahead is Own and Later as a likelihood of the state before its noise, and Cross is its Curvature·Weights.
+	Ahead Quadratic
+	Cross []float64
+	// LogRoot is the log determinant of Root.
+	LogRoot float64
+}
+
+// NewTwists returns steps in one allocation.
+func (s Space) NewTwists(n int) []Twist {
+	twists := make([]Twist, n)
+	cells := make([]float64, n*(6*s.Cells()+5*s.Stride))
+	unresolved := make([]bool, n*s.N)
+	take := func(size int) []float64 {
+		own := cells[:size:size]
+		cells = cells[size:]
+		return own
+	}
+	for i := range twists {
+		t := &twists[i]
+		for _, q := range [...]*Quadratic{&t.Own, &t.Later, &t.Ahead} {
+			q.Slope = take(s.Stride)
+			q.Curvature = take(s.Cells())
+		}
+		t.Gap = take(s.Stride)
+		t.Centre = take(s.Stride)
+		t.Root = take(s.Cells())
+		t.Gain = take(s.Cells())
+		t.Cross = take(s.Cells())
+		t.Unresolved = unresolved[i*s.N:][:s.N]
+	}
+	return twists
+}
+
+const (
+	// damping is the precision of a diffuse source, as a share of the most that the evidence could give it.
+	damping = 1e-11
+	// A diffuse source whose precision stays under leastResolved times its damping is unresolved.
+	leastResolved = 1e3
+)
+
+// Twister conditions the steps of a chain. It is working space for one goroutine.
+type Twister struct {
+	Space
+	rows, product, spread, largest, vector, noise []float64
+}
+
+// NewTwister returns working space.
+func (s Space) NewTwister() *Twister {
+	w := &Twister{Space: s}
+	carve(part{&w.rows, s.Cells()}, part{&w.product, s.Cells()}, part{&w.spread, s.Cells()},
+		part{&w.largest, s.Stride}, part{&w.vector, s.Stride}, part{&w.noise, s.Stride})
+	return w
+}
+
+// Condition goes back over a chain. It returns how far the log density rises from the
+// path to the chain's mode, and reports false if the chain has no mode.
+func (w *Twister) Condition(chain []Twist) (rise float64, proper bool) {
+	last := &chain[len(chain)-1].Later
+	clear(last.Slope)
+	clear(last.Curvature)
+	clear(w.largest)
+	for i := len(chain) - 1; i >= 0; i-- {
+		t := &chain[i]
+		w.gather(t)
+		if !w.factor(t) {
+			return 0, false
+		}
+		rise += dot(t.Centre[:t.Count], t.Centre) / 2
+		if i > 0 {
+			w.passBack(t, &chain[i-1].Later)
+		}
+	}
+	return rise, rise <= math.MaxFloat64
+}
+
+// gather sets Ahead to the likelihood of the state after its noise.
+func (w *Twister) gather(t *Twist) {
+	curvature := t.Ahead.Curvature
+	simd.Add(curvature, t.Own.Curvature, t.Later.Curvature)
+	for i := range w.N {
+		t.Ahead.Slope[i] = t.Own.Slope[i] + t.Later.Slope[i] - dot(t.Gap[:w.N], curvature[i*w.Stride:])
+		if x := curvature[i*(w.Stride+1)]; x > w.largest[i] {
+			w.largest[i] = x
+		}
+	}
+}
+
+// factor integrates the sources out of Ahead, by Cholesky's method on their precision.
+func (w *Twister) factor(t *Twist) bool {
+	n, stride := w.N, w.Stride
+	t.LogRoot = 0
+	if t.Count == 0 {
+		return true
+	}
+	simd.Product(w.rows, nil, t.Sources, t.Ahead.Curvature, t.Count, n, stride, stride)
+	determinant := 1.0
+	for j := range t.Count {
+		source, row, root := t.Sources[j*stride:][:n], w.rows[j*stride:][:n], t.Root[j*stride:][:j+1]
+		prior, centre := 1.0, dot(source, t.Ahead.Slope)
+		if j < t.Diffuse {
+			prior = w.dampingOf(source)
+		} else {
+			centre -= t.Noise[j]
+		}
+		for k := range j {
+			earlier := t.Root[k*stride:]
+			root[k] = (dot(row, t.Sources[k*stride:]) - dot(root[:k], earlier)) / earlier[k]
+		}
+		pivot := prior + dot(row, source) - dot(root[:j], root)
+		t.Unresolved[j] = j < t.Diffuse && math.Abs(pivot) < leastResolved*prior
+		if !(pivot > 0) && !t.Unresolved[j] {
+			return false
+		}
+		for k, x := range root[:j] {
+			centre -= x * t.Centre[k]
+			addScaled(row, -x, w.rows[k*stride:])
+		}
+		root[j] = math.Sqrt(pivot)
+		scale := 1 / root[j]
+		if t.Unresolved[j] {
+			root[j] = math.Sqrt(prior)
+			scale = 0
+		} else {
+			determinant *= root[j]
+		}
+		t.Centre[j] = scale * centre
+		for i := range row {
+			row[i] *= scale
+		}
+		if !(determinant > 1e-100 && determinant < 1e100) {
+			t.LogRoot += math.Log(determinant)
+			determinant = 1
+		}
+	}
+	t.LogRoot += math.Log(determinant)
+	for j, centre := range t.Centre[:t.Count] {
+		row := w.rows[j*stride:][:n]
+		addScaled(t.Ahead.Slope[:n], -centre, row)
+		for i, x := range row {
+			w.product[j*stride+i] = -x
+		}
+	}
+	simd.ProductTransposed(t.Ahead.Curvature, t.Ahead.Curvature, w.rows, w.product, n, t.Count, stride, stride)
+	return true
+}
+
+func (w *Twister) dampingOf(source []float64) float64 {
+	most := 0.0
+	for i, x := range source {
+		most += x * x * w.largest[i]
+	}
+	if most == 0 {
+		return damping
+	}
+	return damping * most
+}
+
+// passBack takes Ahead and the gain through the weights.
+func (w *Twister) passBack(t *Twist, before *Quadratic) {
+	n, stride := w.N, w.Stride
+	if t.Count > 0 {
+		simd.Product(t.Gain, nil, w.rows, t.Weights, t.Count, n, stride, stride)
+	}
+	simd.Product(t.Cross, nil, t.Ahead.Curvature, t.Weights, n, n, stride, stride)
+	simd.ProductTransposed(before.Curvature, nil, t.Weights, t.Cross, n, n, stride, stride)
+	simd.Mirror(before.Curvature, n, stride)
+	simd.Product(before.Slope, nil, t.Ahead.Slope, t.Weights, 1, n, stride, 0)
+}
+
+// Steer sets η to its conditional mean given the previous δ, with Centre scaled by length.
+// The first step of a chain has no previous δ.
+func (s Space) Steer(eta []float64, t *Twist, before []float64, length float64) {
+	for j := range t.Count {
+		eta[j] = length*t.Centre[j] - dot(before, t.Gain[j*s.Stride:])
+	}
+	s.unroot(eta, t)
+}
+
+// unroot replaces Rootᵀ·η by η.
+func (s Space) unroot(eta []float64, t *Twist) {
+	for j := t.Count - 1; j >= 0; j-- {
+		root := t.Root[j*s.Stride:]
+		eta[j] /= root[j]
+		addScaled(eta[:j], -eta[j], root)
+	}
+}
+
+// Move sets a state to an offset, plus what a step makes of the previous state and the noise.
+func (s Space) Move(state, offset []float64, t *Twist, before, noise []float64) {
+	state = state[:s.N]
+	for i := range state {
+		state[i] = offset[i] + dot(before, t.Weights[i*s.Stride:])
+	}
+	for j, x := range noise[:t.Count] {
+		addScaled(state, x, t.Sources[j*s.Stride:])
+	}
+}
+
+// NextMean sets the mean of δ at a conditioned step, given that at the step before.
+func (w *Twister) NextMean(mean []float64, t *Twist, before []float64) {
+	w.Steer(w.noise, t, before, 1)
+	w.Move(mean, t.Gap, t, before, w.noise)
+}
+
+// NextMarginal sets the distribution of δ at a conditioned step, given that at the step before, or nil.
+func (w *Twister) NextMarginal(now *Normal, t *Twist, before *Normal) {
+	n, stride := w.N, w.Stride
+	// rows becomes the effect on the state of each standard normal.
+	for j := range t.Count {
+		row, root := w.rows[j*stride:][:n], t.Root[j*stride:]
+		copy(row, t.Sources[j*stride:])
+		for k, x := range root[:j] {
+			addScaled(row, -x, w.rows[k*stride:])
+		}
+		scale := 1 / root[j]
+		for i := range row {
+			row[i] *= scale
+		}
+	}
+	now.Diffuse = now.Diffuse[:0]
+	if before == nil {
+		w.NextMean(now.Mean, t, nil)
+		clear(now.Cov)
+	} else {
+		w.NextMean(now.Mean, t, before.Mean[:n])
+		w.carryMarginal(now, t, before)
+	}
+	for j := range t.Diffuse {
+		if row := w.row(w.rows, j); t.Unresolved[j] {
+			w.addDirection(now, row, t.Root[j*(stride+1)], 0)
+			clear(row)
+		}
+	}
+	if t.Count > 0 {
+		simd.ProductTransposed(now.Cov, now.Cov, w.rows, w.rows, n, t.Count, stride, stride)
+	}
+}
+
+// carryMarginal takes the previous covariance and diffuse directions through the conditioned weights.
+func (w *Twister) carryMarginal(now *Normal, t *Twist, before *Normal) {
+	n, stride := w.N, w.Stride
+	Transpose(w.product, stride, t.Weights, stride, n, n)
+	for j := range t.Count {
+		for i, gain := range t.Gain[j*stride:][:n] {
+			addScaled(w.product[i*stride:][:n], -gain, w.rows[j*stride:])
+		}
+	}
+	simd.Product(w.spread, nil, before.Cov, w.product, n, n, stride, stride)
+	simd.ProductTransposed(now.Cov, nil, w.product, w.spread, n, n, stride, stride)
+	for direction := range slices.Chunk(before.Diffuse, stride) {
+		simd.Product(w.vector, nil, direction, w.product, 1, n, stride, 0)
+		w.addDirection(now, w.vector, 1, largestSize(direction))
+	}
+}
+
+// addDirection adds a scaled diffuse direction, without the entries that only the damping has left.
+func (w *Twister) addDirection(now *Normal, direction []float64, scale, sizeBefore float64) {
+	least := 10 * leastResolved * damping * max(sizeBefore, scale*largestSize(direction))
+	start := len(now.Diffuse)
+	for _, x := range direction {
+		if math.Abs(scale*x) <= least {
+			x = 0
+		}
+		now.Diffuse = append(now.Diffuse, scale*x)
+	}
+	if isZero(now.Diffuse[start:]) {
+		now.Diffuse = now.Diffuse[:start]
+	}
+}
+
+func largestSize(xs []float64) float64 { return max(slices.Max(xs), -slices.Min(xs)) }
+
+// dot and addScaled are inlined, which counts where vectors have a few numbers. b may be longer than a.
+func dot(a, b []float64) float64 {
+	b = b[:len(a)]
+	sum := 0.0
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return sum
+}
+
+func addScaled(a []float64, scale float64, b []float64) {
+	b = b[:len(a)]
+	for i := range a {
+		a[i] += scale * b[i]
+	}
+}
+
+// NewNormals returns points at the origin, in one allocation.
+func (s Space) NewNormals(n int) []Normal {
+	normals := make([]Normal, n)
+	for i, blend := range s.NewBlends(n) {
+		normals[i] = blend.Normal
+	}
+	return normals
+}
+
+// ProjectOutDiffuse rewrites a Gaussian so that its diffuse and finite sources are no more than the state's size.
+func (s Space) ProjectOutDiffuse(g *Normal) {
+	var kept []float64
+	shares := make([]float64, s.N)
+	for at := 0; at < len(g.Diffuse); at += s.Stride {
+		direction := g.Diffuse[at:][:s.Stride]
+		size := largestSize(direction)
+		if size == 0 {
+			continue
+		}
+		kept = append(kept, direction...)
+		pivot := slices.IndexFunc(direction, func(x float64) bool { return math.Abs(x) == size })
+		for i := range shares {
+			shares[i] = direction[i] / direction[pivot]
+		}
+		for later := range slices.Chunk(g.Diffuse[at+s.Stride:], s.Stride) {
+			own := later[pivot]
+			for i, share := range shares {
+				later[i] = flush(later[i]-own*share, math.Abs(later[i])+math.Abs(own*share))
+			}
+		}
+		for i := range s.N {
+			row := s.row(g.Cov, i)[:s.N]
+			addScaled(row, -row[pivot], shares)
+		}
+		own := slices.Clone(s.row(g.Cov, pivot))
+		for i, share := range shares {
+			addScaled(s.row(g.Cov, i), -share, own)
+		}
+	}
+	g.Diffuse = kept
+}
