@@ -109,7 +109,7 @@ func (c trial) result(verb string, more ...dbnkit.Option) dataframe.DataFrame {
 
 // random reports whether the seed changes the result of the trial's verb.
 func (c trial) random() bool {
-	return match(c.result(c.verb, dbnkit.Seed(1)), c.result(c.verb, dbnkit.Seed(2)), 0) != nil
+	return match(c.result(c.verb, dbnkit.Seed(1)), c.result(c.verb, dbnkit.Seed(2)), rounding) != nil
 }
 
 func match(got, want dataframe.DataFrame, tolerance float64) error {

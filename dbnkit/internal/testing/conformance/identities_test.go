@@ -2,11 +2,13 @@ package conformance
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/testing/tables"
 )
@@ -22,6 +24,24 @@ func beliefs(df dataframe.DataFrame) dataframe.DataFrame {
 	return df.Select(slices.DeleteFunc(df.Names(), func(name string) bool {
 		return !strings.ContainsAny(name, "=.") && !slices.Contains([]string{"sequence", "t", "loglik"}, name)
 	}))
+}
+
+// resolved sets to 0 each mean whose sd is infinite, since it is arbitrary.
+func resolved(df dataframe.DataFrame) dataframe.DataFrame {
+	for _, name := range df.Names() {
+		stem, isSD := strings.CutSuffix(name, ".sd")
+		if !isSD {
+			continue
+		}
+		means := df.Col(stem + ".mean").Float()
+		for row, sd := range df.Col(name).Float() {
+			if math.IsInf(sd, 1) {
+				means[row] = 0
+			}
+		}
+		df = df.Mutate(series.New(means, series.Float, stem+".mean"))
+	}
+	return df
 }
 
 // smoothingTolerance is rounding, unless the smoother draws or iterates beyond its filter.
@@ -102,7 +122,7 @@ func TestEnginesAgree(t *testing.T) {
 		if c.engine.exact {
 			tolerance = rounding
 		}
-		return about("against "+reference.engine.name, match(c.result(c.verb), beliefs(reference.result(c.verb)), tolerance))
+		return about("against "+reference.engine.name, match(resolved(c.result(c.verb)), resolved(beliefs(reference.result(c.verb))), tolerance))
 	})
 }
 
