@@ -166,7 +166,7 @@ func (s *settings) futureFrame() (frame.Frame, error) {
 
 func (c *call) job(verb engine.Verb) *engine.Job {
 	c.task.Stage(c.name, c.data.Steps())
-	return &engine.Job{Verb: verb, Net: c.net, Data: c.data, Task: c.task, Settings: c.Settings,
+	return &engine.Job{Verb: verb, Net: c.net, Data: c.data, Task: c.task, Settings: c.Settings, Jointly: c.summaries.Joins(),
 		Predicts: c.line != nil && c.line.Ahead > 0 || c.explained == "predict"}
 }
 

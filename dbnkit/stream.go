@@ -43,7 +43,7 @@ func NewStream(m *Model, options ...Option) (*Stream, error) {
 	s := &Stream{}
 	err := perform("NewStream", forData|forMarginals|forRows|forNodes|forStream|forQuery|forDo, m, options, func(c *call) (err error) {
 		s.opening = c
-		s.filter, err = stream.New(engine.Job{Net: c.net, Task: c.task, Settings: c.Settings}, c.streaming())
+		s.filter, err = stream.New(engine.Job{Net: c.net, Task: c.task, Settings: c.Settings, Jointly: c.summaries.Joins()}, c.streaming())
 		return err
 	})
 	if err != nil {

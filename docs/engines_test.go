@@ -40,12 +40,14 @@ var examples = func() map[string][]dbnkit.Part {
 	byState := y.Follows(dbnkit.Gaussian([]dbnkit.Normal{{Mean: []float64{0}, Var: []float64{1}}, {Mean: []float64{2}, Var: []float64{1}}}, "a"))
 	phi := dbnkit.Parameter("phi", 0.8).Between(-1, 1)
 	return map[string][]dbnkit.Part{
-		"hidden Markov":    {chain("a", "a[t-1]"), byState},
-		"discrete network": {chain("a", "a[t-1]", "b[t-1]"), chain("b", "b[t-1]", "a[t-1]"), byState},
-		"linear-Gaussian":  {x.Follows(linear([]float64{0.8}, "x[t-1]")), y.Follows(linear([]float64{1}, "x"))},
-		"switching":        {chain("a", "a[t-1]"), x.Follows(linear([]float64{0.9, 0.3}, "a", "x[t-1]")), y.Follows(linear([]float64{1}, "x"))},
-		"recursion":        {phi, dbnkit.Scalar("x").Starts(normal("1", "0")).Follows(normal("1 + 0.5*phi*x[t-1]", "0")), y.Follows(normal("0", "x"))},
-		"one nonlinear":    {phi, x.Follows(normal("phi*x[t-1]", "0.3")), y.Follows(normal("0", "exp(x/2)"))},
+		"hidden Markov":           {chain("a", "a[t-1]"), byState},
+		"discrete network":        {chain("a", "a[t-1]", "b[t-1]"), chain("b", "b[t-1]", "a[t-1]"), byState},
+		"linear-Gaussian":         {x.Follows(linear([]float64{0.8}, "x[t-1]")), y.Follows(linear([]float64{1}, "x"))},
+		"independent exact parts": {chain("a", "a[t-1]"), x.Follows(linear([]float64{0.8}, "x[t-1]")), y.Follows(linear([]float64{1}, "x"))},
+		"independent parts":       {phi, chain("a", "a[t-1]"), x.Follows(normal("phi*x[t-1]", "0.3")), y.Follows(normal("0", "exp(x/2)"))},
+		"switching":               {chain("a", "a[t-1]"), x.Follows(linear([]float64{0.9, 0.3}, "a", "x[t-1]")), y.Follows(linear([]float64{1}, "x"))},
+		"recursion":               {phi, dbnkit.Scalar("x").Starts(normal("1", "0")).Follows(normal("1 + 0.5*phi*x[t-1]", "0")), y.Follows(normal("0", "x"))},
+		"one nonlinear":           {phi, x.Follows(normal("phi*x[t-1]", "0.3")), y.Follows(normal("0", "exp(x/2)"))},
 		"nonlinear": {phi, x.Starts(normal("0", "0.3")).Follows(normal("phi*sin(x[t-1]) + 0.1*v[t-1]", "0.3")),
 			dbnkit.Scalar("v").Starts(normal("0", "1")).Follows(normal("0.5*v[t-1]", "0.3")), y.Follows(normal("x + 0.05*x*v", "0.7"))},
 		"any other": {phi, chain("a", "a[t-1]"), x.Follows(normal("phi*x[t-1] + pick(a, 0, 0.5)", "0.3")),

@@ -109,6 +109,11 @@ func (r *Run) Strained() bool {
 	return slices.ContainsFunc(r.parts, func(p part) bool { return p.profile.Strained })
 }
 
+// Noisy reports whether the likelihood of this job is a random estimate.
+func (r *Run) Noisy() bool {
+	return r.Method.Noisy && slices.ContainsFunc(r.parts, func(p part) bool { return !p.profile.Deterministic })
+}
+
 // StartFrom lets an iterative engine start from where an earlier run, on the same data, ended.
 func (r *Run) StartFrom(previous *Run) {
 	for i := range min(len(r.parts), len(previous.parts)) {

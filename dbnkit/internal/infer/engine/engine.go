@@ -109,6 +109,8 @@ type Profile struct {
 	DrawsAtOnce int
 	// Diagnostics names the columns that its workers fill, such as "ess".
 	Diagnostics []string
+	// Deterministic means that its likelihood has no noise on this job, though its method is Noisy.
+	Deterministic bool
 	// Strained means that it may crawl or give up on this job, so the planner tries the others first.
 	Strained bool
 }
@@ -128,6 +130,8 @@ type Job struct {
 	Task *task.Task
 	// Predicts marks a Filter or a Stream of which only the steps past the evidence are wanted.
 	Predicts bool
+	// Jointly means that the output may ask for one belief about all the continuous nodes.
+	Jointly bool
 	// Checked means that the engine must check its answer, as Auto's promise needs. See Estimate.
 	Checked bool
 	// Smoothed asks the Score of a method that is Smoothable for its smooth approximation.

@@ -112,4 +112,5 @@ const (
 	ForVariants
 	ForCompletion
 	ForPaths
+	ForParts
 )

@@ -26,14 +26,22 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/kalman"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/laplace"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/particle"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/parts"
 )
 
 // Auto names the choice that the planner makes.
 const Auto = "auto"
 
+var (
+	computedNodes = computed.Declare(chain.Method, kalman.Exact, junction.Method)
+	exactParts    = []*engine.Method{chain.Method, kalman.Exact, junction.Method, computedNodes}
+)
+
 // methods is in the order that Auto tries them.
 var methods = []*engine.Method{
-	chain.Method, kalman.Exact, junction.Method, direct.Method, computed.Declare(chain.Method, kalman.Exact, junction.Method),
+	chain.Method, kalman.Exact, junction.Method, direct.Method, computedNodes,
+	parts.Declare("parts", exactParts...),
+	parts.Declare("mixed", append(exactParts, kalman.RaoBlackwellised, grid.Method, laplace.Method, particle.Method)...),
 	kalman.Interacting, kalman.RaoBlackwellised, grid.Method, laplace.Method, particle.Method, kalman.Unscented, kalman.Extended,
 	approx.BoyenKoller, approx.Loopy, approx.MeanField, approx.Gibbs,
 }
@@ -44,6 +52,8 @@ type Choice struct {
 	*engine.Method
 	// Run is the Runner, with the verbs that only some calls need. It is nil under Jeffrey's rule.
 	Run *driver.Run
+	// Noisy is the method's, for this job.
+	Noisy bool
 	// capable is the test that an engine must pass to take over from this one.
 	capable func(*engine.Method) bool
 }
@@ -149,7 +159,7 @@ func try(job *engine.Job, m *engine.Method) (Choice, error) {
 		return Choice{}, err
 	}
 	run.Reopen = reopen
-	return Choice{Runner: run, Method: m, Run: run}, nil
+	return Choice{Runner: run, Method: m, Run: run, Noisy: run.Noisy()}, nil
 }
 
 func reopen(job *engine.Job, capable func(*engine.Method) bool) (driver.Runner, error) {

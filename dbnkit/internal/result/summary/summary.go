@@ -33,6 +33,9 @@ type Request struct {
 	Task *task.Task
 }
 
+// Joins reports whether it may need one belief about several nodes.
+func (r Request) Joins() bool { return r.Expressions != nil || r.Covariances }
+
 // Empty reports whether nothing was asked for.
 func (r Request) Empty() bool { return r.Levels == nil && r.Expressions == nil && !r.Covariances }
 

@@ -1,0 +1,193 @@
+// Package parts answers the independent parts of a graph apart, each by its best engine.
+//
+// Two nodes are in one part if an arc from an unknown joins them. Each part's engine sees
+// the whole network, in which the nodes of the other parts have no parents and no likelihood.
+package parts
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/partition"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+)
+
+// mostParts limits the copies of the network.
+const mostParts = 256
+
+// Declare returns the engine that gives each part to the first of some engines that suits it.
+// It is exact if they all are.
+func Declare(name string, candidates ...*engine.Method) *engine.Method {
+	m := &engine.Method{Name: name, Exact: true, Faithful: true, Scoring: true, SumsInDecode: true}
+	m.Verbs = []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Fit, engine.Decode, engine.Sample, engine.Stream}
+	for _, candidate := range candidates {
+		m.Exact = m.Exact && candidate.Exact
+		m.Faithful = m.Faithful && candidate.Faithful
+		m.Scoring = m.Scoring && candidate.Scoring
+		m.Noisy = m.Noisy || candidate.Noisy
+		m.Efforts = max(m.Efforts, candidate.Efforts)
+		m.Particles = max(m.Particles, candidate.Particles)
+	}
+	m.Open = func(job *engine.Job) ([]engine.Engine, error) { return open(job, candidates) }
+	return m
+}
+
+func open(job *engine.Job, candidates []*engine.Method) (engines []engine.Engine, err error) {
+	groups := split(job)
+	if len(groups) < 2 {
+		return nil, engine.Unsuited("the unknowns are all connected")
+	}
+	if len(groups) > mostParts {
+		return nil, engine.Unsuited("the network has %d independent parts, and the limit is %d", len(groups), mostParts)
+	}
+	for i, nodes := range groups {
+		view, err := newView(job, i, nodes)
+		if err != nil {
+			return nil, err
+		}
+		own, err := view.open(candidates)
+		if err != nil {
+			return nil, err
+		}
+		engines = append(engines, own...)
+	}
+	return engines, nil
+}
+
+// split returns the nodes of each part that has an unknown parent. The other nodes join the first.
+func split(job *engine.Job) (groups [][]int) {
+	nodes := job.Net.Nodes()
+	classes, linked := partition.New(len(nodes)), make([]bool, len(nodes))
+	for _, f := range job.Net.Families {
+		for _, p := range f.Parents {
+			if !known(job, p.Variable) {
+				classes.Join(f.Node, p.Variable)
+				linked[p.Variable] = true
+			}
+		}
+	}
+	continuous := func(v network.Variable) bool { return !v.Discrete() }
+	for node, v := range nodes {
+		if job.Jointly && continuous(v) {
+			classes.Join(node, slices.IndexFunc(nodes, continuous))
+		}
+	}
+	var loose []int
+	for _, members := range classes.Members() {
+		if slices.ContainsFunc(members, func(node int) bool { return linked[node] }) {
+			groups = append(groups, members)
+		} else {
+			loose = append(loose, members...)
+		}
+	}
+	if groups != nil {
+		groups[0] = append(groups[0], loose...)
+	}
+	return groups
+}
+
+func known(job *engine.Job, variable int) bool {
+	return job.Net.Variables[variable].Input || job.Verb != engine.Stream && job.Data.Series[variable].Complete
+}
+
+// open returns the first of the candidates that suits the part.
+func (v *view) open(candidates []*engine.Method) ([]engine.Engine, error) {
+	refusal := engine.Unsuited("no engine has %s for it", v.job.Capability())
+	var strained []engine.Engine
+	for _, method := range candidates {
+		if !v.admits(method) {
+			continue
+		}
+		opened, err := method.Open(v.job)
+		if engine.IsUnsuited(err) {
+			refusal = err
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		for i, inner := range opened {
+			opened[i] = &part{inner, v, method, i == 0}
+		}
+		if !opened[0].Profile().Strained {
+			return opened, nil
+		}
+		strained = opened
+	}
+	if strained != nil {
+		return strained, nil
+	}
+	return nil, engine.Unsuited("in the part of node %q, %v", v.job.Net.Variables[slices.Index(v.own, true)].Name, refusal)
+}
+
+// admits reports whether an engine can serve the part without the help that the driver gives it alone.
+func (v *view) admits(method *engine.Method) bool {
+	job := v.job
+	gapped := func(p network.Parent) bool { return job.Net.Variables[p.Variable].Observed && !known(job, p.Variable) }
+	for _, f := range job.Net.Families {
+		if job.Verb == engine.Decode && !method.SumsInDecode && slices.ContainsFunc(f.Parents, gapped) ||
+			job.Verb == engine.Stream && method.NeedsRegressors && slices.ContainsFunc(f.Continuous, gapped) {
+			return false
+		}
+	}
+	return method.Can(job.Capability()) && (method.Exact || !job.Checked || method.Efforts > 0)
+}
+
+// part is the engine of a view.
+type part struct {
+	engine.Engine
+	view   *view
+	method *engine.Method
+	// leads marks the one that takes out the likelihood of the view's stand-ins, if the view has several engines.
+	leads bool
+}
+
+func (p *part) Describe() string {
+	return fmt.Sprintf("engine %q takes over, where %s", p.method.Name, p.Engine.Describe())
+}
+
+func (p *part) Profile() engine.Profile {
+	profile := p.Engine.Profile()
+	profile.Deterministic = !p.method.Noisy
+	return profile
+}
+
+// correction returns what the part adds to the log-likelihood of each step.
+func (p *part) correction() float64 {
+	if p.leads {
+		return -p.view.standIns
+	}
+	return 0
+}
+
+// NewDifferentiator implements engine.Differentiable.
+func (p *part) NewDifferentiator() engine.Differentiator {
+	inner, ok := p.Engine.(engine.Differentiable)
+	if !ok {
+		return nil
+	}
+	own := inner.NewDifferentiator()
+	if own == nil {
+		return nil
+	}
+	return differentiator{p, own}
+}
+
+type differentiator struct {
+	*part
+	inner engine.Differentiator
+}
+
+func (d differentiator) Differentiate(net *network.Network, score *network.Score) (float64, error) {
+	own := *score
+	own.Families = slices.Clone(score.Families)
+	for family, f := range d.view.job.Net.Families {
+		if tunable, ok := f.CPD.(cpd.Tunable); ok && !d.view.own[f.Node] {
+			own.Families[family] = make([]float64, tunable.ScoreSize())
+		}
+	}
+	loglik, err := d.inner.Differentiate(d.view.of(net), &own)
+	return loglik + d.correction()*float64(d.view.whole.Data.Steps()), err
+}
