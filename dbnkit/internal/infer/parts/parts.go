@@ -132,7 +132,7 @@ func (v *view) admits(method *engine.Method) bool {
 			return false
 		}
 	}
-	return method.Can(job.Capability()) && (method.Exact || !job.Checked || method.Efforts > 0)
+	return method.Can(job.Capability())
 }
 
 // part is the engine of a view.
