@@ -43,6 +43,10 @@ func (d *Data) HasDensities(net *network.Network, node int) bool {
 func (d *Data) Rows(net *network.Network, family int) cpd.Batch {
 	f := &net.Families[family]
 	batch, series := d.Clamped(net, f, 0, d.Steps()), &d.Series[f.Node]
+	if series.Values != nil && len(net.Variables[f.Node].Families) == 1 {
+		batch.Values = series.Values
+		return batch
+	}
 	batch.Values = slices.Repeat([]float64{math.NaN()}, d.Steps())
 	d.Runs(net, f.Node, 0, d.Steps(), func(serving, first, end int) {
 		if serving != family {

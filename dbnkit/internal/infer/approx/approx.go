@@ -28,7 +28,7 @@ var (
 // declare returns an engine that predicts, smooths and fits, and has some more verbs.
 func declare(name string, open func(base) (engine.Engine, error), more ...engine.Verb) *engine.Method {
 	verbs := append(more, engine.Predict, engine.Smooth, engine.Fit)
-	return &engine.Method{Name: name, Verbs: verbs, ByName: verbs, NeedsRegressors: true, SumsInDecode: true, Iterative: true,
+	return &engine.Method{Name: name, Verbs: verbs, ByName: verbs, Scoring: name == "meanfield", NeedsRegressors: true, SumsInDecode: true, Iterative: true,
 		Open: func(job *engine.Job) ([]engine.Engine, error) {
 			g, err := factor.New(job)
 			if err != nil {

@@ -45,6 +45,9 @@ type pointMass struct {
 	curve                                                     curve
 	reporting
 	sprinting
+
+	// visitMoves, if set, sees each strip of a smoothing step. See tally.addMoves.
+	visitMoves func(p *passage, k *link, source, target int, weights, ratios []float64)
 }
 
 func (l *layout) newPointMass(a accuracy) *pointMass {

@@ -46,6 +46,16 @@ func (a *linearAdjoint) reset() {
 
 // covariances readies a step, and takes the covariances through it. It returns their part of the log-likelihood.
 func (a *linearAdjoint) covariances(next, prev *adjoint.Gaussian, step, slice, combination int) (float64, error) {
+	if err := a.build(prev, step, slice, combination); err != nil {
+		return 0, err
+	}
+	loglik := a.built.markPresent(a.step.Readings, step)
+	a.step.Predict(next, prev)
+	a.addNoise(a.built, next.Cov)
+	return loglik + a.step.Condition(next), nil
+}
+
+func (a *linearAdjoint) build(prev *adjoint.Gaussian, step, slice, combination int) error {
 	s := a.sliceAt(slice)
 	entered := s != a.built
 	if entered {
@@ -54,7 +64,7 @@ func (a *linearAdjoint) covariances(next, prev *adjoint.Gaussian, step, slice, c
 	}
 	if s.movesVary || s.sensorsVary {
 		if err := a.linearize(prev, step, combination); err != nil {
-			return 0, err
+			return err
 		}
 	}
 	if entered || s.movesVary {
@@ -63,10 +73,26 @@ func (a *linearAdjoint) covariances(next, prev *adjoint.Gaussian, step, slice, c
 	if entered || s.sensorsVary {
 		a.buildReadings()
 	}
-	loglik := s.markPresent(a.step.Readings, step)
-	a.step.Predict(next, prev)
-	a.addNoise(s, next.Cov)
-	return loglik + a.step.Condition(next), nil
+	return nil
+}
+
+// scalar reports whether the scalar filter can take a sequence from a slice on, and if so readies it.
+func (a *linearAdjoint) scalar(prev *adjoint.Gaussian, slice int) bool {
+	s := a.sliceAt(slice)
+	if a.space.N > 1 || slice < len(a.slices)-1 || s.movesVary || s.sensorsVary || len(prev.Diffuse) > 0 {
+		return false
+	}
+	return a.build(prev, 0, slice, 0) == nil && a.step.Scalar()
+}
+
+// backScalar is back for a run of the scalar filter.
+func (a *linearAdjoint) backScalar(by *adjoint.Derivatives, run adjoint.Run, variances []float64, first int) {
+	a.offsets = simd.Resize(a.offsets, run.Steps)
+	run.Offsets = a.offsets
+	a.step.BackScalarFilter(by, run, variances)
+	a.step.Readings[0].Present = true
+	a.backMeans(run, first)
+	a.pending = true
 }
 
 func (a *linearAdjoint) linearize(prev *adjoint.Gaussian, step, combination int) error {
@@ -250,11 +276,13 @@ func (t *adjointTerm) backOffsets(by []float64, width, i, first, steps int) {
 		}
 		return
 	}
-	sum := 0.0
-	for k := range steps {
-		sum += by[k*width]
+	if width == 1 {
+		t.by.Mean[i] += simd.Sum(by[:steps])
+		return
 	}
-	t.by.Mean[i] += sum
+	for k := range steps {
+		t.by.Mean[i] += by[k*width]
+	}
 }
 
 // transitionOffsets returns a row for each step, in the storage of rows.
@@ -275,6 +303,11 @@ func (a *linearAdjoint) transitionOffsets(rows []float64, first, steps int) []fl
 
 // means filters the means of a run that begins at the step of the last covariances.
 func (a *linearAdjoint) means(run adjoint.Run, first int) float64 {
+	return a.step.Means(a.load(run, first))
+}
+
+// load gives a run its offsets and residuals.
+func (a *linearAdjoint) load(run adjoint.Run, first int) adjoint.Run {
 	a.offsets = a.transitionOffsets(a.offsets, first, run.Steps)
 	run.Offsets = a.offsets
 	for _, t := range a.built.seen {
@@ -292,7 +325,7 @@ func (a *linearAdjoint) means(run adjoint.Run, first int) float64 {
 			}
 		}
 	}
-	return a.step.Means(run)
+	return run
 }
 
 // back follows covariances, for a run that means has filtered and whose log-likelihood has the given

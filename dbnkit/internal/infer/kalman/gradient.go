@@ -28,6 +28,7 @@ type stepAdjoint interface {
 type differentiator struct {
 	*adjointModel
 	stepper    stepAdjoint
+	linear     *linearAdjoint // the stepper, unless that is unscented
 	step       *adjoint.Step
 	pace       task.Pace
 	emitted    *observed.Scorer // of the evidence that says nothing about the state
@@ -37,6 +38,8 @@ type differentiator struct {
 	start, first                    int
 	runs                            []taped
 	covs, diffuse, means, residuals []float64
+	// variances is not empty if the scalar filter took the steps after the runs.
+	variances []float64
 }
 
 // taped is a run of steps that share their covariances.
@@ -58,7 +61,7 @@ func (k single) NewDifferentiator() engine.Differentiator {
 		d.stepper, d.step = u, u.step
 	} else {
 		a := m.newLinear()
-		d.stepper, d.step = a, a.step
+		d.stepper, d.step, d.linear = a, a.step, a
 	}
 	return d
 }
@@ -92,6 +95,7 @@ func (d *differentiator) record(from *adjoint.Gaussian, first, end int) (stop in
 	n := d.space.N
 	stop = checkpoint.Stop(first, end, max(16, tapeCells/(len(d.prev.Cov)+2*n+d.readings+3)))
 	d.first = first
+	d.variances = d.variances[:0]
 	d.runs, d.covs, d.diffuse = d.runs[:0], d.covs[:0], d.diffuse[:0]
 	d.means = simd.Resize(d.means, (stop-first+1)*n)
 	d.residuals = simd.Resize(d.residuals, (stop-first)*d.readings)
@@ -100,6 +104,10 @@ func (d *differentiator) record(from *adjoint.Gaussian, first, end int) (stop in
 	cost := d.stepCost()
 	// A covariance that starts at its limit has yet to show the derivatives of that limit.
 	for step, approached := first, false; step < stop; {
+		if d.linear != nil && d.linear.scalar(&d.prev, step-d.start) {
+			total += d.filterScalar(step, stop)
+			break
+		}
 		loglik, err := d.stepper.covariances(&d.next, &d.prev, step, step-d.start, 0)
 		if err != nil {
 			return 0, nil, 0, err
@@ -129,7 +137,19 @@ func (d *differentiator) record(from *adjoint.Gaussian, first, end int) (stop in
 	return stop, last, total, nil
 }
 
-func (d *differentiator) walkBack(_, _ int) error {
+func (d *differentiator) filterScalar(first, end int) float64 {
+	run := d.linear.load(d.runAt(first, end-first), first)
+	d.variances = simd.Resize(d.variances, run.Steps+1)
+	d.variances[0] = d.prev.Cov[0]
+	loglik := d.step.ScalarFilter(run, d.variances)
+	d.prev.Mean[0], d.prev.Cov[0] = run.Means[run.Steps], d.variances[run.Steps]
+	return loglik
+}
+
+func (d *differentiator) walkBack(_, end int) error {
+	if steps := len(d.variances) - 1; steps > 0 {
+		d.linear.backScalar(&d.by, d.runAt(end-steps, steps), d.variances, end-steps)
+	}
 	cells, diffuse, cost := len(d.prev.Cov), d.diffuse, 3*d.stepCost()
 	for i, taped := range slices.Backward(d.runs) {
 		run := d.runAt(taped.first, taped.steps)

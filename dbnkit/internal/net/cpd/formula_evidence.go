@@ -28,7 +28,7 @@ func (f *Formula) NewEvaluator() (Evaluator, error) {
 }
 
 func (e *formulaEvaluator) Accumulate(stats Stats, batch Batch, weights []float64) {
-	if e.learns() {
+	if e.Learns() {
 		e.scorer.add(stats, e.Formula, batch.Values, batch.Regressors, weights)
 	}
 }

@@ -13,7 +13,7 @@ type WeightedRows struct {
 
 // NewWeightedRows returns no rows, or nil if a distribution has no use for them.
 func NewWeightedRows(d CPD) *WeightedRows {
-	if f := formulaOf(d); f != nil && f.learns() {
+	if f := formulaOf(d); f != nil && f.Learns() {
 		return new(WeightedRows)
 	}
 	return nil

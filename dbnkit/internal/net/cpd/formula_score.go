@@ -12,8 +12,8 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
-// learns reports whether the formula has derivatives by some free named number.
-func (f *Formula) learns() bool { return f.Law != nil && anyFree(f.uses, f.Params) }
+// Learns reports whether the formula has derivatives by some free named number.
+func (f *Formula) Learns() bool { return f.Law != nil && anyFree(f.uses, f.Params) }
 
 func anyFree(uses []int, params []model.Param) bool {
 	return slices.ContainsFunc(uses, func(i int) bool { return !params[i].Fixed })
@@ -127,17 +127,20 @@ func (d *Densities) NewSheet() *DensitySheet {
 	return &DensitySheet{Densities: d, linear: d.linear().NewSheet(), data: make([][]float64, d.linear().Data), params: make([]float64, len(d.Uses))}
 }
 
-// Load takes the values and regressors of each formula, at the same steps.
+// Load takes the values and regressors of each formula, at the same steps. It keeps the values.
 func (s *DensitySheet) Load(batches ...Batch) {
 	s.rows = batches[0].Steps
-	for i := range s.data {
-		s.data[i] = simd.Resize(s.data[i], s.rows)
-	}
 	columns := s.data
 	for _, batch := range batches {
-		splitMissing(columns[1], columns[0], batch.Values, 1)
+		columns[0] = append(columns[0][:0], 1)
+		columns[1] = batch.Values[:s.rows]
+		if floats.HasNaN(columns[1]) {
+			columns[0] = simd.Resize(columns[0], s.rows)
+			columns[1] = make([]float64, s.rows)
+			splitMissing(columns[1], columns[0], batch.Values, 1)
+		}
 		regressors := len(batch.Regressors) / s.rows
-		for j, column := range columns[2:][:regressors] {
+		for j, column := range simd.Columns(columns[2:], regressors, s.rows) {
 			for row := range column {
 				column[row] = batch.Regressors[row*regressors+j]
 			}
@@ -167,7 +170,7 @@ func (s *DensitySheet) Evaluate(logs, moving [][]float64, params []model.Param) 
 
 func (s *DensitySheet) evaluate(sheet *formula.Sheet, logs, moving [][]float64) bool {
 	s.last = sheet
-	sheet.Evaluate(logs, moving, s.params, true)
+	sheet.Evaluate(logs, moving, s.params)
 	return !slices.ContainsFunc(logs[:s.cases], func(column []float64) bool { return !(simd.Sum(column[:s.rows]) <= math.MaxFloat64) })
 }
 

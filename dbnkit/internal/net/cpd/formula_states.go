@@ -128,7 +128,7 @@ type formulaStatesEvaluator struct {
 
 // Accumulate takes soft evidence as each state in turn, with its share of the weight.
 func (e *formulaStatesEvaluator) Accumulate(stats Stats, batch Batch, weights []float64) {
-	if !e.Formula.learns() {
+	if !e.Formula.Learns() {
 		return
 	}
 	e.values = e.values[:0]

@@ -96,7 +96,7 @@ func affine(mean, weights, x []*formula.Expr) []*formula.Expr {
 // Evaluate fills Values for the same distribution with other numbers, and clears By.
 func (o *Offsets) Evaluate(d CPD) {
 	o.read(d)
-	o.sheet.Evaluate(o.Values, nil, o.numbers, true)
+	o.sheet.Evaluate(o.Values, nil, o.numbers)
 	for _, column := range o.By {
 		clear(column)
 	}

@@ -100,6 +100,7 @@ func (t *Table) LogLikelihood(stats Stats) float64 {
 type choice struct {
 	c       int
 	entries []int
+	mass    float64 // that they share
 }
 
 // choices lists the rows that have free entries. It finds them on first use.
@@ -109,14 +110,14 @@ func (t *Table) choices() []choice {
 	}
 	var rows []choice
 	for c := range t.Cases {
-		entries, _ := t.freeEntries(nil, c)
+		entries, mass := t.freeEntries(nil, c)
 		for i, entry := range entries {
 			if t.Prob[entry] > t.Prob[entries[0]] {
 				entries[0], entries[i] = entry, entries[0]
 			}
 		}
 		if len(entries) > 0 {
-			rows = append(rows, choice{c, entries})
+			rows = append(rows, choice{c, entries, mass})
 		}
 	}
 	t.knownChoices.Store(&rows)
@@ -137,15 +138,29 @@ func (t *Table) Free() []float64 {
 // WithFree implements Tunable. No entry becomes 0.
 func (t *Table) WithFree(free []float64, _ Prior) (CPD, error) {
 	const leastLog = -600
-	shares := make([]float64, len(t.Prob))
+	next := &Table{Shape: t.Shape, Starts: t.Starts, State: t.State, Prob: slices.Clone(t.Prob), sparse: t.sparse, rules: t.rules}
 	for _, row := range t.choices() {
 		odds := free[:len(row.entries)-1]
 		free = free[len(odds):]
-		largest := max(0, floats.Max(odds))
-		shares[row.entries[0]] = math.Exp(max(leastLog, -largest))
-		for i, entry := range row.entries[1:] {
-			shares[entry] = math.Exp(max(leastLog, odds[i]-largest))
+		largest, total := max(0, floats.Max(odds)), 0.0
+		for i, entry := range row.entries {
+			logOdds := 0.0
+			if i > 0 {
+				logOdds = odds[i-1]
+			}
+			next.Prob[entry] = math.Exp(max(leastLog, logOdds-largest))
+			total += next.Prob[entry]
+		}
+		if math.IsNaN(total) {
+			return nil, caseError(row.c, "its log odds are not finite")
+		}
+		for _, entry := range row.entries {
+			next.Prob[entry] = row.mass * (next.Prob[entry] / total)
 		}
 	}
-	return t.withShares(shares)
+	for c := range t.rules.leaders {
+		_, led := next.Row(t.leader(c))
+		copy(next.Prob[t.Starts[c]:], led)
+	}
+	return next, nil
 }

@@ -17,9 +17,6 @@ type Run struct {
 // Means filters the means, and returns the part of the log-likelihood that depends on the readings' values.
 func (s *Step) Means(run Run) float64 {
 	n, width := s.N, len(s.Readings)
-	if n == 1 && width == 1 && len(s.present) == 1 {
-		return s.scalarMeans(run)
-	}
 	squares := 0.0
 	for t := range run.Steps {
 		prev, mean := run.Means[t*n:][:n], run.Means[(t+1)*n:][:n]
@@ -54,10 +51,6 @@ func (s *Step) BackMeans(by *Derivatives, run Run, weight float64) {
 	for _, r := range s.present {
 		r.count += weight * float64(run.Steps)
 	}
-	if n == 1 && width == 1 && len(s.present) == 1 {
-		by.Mean[0] = s.backScalarMeans(by.Mean[0], run, weight)
-		return
-	}
 	byMean, mean := by.Mean[:n], s.other[:n]
 	for t := run.Steps - 1; t >= 0; t-- {
 		copy(mean, run.Means[(t+1)*n:])
@@ -78,46 +71,4 @@ func (s *Step) BackMeans(by *Derivatives, run Run, weight float64) {
 		s.AddOuter(s.ByWeights, 1, byOffsets, run.Means[t*n:])
 		s.multiply(byMean, byOffsets, s.transposed, s.Weights)
 	}
-}
-
-// scalarMeans is Means for one state and one reading, in registers.
-func (s *Step) scalarMeans(run Run) float64 {
-	r := s.present[0]
-	gain, loading := r.gain[0], r.Weights[0]
-	kept := 1 - gain*loading
-	carry, seen := kept*s.Weights[0], loading*s.Weights[0]
-	mean, squares := run.Means[0], 0.0
-	for t, offset := range run.Offsets[:run.Steps] {
-		residual := run.Residuals[t]
-		innovation := residual - loading*offset - seen*mean
-		mean = carry*mean + (kept*offset + gain*residual)
-		run.Residuals[t] = innovation
-		run.Means[t+1] = mean
-		squares += innovation * innovation
-	}
-	return -squares * r.precision / 2
-}
-
-func (s *Step) backScalarMeans(byMean float64, run Run, weight float64) float64 {
-	r := s.present[0]
-	gain, loading, pull := r.gain[0], r.Weights[0], weight*r.precision
-	kept := 1 - gain*loading
-	var byGain, byLoading, byWeight, squares float64
-	for t := run.Steps - 1; t >= 0; t-- {
-		innovation := run.Residuals[t]
-		byOffset := pull*innovation - gain*byMean
-		byPredicted := kept*byMean + loading*pull*innovation
-		byGain += innovation * byMean
-		byLoading += byOffset * (run.Means[t+1] - gain*innovation)
-		byWeight += byPredicted * run.Means[t]
-		squares += innovation * innovation
-		run.Residuals[t] = byOffset
-		run.Offsets[t] = byPredicted
-		byMean = s.Weights[0] * byPredicted
-	}
-	r.byGain[0] += byGain
-	r.ByWeights[0] += byLoading
-	r.squares += weight * squares
-	s.ByWeights[0] += byWeight
-	return byMean
 }

@@ -31,8 +31,8 @@ func Pullback(outputs, seeds []*Expr, slots int) []*Expr {
 			derivatives[e.slot] = apply("+", derivatives[e.slot], adjoint)
 		case e.op == "slot":
 		case e.op == "if":
-			add(e.args[1], apply("if", e.args[0], adjoint, zero))
-			add(e.args[2], apply("if", e.args[0], zero, adjoint))
+			add(e.args[1], chain(adjoint, e.args[0].truth()))
+			add(e.args[2], chain(adjoint, apply("!", e.args[0])))
 		default:
 			for i, partial := range e.partials() {
 				add(e.args[i], chain(adjoint, partial))

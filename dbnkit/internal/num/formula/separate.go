@@ -31,11 +31,10 @@ type Separated struct {
 	coefficients, pullback *Program
 	cells                  []cell // of each coefficient
 	predictors             int
-	// values gives the outputs from the inputs. derived gives after them the
-	// derivative by each input that has one, other than 1.
-	inputs          []input
-	values, derived *Program
-	outputs         int
+	// derived gives the outputs from the inputs, and after them the derivative by each input that has one, other than 1.
+	inputs  []input
+	derived *Program
+	outputs int
 	// additive means that each output is the plain sum of its predictors and columns.
 	additive bool
 }
@@ -106,7 +105,6 @@ func Separate(outputs []*Expr, slots Slots, linear bool) *Separated {
 		values[i] = s.remainder(e)
 		seeds[i] = one
 	}
-	s.values = Compile(values...)
 	s.additive = !slices.ContainsFunc(postorder(values), func(e *Expr) bool { return e.op != "+" && e.op != "slot" && !e.is(0) })
 	for i, derivative := range Pullback(values, seeds, len(s.inputs)) {
 		s.inputs[i].derivative = -1
@@ -122,27 +120,40 @@ func Separate(outputs []*Expr, slots Slots, linear bool) *Separated {
 	return s.Separated
 }
 
-// compileData lists once each feature that several predictors have.
+// compileData gives once each feature, and each column, that several outputs have.
 func (s *separator) compileData() {
-	var distinct []*Expr
-	places := map[int]int{}
-	registers := Compile(s.featureList...).outputs
-	for i := range s.cells {
-		cell := &s.cells[i]
-		if cell.predictor < 0 {
-			continue
+	s.data = Compile(slices.Concat(s.featureList, s.columnList)...)
+	registers := s.data.outputs
+	features, featurePlaces := distinct(registers[:len(s.featureList)])
+	columns, columnPlaces := distinct(registers[len(s.featureList):])
+	for i, c := range s.cells {
+		if c.predictor >= 0 {
+			s.cells[i].feature = featurePlaces[c.feature]
 		}
-		place, seen := places[registers[cell.feature]]
-		if !seen {
-			place = len(distinct)
-			places[registers[cell.feature]] = place
-			distinct = append(distinct, s.featureList[cell.feature])
-		}
-		cell.feature = place
 	}
-	s.features = len(distinct)
-	s.columns = len(s.columnList)
-	s.data = Compile(append(distinct, s.columnList...)...)
+	for i, in := range s.inputs {
+		if in.source == fromColumn {
+			s.inputs[i].index = columnPlaces[in.index]
+		}
+	}
+	s.features, s.columns = len(features), len(columns)
+	s.data.outputs = append(features, columns...)
+	for i, register := range s.data.outputs {
+		s.data.steps[register].output = i
+	}
+}
+
+// distinct returns the different registers of a list, and the place of each of the list among those.
+func distinct(registers []int) (different, places []int) {
+	known := map[int]int{}
+	for _, register := range registers {
+		if _, seen := known[register]; !seen {
+			known[register] = len(different)
+			different = append(different, register)
+		}
+		places = append(places, known[register])
+	}
+	return different, places
 }
 
 func (s *separator) compileCoefficients() {

@@ -27,7 +27,7 @@ type Sheet struct {
 	constant             float64
 	slots, results       [][]float64
 	derivatives, product []float64
-	machines             struct{ data, coefficients, pullback, values, derived *Machine }
+	machines             struct{ data, coefficients, pullback, derived *Machine }
 }
 
 // NewSheet returns working space.
@@ -43,7 +43,6 @@ func (s *Separated) NewSheet() *Sheet {
 	h.machines.data = s.data.NewMachine()
 	h.machines.coefficients = s.coefficients.NewMachine()
 	h.machines.pullback = s.pullback.NewMachine()
-	h.machines.values = s.values.NewMachine()
 	h.machines.derived = s.derived.NewMachine()
 	return h
 }
@@ -52,34 +51,40 @@ func (s *Separated) NewSheet() *Sheet {
 func (h *Sheet) Load(data [][]float64, rows int) {
 	h.rows = rows
 	h.stride = simd.Pad(rows)
+	h.design = simd.Resize(h.design, h.features*h.stride)
 	for i := range h.known {
-		h.known[i] = simd.Resize(h.known[i], rows)
+		if i < h.features {
+			h.known[i] = h.design[i*h.stride:][:rows]
+			clear(h.design[i*h.stride:][rows:h.stride])
+		} else {
+			h.known[i] = simd.Resize(h.known[i], rows)
+		}
 	}
 	h.machines.data.Over(h.known, data, rows)
 	// Many features turn out equal, such as those that mark the values that are present.
-	h.design = h.design[:0]
 	h.distinct = 0
 	for i, feature := range h.known[:h.features] {
-		earlier := slices.IndexFunc(h.known[:i], func(other []float64) bool { return simd.Same(other, feature) })
-		if earlier >= 0 {
-			h.places[i] = h.places[earlier]
-			continue
+		h.places[i] = slices.IndexFunc(h.known[:h.distinct], func(other []float64) bool { return simd.Same(other, feature) })
+		if h.places[i] < 0 {
+			h.places[i] = h.distinct
+			copy(h.known[h.distinct], feature)
+			h.distinct++
 		}
-		h.places[i] = h.distinct
-		h.distinct++
-		h.design = append(append(h.design, feature...), make([]float64, h.stride-rows)...)
 	}
 	h.width = simd.Pad(h.distinct)
 	h.transposed = simd.Zeros(h.transposed, rows*h.width)
-	for k := range h.distinct {
-		for row, x := range h.design[k*h.stride:][:rows] {
-			h.transposed[row*h.width+k] = x
+	for row := range rows {
+		for k := range h.distinct {
+			// A feature that is not finite either spoils the values too, or lies in a branch that is not taken.
+			if x := h.design[k*h.stride+row]; math.Abs(x) <= math.MaxFloat64 {
+				h.transposed[row*h.width+k] = x
+			}
 		}
 	}
 }
 
-// Evaluate fills dst[i] with output i at each row. With derive, it readies AddGradient.
-func (h *Sheet) Evaluate(dst, moving [][]float64, params []float64, derive bool) {
+// Evaluate fills dst[i] with output i at each row. It readies AddGradient.
+func (h *Sheet) Evaluate(dst, moving [][]float64, params []float64) {
 	h.settle(params)
 	h.linear = simd.Resize(h.linear, h.predictors*h.stride)
 	simd.Product(h.linear, nil, h.matrix, h.design, h.predictors, h.distinct, h.stride, h.width)
@@ -94,10 +99,6 @@ func (h *Sheet) Evaluate(dst, moving [][]float64, params []float64, derive bool)
 		case fromPredictor:
 			h.slots[i] = h.linear[in.index*h.stride:][:h.rows]
 		}
-	}
-	if !derive {
-		h.machines.values.Over(dst, h.slots, h.rows)
-		return
 	}
 	h.derivatives = simd.Resize(h.derivatives, (len(h.derived.outputs)-h.outputs)*h.rows)
 	h.results = append(h.results[:0], dst[:h.outputs]...)

@@ -5,7 +5,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
@@ -26,14 +30,15 @@ var differentiated = map[string][]string{
 	"laws":       {"chain", "interface", "direct"},
 	"terms":      {"chain", "interface"},
 	"movement":   {"chain", "interface"},
-	"causes":     {"interface"},
+	"causes":     {"interface", "meanfield"},
 	"linear":     {"kalman", "ekf", "imm"},
 	"regression": {"kalman", "imm"},
 	"diffuse":    {"kalman", "imm"},
 	"arma":       {"kalman"},
 	"oscillator": {"kalman"},
-	"nonlinear":  {"ekf", "ukf"},
+	"nonlinear":  {"ekf", "ukf", "grid"},
 	"tracking":   {"ekf", "ukf"},
+	"volatility": {"grid"},
 	"switching":  {"imm"},
 	"counts":     {"laplace"},
 	"garch":      {"computed"},
@@ -96,7 +101,7 @@ func punch(c oracle.Case, rng *rand.Rand) {
 }
 
 // checkGradient compares a gradient with fourth-order differences of f.
-func checkGradient(t *testing.T, f func(x []float64) float64, x, gradient []float64) {
+func checkGradient(t *testing.T, f func(x []float64) float64, x, gradient []float64, tolerance float64) {
 	t.Helper()
 	const step = 2e-4
 	for i := range x {
@@ -106,7 +111,7 @@ func checkGradient(t *testing.T, f func(x []float64) float64, x, gradient []floa
 			return f(moved)
 		}
 		want := (8*(at(1)-at(-1)) - (at(2) - at(-2))) / (12 * step)
-		if !(math.Abs(gradient[i]-want) <= 1e-6*(1+math.Abs(want))) {
+		if !(math.Abs(gradient[i]-want) <= tolerance*(1+math.Abs(want))) {
 			t.Errorf("derivative %d of %d is %.10g, and differences give %.10g", i, len(x), gradient[i], want)
 		}
 	}
@@ -141,7 +146,11 @@ func checkLikelihoodGradient(t *testing.T, c oracle.Case, engineName string) {
 	if likelihood.Fallbacks.Load() > 0 {
 		t.Error("the exact gradient gave way to differences")
 	}
-	checkGradient(t, value, x, gradient)
+	tolerance := 1e-6
+	if likelihood.Engine == "grid" {
+		tolerance = 1e-4 // its lattices move with the numbers, and its sums are good to 1e-7
+	}
+	checkGradient(t, value, x, gradient, tolerance)
 }
 
 func TestGradientsMatchDifferences(t *testing.T) {
@@ -186,7 +195,83 @@ func TestPriorsAndJacobiansHaveExactGradients(t *testing.T) {
 		gradient := make([]float64, len(x))
 		logDensity(x, gradient)
 		t.Run(name, func(t *testing.T) {
-			checkGradient(t, func(x []float64) float64 { return logDensity(x, nil) }, x, gradient)
+			checkGradient(t, func(x []float64) float64 { return logDensity(x, nil) }, x, gradient, 1e-6)
 		})
+	}
+}
+
+func edited(name, old, new string) *network.Network {
+	text := string(must(os.ReadFile("testdata/gradients/" + name + ".json")))
+	if !strings.Contains(text, old) {
+		panic(name + " lacks " + old)
+	}
+	return must(network.Compile(must(modelfile.Parse([]byte(strings.ReplaceAll(text, old, new))))))
+}
+
+// Each of these takes an engine off its fast way.
+func TestGradientsAtExtremeNumbers(t *testing.T) {
+	for name, net := range map[string]*network.Network{
+		"transitions underflow":     edited("movement", "[0, -1, -2]", "[0, -900, -2]"),
+		"a sharp angle":             edited("movement", `"kappa": "pick(s, k1,`, `"kappa": "pick(s, 1e5*k1,`),
+		"a wide prior":              edited("regression", `{"kind": "diffuse"}`, `{"kind": "formula", "dist": "normal", "args": {"mean": "0", "var": "1e9"}}`),
+		"a variance all but 0":      edited("regression", `"sd": "r"`, `"sd": "1e-9*r"`),
+		"a certain start":           edited("oscillator", `"var": [1, 1]`, `"var": [0, 0]`),
+		"two computed nodes":        edited("garch", "sqrt(v)", "pow(v, b)"),
+		"a zero in the transitions": edited("laws", "[[0.8, 0.2], [0.3, 0.7]]", "[[0.8, 0.2], [0, 1]]"),
+	} {
+		t.Run(name, func(t *testing.T) { checkLikelihoodGradient(t, simulatedCase(net, 0, 30, 40), "auto") })
+	}
+}
+
+func TestLikelihoodsSayHowTheyFindGradients(t *testing.T) {
+	for _, want := range []struct {
+		model, engine string
+		method        objective.Method
+	}{{"volatility", "particle", objective.None}, {"switching", "rbpf", objective.None}, {"causes", "bk", objective.Differences}} {
+		c := simulatedCase(compiled(want.model), 0, 10)
+		likelihood, space := must(objective.New(*c.Job(infer.Score), want.engine)), must(free.Of(c.Net))
+		_, err := likelihood.AddGradient(make([]float64, len(space.Start)), space, space.Start, c.Net)
+		if likelihood.Method != want.method || (err != nil) != (want.method == objective.None) {
+			t.Errorf("engine %q has method %d, want %d; its error is %v", want.engine, likelihood.Method, want.method, err)
+		}
+	}
+}
+
+func TestGoroutinesShareALikelihood(t *testing.T) {
+	for _, name := range []string{"movement", "diffuse", "garch"} {
+		c := simulatedCase(compiled(name), 0, 200)
+		likelihood, space := must(objective.New(*c.Job(infer.Score), "auto")), must(free.Of(c.Net))
+		gradientAt := func(seed int) []float64 {
+			x := nearStart(space, task.Random(6, seed))
+			gradient := make([]float64, len(x))
+			must(likelihood.AddGradient(gradient, space, x, must(space.At(x))))
+			return gradient
+		}
+		together := make([][]float64, 16)
+		var group sync.WaitGroup
+		for seed := range together {
+			group.Go(func() { together[seed] = gradientAt(seed) })
+		}
+		group.Wait()
+		for seed, got := range together {
+			if !slices.Equal(got, gradientAt(seed)) {
+				t.Errorf("%s: gradient %d depends on the calls around it", name, seed)
+			}
+		}
+	}
+}
+
+// The recursion is written out here, so that this shares nothing with the engine.
+func TestGARCHIsComputed(t *testing.T) {
+	c := simulatedCase(compiled("garch"), 0, 50)
+	const w, a, b, m, df = 0.1, 0.15, 0.7, 0.1, 8
+	want, v := 0.0, w/(1-b)
+	for _, r := range c.Data.Series[must(c.Net.Find("r"))].Values {
+		want += distuv.StudentsT{Mu: m, Sigma: math.Sqrt(v), Nu: df}.LogProb(r)
+		v = w + a*(r-m)*(r-m) + b*v
+	}
+	likelihood := must(objective.New(*c.Job(infer.Score), "auto"))
+	if got := must(likelihood.Value(c.Net)); likelihood.Engine != "computed" || math.Abs(got-want) > 1e-10 {
+		t.Errorf("engine %q gives %v, want %v", likelihood.Engine, got, want)
 	}
 }

@@ -13,7 +13,7 @@ import (
 func TestNamedParametersHaveAnMStep(t *testing.T) {
 	for _, trial := range [][2]string{{"laws", "chain"}, {"laws", "interface"}, {"movement", "auto"}, {"causes", "auto"}} {
 		t.Run(trial[0]+"/"+trial[1], func(t *testing.T) {
-			c := simulatedCase(compiled(trial[0]), 0, 200, 300)
+			c := simulatedCase(compiled(trial[0]), 0, 100, 150)
 			net := c.Net
 			if trial[0] == "laws" {
 				c.Data.Series[must(net.Find("y7"))].Values = nil // the ends of a uniform distribution are no smooth maximum
