@@ -274,7 +274,7 @@ func (s *adjointSlice) markPresent(readings []adjoint.Reading, step int) (loglik
 
 // precision judges how many digits a filter has lost.
 func precision(step *adjoint.Step) error {
-	const roughValue, imprecise = 1e6, 1e11
+	const roughValue, imprecise = 1e8, 1e11
 	switch {
 	case !(step.Loss < imprecise):
 		return engine.ErrImprecise

@@ -16,29 +16,25 @@ var legendre = sync.OnceValues(func() (at, weights []float64) {
 	return at, weights
 })
 
-// vonMisesIntegral integrates f(x)·exp(κ(cos x - 1)) from 0 to end.
-func vonMisesIntegral(kappa, end float64, f func(x float64) float64) float64 {
+// vonMisesSums holds integrals of exp(κ·c), where c is cos x - 1: alone, and times x², c and x²·c.
+type vonMisesSums struct{ mass, square, cosine, both float64 }
+
+// vonMisesIntegrals integrates from 0 to end.
+func vonMisesIntegrals(kappa, end float64) vonMisesSums {
 	end = min(end, math.Pi, 14/math.Sqrt(kappa))
 	at, weights := legendre()
-	sum := 0.0
+	var sums vonMisesSums
 	for i, u := range at {
-		sum += end * weights[i] * f(u*end) * math.Exp(kappa*cosineLessOne(u*end))
+		x := u * end
+		sine := math.Sin(x / 2)
+		c := -2 * sine * sine
+		part := end * weights[i] * math.Exp(kappa*c)
+		sums.mass += part
+		sums.square += part * x * x
+		sums.cosine += part * c
+		sums.both += part * x * x * c
 	}
-	return sum
-}
-
-func cosineLessOne(x float64) float64 {
-	s := math.Sin(x / 2)
-	return -2 * s * s
-}
-
-func vonMisesMass(kappa, end float64) float64 {
-	return vonMisesIntegral(kappa, end, func(float64) float64 { return 1 })
-}
-
-// vonMisesMean is the expectation of an even function of the difference from the mean.
-func vonMisesMean(kappa float64, f func(x float64) float64) float64 {
-	return vonMisesIntegral(kappa, math.Pi, f) / vonMisesMass(kappa, math.Pi)
+	return sums
 }
 
 // vonMisesLogTotal is log(2π·I₀(κ)) - κ.
@@ -74,19 +70,20 @@ func besselSeries(kappa float64) (value, slope float64) {
 
 // vonMisesVariance is that of the difference from the mean, taken within ±π.
 func vonMisesVariance(kappa float64) float64 {
-	return vonMisesMean(kappa, func(x float64) float64 { return x * x })
+	sums := vonMisesIntegrals(kappa, math.Pi)
+	return sums.square / sums.mass
 }
 
 // vonMisesVarianceSlope is the covariance of that difference's square with its cosine.
 func vonMisesVarianceSlope(kappa float64) float64 {
-	variance := vonMisesVariance(kappa)
-	return vonMisesMean(kappa, func(x float64) float64 { return (x*x - variance) * cosineLessOne(x) })
+	sums := vonMisesIntegrals(kappa, math.Pi)
+	return (sums.both - sums.square*sums.cosine/sums.mass) / sums.mass
 }
 
 // vonMisesCDF cuts the circle opposite the mean.
 func vonMisesCDF(a []float64, y float64) float64 {
-	part := vonMisesMass(a[1], math.Abs(y-a[0]))
-	return 0.5 + math.Copysign(part/vonMisesMass(a[1], math.Pi)/2, y-a[0])
+	part := vonMisesIntegrals(a[1], math.Abs(y-a[0])).mass
+	return 0.5 + math.Copysign(part/vonMisesIntegrals(a[1], math.Pi).mass/2, y-a[0])
 }
 
 // drawVonMises is the method of Best and Fisher (1979), and returns an angle within ±π.

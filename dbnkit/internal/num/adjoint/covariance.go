@@ -168,6 +168,11 @@ func (s *Step) update(g *Gaussian, r *Reading) bool {
 		return false
 	}
 	r.precision = 1 / r.finite.variance
+	if s.N == 1 { // one variance needs no subtraction
+		r.gain[0] = r.finite.cov[0] / r.finite.variance
+		g.Cov[0] *= r.Variance * r.precision
+		return true
+	}
 	r.largest = max(r.largest, terms)
 	s.Loss = max(s.Loss, r.largest*math.Abs(r.precision))
 	for i, x := range r.finite.cov[:s.N] {

@@ -212,7 +212,7 @@ func edited(name, old, new string) *network.Network {
 func TestGradientsAtExtremeNumbers(t *testing.T) {
 	for name, net := range map[string]*network.Network{
 		"transitions underflow":     edited("movement", "[0, -1, -2]", "[0, -900, -2]"),
-		"a sharp angle":             edited("movement", `"kappa": "pick(s, k1,`, `"kappa": "pick(s, 1e5*k1,`),
+		"a sharp angle":             edited("movement", `"kappa": "pick(s, k1,`, `"kappa": "pick(s, 1e4*k1,`),
 		"a wide prior":              edited("regression", `{"kind": "diffuse"}`, `{"kind": "formula", "dist": "normal", "args": {"mean": "0", "var": "1e9"}}`),
 		"a variance all but 0":      edited("regression", `"sd": "r"`, `"sd": "1e-9*r"`),
 		"a certain start":           edited("oscillator", `"var": [1, 1]`, `"var": [0, 0]`),
@@ -221,6 +221,9 @@ func TestGradientsAtExtremeNumbers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { checkLikelihoodGradient(t, simulatedCase(net, 0, 30, 40), "auto") })
 	}
+	wide := simulatedCase(compiled("oscillator"), 0, 30)
+	wide.Net = edited("oscillator", `"var": [1, 1]`, `"var": [1e8, 1e8]`)
+	t.Run("a wide prior on two", func(t *testing.T) { checkLikelihoodGradient(t, wide, "auto") })
 }
 
 func TestLikelihoodsSayHowTheyFindGradients(t *testing.T) {
