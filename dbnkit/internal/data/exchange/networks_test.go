@@ -124,3 +124,15 @@ func TestSeveralTemporalArcs(t *testing.T) {
 	// The parents' states, as binary digits, number the row.
 	smoothed(t, m, "u,v\nb,a\na,b\nb,a\na,a\n", "x=a", (0b1+1)/32.0, (0b001+1)/32.0, (0b110+1)/32.0, (0b0011+1)/32.0)
 }
+
+func TestXDSLFromPyAgrumIsRefusedWhereTheOrderMatters(t *testing.T) {
+	const signed = `</nodes><extensions><genie version="1.0" app="aGrUM 2.3.2"/></extensions>`
+	const child = `<cpt id="c"><state id="a"/><state id="b"/><parents>heart xray</parents>
+<probabilities>1 0 1 0 1 0 0 1 0 1 0 1</probabilities></cpt>`
+	parse(t, strings.Replace(plainXDSL, "</nodes>", signed, 1))
+	parse(t, strings.Replace(plainXDSL, "</nodes>", child+"</nodes>", 1))
+	_, err := dbnkit.ParseModel([]byte(strings.Replace(plainXDSL, "</nodes>", child+signed, 1)))
+	if !strings.Contains(fmt.Sprint(err), `node "c": pyAgrum wrote the file`) {
+		t.Error(err)
+	}
+}

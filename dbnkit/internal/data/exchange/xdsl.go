@@ -18,6 +18,9 @@ import (
 )
 
 type xdslFile struct {
+	Writer struct {
+		App string `xml:"app,attr"`
+	} `xml:"extensions>genie"`
 	XMLName xml.Name `xml:"smile"`
 	Nodes   xdslList `xml:"nodes"`
 	Dynamic xdslList `xml:"dynamic"`
@@ -59,6 +62,9 @@ func parseXDSL(text []byte) (model.Declaration, error) {
 	if err := decoder.Decode(&file); err != nil {
 		return model.Declaration{}, fmt.Errorf("not a GeNIe file: %w", err)
 	}
+	if err := file.checkWriter(); err != nil {
+		return model.Declaration{}, err
+	}
 	var m model.Declaration
 	index := map[string]int{}
 	hasPlate := slices.ContainsFunc(file.Nodes.Definitions, func(d xdslDefinition) bool { return d.Dynamic != "" })
@@ -81,6 +87,17 @@ func parseXDSL(text []byte) (model.Declaration, error) {
 		}
 	}
 	return m, nil
+}
+
+// checkWriter refuses the tables that pyAgrum wrote. Its version 2.3.2 lets the first parent
+// change fastest, where GeNIe has the last, and the file does not say so.
+func (f xdslFile) checkWriter() error {
+	for _, d := range f.Nodes.Definitions {
+		if strings.HasPrefix(f.Writer.App, "aGrUM") && len(strings.Fields(d.Parents)) > 1 {
+			return fmt.Errorf("node %q: pyAgrum wrote the file, and may order a table's rows otherwise than GeNIe; save the network from pyAgrum as BIF", d.ID)
+		}
+	}
+	return nil
 }
 
 func (d xdslDefinition) node() (node model.Node, err error) {
