@@ -39,7 +39,8 @@ func Dates(order string) Option {
 
 // Step rounds the times to multiples of a length, such as "1h", and makes the steps without a
 // row unobserved. The units are w, d, h, m, s, ms, us and ns. If the times are numbers, so is
-// the length. Results keep the times as they were given.
+// the length. If most times lie midway between multiples, as at half past each hour, it rounds
+// to the midpoints. Results keep the times as they were given.
 func Step(length string) Option {
 	step, err := timeline.ParseStep(length)
 	return option("Step", forColumns|forLags, func(s *settings) { s.time.Step = step }).requiring(err == nil, "%v", err)

@@ -52,7 +52,8 @@ func Sort(obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, erro
 
 // SplitAt returns the rows before a time, and the rest. The time is a number if the
 // column's are, and otherwise a date in any spelling, such as "2015", "2015Q3" or
-// "2015-06-30 12:00". Without a time column, time counts from 1 in each sequence.
+// "2015-06-30 12:00". Without a time column, time counts from 1 in each sequence,
+// unless some column holds dates.
 //
 // Options: [Dates], [Literal], [Seed], [Sequence], [Time].
 func SplitAt(obs dataframe.DataFrame, time string, options ...Option) (before, rest dataframe.DataFrame, err error) {

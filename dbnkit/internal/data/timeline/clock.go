@@ -72,7 +72,7 @@ func (t *Timeline) readClocks() ([]*clock, error) {
 		}
 	}
 	if column.Kind != series.String || startsWithNumber(column) {
-		return numericClock(column, t.step)
+		return t.numericClock(column)
 	}
 	d, err := settleDates(column, t.settled.Dates)
 	if err != nil {
@@ -91,7 +91,7 @@ func (t *Timeline) dateClocks(d dates) ([]*clock, error) {
 	if !t.step.given() {
 		return d.clocks(), nil
 	}
-	if err := d.round(t.step); err != nil {
+	if err := t.roundDates(d); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(d.clocks(), func(c *clock) bool { return c.kind == calendarMonths }), nil
@@ -141,10 +141,10 @@ func readNumbers(column *frame.Column) ([]float64, error) {
 	return times, err
 }
 
-func numericClock(column *frame.Column, step Step) ([]*clock, error) {
+func (t *Timeline) numericClock(column *frame.Column) ([]*clock, error) {
 	times, err := readNumbers(column)
-	if err == nil && step.given() {
-		err = roundNumbers(column, times, step)
+	if err == nil && t.step.given() {
+		err = t.roundNumbers(column, times)
 	}
 	if err != nil {
 		return nil, err

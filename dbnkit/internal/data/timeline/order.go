@@ -60,6 +60,9 @@ func Before(f frame.Frame, rules Rules, when string) ([]bool, error) {
 	}
 	when = strings.TrimSpace(when)
 	if t.Time == nil {
+		if dates := t.findDates(f); dates != nil {
+			return nil, fmt.Errorf("column %q holds dates, and is not named as the time; name it with Time (--time), or drop it to split by the number of the row", dates.Name)
+		}
 		t.Time = t.counts()
 	}
 	if t.Time.Kind == series.String && !startsWithNumber(t.Time) {
@@ -75,6 +78,20 @@ func Before(f frame.Frame, rules Rules, when string) ([]bool, error) {
 		before[row] = x < limit
 	}
 	return before, err
+}
+
+// findDates returns the first column that holds dates and is not the sequence, or nil.
+func (t *Timeline) findDates(f frame.Frame) *frame.Column {
+	for i := range f {
+		column := &f[i]
+		if column.Kind != series.String || column == t.Sequence {
+			continue
+		}
+		if readings, _ := readDates(column, t.settled.Dates); readings != nil {
+			return column
+		}
+	}
+	return nil
 }
 
 // counts numbers the rows of each sequence from 1.

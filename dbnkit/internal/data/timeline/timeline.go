@@ -79,6 +79,8 @@ type Settled struct {
 	// Step is the time of one step under Fill, on the named Clock.
 	Step  float64 `json:"step,omitempty"`
 	Clock string  `json:"clock,omitempty"`
+	// Grid is what option Step rounds to: its multiples, or the midpoints between them.
+	Grid string `json:"grid,omitempty"`
 	// Even has, for each kind of clock, the one gap between all rows so far: 0 if there was none yet, and negative if they differ.
 	Even [clockKinds]float64 `json:"even,omitzero"`
 }
@@ -286,7 +288,7 @@ func (t *Timeline) FutureTimes() frame.Column {
 		}
 	}
 	times := t.Time.Take(lastRows)
-	if times.Kind == series.Int && t.step.number != math.Trunc(t.step.number) {
+	if times.Kind == series.Int && !t.hasWholeGrid() {
 		times = frame.NewFloats(times.Name, times.Len())
 	}
 	for i, offset := range offsets {
