@@ -176,6 +176,7 @@ func EmptyRows(rule string) Option {
 }
 
 // Missing names further texts that mean a missing value in a file, such as "-999".
+// In a column of numbers it goes by value, and so covers -999.0 too.
 func Missing(texts ...string) Option {
 	return option("Missing", forFile|forCells, func(s *settings) { s.columns.File.Missing = append(s.columns.File.Missing, texts...) })
 }

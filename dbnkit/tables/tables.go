@@ -3,7 +3,6 @@
 package tables
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit"
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/workbook"
 )
 
@@ -41,18 +39,15 @@ func FileShards(paths []string, options ...dbnkit.Option) []dbnkit.Shard {
 // If sheet is "", only one visible sheet may have cells.
 //
 // Numbers keep all their digits, whatever the sheet shows. Dates and times become text such as
-// 2024-01-31 14:05:00, and a formula gives its stored result. A cell that is merged down one column fills its rows.
+// 2024-01-31 14:05:00, or dates if a column has only midnights. [dbnkit.Decimal] concerns cells of text alone.
+// A formula gives its stored result. A cell that is merged down one column fills its rows.
 func ReadXLSX(path, sheet string, options ...dbnkit.Option) (dataframe.DataFrame, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return dataframe.DataFrame{Err: err}, err
 	}
 	defer file.Close()
-	text := bytes.NewBufferString("\ufeff") // the mark overrules an Encoding that was meant for other files
-	if err := task.Guard(func() error { return workbook.ToCSV(text, file, sheet) }); err != nil {
-		return failed(path, err)
-	}
-	df, err := dbnkit.ParseCSV(text, append(slices.Clip(options), dbnkit.Separator(","))...)
+	df, err := dbnkit.ParseCSV(workbook.NewCSV(file, sheet), append(slices.Clip(options), dbnkit.Separator(","))...)
 	if err != nil {
 		return failed(path, err)
 	}

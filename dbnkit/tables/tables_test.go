@@ -136,6 +136,22 @@ func TestWorkbooks(t *testing.T) {
 	says(t, show(tables.ReadXLSX("testdata/book.xlsx", "formulas")), "cell A3: its formula has no stored result")
 }
 
+func TestMidnightsFromPandasAreDates(t *testing.T) {
+	const want = `day,stamp,x,typed
+1969-12-31,2024-01-01 00:00:00,1.234,"1,5"
+,2024-01-02 00:00:00,5.678,"2,25"
+2024-01-05,2024-01-02 06:00:00,2.125,3
+`
+	says(t, show(tables.Read("testdata/days.parquet")), want)
+	says(t, show(tables.Read("testdata/days.xlsx", dbnkit.AsText("typed"))), want)
+	text, _ := groups(t, "testdata/days.parquet")
+	same(t, text, want)
+}
+
+func TestDecimalLeavesStoredNumbersAlone(t *testing.T) {
+	says(t, show(tables.Read("testdata/days.xlsx", dbnkit.Decimal(","))), "00:00:00,1.234,1.5\n")
+}
+
 func TestPackageDbnkitLinksNeitherFormat(t *testing.T) {
 	linked, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "..").Output()
 	if err != nil || strings.Contains(string(linked), "parquet") || strings.Contains(string(linked), "excelize") {

@@ -44,3 +44,12 @@ for row in [["month", "at"], [date(2020, 3, 1), time(14, 5)]]:
 mac.active["A2"].number_format = "mmm-yy"
 mac.create_sheet("empty")
 mac.save("mac.xlsx")
+
+days = pd.DataFrame({
+    "day": pd.to_datetime(["1969-12-31", None, "2024-01-05"]),
+    "stamp": pd.to_datetime(["2024-01-01 00:00", "2024-01-02 00:00", "2024-01-02 06:00"]),
+    "x": [1.234, 5.678, 2.125],
+    "typed": ["1,5", "2,25", "3"],
+})
+days.to_parquet("days.parquet", row_group_size=2)
+days.to_excel("days.xlsx", index=False)

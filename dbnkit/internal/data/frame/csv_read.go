@@ -71,8 +71,17 @@ func NewReader(source io.Reader, dialect Dialect) *Reader {
 	return &Reader{Dialect: dialect, arrived: bufio.NewReaderSize(source, chunkBytes)}
 }
 
+// NumberSource is a source that holds numbers, and spells them only as it is read.
+// It must use the decimal mark that its text is read with.
+type NumberSource interface {
+	SetDecimal(mark byte)
+}
+
 // ReadCSV reads a whole table.
 func ReadCSV(source io.Reader, dialect Dialect) (Frame, error) {
+	if numbers, ok := source.(NumberSource); ok {
+		numbers.SetDecimal(dialect.Decimal)
+	}
 	r := &Reader{Dialect: dialect, arrived: bufio.NewReader(source)}
 	if file, ok := source.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {

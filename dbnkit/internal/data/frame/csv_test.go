@@ -73,6 +73,8 @@ var tables = []struct {
 	{"as text, misspelt", "abc\n1\n", Dialect{AsText: []string{"abd"}}, `!did you mean "abc"`},
 	{"missing keeps its spelling", "a,b\n1,1.5\nN/A,None\n,null\n", Dialect{}, "a:int[1|N/A|] b:float[1.5|None|null]"},
 	{"own missing", "a,b,c\n-999,-999,-999\n1,1.5,x\n", Dialect{Missing: []string{"-999"}}, "a:int[|1] b:float[|1.5] c:string[|x]"},
+	{"own missing, by value", "a,b,c\n-999,-999.00,9\n1,1.5,2\n", Dialect{Missing: []string{"-999.0", "09"}}, "a:int[|1] b:float[|1.5] c:int[9|2]"},
+	{"own missing, with a decimal comma", "a;b\n1;-999,0\n2;1,5\n", Dialect{Missing: []string{"-999"}}, "a:int[1|2] b:float[|1.5]"},
 	{"number forms", "a\n+1\n.5\n5.\n1e3\n−2\n-0\n", Dialect{}, "a:float[1|0.5|5|1000|-2|-0]"},
 	{"wide digits", "a\n１９．５\n2\n", Dialect{}, "a:float[19.5|2]"},
 	{"not numbers", "a,b,c,d\n0x10,1_0,inf,1e999\n", Dialect{}, "a:string[0x10] b:string[1_0] c:string[inf] d:string[1e999]"},

@@ -24,6 +24,7 @@ const (
 type table struct {
 	*Reader
 	columns []draft
+	marks   Marks
 }
 
 type draft struct {
@@ -36,7 +37,7 @@ type draft struct {
 }
 
 func newTable(r *Reader) *table {
-	t := &table{r, make([]draft, len(r.names))}
+	t := &table{r, make([]draft, len(r.names)), MarksOf(r.Missing)}
 	for i, name := range r.names {
 		c := &t.columns[i]
 		c.Name, c.ids = name, r.IsSequence(name)
@@ -136,6 +137,9 @@ func (t *table) readInts(dst []Cell[int], cells cellList, ids bool) bool {
 		if !ok || t.Missing != nil {
 			text := t.clean(cells.at(row))
 			x, ok = parseInt(text)
+			if ok && t.marks.HasInt(x) {
+				text, ok = "", false
+			}
 			if !ok {
 				spelling := slices.Index(missingSpellings, text)
 				if spelling < 0 || ids && text != "" {
@@ -169,6 +173,9 @@ func (t *table) readFloats(dst []Cell[float64], cells cellList, f form, seen *pl
 		}
 		if !ok {
 			return false
+		}
+		if t.marks != nil && t.marks.HasFloat(x) {
+			x = math.NaN()
 		}
 		dst[row] = FloatCell(x)
 	}

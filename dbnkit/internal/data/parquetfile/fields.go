@@ -31,7 +31,7 @@ type field struct {
 	append func(*frame.Column, []parquet.Value) error
 }
 
-func newField(column *parquet.Column, notes pandasNotes) (field, error) {
+func newField(column *parquet.Column, notes pandasNotes, groups []parquet.RowGroup) (field, error) {
 	name := column.Name()
 	if !column.Leaf() || column.Repeated() {
 		return field{}, errors.New("it holds lists or records, and a frame's cell is one value; save the table without it")
@@ -55,6 +55,9 @@ func newField(column *parquet.Column, notes pandasNotes) (field, error) {
 	case *format.TimeType:
 		return times(name, timeOfDay, time.UTC, sinceEpoch(logical.Unit)), nil
 	case *format.TimestampType:
+		if !logical.IsAdjustedToUTC && notes.holdsDates(column, logical.Unit, groups) {
+			return times(name, time.DateOnly, time.UTC, sinceEpoch(logical.Unit)), nil
+		}
 		if !logical.IsAdjustedToUTC {
 			return times(name, plainStamp, time.UTC, sinceEpoch(logical.Unit)), nil
 		}

@@ -2,11 +2,14 @@ package parquetfile
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 	_ "time/tzdata" // Windows and small containers have no zones of their own
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 )
@@ -43,6 +46,28 @@ func (n pandasNotes) zone(column string) (*time.Location, error) {
 		return zone, nil
 	}
 	return time.UTC, nil
+}
+
+// holdsDates reports whether pandas wrote a column of time stamps that are all at midnight. That is how
+// it holds dates, and its CSV shows them as dates. As time stamps they would put dt in seconds.
+func (n pandasNotes) holdsDates(column *parquet.Column, unit format.TimeUnit, groups []parquet.RowGroup) bool {
+	if n.Columns == nil {
+		return false
+	}
+	ticksADay := int64(24 * time.Hour / unit.Value.Duration())
+	hasTimeOfDay := func(v parquet.Value) bool { return !v.IsNull() && v.Int64()%ticksADay != 0 }
+	for _, group := range groups {
+		err := eachBatch(group.ColumnChunks()[column.Index()], func(values []parquet.Value) error {
+			if slices.ContainsFunc(values, hasTimeOfDay) {
+				return errors.New("it holds time stamps")
+			}
+			return nil
+		})
+		if err != nil { // reading the column reports any damage
+			return false
+		}
+	}
+	return true
 }
 
 // rangeIndex is an index of evenly spaced integers, which pandas does not store as a column.

@@ -31,7 +31,7 @@ func Open(source io.ReaderAt, size int64) (_ *Reader, err error) {
 	notes := readPandasNotes(file)
 	r := &Reader{groups: file.RowGroups(), index: notes.namedRange()}
 	for _, column := range file.Root().Columns() {
-		f, err := newField(column, notes)
+		f, err := newField(column, notes, r.groups)
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", column.Name(), err)
 		}
@@ -107,8 +107,9 @@ func (r *Reader) readColumn(groups []parquet.RowGroup, i, rows int) (column fram
 	defer blameFile(&err)
 	field := r.fields[i]
 	column = field.empty(min(rows, trustedRows))
+	appendValues := func(values []parquet.Value) error { return field.append(&column, values) }
 	for _, group := range groups {
-		if err := field.appendChunk(&column, group.ColumnChunks()[i]); err != nil {
+		if err := eachBatch(group.ColumnChunks()[i], appendValues); err != nil {
 			return column, err
 		}
 	}
@@ -118,13 +119,14 @@ func (r *Reader) readColumn(groups []parquet.RowGroup, i, rows int) (column fram
 	return column, nil
 }
 
-func (f field) appendChunk(column *frame.Column, chunk parquet.ColumnChunk) error {
+// eachBatch gives use the values of a chunk in turn, until it fails.
+func eachBatch(chunk parquet.ColumnChunk, use func([]parquet.Value) error) error {
 	source := parquet.NewColumnChunkValueReader(chunk)
 	defer source.Close()
 	values := make([]parquet.Value, 1024)
 	for {
 		n, err := source.ReadValues(values)
-		if err := f.append(column, values[:n]); err != nil {
+		if err := use(values[:n]); err != nil {
 			return err
 		}
 		if errors.Is(err, io.EOF) {

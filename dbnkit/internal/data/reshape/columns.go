@@ -3,8 +3,8 @@ package reshape
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-gota/gota/dataframe"
@@ -73,9 +73,7 @@ func Clean(input frame.Frame, dialect frame.Dialect) (frame.Frame, error) {
 	result := input.Take(nil)
 	for i := range result {
 		column := &result[i]
-		for _, mark := range dialect.Missing {
-			empty(column, mark)
-		}
+		empty(column, dialect.Missing)
 		if slices.Contains(dialect.AsText, column.Name) || column.Kind == series.Float && dialect.IsSequence(column.Name) {
 			*column = asText(column)
 		}
@@ -83,14 +81,23 @@ func Clean(input frame.Frame, dialect frame.Dialect) (frame.Frame, error) {
 	return result, nil
 }
 
-// empty makes missing the cells that have a mark's text or, among numbers, its value.
-func empty(column *frame.Column, mark string) {
-	value, isNumber := frame.ParseNumber(mark)
-	if !isNumber {
-		value = math.NaN()
+// empty makes missing the cells that have one of the texts or, among numbers, its value.
+func empty(column *frame.Column, texts []string) {
+	if len(texts) == 0 {
+		return
+	}
+	marks := frame.MarksOf(texts)
+	isMarked := func(row int) bool {
+		switch {
+		case column.Kind == series.Float:
+			return marks.HasFloat(column.Floats[row].Value)
+		case column.Kind == series.Int && marks.HasInt(column.Ints[row].Value):
+			return true
+		}
+		return slices.Contains(texts, strings.TrimSpace(column.Text(row)))
 	}
 	for row := range column.Len() {
-		if column.Kind == series.Float && column.Floats[row].Value == value || column.Kind != series.Float && column.Text(row) == mark {
+		if isMarked(row) {
 			column.SetMissing(row)
 		}
 	}

@@ -92,6 +92,7 @@ func TestSplitAt(t *testing.T) {
 		{"t / 2015Q2 / 2015Q3", "2015-07-01", "t / 2015Q2", "t / 2015Q3"},
 		{"t / 2014-12-31T23:30:00-05:00 / 2015-01-01T00:30:00+01:00", "2015", "t / 2014-12-31T23:30:00-05:00", "t / 2015-01-01T00:30:00+01:00"},
 		{"t / 2015-01-01T00:30:00+01:00 / 2015-01-01T01:30:00+01:00", "2015-01-01T00:00:00Z", "t / 2015-01-01T00:30:00+01:00", "t / 2015-01-01T01:30:00+01:00"},
+		{"day / 2024-01-01 / 2024-01-02", "2", `!column "day" holds dates`, "!Time (--time)"},
 		{"t / 1 / 2", "1", "!no row comes before", "!no row comes before"},
 		{"t / 1 / 2", "2015-01-01", "!is no number", "!is no number"},
 	} {
@@ -145,4 +146,9 @@ func TestClean(t *testing.T) {
 	obs := dbnkit.Must(dbnkit.NewFrame("id", []int{1, 2}, "x", []float64{-999, 2}, "y", []string{"a", "?"}))
 	cleaned, err := dbnkit.Clean(obs, dbnkit.Missing("-999.0", "?"), dbnkit.AsText("id"))
 	expect(t, show(cleaned, err)+fmt.Sprint(cleaned.Types()), "id,x,y / 1,,a / 2,2,[string float string]")
+}
+
+func TestCleanFindsMarksByValue(t *testing.T) {
+	obs := dbnkit.Must(dbnkit.NewFrame("n", []int{-999, 2}, "single", []float64{float64(float32(-999.9)), -999.8}))
+	expect(t, show(dbnkit.Clean(obs, dbnkit.Missing("-999.0", "-999.9"))), "n,single / ,NA / 2,-999.8")
 }

@@ -19,6 +19,11 @@ const (
 	asStamp
 )
 
+// How calendar.text starts a time stamp, and how it ends one at midnight.
+var stampPattern = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:`)
+
+const midnight = " 00:00:00"
+
 type calendar struct {
 	book     *excelize.File
 	from1904 bool

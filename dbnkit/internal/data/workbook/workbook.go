@@ -2,6 +2,7 @@
 package workbook
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
 )
 
@@ -27,20 +29,46 @@ type sheet struct {
 	name     string
 	rows     [][]string
 	calendar calendar
+
+	decimalComma bool
 }
 
-// ToCSV writes a sheet, row for row. With no name it takes the only visible sheet that has cells.
-func ToCSV(w io.Writer, source io.Reader, name string) error {
-	book, err := excelize.OpenReader(source, excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxUnzippedBytes, UnzipXMLSizeLimit: MaxUnzippedBytes})
+// CSV is the text of a sheet, row for row. It is a frame.NumberSource.
+type CSV struct {
+	source  io.Reader
+	name    string
+	decimal byte
+	text    *bytes.Buffer // nil until the first Read
+}
+
+// NewCSV takes, with no name, the only visible sheet that has cells.
+func NewCSV(source io.Reader, name string) *CSV { return &CSV{source: source, name: name} }
+
+// SetDecimal gives the mark that stored numbers are written with.
+func (c *CSV) SetDecimal(mark byte) { c.decimal = mark }
+
+func (c *CSV) Read(p []byte) (int, error) {
+	if c.text == nil {
+		c.text = bytes.NewBufferString("\ufeff") // the mark overrules an Encoding that was meant for other files
+		if err := task.Guard(c.convert); err != nil {
+			return 0, err
+		}
+	}
+	return c.text.Read(p)
+}
+
+func (c *CSV) convert() error {
+	book, err := excelize.OpenReader(c.source, excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxUnzippedBytes, UnzipXMLSizeLimit: MaxUnzippedBytes})
 	if err != nil {
 		return fmt.Errorf("it cannot be read as an xlsx workbook: %w", err)
 	}
 	defer book.Close()
-	s, err := choose(book, name)
+	s, err := choose(book, c.name)
 	if err != nil {
 		return err
 	}
-	if err := s.write(w); err != nil {
+	s.decimalComma = c.decimal == ','
+	if err := s.write(c.text); err != nil {
 		return fmt.Errorf("sheet %q: %w", s.name, err)
 	}
 	return nil
@@ -96,6 +124,9 @@ func (s *sheet) write(w io.Writer) (err error) {
 	if err := s.fillMerged(); err != nil {
 		return err
 	}
+	for column := range width {
+		s.dropMidnights(column)
+	}
 	return csv.NewWriter(w).WriteAll(s.rows)
 }
 
@@ -110,17 +141,50 @@ func (s *sheet) value(cell, stored string) (string, error) {
 	}
 	style, err := s.book.GetCellStyle(s.name, cell)
 	shown := s.calendar.shownBy(style)
-	if err != nil || shown == asNumber && stored != "0" && stored != "1" {
-		return stored, err
+	spelled := s.spell(stored, number)
+	if err != nil || shown == asNumber && spelled == stored && stored != "0" && stored != "1" {
+		return stored, err // its type, which is slow to find, would change nothing
 	}
 	kind, err := s.book.GetCellType(s.name, cell)
 	switch {
 	case kind == excelize.CellTypeBool:
 		return fmt.Sprint(number == 1), err
-	case shown != asNumber && (kind == excelize.CellTypeUnset || kind == excelize.CellTypeNumber):
+	case kind != excelize.CellTypeUnset && kind != excelize.CellTypeNumber:
+		return stored, err
+	case shown != asNumber:
 		return s.calendar.text(number, shown), err
 	}
-	return stored, err
+	return spelled, err
+}
+
+// spell gives a fraction its shortest form, since Excel stores the id 1.1 as 1.1000000000000001.
+func (s *sheet) spell(stored string, number float64) string {
+	if !strings.Contains(stored, ".") {
+		return stored
+	}
+	text := fmt.Sprint(number)
+	if s.decimalComma {
+		return strings.Replace(text, ".", ",", 1)
+	}
+	return text
+}
+
+// dropMidnights makes dates of a column whose time stamps are all at midnight, which
+// is how pandas saves dates. As time stamps they would put dt in seconds.
+func (s *sheet) dropMidnights(column int) {
+	var midnights []int
+	for row, cells := range s.rows {
+		if !stampPattern.MatchString(cells[column]) {
+			continue
+		}
+		if !strings.HasSuffix(cells[column], midnight) {
+			return
+		}
+		midnights = append(midnights, row)
+	}
+	for _, row := range midnights {
+		s.rows[row][column] = strings.TrimSuffix(s.rows[row][column], midnight)
+	}
 }
 
 // checkComputed refuses a formula that a script wrote and no spreadsheet has run, which would pass for a missing value.
