@@ -42,6 +42,9 @@ func Size(p *plot.Plot) (width, height vg.Length) {
 // kinds names the picture that each call draws.
 var kinds = map[string]string{
 	"Arcs":           "Heat map of the confidence in each arc",
+	"Chains":         "Line charts of posterior draws, by chain",
+	"Densities":      "Density plots of posterior draws",
+	"Pairs":          "Scatter plots of posterior draws, for each pair of parameters",
 	"Confusion":      "Confusion matrix",
 	"FilterVsSmooth": "Line chart of filtered and smoothed beliefs",
 	"Forecast":       "Fan chart of a forecast",

@@ -28,6 +28,7 @@ var (
 	plotNodeFlag     = plotFlag(text, "node", "the `node` to draw (default: the first)", plots.Node)
 	plotStatesFlag   = plotFlag(list, "states", "the `states` to draw, in order", spread(plots.States))
 	plotColumnsFlag  = plotFlag(list, "columns", "the numeric `columns` to draw as lines (default: all)", spread(plots.Columns))
+	parametersFlag   = plotFlag(list, "columns", "the `parameters` to draw (default: the first few)", spread(plots.Columns))
 	logYFlag         = plotSwitch("log-y", "make the vertical axis logarithmic", plots.LogY())
 	overlayFlag      = plotSwitch("overlay", "draw the sequences over each other, not end to end", plots.Overlay())
 )
@@ -172,6 +173,9 @@ func newPlotCommand() *cobra.Command {
 		p.ofTables("lines DATA", "Columns of any table against time", "river.csv --columns flow -o flow.png",
 			p.overTime(plotColumnsFlag, overlayFlag, logYFlag), one(plots.Lines)),
 		p.ofTables("trace TRACE...", "The log-likelihood of one or more fits, by iteration", "trace.csv -o trace.png", nil, drawTraces),
+		p.ofTables("chains DRAWS", "Posterior draws in their order, a line for each chain", "draws.csv -o chains.png", []flag{parametersFlag}, one(plots.Chains)),
+		p.ofTables("densities DRAWS", "The posterior density of each parameter", "draws.csv -o densities.png", []flag{parametersFlag}, one(plots.Densities)),
+		p.ofTables("pairs DRAWS", "Posterior draws of each parameter against each other", "draws.csv --columns phi,sigma -o pairs.png", []flag{parametersFlag}, one(plots.Pairs)),
 		p.ofTables("confusion CASES --class COLUMN", "How often each class was taken for each other", "cases.csv --class speaker -o confusion.png",
 			[]flag{value(text, "class", "the `column` of true classes", &class).required(), value(text, "predicted", "the `column` of predicted classes", &predicted), plotStatesFlag},
 			func(j *job, t frames) (*plot.Plot, error) {
