@@ -3,7 +3,8 @@
 The function gets the inputs as attributes, rectangular lists as numpy arrays. It
 returns the package that it uses, the call to time, and a function that turns the
 call's result into the numbers to compare. The first call, which may compile, is
-not counted.
+not counted. A further function may count what the call produced, such as effective
+draws; the time is then for one of those.
 """
 
 import importlib
@@ -36,14 +37,14 @@ def measure(script, function):
 
     inputs = {key: as_array(numpy, value) for key, value in json.load(sys.stdin).items()}
     prepare = getattr(importlib.import_module(script), function)
-    package, call, answer = prepare(types.SimpleNamespace(**inputs))
+    package, call, answer, *count = prepare(types.SimpleNamespace(**inputs))
     times = []
     while len(times) < 2 or len(times) < 4 and sum(times) < 4 or sum(times[1:]) < 0.5:
         before = clock()
         result = call()
         times.append(clock() - before)
     return {
-        "Milliseconds": 1000 * statistics.median_low(times[1:]),
+        "Milliseconds": 1000 * statistics.median_low(times[1:]) / (float(count[0](result)) if count else 1),
         "Answer": numpy.asarray(answer(result), dtype=float).ravel().tolist(),
         "Version": package.__version__,
     }
