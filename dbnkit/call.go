@@ -38,7 +38,7 @@ func perform(name string, kind callKind, m *Model, options []Option, body func(*
 			return errNoModel
 		}
 		c.net = m.net
-		if kind&(forFit|forCounts) == 0 {
+		if kind&(forFit|forCounts|forPosterior) == 0 {
 			if err := needNumbers(c.net); err != nil {
 				return err
 			}

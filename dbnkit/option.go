@@ -62,6 +62,7 @@ const (
 	forHMM
 	forGaussianHMM
 	forMarginals // reports distributions
+	forBands     // reports quantiles and expressions, and no other summaries
 	forTimes
 	forPosterior
 	forBacktest

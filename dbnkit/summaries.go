@@ -16,7 +16,7 @@ type summaries struct {
 // named in percent: Quantiles(0.025, 0.5) gives "x.q2.5" and "x.q50". They come from
 // the whole belief, so they are right for mixtures, counts and heavy tails too.
 func Quantiles(levels ...float64) Option {
-	return option("Quantiles", forMarginals, func(s *settings) { s.summaries.Levels = append(s.summaries.Levels, levels...) }).
+	return option("Quantiles", forMarginals|forBands, func(s *settings) { s.summaries.Levels = append(s.summaries.Levels, levels...) }).
 		requiring(len(levels) > 0 && !slices.ContainsFunc(levels, func(p float64) bool { return !(p > 0 && p < 1) }), "give levels between 0 and 1, such as 0.95, not %v", levels)
 }
 
@@ -24,7 +24,7 @@ func Quantiles(levels ...float64) Option {
 // continuous nodes and parameters, such as "exp(h/2)". The mean of a comparison,
 // such as "x > 3", is its probability.
 func Expression(name, formula string) Option {
-	return option("Expression", forMarginals, func(s *settings) {
+	return option("Expression", forMarginals|forBands, func(s *settings) {
 		s.summaries.Expressions = append(s.summaries.Expressions, summary.Named{Name: name, Text: formula})
 	}).requiring(name != "", "the name is empty")
 }

@@ -137,6 +137,12 @@ func TestPosterior(t *testing.T) {
 		t.Errorf("got %v", summary)
 	}
 	d.says(d.run("params mean.json"), "mu")
+	for _, picture := range []string{"chains", "densities", "pairs"} {
+		d.run("plot " + picture + " draws.csv -o draws.svg")
+		d.says(d.read("draws.svg"), ">mu<")
+	}
+	d.run("posterior umbrella.json days.csv --draws 50 --save-states states.csv")
+	d.says(d.read("states.csv"), "rain=yes")
 	d.says(d.run("model volatility --column r"), "phi")
 }
 

@@ -8,6 +8,8 @@ import (
 )
 
 // The flags that several commands share.
+const burnInUsage = "take the likelihood given so many first `rows` of each sequence"
+
 var (
 	seedFlag     = option(integer, "seed", "seed of all random choices (default 0)", dbnkit.Seed)
 	nodesFlag    = option(list, "nodes", "the `nodes` to report, separated by commas", spread(dbnkit.Nodes))
@@ -16,7 +18,7 @@ var (
 	observedFlag = action(list, "observed", "further `nodes` to mark as observed; XDSL and BIF files mark none", func(j *job, nodes []string) { j.observed = nodes })
 	progressFlag = action(boolean, "progress", "show the progress of a long run (default: if standard error is a terminal)", func(j *job, show bool) { j.showProgress = show })
 
-	burnInFlag = option(integer, "burn-in", "take the likelihood given so many first `rows` of each sequence", dbnkit.BurnIn)
+	burnInFlag = option(integer, "burn-in", burnInUsage, dbnkit.BurnIn)
 
 	pseudocountFlag = option(number, "pseudocount", "added to the non-zero entries of visited table rows (default 0.001)", dbnkit.Pseudocount)
 

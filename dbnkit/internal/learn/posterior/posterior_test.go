@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,14 +31,38 @@ func readings(values ...float64) dataframe.DataFrame {
 	return dataframe.New(series.New(values, series.Float, "y"))
 }
 
-// expect allows four Monte Carlo errors, by the sampler's own count of effective draws.
-func expect(t *testing.T, r dbnkit.PosteriorResult, engine string, mean, sd float64) {
+// cell reads the summary.
+func cell(t *testing.T, r dbnkit.PosteriorResult, parameter, column string) float64 {
 	t.Helper()
-	cell := func(name string) float64 { return r.Summary.Col(name).Float()[0] }
-	if within := 4 * sd / math.Sqrt(cell("ess")); !r.Converged || engine != "" && r.Engine != engine || math.Abs(cell("mean")-mean) > within || math.Abs(cell("sd")-sd) > within {
-		t.Errorf("%v\n%v\nwant engine %q, mean %v and sd %v", r, r.Summary, engine, mean, sd)
+	row := slices.Index(r.Summary.Col("parameter").Records(), parameter)
+	if row < 0 {
+		t.Fatalf("no parameter %q among %q", parameter, r.Summary.Col("parameter").Records())
+	}
+	return r.Summary.Col(column).Float()[row]
+}
+
+// expect allows four Monte Carlo errors, by the sampler's own count of effective draws.
+func expect(t *testing.T, r dbnkit.PosteriorResult, parameter string, mean, sd float64) {
+	t.Helper()
+	within := 4 * sd / math.Sqrt(min(cell(t, r, parameter, "ess"), cell(t, r, parameter, "ess_tail")))
+	gotMean, gotSD := cell(t, r, parameter, "mean"), cell(t, r, parameter, "sd")
+	if !r.Converged || !(math.Abs(gotMean-mean) <= within && math.Abs(gotSD-sd) <= within) {
+		t.Errorf("%v\n%s has mean %v and sd %v, want %v and %v", r, parameter, gotMean, gotSD, mean, sd)
 	}
 }
+
+// simulated returns a column y, with the given mean and sd in each row.
+func simulated(rows int, seed uint64, at func(row int) (mean, sd float64)) dataframe.DataFrame {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	values := make([]float64, rows)
+	for i := range values {
+		mean, sd := at(i)
+		values[i] = mean + sd*rng.NormFloat64()
+	}
+	return readings(values...)
+}
+
+func observed(follows dbnkit.CPD) dbnkit.Node { return dbnkit.Scalar("y").Observe().Follows(follows) }
 
 var counts = must(dbnkit.NewModel(
 	dbnkit.Parameter("rate", 1).Follows(dbnkit.Formula("gamma", dbnkit.Args{"shape": "2", "rate": "1"})),
@@ -45,8 +71,8 @@ var counts = must(dbnkit.NewModel(
 func TestAGammaPriorOnCountsStaysGamma(t *testing.T) {
 	obs := readings(0, 2, 1)
 	r := must(dbnkit.Posterior(counts, obs))
-	expect(t, r, "", 5.0/4, math.Sqrt(5)/4)
-	if got := r.Model.Params().Col("value").Float()[0]; got != r.Summary.Col("mean").Float()[0] || r.Notes != nil || r.Draws.Nrow() != 4000 {
+	expect(t, r, "rate", 5.0/4, math.Sqrt(5)/4)
+	if got := r.Model.Params().Col("value").Float()[0]; got != r.Summary.Col("mean").Float()[0] || r.Notes != nil || r.Sampler != "NUTS" || r.Draws.Nrow() != 4000 {
 		t.Errorf("the model has %v, with %d draws and notes %v", got, r.Draws.Nrow(), r.Notes)
 	}
 	rate, loglik := r.Draws.Col("rate").Float()[7], r.Draws.Col("loglik").Float()[7]
@@ -69,7 +95,8 @@ func TestEveryLikelihoodGivesTheQuadratureAnswer(t *testing.T) {
 	drift := dbnkit.Scalar("x").Starts(normal("0", "1")).Follows(normal("a*x[t-1]", "0.7"))
 	sensor := func(mean, sd string) dbnkit.Node { return dbnkit.Scalar("y").Observe().Follows(normal(mean, sd)) }
 	mode := func(name string) dbnkit.Node {
-		return dbnkit.Discrete(name, "low", "high").Starts(dbnkit.Table([][]float64{{0.5, 0.5}})).Follows(dbnkit.Table([][]float64{{0.9, 0.1}, {0.2, 0.8}}, name+"[t-1]"))
+		return dbnkit.Discrete(name, "low", "high").Starts(dbnkit.Table([][]float64{{0.5, 0.5}}).Fix()).
+			Follows(dbnkit.Table([][]float64{{0.9, 0.1}, {0.2, 0.8}}, name+"[t-1]").Fix())
 	}
 	for engine, parts := range map[string][]dbnkit.Part{
 		"kalman":    {a, drift, sensor("x", "1")},
@@ -84,9 +111,9 @@ func TestEveryLikelihoodGivesTheQuadratureAnswer(t *testing.T) {
 		}
 		r := must(dbnkit.Posterior(m, obs, options...))
 		mean, sd := quadrature(m, obs)
-		expect(t, r, engine, mean, sd)
-		if held := strings.Contains(r.String(), "keep their numbers"); held != (engine == "chain" || engine == "interface") {
-			t.Errorf("%s: %v", engine, r)
+		expect(t, r, "a", mean, sd)
+		if r.Engine != engine {
+			t.Errorf("engine %q, want %q", r.Engine, engine)
 		}
 	}
 }
@@ -101,16 +128,9 @@ func TestOneSeedGivesOneAnswerOnAnyCores(t *testing.T) {
 	}
 }
 
-func TestAParameterThatNothingBoundsIsNotCalledConverged(t *testing.T) {
-	r := must(dbnkit.Posterior(must(counts.With(dbnkit.Parameter("idle", 0))), readings(3, 1)))
-	if text := r.String(); r.Converged || !strings.Contains(text, "flat prior") || !strings.Contains(text, "do not rely") {
-		t.Error(text)
-	}
-}
-
 func TestFaults(t *testing.T) {
 	for want, call := range map[string]func() (dbnkit.PosteriorResult, error){
-		"no named parameter": func() (dbnkit.PosteriorResult, error) {
+		"no free number": func() (dbnkit.PosteriorResult, error) {
 			return dbnkit.Posterior(must(counts.With(dbnkit.Parameter("rate", 1).Fix())), readings(1))
 		},
 		"another name": func() (dbnkit.PosteriorResult, error) {

@@ -1,136 +1,174 @@
 package posterior
 
 import (
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/mcmc"
 )
 
-// Chains that pass both limits are called converged.
-const (
-	mostRHat      = 1.05
-	leastPerChain = 25 // effective draws
-)
-
 // ownColumns are those of the draws that are not parameters.
-var ownColumns = []string{"chain", "draw", "loglik"}
+var ownColumns = []string{"chain", "draw", "loglik", "divergent"}
 
 // Result is the draws and what they show.
 type Result struct {
 	Draws, Summary frame.Frame
 	// Net has the posterior means, or the last draw if they make no model.
-	Net        *network.Network
-	Engine     string
-	Particles  int
-	Acceptance float64
-	Converged  bool
-	Notes      []string
+	Net             *network.Network
+	Engine, Sampler string
+	Particles       int
+	Acceptance      float64
+	Divergences     int
+	Modes           int
+	Converged       bool
+	Notes           []string
+
+	// draws has the chains end to end.
+	draws  []mcmc.Draw
+	labels *labels
+	pivot  pivot
+	// worthRetrying means that the chains failed in a way that more careful ones may not.
+	worthRetrying bool
 }
 
-func (p *problem) summarise(chains [][]mcmc.Draw) (*Result, error) {
-	r := &Result{Engine: p.engine, Particles: p.Particles}
-	names, values := p.names(), make([][]float64, len(p.space.Named))
-	var chainOf, numbers []int
-	var logliks []float64
-	var logPrior float64
-	for c, draws := range chains {
-		for i, draw := range draws {
-			if i == 0 || !slices.Equal(draw.X, draws[i-1].X) {
-				var err error
-				if r.Net, err = p.space.At(draw.X); err != nil {
-					return nil, err
-				}
-				logPrior = p.logPrior(r.Net, draw.X)
-				r.Acceptance += float64(min(i, 1)) / float64(len(chains)*(len(draws)-1))
+// Networks returns up to n draws, evenly spread over the chains.
+func (r *Result) Networks(n int) (nets []*network.Network, err error) {
+	nets = make([]*network.Network, min(n, len(r.draws)))
+	for i := 0; i < len(nets) && err == nil; i++ {
+		nets[i], err = r.network(i * len(r.draws) / len(nets))
+	}
+	return nets, err
+}
+
+func (r *Result) network(draw int) (*network.Network, error) {
+	net, err := r.labels.space.At(r.draws[draw].X)
+	if err != nil {
+		return nil, err
+	}
+	return r.labels.aligned(net, r.pivot)
+}
+
+func (p *problem) summarise(sampler string, l *landscape, chains [][]mcmc.Draw) (*Result, error) {
+	r := &Result{Engine: p.method.Name, Sampler: sampler, Particles: p.Particles, draws: slices.Concat(chains...), labels: p.labels}
+	var err error
+	if r.pivot, err = p.labels.pivotFor(l.modes[0].X); err != nil {
+		return nil, err
+	}
+	values, logliks, err := p.readDraws(r)
+	if err != nil {
+		return nil, err
+	}
+	r.tabulateDraws(p.columns.names, values, logliks, len(chains[0]))
+	rows := make([]summaryRow, len(values))
+	err = task.Parallel(len(rows), func(k int) error {
+		rows[k] = summaryOf(values[k], len(chains[0]))
+		return p.Task.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.tabulateSummary(p.columns.names, rows)
+	p.judge(r, l, rows, len(chains))
+	return r, p.setMeans(r, rows)
+}
+
+// readDraws returns the values of each column, and the log-likelihoods.
+func (p *problem) readDraws(r *Result) (values [][]float64, logliks []float64, err error) {
+	values = make([][]float64, len(p.columns.names))
+	for k := range values {
+		values[k] = make([]float64, len(r.draws))
+	}
+	logliks = make([]float64, len(r.draws))
+	err = task.Ranges(len(r.draws), 64, func(first, end int) error {
+		for i := first; i < end; i++ {
+			net, err := p.space.At(r.draws[i].X)
+			if err != nil {
+				return err
 			}
-			chainOf = append(chainOf, c+1)
-			numbers = append(numbers, i+1)
-			logliks = append(logliks, draw.Value-logPrior)
-			for k, param := range p.space.Named {
-				values[k] = append(values[k], r.Net.Params[param].Value)
+			logliks[i] = r.draws[i].Value - p.logPrior(nil, r.draws[i].X, net)
+			if net, err = p.labels.aligned(net, r.pivot); err != nil {
+				return err
+			}
+			numbers := p.columns.numbers(net)
+			for k, place := range p.columns.places {
+				values[k][i] = numbers[place]
 			}
 		}
+		return p.Task.Err()
+	})
+	return values, logliks, err
+}
+
+func (r *Result) tabulateDraws(names []string, values [][]float64, logliks []float64, length int) {
+	n := len(r.draws)
+	chains, numbers, divergent := make([]int, n), make([]int, n), make([]int, n)
+	for i, draw := range r.draws {
+		chains[i], numbers[i] = 1+i/length, 1+i%length
+		if draw.Divergent {
+			divergent[i] = 1
+			r.Divergences++
+		}
+		if i%length > 0 && !slices.Equal(draw.X, r.draws[i-1].X) {
+			r.Acceptance++
+		}
 	}
-	r.Draws = frame.Frame{frame.Ints("chain", chainOf), frame.Ints("draw", numbers)}
+	r.Acceptance /= float64(n - n/length)
+	r.Draws = frame.Frame{frame.Ints("chain", chains), frame.Ints("draw", numbers)}
 	for k, name := range names {
 		r.Draws = append(r.Draws, frame.Floats(name, values[k]))
 	}
-	r.Draws = append(r.Draws, frame.Floats("loglik", logliks))
-	means := r.tabulate(names, values, len(chains))
-	r.Notes = append(r.Notes, p.notes()...)
-	var all []float64
-	for i, param := range p.Net.Params {
-		all = append(all, param.Value)
-		if slices.Contains(p.space.Named, i) {
-			all[i], means = means[0], means[1:]
-		}
-	}
-	if net, err := p.Net.WithParams(all); err == nil {
-		r.Net = net
-	} else {
-		r.Notes = append(r.Notes, "the posterior means make no model, so Model has the last draw: "+err.Error())
-	}
-	return r, nil
+	r.Draws = append(r.Draws, frame.Floats("loglik", logliks), frame.Ints("divergent", divergent))
 }
 
-// tabulate fills the summary and the verdict, and returns the means.
-func (r *Result) tabulate(names []string, values [][]float64, chains int) []float64 {
-	titles := []string{"mean", "sd", "q2.5", "q50", "q97.5", "rhat", "ess", "ess_tail"}
-	columns := make([][]float64, len(titles))
-	var unsettled []string
-	for k, draws := range values {
-		mean, sd := stat.MeanStdDev(draws, nil)
-		sorted := slices.Sorted(slices.Values(draws))
-		d := mcmc.Diagnose(slices.Collect(slices.Chunk(draws, len(draws)/chains)))
-		quantile := func(p float64) float64 { return stat.Quantile(p, stat.LinInterp, sorted, nil) }
-		for j, value := range []float64{mean, sd, quantile(0.025), quantile(0.5), quantile(0.975), d.RHat, d.Bulk, d.Tail} {
-			columns[j] = append(columns[j], value)
-		}
-		if !(d.RHat <= mostRHat && d.Bulk >= float64(leastPerChain*chains)) {
-			unsettled = append(unsettled, names[k])
-		}
-	}
+// summaryRow describes the draws of one number.
+type summaryRow struct {
+	mean, sd             float64
+	lower, median, upper float64
+	mcmc.Diagnosis
+}
+
+func summaryOf(draws []float64, length int) summaryRow {
+	row := summaryRow{Diagnosis: mcmc.Diagnose(slices.Collect(slices.Chunk(draws, length)))}
+	row.mean, row.sd = stat.MeanStdDev(draws, nil)
+	sorted := slices.Clone(draws)
+	slices.Sort(sorted)
+	row.lower = stat.Quantile(0.025, stat.LinInterp, sorted, nil)
+	row.median = stat.Quantile(0.5, stat.LinInterp, sorted, nil)
+	row.upper = stat.Quantile(0.975, stat.LinInterp, sorted, nil)
+	return row
+}
+
+func (r *Result) tabulateSummary(names []string, rows []summaryRow) {
 	r.Summary = frame.Frame{frame.Strings("parameter", names)}
-	for j, title := range titles {
-		r.Summary = append(r.Summary, frame.Floats(title, columns[j]))
+	for _, title := range []string{"mean", "sd", "q2.5", "q50", "q97.5", "rhat", "ess", "ess_tail"} {
+		r.Summary = append(r.Summary, frame.NewFloats(title, len(rows)))
 	}
-	r.Converged = unsettled == nil
-	if !r.Converged {
-		r.Notes = append(r.Notes, fmt.Sprintf("do not rely on these draws: R-hat is over %v, or there are under %d effective draws a chain, for %s; raise Warmup and Draws, or give tighter priors",
-			mostRHat, leastPerChain, phrase.List(unsettled)))
+	for k, row := range rows {
+		for j, value := range []float64{row.mean, row.sd, row.lower, row.median, row.upper, row.RHat, row.Bulk, row.Tail} {
+			r.Summary[1+j].Floats[k] = frame.FloatCell(value)
+		}
 	}
-	return columns[0]
 }
 
-// notes says what the draws assume that the user may not expect.
-func (p *problem) notes() (notes []string) {
-	var flat, held []string
-	for _, i := range p.space.Named {
-		if param := p.Net.Params[i]; param.Prior == nil && (param.Min == nil || param.Max == nil) {
-			flat = append(flat, param.Name)
+func (p *problem) setMeans(r *Result, rows []summaryRow) (err error) {
+	named := make([]float64, len(p.space.Named))
+	for k := range named {
+		named[k] = rows[k].mean
+	}
+	r.Net, err = p.columns.meanNetwork(len(r.draws), func(i int) (*network.Network, error) {
+		if err := p.Task.Err(); err != nil {
+			return nil, err
 		}
+		return r.network(i)
+	}, named)
+	if err == nil || p.Task.Err() != nil {
+		return err
 	}
-	if flat != nil {
-		notes = append(notes, "these have a flat prior without end, so the data alone must bound them: "+phrase.List(flat))
-	}
-	whole, _ := free.Of(p.Net)
-	for _, b := range whole.Blocks {
-		if name := p.Net.Variables[p.Net.Families[b.Group[0]].Node].Name; !slices.Contains(held, name) {
-			held = append(held, name)
-		}
-	}
-	if held != nil {
-		notes = append(notes, "only named parameters are drawn, so these nodes keep their numbers: "+phrase.List(held))
-	}
-	if refused, asked := p.refused.Load(), p.asked.Load(); 50*refused > asked {
-		notes = append(notes, fmt.Sprintf("engine %q gave no likelihood at %d of %d proposals, which count as impossible; bound the parameters to where the model is valid", p.engine, refused, asked))
-	}
-	return notes
+	r.Notes = append(r.Notes, "the posterior means make no model, so Model has the last draw: "+err.Error())
+	r.Net, err = r.network(len(r.draws) - 1)
+	return err
 }

@@ -30,15 +30,17 @@ func (e *Expr) Constant() (float64, bool) { return e.value, e.op == "" }
 func (e *Expr) is(x float64) bool { return e.op == "" && e.value == x }
 
 // Slots lists in order the slots that the expression reads.
-func (e *Expr) Slots() []int {
+func (e *Expr) Slots() []int { return slices.Compact(slices.Sorted(slices.Values(e.Reads()))) }
+
+// Reads lists the slots as the expression meets them, from left to right. Some may repeat.
+func (e *Expr) Reads() []int {
 	var slots []int
 	for _, part := range postorder([]*Expr{e}) {
 		if part.op == "slot" {
 			slots = append(slots, part.slot)
 		}
 	}
-	slices.Sort(slots)
-	return slices.Compact(slots)
+	return slots
 }
 
 // Affine reports whether the expression is a + Σ b·slot over the marked slots,

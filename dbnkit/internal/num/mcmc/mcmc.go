@@ -1,73 +1,107 @@
-// Package mcmc draws from a density of unbounded numbers by Metropolis-Hastings.
+// Package mcmc draws from a density of unbounded numbers, given its modes.
 //
-// Most proposals are independent of the present point. They come from Student t
-// distributions that start as the density's Laplace approximation and are refitted
-// during the warm-up, so a density of few numbers gives nearly independent draws.
-// Where those are seldom accepted, steps of a random walk take their place. After
-// the warm-up nothing adapts, so the chains have the density as their limit, also
-// when its values are unbiased random estimates.
+// Each mode has a kernel of its own: the No-U-Turn sampler where the density has a
+// gradient, and Metropolis-Hastings where it has none. Chains jump between the modes
+// (see jump.go). The chains tune the kernels together, between the rounds of the warm-up.
+// After it nothing adapts, so they have the density as their limit, also when its values
+// are unbiased random estimates.
 package mcmc
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 )
 
-// Target returns a log density, or -Inf. An estimate takes its random numbers
-// from the seed. It is called from several goroutines; an error ends the run.
-type Target func(x []float64, seed uint64) (float64, error)
+// Target is a log density, which may be -Inf. Several goroutines call it, and an error ends the run.
+type Target struct {
+	// Value may be an estimate, which takes its random numbers from the seed.
+	Value func(x []float64, seed uint64) (float64, error)
+	// Gradient, if set, returns the value and fills gradient. The sampler is then NUTS, which needs no Value.
+	Gradient func(x, gradient []float64) (float64, error)
+}
 
 // Plan sizes a run. Warmup and Draws are for each chain.
 type Plan struct {
 	Chains, Warmup, Draws int
 	Seed                  uint64
 	Task                  *task.Task
+	// Careful makes NUTS take short steps, for a density that is narrow in places.
+	Careful bool
+}
+
+// Mode is a peak of the density, with a guess at the covariance about it.
+type Mode struct {
+	X     []float64
+	Value float64
+	Cov   *mat.SymDense
 }
 
 // Draw is a point and the log density there.
 type Draw struct {
 	X     []float64
 	Value float64
+	// Mode is the one that the point belongs to.
+	Mode int
+	// Divergent means that the trajectory to it broke down, and Truncated that it reached its greatest length.
+	Divergent, Truncated bool
+}
+
+// state is where a chain is. Its slices are never written again.
+type state struct {
+	Draw
+	gradient []float64
+}
+
+// kernel is a reversible move that suits one mode.
+type kernel interface {
+	// move may write only what belongs to the given chain.
+	move(c *chain, warming bool) (state, error)
+	// adapt learns from the draws of the warm-up so far. No other round follows the last.
+	adapt(roundsLeft int)
+	// shape is the present guess at the mode's mean and covariance.
+	shape() *component
 }
 
 type chain struct {
-	Draw
+	state
+	index int
 	rng   *rand.Rand
 	draws []Draw
-	// tried holds the independent proposals of the warm-up, with their log importance ratios.
-	tried []Draw
-	// The proposals of each kind in the last round, and the sums of their chances.
-	jumps, steps struct{ count, chance float64 }
 }
 
 // sampler is what the chains share. It changes only between rounds.
 type sampler struct {
 	Plan
-	target   Target
-	proposal *proposal
-	// jumpShare is the share of independent proposals, and stride scales the random walk.
-	jumpShare, stride float64
+	target  Target
+	kernels []kernel // by mode
 }
 
-// Run returns each chain's draws. The outer products of the axes sum to a first
-// guess at the covariance about start, where the density must be positive.
-func Run(target Target, start Draw, axes [][]float64, plan Plan) ([][]Draw, error) {
-	rounds := min(max(4, plan.Warmup/50), 30)
-	s := &sampler{plan, target, newProposal(start.X, axes), 0.8, 2.4 / math.Sqrt(float64(len(start.X)))}
-	chains := make([]chain, plan.Chains)
-	err := task.Parallel(len(chains), func(i int) error {
-		chains[i] = chain{Draw: start, rng: task.Random(plan.Seed, i)}
-		return s.scatter(&chains[i])
-	})
-	for round := 0; round < rounds && err == nil; round++ {
-		if err = s.advance(chains, (round+1)*plan.Warmup/rounds-round*plan.Warmup/rounds, true); err == nil {
-			s.adapt(chains)
+// Run returns each chain's draws. The chains start at the modes in turn.
+func Run(target Target, modes []Mode, plan Plan) ([][]Draw, error) {
+	s := &sampler{Plan: plan, target: target}
+	for _, mode := range modes {
+		shape, ok := newComponent(mode.X, mode.Cov, freedom)
+		switch {
+		case !ok:
+			return nil, errors.New("the covariance at a mode is singular")
+		case target.Gradient != nil:
+			s.kernels = append(s.kernels, newNUTS(target, shape, plan))
+		default:
+			s.kernels = append(s.kernels, newMetropolis(target, shape, plan.Chains))
 		}
 	}
-	for i := range chains {
-		chains[i].draws = make([]Draw, 0, plan.Draws)
+	chains := make([]chain, plan.Chains)
+	err := task.Parallel(len(chains), func(i int) error {
+		chains[i] = chain{index: i, rng: task.Random(plan.Seed, i)}
+		return s.scatter(&chains[i], i%len(modes))
+	})
+	if err == nil {
+		err = s.warmUp(chains)
 	}
 	if err == nil {
 		err = s.advance(chains, plan.Draws, false)
@@ -79,78 +113,78 @@ func Run(target Target, start Draw, axes [][]float64, plan Plan) ([][]Draw, erro
 	return draws, err
 }
 
-// scatter starts a chain away from the others, so that their agreement means something.
-func (s *sampler) scatter(c *chain) error {
-	const attempts, apart = 10, 1.5
-	for range attempts {
-		x := s.proposal.step(c.X, apart, c.rng)
-		value, err := s.target(x, c.rng.Uint64())
-		if err != nil || value > math.Inf(-1) {
-			c.Draw = Draw{x, value}
+func (s *sampler) warmUp(chains []chain) error {
+	rounds := min(max(4, s.Warmup/50), 30)
+	for round := range rounds {
+		iterations := (round+1)*s.Warmup/rounds - round*s.Warmup/rounds
+		if err := s.advance(chains, iterations, true); err != nil {
+			return err
+		}
+		_, err := task.Await(s.Task, func() (struct{}, error) {
+			for _, k := range s.kernels {
+				k.adapt(rounds - round - 1)
+			}
+			return struct{}{}, nil
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// scatter starts a chain away from the others, so that their agreement means something.
+func (s *sampler) scatter(c *chain, mode int) (err error) {
+	const attempts = 20
+	shape := s.kernels[mode].shape()
+	apart := 1.5
+	for range attempts {
+		c.state, err = s.stateAt(shape.displaced(shape.centre, apart, c.rng), c.rng)
+		c.Mode = mode
+		if err != nil || c.Value > math.Inf(-1) {
+			return err
+		}
+		apart /= 2
+	}
+	return errors.New("the density is 0 all around its mode")
+}
+
+func (s *sampler) stateAt(x []float64, rng *rand.Rand) (at state, err error) {
+	at.X = x
+	if s.target.Gradient == nil {
+		at.Value, err = s.target.Value(x, rng.Uint64())
+		return at, err
+	}
+	at.gradient = make([]float64, len(x))
+	at.Value, err = s.target.Gradient(x, at.gradient)
+	return at, err
+}
+
 func (s *sampler) advance(chains []chain, iterations int, warming bool) error {
-	return task.Parallel(len(chains), func(i int) (err error) {
-		for k := 0; k < iterations && err == nil; k++ {
-			if err = s.move(&chains[i], warming); err == nil {
-				err = s.Task.Advance(1)
+	return task.Parallel(len(chains), func(i int) error {
+		c := &chains[i]
+		for range iterations {
+			if err := s.iterate(c, warming); err != nil {
+				return err
+			}
+			if !warming {
+				c.draws = append(c.draws, c.Draw)
+			}
+			if err := s.Task.Advance(1); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 }
 
-func (s *sampler) move(c *chain, warming bool) (err error) {
-	var next Draw
-	jump, tally := c.rng.Float64() < s.jumpShare, &c.steps
-	if jump {
-		next.X, tally = s.proposal.draw(c.rng), &c.jumps
-	} else {
-		next.X = s.proposal.step(c.X, s.stride, c.rng)
+func (s *sampler) iterate(c *chain, warming bool) (err error) {
+	if len(s.kernels) > 1 {
+		return s.moveAmongModes(c, warming)
 	}
-	if next.Value, err = s.target(next.X, c.rng.Uint64()); err != nil {
-		return err
-	}
-	logRatio := next.Value - c.Value
-	if jump {
-		proposed := s.proposal.logDensity(next.X)
-		logRatio += s.proposal.logDensity(c.X) - proposed
-		if warming {
-			c.tried = append(c.tried, Draw{next.X, next.Value - proposed})
-		}
-	}
-	tally.count, tally.chance = tally.count+1, tally.chance+math.Exp(min(0, logRatio))
-	if logRatio > -c.rng.ExpFloat64() {
-		c.Draw = next
-	}
-	c.draws = append(c.draws, c.Draw)
-	return nil
+	c.state, err = s.kernels[0].move(c, warming)
+	return err
 }
 
-// adapt refits the proposal, and tunes the moves to their acceptance.
-func (s *sampler) adapt(chains []chain) {
-	const goodStep, goodJump = 0.25, 0.65
-	var tried, visited []Draw
-	// A refit needs no more than these, and would cost more than a cheap density.
-	most := 1000 * len(s.proposal.whole.centre) / len(chains)
-	latest := func(draws []Draw) []Draw { return draws[max(0, len(draws)-most-1):] }
-	// One imagined proposal of each kind keeps a short round from saying much.
-	jumps, jumpChance, steps, stepChance := 1.0, goodJump, 1.0, goodStep
-	for i := range chains {
-		c := &chains[i]
-		tried = append(tried, latest(c.tried)...)
-		visited = append(visited, latest(c.draws[len(c.draws)/3:])...)
-		jumps, jumpChance, steps, stepChance = jumps+c.jumps.count, jumpChance+c.jumps.chance, steps+c.steps.count, stepChance+c.steps.chance
-		c.jumps.count = 0
-		c.jumps.chance = 0
-		c.steps.count = 0
-		c.steps.chance = 0
-	}
-	s.stride *= math.Exp(1.5 * (stepChance/steps - goodStep))
-	s.jumpShare = min(max(jumpChance/jumps/goodJump, 0.2), 0.98)
-	s.proposal = s.proposal.refitted(tried, visited)
-}
+// accepts is the Metropolis rule.
+func accepts(logRatio float64, rng *rand.Rand) bool { return logRatio > -rng.ExpFloat64() }

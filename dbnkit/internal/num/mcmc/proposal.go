@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distmv"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -20,45 +19,7 @@ type proposal struct {
 	shares []float64
 }
 
-// component is a centre and a spread about it.
-type component struct {
-	centre  []float64
-	cov     *mat.SymDense
-	root    mat.TriDense
-	freedom float64
-	student *distmv.StudentsT
-}
-
-const (
-	guardShare, guardFreedom, guardVariance = 0.15, 3, 4
-	freedom                                 = 20
-)
-
-// newComponent reports false if cov is singular.
-func newComponent(centre []float64, cov *mat.SymDense, freedom float64) (component, bool) {
-	var factors mat.Cholesky
-	if !factors.Factorize(cov) {
-		return component{}, false
-	}
-	c := component{centre: centre, cov: cov, freedom: freedom}
-	factors.LTo(&c.root)
-	c.student, _ = distmv.NewStudentsT(centre, cov, freedom, nil)
-	return c, true
-}
-
-func newProposal(centre []float64, axes [][]float64) *proposal {
-	cov := mat.NewSymDense(len(centre), nil)
-	for _, axis := range axes {
-		cov.SymRankOne(cov, 1, mat.NewVecDense(len(axis), axis))
-	}
-	whole, ok := newComponent(centre, cov, freedom)
-	for ; !ok; whole, ok = newComponent(centre, cov, freedom) {
-		for i := range centre {
-			cov.SetSym(i, i, max(1.01*cov.At(i, i), 1e-4))
-		}
-	}
-	return guarded(whole, []component{whole}, []float64{1})
-}
+const guardShare, guardFreedom, guardVariance = 0.15, 3, 4
 
 func guarded(whole component, parts []component, shares []float64) *proposal {
 	var wide mat.SymDense
@@ -68,25 +29,8 @@ func guarded(whole component, parts []component, shares []float64) *proposal {
 	return &proposal{whole, append([]component{guard}, parts...), append([]float64{guardShare}, shares...)}
 }
 
-// displaced returns x plus a normal draw with the component's covariance, times by.
-func (c *component) displaced(x []float64, by float64, rng *rand.Rand) []float64 {
-	moved := slices.Clone(x)
-	for j := range moved {
-		z := by * rng.NormFloat64()
-		for i := j; i < len(moved); i++ {
-			moved[i] += c.root.At(i, j) * z
-		}
-	}
-	return moved
-}
-
-func (p *proposal) step(x []float64, stride float64, rng *rand.Rand) []float64 {
-	return p.whole.displaced(x, stride, rng)
-}
-
 func (p *proposal) draw(rng *rand.Rand) []float64 {
-	c := &p.parts[int(distuv.NewCategorical(p.shares, rng).Rand())]
-	return c.displaced(c.centre, math.Sqrt(c.freedom/distuv.ChiSquared{K: c.freedom, Src: rng}.Rand()), rng)
+	return p.parts[int(distuv.NewCategorical(p.shares, rng).Rand())].draw(rng)
 }
 
 func (p *proposal) logDensity(x []float64) float64 {
@@ -151,27 +95,6 @@ func importance(tried []Draw) []float64 {
 	}
 	floats.Scale(floats.Sum(weights)/floats.Dot(weights, weights), weights)
 	return weights
-}
-
-// updated returns the weighted moments of a sample, to which c adds a few imagined points.
-func (c component) updated(sample []Draw, weights []float64) component {
-	const imagined = 4
-	total := imagined + floats.Sum(weights)
-	centre := slices.Clone(c.centre)
-	gap := mat.NewVecDense(len(centre), nil)
-	for i, point := range sample {
-		floats.AddScaled(centre, weights[i]/total, floats.SubTo(gap.RawVector().Data, point.X, c.centre))
-	}
-	cov := mat.NewSymDense(len(centre), nil)
-	cov.ScaleSym(imagined/total, c.cov)
-	for i, point := range sample {
-		floats.SubTo(gap.RawVector().Data, point.X, centre)
-		cov.SymRankOne(cov, weights[i]/total, gap)
-	}
-	if next, ok := newComponent(centre, cov, freedom); ok {
-		return next
-	}
-	return c
 }
 
 // split shares out the weights in slabs across the coordinate that is most skewed.

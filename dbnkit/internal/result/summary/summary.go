@@ -103,10 +103,15 @@ func (p *Plan) add(list int, names []string, fill func([]float64, *engine.Belief
 
 func (p *Plan) quantileNames(column string) (names []string) {
 	for _, level := range p.levels {
-		percent, _ := strconv.ParseFloat(strconv.FormatFloat(100*level, 'g', 13, 64), 64)
-		names = append(names, column+".q"+strconv.FormatFloat(percent, 'f', -1, 64))
+		names = append(names, QuantileName(column, level))
 	}
 	return names
+}
+
+// QuantileName names a column's quantile in percent, as in "x.q2.5".
+func QuantileName(column string, level float64) string {
+	percent, _ := strconv.ParseFloat(strconv.FormatFloat(100*level, 'g', 13, 64), 64)
+	return column + ".q" + strconv.FormatFloat(percent, 'f', -1, 64)
 }
 
 // locate returns the list whose belief holds all the columns, and their places in it.

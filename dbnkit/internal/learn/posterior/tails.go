@@ -1,0 +1,155 @@
+package posterior
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/optimize"
+	"github.com/dbnkit/dbn/dbnkit/model"
+)
+
+// Only named parameters can make a posterior improper: the other numbers have proper priors.
+
+// endlessPrior reports whether a parameter's prior is flat over an infinite range.
+func endlessPrior(p model.Param) bool { return p.Prior == nil && (p.Min == nil || p.Max == nil) }
+
+func errImproper(names []string) error {
+	return fmt.Errorf("the posterior is improper: its density does not fall away along %s; give a prior, or bounds, that keep to plausible values", phrase.List(names))
+}
+
+// checkTails looks for infinite mass. Where that is in plain view of the chains it is an error.
+// Where it lies far below the mode, the draws may still be of use, so the landscape notes it.
+func (p *problem) checkTails(l *landscape, m *mode) error {
+	endless, heights, err := p.endlessTails(m.X, m.sd)
+	if err != nil {
+		return err
+	}
+	var inView []string
+	for k, name := range endless {
+		if heights[k] > m.Value-3 {
+			inView = append(inView, name)
+		}
+	}
+	if inView == nil {
+		inView = p.ridge(m)
+	}
+	if inView != nil {
+		return errImproper(inView)
+	}
+	if p.ranAway(m) {
+		if err := p.checkTailsOfStart(); err != nil {
+			return err
+		}
+	}
+	l.endless = slices.Compact(slices.Sorted(slices.Values(append(l.endless, endless...))))
+	return nil
+}
+
+// The tails are probed at these distances, in logs.
+const nearTail, farTail = 14, 21
+
+// ranAway reports whether a climb failed, or ended where only overflow or rounding error stopped it.
+func (p *problem) ranAway(m *mode) bool {
+	const absurdLog, absurdSD = 100, 1e-4
+	for k := range p.space.Named {
+		distance := math.Abs(m.X[k] - p.space.Start[k])
+		if p.axes[k].kind == signed {
+			distance = math.Log(distance / max(1, p.axes[k].unit))
+		}
+		if distance > absurdLog || distance > nearTail && m.sd(k) < absurdSD {
+			return true
+		}
+	}
+	return !m.converged
+}
+
+func (p *problem) checkTailsOfStart() error {
+	endless, _, err := p.endlessTails(p.space.Start, func(int) float64 { return 1 })
+	if err == nil && endless != nil {
+		err = errImproper(endless)
+	}
+	return err
+}
+
+// endlessTails moves each named parameter far towards each end of its range. It lists those for
+// which a tenfold stretch of the way holds no less mass than the last did, and the log density there.
+func (p *problem) endlessTails(x []float64, sd func(i int) float64) (names []string, heights []float64, err error) {
+	const leastFall = 1e-3
+	for k, i := range p.space.Named {
+		param := p.Net.Params[i]
+		for _, side := range []float64{-1, 1} {
+			infinite := p.axes[k].kind == signed || p.axes[k].kind == logarithm && side > 0
+			if infinite && param.Prior != nil {
+				continue
+			}
+			near, far := slices.Clone(x), slices.Clone(x)
+			stretch := 0.0
+			if p.axes[k].kind == signed {
+				reach := p.axes[k].reach(x[k], sd(k))
+				near[k], far[k] = side*reach*math.Exp(nearTail), side*reach*math.Exp(farTail)
+				stretch = farTail - nearTail
+			} else {
+				from := max(0, side*x[k])
+				near[k], far[k] = side*(from+nearTail), side*(from+farTail)
+			}
+			values, err := p.tailDensities(near, far)
+			if err != nil {
+				return nil, nil, err
+			}
+			if values[0] > math.Inf(-1) && values[1]+stretch > values[0]-leastFall && !slices.Contains(names, param.Name) {
+				names = append(names, param.Name)
+				heights = append(heights, values[1])
+			}
+		}
+	}
+	return names, heights, nil
+}
+
+// tailDensities gives both points the same random numbers, so that a plateau is level.
+func (p *problem) tailDensities(near, far []float64) (values [2]float64, err error) {
+	for i, x := range [][]float64{near, far} {
+		if values[i], err = p.logDensity(x, uint64(p.key(forTails))); err != nil || math.IsInf(values[i], -1) {
+			return [2]float64{math.Inf(-1), math.Inf(-1)}, err
+		}
+	}
+	return values, nil
+}
+
+// ridge names the parameters with endless priors that can move together without changing the density.
+func (p *problem) ridge(m *mode) []string {
+	var flat []int
+	for k, i := range p.space.Named {
+		if endlessPrior(p.Net.Params[i]) {
+			flat = append(flat, k)
+		}
+	}
+	if len(flat) < 2 || m.curvature == nil {
+		return nil
+	}
+	information := new(mat.SymDense)
+	information.SubsetSym(m.curvature.Information, flat)
+	curvature, err := optimize.NewCurvature(information)
+	if err != nil {
+		return nil
+	}
+	// A long thin peak bends as little as a ridge seems to, so only a walk along it tells them apart.
+	const leastBend, distance, slightFall = 1e-4, 1e4, 0.5
+	for _, direction := range curvature.Spread(leastBend).Flat {
+		x := slices.Clone(m.X)
+		var names []string
+		for j, k := range flat {
+			x[k] += distance * direction[j]
+			if math.Abs(direction[j])*math.Sqrt(information.At(j, j)) > 0.05 {
+				names = append(names, p.Net.Params[p.space.Named[k]].Name)
+			}
+		}
+		if value, _ := p.logDensity(x, p.Seed); value > m.Value-slightFall {
+			return names
+		}
+	}
+	return nil
+}
