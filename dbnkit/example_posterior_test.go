@@ -31,3 +31,16 @@ func ExampleStochasticVolatility() {
 	fmt.Printf("%.2f\n", filtered.Col("volatility.mean").Float())
 	// Output: [0.96 0.89 1.39]
 }
+
+func ExamplePosteriorResult_Smooth() {
+	m, err := dbnkit.LocalLevel("flow", dbnkit.Variances{Level: 1, Noise: 1})
+	dbnkit.Check(err)
+	river := dataframe.New(series.New([]int{112, 116, 96, 121, 116, 116, 81, 123, 137, 114, 100, 94}, series.Int, "flow"))
+
+	posterior, err := dbnkit.Posterior(m, river)
+	dbnkit.Check(err)
+	level, err := posterior.Smooth(river, dbnkit.Quantiles(0.025, 0.975))
+	dbnkit.Check(err)
+	fmt.Println(level.Names())
+	// Output: [t level.mean level.sd level.q2.5 level.q97.5]
+}

@@ -14,7 +14,7 @@ import (
 
 // The most parameters that get a panel each, and that are paired. Without Columns, fewer are drawn.
 const (
-	maxPanels, usualPanels = 48, 12
+	maxPanels, usualPanels = 48, 24
 	maxPaired, usualPaired = 10, 5
 )
 

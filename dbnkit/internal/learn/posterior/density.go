@@ -120,6 +120,10 @@ func (p *problem) logLikelihood(net *network.Network, seed uint64) (loglik float
 
 // logDensity is an mcmc.Target's Value.
 func (p *problem) logDensity(x []float64, seed uint64) (float64, error) {
+	if p.method.Exact && p.likelihood.Method == objective.Exact {
+		// The gradient keeps its working space, and on short data that saves more than it costs.
+		return p.addGradient(make([]float64, len(x)), x)
+	}
 	net, err := p.space.At(x)
 	if err != nil {
 		return math.Inf(-1), p.Task.Err()

@@ -44,8 +44,22 @@ func cell(t *testing.T, r dbnkit.PosteriorResult, parameter, column string) floa
 // expect allows four Monte Carlo errors, by the sampler's own count of effective draws.
 func expect(t *testing.T, r dbnkit.PosteriorResult, parameter string, mean, sd float64) {
 	t.Helper()
+	expectMoments(t, r, parameter, cell(t, r, parameter, "mean"), cell(t, r, parameter, "sd"), mean, sd)
+}
+
+// expectRoot is expect for the root of a variance. The error of an sd that it allows for holds only without a long tail.
+func expectRoot(t *testing.T, r dbnkit.PosteriorResult, parameter string, mean, sd float64) {
+	t.Helper()
+	roots := r.Draws.Col(parameter).Float()
+	for i, variance := range roots {
+		roots[i] = math.Sqrt(variance)
+	}
+	expectMoments(t, r, parameter, stat.Mean(roots, nil), stat.StdDev(roots, nil), mean, sd)
+}
+
+func expectMoments(t *testing.T, r dbnkit.PosteriorResult, parameter string, gotMean, gotSD, mean, sd float64) {
+	t.Helper()
 	within := 4 * sd / math.Sqrt(min(cell(t, r, parameter, "ess"), cell(t, r, parameter, "ess_tail")))
-	gotMean, gotSD := cell(t, r, parameter, "mean"), cell(t, r, parameter, "sd")
 	if !r.Converged || !(math.Abs(gotMean-mean) <= within && math.Abs(gotSD-sd) <= within) {
 		t.Errorf("%v\n%s has mean %v and sd %v, want %v and %v", r, parameter, gotMean, gotSD, mean, sd)
 	}

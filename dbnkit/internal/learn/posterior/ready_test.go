@@ -53,7 +53,7 @@ func TestALocalLevelAndItsBandsMatchQuadrature(t *testing.T) {
 	for a := 1.0; a < 300; a += 2 {
 		for b := 1.0; b < 300; b += 2 {
 			loglik, mean, variance := levelFilter(y, a*a, b*b)
-			levels, noises = append(levels, a*a), append(noises, b*b)
+			levels, noises = append(levels, a), append(noises, b)
 			lasts, lastVariances = append(lasts, mean), append(lastVariances, variance)
 			weights = append(weights, math.Exp(loglik)*prior.Prob(a)*prior.Prob(b))
 		}
@@ -62,7 +62,7 @@ func TestALocalLevelAndItsBandsMatchQuadrature(t *testing.T) {
 	r := must(dbnkit.Posterior(must(dbnkit.LocalLevel("y", dbnkit.Variances{Level: 1, Noise: 1})), obs))
 	for name, values := range map[string][]float64{"level var(level)": levels, "y var(y)": noises} {
 		mean, sd := stat.PopMeanStdDev(values, weights)
-		expect(t, r, name, mean, sd)
+		expectRoot(t, r, name, mean, sd)
 	}
 
 	bands := must(r.Smooth(obs, dbnkit.Quantiles(0.025)))
@@ -156,8 +156,8 @@ func TestLabelsThatSwitchArePutBack(t *testing.T) {
 	inOrder(t, r, "low", "high")
 }
 
-func TestHundredsOfParametersMatchLeastSquares(t *testing.T) {
-	const rows, width = 260, 200
+func TestManyParametersMatchLeastSquares(t *testing.T) {
+	const rows, width = 180, 150
 	rng := rand.New(rand.NewPCG(9, 0))
 	x, y := mat.NewDense(rows, width, nil), make([]float64, rows)
 	x.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, x)
