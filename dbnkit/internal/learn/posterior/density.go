@@ -25,6 +25,7 @@ type problem struct {
 	engine.Job
 	space      *free.Space
 	method     *engine.Method
+	noisy      bool
 	likelihood *objective.Likelihood
 	defaults   []defaultPrior
 	axes       []axis
@@ -58,7 +59,7 @@ func newProblem(job engine.Job, declared *network.Network, settings Settings) (p
 	if err != nil {
 		return nil, err
 	}
-	p.method = chosen.Method
+	p.method, p.noisy = chosen.Method, chosen.Noisy
 	if p.likelihood, err = objective.New(p.Job, chosen.Name); err != nil {
 		return nil, err
 	}
@@ -103,7 +104,7 @@ func (p *problem) logPrior(gradient, x []float64, net *network.Network) float64 
 }
 
 func (p *problem) logLikelihood(net *network.Network, seed uint64) (loglik float64, err error) {
-	if !p.method.Noisy {
+	if !p.noisy {
 		return p.likelihood.Value(net)
 	}
 	err = task.Guard(func() error {

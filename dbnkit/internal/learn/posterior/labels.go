@@ -92,7 +92,7 @@ func (p *problem) equivalent(net, swapped *network.Network) bool {
 		return false
 	}
 	// A particle filter's noise would hide a difference, and only formulas can make one.
-	if p.method.Noisy {
+	if p.noisy {
 		return len(net.Params) == 0 && !slices.ContainsFunc(net.Families, unswappable)
 	}
 	loglik, err := p.likelihood.Value(net)

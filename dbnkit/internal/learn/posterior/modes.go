@@ -112,7 +112,7 @@ func (p *problem) findModes() (*landscape, error) {
 }
 
 func (p *problem) firstMode() (*mode, error) {
-	tune := p.method.Noisy && p.Particles == 0
+	tune := p.noisy && p.Particles == 0
 	if tune {
 		if err := p.tuneParticles(p.space.Start); err != nil {
 			return nil, err

@@ -94,7 +94,7 @@ func (p *problem) scan(m *mode, perAxis, round int) ([]mcmc.Draw, error) {
 
 // valleyDepth is the least that stands out from the likelihood's noise.
 func (p *problem) valleyDepth() float64 {
-	if p.method.Noisy {
+	if p.noisy {
 		return 4
 	}
 	return 0.5
