@@ -54,7 +54,7 @@ func (l *stateSpace) sigmaPointed() bool { return l.method == unscented && l.cur
 
 // newAdjointModel returns nil if some distribution has no derivatives.
 func (l *stateSpace) newAdjointModel() *adjointModel {
-	if !l.Net.Differentiable() {
+	if !l.Net.Differentiable() || slices.ContainsFunc(l.rules, l.heavyTailed) {
 		return nil
 	}
 	m := &adjointModel{stateSpace: l, slices: make([]adjointSlice, l.Net.MaxLag+1)}

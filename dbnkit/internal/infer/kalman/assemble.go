@@ -47,6 +47,7 @@ type assembler struct {
 	x, spare, gaps      []float64
 	linearizers         []cpd.Linearizer // of each family
 	rooter              gauss.Rooter
+	outliers            outliers
 	sigma               sigmaPoints
 }
 
@@ -72,6 +73,7 @@ func (l *stateSpace) newAssembler() *assembler {
 // prev, the belief before it, matters only if some distribution is curved.
 func (a *assembler) assemble(step, slice int, prev gauss.Belief) error {
 	a.step, a.slice = step, slice
+	a.outliers.correction = 0
 	entered := min(slice, a.Net.MaxLag) != a.class
 	if entered {
 		a.enter(slice)
@@ -136,7 +138,11 @@ func (a *assembler) linearizer(family int) cpd.Linearizer {
 	if a.linearizers == nil {
 		a.linearizers = make([]cpd.Linearizer, len(a.rules))
 	}
-	if a.linearizers[family] == nil {
+	switch r := a.rules[family]; {
+	case a.linearizers[family] != nil:
+	case a.heavyTailed(r):
+		a.linearizers[family] = cpd.NewStudentLinearizer(r.CPD)
+	default:
 		a.linearizers[family] = a.rules[family].distribution.NewLinearizer()
 	}
 	return a.linearizers[family]

@@ -76,6 +76,7 @@ func (l *recursion) advance(next, prev gauss.Belief, step, start int) (float64, 
 	if err != nil {
 		return 0, l.blame(err)
 	}
+	loglik += l.outliers.correction
 	if l.emitters == nil {
 		return loglik, nil
 	}

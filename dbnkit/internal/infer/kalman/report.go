@@ -163,7 +163,7 @@ func (r *reporter) loadSensor(start int, t *term, a *assembler, state *gauss.Nor
 			}
 		}
 		r.variance[start+i] = r.gaps.remainder(i)
-		if t.linearizer == nil {
+		if t.lacksVariance() {
 			r.variance[start+i] = math.Inf(1)
 		}
 		if r.whole && !t.diagonal {

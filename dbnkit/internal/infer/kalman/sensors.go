@@ -23,6 +23,9 @@ func (a *assembler) assembleSensors(prev gauss.Belief, changed bool) error {
 		}
 		changed = changed || different
 	}
+	if a.sensors.curved && a.weighOutliers(prev) {
+		changed = true
+	}
 	if a.sensors.curved && a.method == unscented {
 		return a.unscentedSensors(prev, point)
 	}

@@ -229,3 +229,17 @@ func TestThePromiseHoldsAgainstQuadrature(t *testing.T) {
 		})
 	}
 }
+
+func TestKalmanFiltersDownWeightOutliers(t *testing.T) {
+	p := outliers(0.3, 0.5, 0.2, 0.5, 30, 0.1, math.NaN(), -0.4, -9, -0.2, 0.3, 0.6)
+	filtered, smoothed, want := p.integrate()
+	for _, name := range []string{"ekf", "ukf"} {
+		model, obs, engine := p.model(), p.obs(), dbnkit.Engine(name)
+		score := must(dbnkit.Score(model, obs, engine)).Col("loglik").Sum()
+		filterError := p.worstError(must(dbnkit.Filter(model, obs, engine)), filtered)
+		smoothError := p.worstError(must(dbnkit.Smooth(model, obs, engine)), smoothed)
+		if !(math.Abs(score-want) < 0.3 && filterError < 0.3 && smoothError < 0.3) {
+			t.Errorf("%s: the errors are %.3f in loglik, %.3f sds in Filter and %.3f in Smooth", name, score-want, filterError, smoothError)
+		}
+	}
+}

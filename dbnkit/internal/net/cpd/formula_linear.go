@@ -87,6 +87,15 @@ func (f *Formula) compileLinearBack() *formula.Program {
 }
 
 func (l *formulaLinearizer) Linearize(mean, weights, cov []float64, c int, x []float64) error {
+	variance := l.evaluate(mean, weights, c, x)
+	copy(cov, l.results[1:2])
+	if !(math.Abs(mean[0])+variance <= math.MaxFloat64) {
+		return l.notFinite(c, x)
+	}
+	return nil
+}
+
+func (l *formulaLinearizer) evaluate(mean, weights []float64, c int, x []float64) (variance float64) {
 	l.place(c, x)
 	if weights == nil {
 		l.moments.At(l.results, l.slots)
@@ -95,9 +104,9 @@ func (l *formulaLinearizer) Linearize(mean, weights, cov []float64, c int, x []f
 		copy(weights, l.results[2:])
 	}
 	mean[0] = l.results[0]
-	copy(cov, l.results[1:2])
-	if !(math.Abs(l.results[0])+l.results[1] <= math.MaxFloat64) {
-		return l.explain(l.point(c, x), 0, errors.New("its mean or its variance is not finite"))
-	}
-	return nil
+	return l.results[1]
+}
+
+func (l *formulaLinearizer) notFinite(c int, x []float64) error {
+	return l.explain(l.point(c, x), 0, errors.New("its mean or its variance is not finite"))
 }
