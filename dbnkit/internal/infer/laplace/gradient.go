@@ -2,9 +2,11 @@ package laplace
 
 import (
 	"errors"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/kalman"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
@@ -54,6 +56,8 @@ func (m *model) NewDifferentiator() engine.Differentiator {
 type differentiator struct {
 	*window
 	beginning *anchor
+	// guesses has, for each sequence, the states that the search for its mode starts from, or nil.
+	guesses [][]float64
 	// pulls has, for each stage, the derivatives of the log-likelihood by its state's mean, and drifts the mode's drift.
 	pulls, drifts       []float64
 	seeds, results      [][]float64
@@ -65,19 +69,16 @@ var errSaddle = errors.New("the most probable path has no curvature to approxima
 
 // Differentiate implements engine.Differentiator.
 func (d *differentiator) Differentiate(net *network.Network, score *network.Score) (loglik float64, err error) {
-	d.job.Net = net
-	d.mover.Rebind()
-	for _, r := range d.readings {
-		r.rebind(&net.Families[r.family])
+	if d.guesses == nil {
+		d.findGuesses()
 	}
+	d.job.Net = net
+	d.rebind()
 	for sequence := range d.Data.Sequences() {
-		span := d.Data.Span(sequence)
-		d.start = span.First
-		own, err := d.approximate(d.beginning, span.End-span.First)
-		if err != nil {
+		if err := d.findModeOf(sequence); err != nil {
 			return 0, err
 		}
-		loglik += own
+		loglik += d.approximation()
 		if err := d.findDrifts(); err != nil {
 			return 0, err
 		}
@@ -89,6 +90,36 @@ func (d *differentiator) Differentiate(net *network.Network, score *network.Scor
 		}
 	}
 	return loglik, nil
+}
+
+// findGuesses keeps each sequence's mode under the job's own numbers, where there is only one. Starting from
+// the last call's would be quicker still, but the answer would then depend on the order of the calls.
+func (d *differentiator) findGuesses() {
+	d.guesses = make([][]float64, d.Data.Sequences())
+	for sequence := range d.guesses {
+		if d.findModeOf(sequence) == nil {
+			states := slices.Clone(d.states)
+			if d.looksConcave() {
+				d.guesses[sequence] = states
+			}
+		}
+	}
+}
+
+func (d *differentiator) findModeOf(sequence int) error {
+	span := d.Data.Span(sequence)
+	d.start = span.First
+	d.key = driver.SequenceKey(d.Seed, d.Data, sequence)
+	if err := d.load(d.beginning, span.End-span.First); err != nil {
+		return err
+	}
+	if guess := d.guesses[sequence]; guess != nil {
+		copy(d.states, guess)
+		if d.closeGaps() == nil && d.climb(tightTolerance, false) == nil {
+			return nil
+		}
+	}
+	return d.findMode(tightTolerance)
 }
 
 func (d *differentiator) findDrifts() error {

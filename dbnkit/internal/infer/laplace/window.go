@@ -62,6 +62,7 @@ type window struct {
 
 func (m *model) newWindow(job *engine.Job) *window {
 	w := &window{model: m, job: job, pace: &task.Pace{Task: job.Task}, mover: m.NewMover(job), twister: m.NewTwister()}
+	w.mover.Rebind()
 	w.zeros = make([]float64, m.Cells())
 	w.distance = make([]float64, m.Stride)
 	w.eta = make([]float64, m.Stride)
@@ -72,6 +73,17 @@ func (m *model) newWindow(job *engine.Job) *window {
 		}
 	}
 	return w
+}
+
+// rebind takes up the numbers of the job's network, once that has been replaced.
+func (w *window) rebind() {
+	w.mover.Rebind()
+	for _, r := range w.readings {
+		r.rebind(&w.job.Net.Families[r.family])
+	}
+	if w.inner != nil {
+		w.inner.rebind()
+	}
 }
 
 // beginning returns the anchor of a sequence's first slice.
