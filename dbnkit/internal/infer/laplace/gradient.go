@@ -40,7 +40,7 @@ func (m *model) NewDifferentiator() engine.Differentiator {
 		}
 	}
 	job := *m.Job
-	d := &differentiator{window: m.newWindow(&job), beginning: m.beginning()}
+	d := &differentiator{window: m.newWindow(&job)}
 	d.by = kalman.Sensitivity{Curvature: make([]float64, m.Cells()), Earlier: make([]float64, m.Cells()), Same: make([]float64, m.Cells())}
 	d.product = make([]float64, m.Cells())
 	d.transposed = make([]float64, m.Cells())
@@ -55,7 +55,6 @@ func (m *model) NewDifferentiator() engine.Differentiator {
 // (Skaug and Fournier 2006): it finds the mode's drift under the determinant's derivatives.
 type differentiator struct {
 	*window
-	beginning *anchor
 	// guesses has, for each sequence, the states that the search for its mode starts from, or nil.
 	guesses [][]float64
 	// pulls has, for each stage, the derivatives of the log-likelihood by its state's mean, and drifts the mode's drift.
@@ -110,7 +109,7 @@ func (d *differentiator) findModeOf(sequence int) error {
 	span := d.Data.Span(sequence)
 	d.start = span.First
 	d.key = driver.SequenceKey(d.Seed, d.Data, sequence)
-	if err := d.load(d.beginning, span.End-span.First); err != nil {
+	if err := d.load(d.beginning(), span.End-span.First); err != nil {
 		return err
 	}
 	if guess := d.guesses[sequence]; guess != nil {

@@ -49,6 +49,7 @@ type window struct {
 	marginals []gauss.Normal // of the distance from the path
 	readings  []*reading     // of the families that have one
 	rivals    []rival
+	joined    joined
 
 	mover   *kalman.Mover
 	twister *gauss.Twister
