@@ -196,8 +196,10 @@ func (p *columnar) gatherSoftmax(stats network.Stats) {
 
 // NewDifferentiator implements engine.Differentiable.
 func (c *chain) NewDifferentiator() engine.Differentiator {
+	// Past this the E-step is better: it keeps nothing, and shares the sequences among the cores.
+	const mostSteps = 1 << 17
 	sparse := c.next != nil && len(c.next.Prob) < c.size*c.size
-	if sparse || c.first == c.next || !c.fitsColumns(c.Data.Steps()) || !c.Net.Differentiable() {
+	if sparse || c.first == c.next || c.Data.Steps() > mostSteps || !c.fitsColumns(c.Data.Steps()) || !c.Net.Differentiable() {
 		return nil
 	}
 	return c.newColumnar(c.Data.Bounds, true)

@@ -71,13 +71,7 @@ func Missing(column []float64) bool { return len(column) == 1 && math.IsNaN(colu
 
 // Columns returns count columns of n values, reusing buffer.
 func Columns(buffer [][]float64, count, n int) [][]float64 {
-	for buffer = buffer[:cap(buffer)]; len(buffer) < count; {
-		buffer = append(buffer, nil)
-	}
-	for i := range count {
-		buffer[i] = simd.Resize(buffer[i], n)
-	}
-	return buffer[:count]
+	return simd.Columns(buffer[:cap(buffer)], count, n)
 }
 
 func (k *Kernel) at(at *cpd.Points, i int) (c int) {

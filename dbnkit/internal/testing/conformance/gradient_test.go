@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
@@ -21,6 +22,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/net/modelfile"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/testing/oracle"
+	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // differentiated lists, for each model in testdata/gradients, the engines that must give its exact gradient.
@@ -200,12 +202,12 @@ func TestPriorsAndJacobiansHaveExactGradients(t *testing.T) {
 	}
 }
 
-func edited(name, old, new string) *network.Network {
+func edited(name, old, replacement string) *network.Network {
 	text := string(must(os.ReadFile("testdata/gradients/" + name + ".json")))
 	if !strings.Contains(text, old) {
 		panic(name + " lacks " + old)
 	}
-	return must(network.Compile(must(modelfile.Parse([]byte(strings.ReplaceAll(text, old, new))))))
+	return must(network.Compile(must(modelfile.Parse([]byte(strings.ReplaceAll(text, old, replacement))))))
 }
 
 // Each of these takes an engine off its fast way.
@@ -237,6 +239,29 @@ func TestLikelihoodsSayHowTheyFindGradients(t *testing.T) {
 		if likelihood.Method != want.method || (err != nil) != (want.method == objective.None) {
 			t.Errorf("engine %q has method %d, want %d; its error is %v", want.engine, likelihood.Method, want.method, err)
 		}
+	}
+}
+
+func TestGoFunctionsGetDifferences(t *testing.T) {
+	c := simulatedCase(compiled("movement"), 0, 20)
+	declared := c.Net.Spec()
+	normal := model.Functions{
+		Draw:       func([]float64, *rand.Rand) float64 { return 0 },
+		LogDensity: func(y float64, args []float64) float64 { return distuv.Normal{Mu: args[0], Sigma: args[1]}.LogProb(y) },
+	}
+	declared.Nodes[must(c.Net.Find("wind"))].CPD = model.CPD{Kind: model.KindCustom, Formulas: model.Formulas{Functions: &normal, Passed: []string{"mu", "r1"}}}
+	var gradients [2][]float64
+	for i, want := range []objective.Method{objective.Exact, objective.Differences} {
+		likelihood, space := must(objective.New(*c.Job(infer.Score), "auto")), must(free.Of(c.Net))
+		gradients[i] = make([]float64, len(space.Start))
+		must(likelihood.AddGradient(gradients[i], space, space.Start, c.Net))
+		if likelihood.Method != want {
+			t.Errorf("the method is %d, want %d", likelihood.Method, want)
+		}
+		c.Net = must(network.Compile(declared))
+	}
+	if !floats.EqualApprox(gradients[0], gradients[1], 1e-6) {
+		t.Errorf("a formula gives %v, and the same density as a function %v", gradients[0], gradients[1])
 	}
 }
 
