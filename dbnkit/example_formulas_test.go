@@ -45,6 +45,23 @@ func ExampleFormula_poissonChain() {
 	// Output: [calm calm busy busy]
 }
 
+func ExampleFormula_garch() {
+	m, err := dbnkit.NewModel(
+		dbnkit.Parameter("w", 0.02).Above(0),
+		dbnkit.Parameter("a", 0.1).Between(0, 1),
+		dbnkit.Parameter("b", 0.8).Between(0, 1),
+		dbnkit.Scalar("v").
+			Starts(dbnkit.Formula("deterministic", dbnkit.Args{"value": "1"})).
+			Follows(dbnkit.Formula("deterministic", dbnkit.Args{"value": "w + a*pow(r[t-1], 2) + b*v[t-1]"})),
+		dbnkit.Scalar("r").Observe().
+			Follows(dbnkit.Formula("normal", dbnkit.Args{"mean": "0", "var": "v"})))
+	dbnkit.Check(err)
+	variances, err := dbnkit.Filter(m, dataframe.LoadRecords([][]string{{"r"}, {"1"}, {"-2"}, {"0.5"}}))
+	dbnkit.Check(err)
+	fmt.Printf("%.3f %v\n", variances.Col("v.mean").Float(), variances.Col("v.sd").Float())
+	// Output: [1.000 0.920 1.156] [0 0 0]
+}
+
 func ExampleCustom() {
 	laplace := dbnkit.Functions{
 		Draw: func(args []float64, rng *dbnkit.Random) float64 {
