@@ -6,6 +6,8 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -55,4 +57,19 @@ func decode(buffered *bufio.Reader, given encoding.Encoding) (io.Reader, error) 
 		return buffered, nil
 	}
 	return given.NewDecoder().Reader(buffered), nil
+}
+
+// checkDecoded refuses the mark that a decoder leaves for bad bytes, which makes different labels equal.
+func checkDecoded(f Frame, rowsBefore int) error {
+	const advice = "is not text in the given Encoding (--encoding); name the one that the file was saved in"
+	for _, c := range f {
+		if strings.Contains(c.Name, "\ufffd") {
+			return fmt.Errorf("the header %s", advice)
+		}
+		row := slices.IndexFunc(c.Strings, func(cell Cell[string]) bool { return strings.Contains(cell.Value, "\ufffd") })
+		if row >= 0 {
+			return c.Fault(rowsBefore+row, "the cell %s", advice)
+		}
+	}
+	return nil
 }

@@ -140,6 +140,9 @@ func (r *Reader) parseBlocks(text string, mindQuotes bool) (Frame, error) {
 		return nil, err
 	}
 	f, err := t.close(blocks)
+	if err == nil && r.Encoding != nil {
+		err = checkDecoded(f, r.rows)
+	}
 	if err != nil {
 		return nil, err
 	}

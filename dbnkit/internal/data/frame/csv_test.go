@@ -129,6 +129,7 @@ var tables = []struct {
 	{"codes", "id,x\n1.1,1.10\n\"1.10\",1.2\nN/A,2\n", Dialect{}, "id:string[1.1|1.10|] x:float[1.1|1.2|2]"},
 	{"numbers with spare zeros", "a,b\n2.0,1.5\n2.00,1.50\n2,-1\n", Dialect{}, "a:float[2|2|2] b:float[1.5|1.5|-1]"},
 	{"gbk", "\xcc\xec\n\xd3\xea\n", Dialect{Encoding: simplifiedchinese.GBK}, "天:string[雨]"},
+	{"latin-1 is not gbk", "a,b\n1,x\n2,caf\xe9\n", Dialect{Encoding: simplifiedchinese.GBK}, `!column "b", row 2: the cell is not text in the given Encoding`},
 	{"a byte-order mark overrules", "\ufeff天\n雨\n", Dialect{Encoding: simplifiedchinese.GBK}, "天:string[雨]"},
 
 	{"empty", "", Dialect{}, "!empty"},
