@@ -143,6 +143,17 @@ func (p *problem) addGradient(gradient, x []float64) (float64, error) {
 	return p.settle(loglik+p.logPrior(gradient, x, net), err)
 }
 
+// correction is the log of a noisy likelihood over the smooth approximation that gives its gradient.
+func (p *problem) correction(x []float64, seed uint64) (float64, error) {
+	net, err := p.space.At(x)
+	if err != nil {
+		return math.Inf(-1), p.Task.Err()
+	}
+	estimate, err := p.logLikelihood(net, seed)
+	smooth, smoothErr := p.likelihood.Value(net)
+	return p.settle(estimate-smooth, errors.Join(err, smoothErr))
+}
+
 // settle takes an engine's failure for a density of 0. Only a cancelled task is an error.
 func (p *problem) settle(logDensity float64, err error) (float64, error) {
 	p.asked.Add(1)

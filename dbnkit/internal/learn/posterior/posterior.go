@@ -72,7 +72,7 @@ func Sample(job engine.Job, settings Settings) (*Result, error) {
 func (p *problem) differentiable() bool { return p.likelihood.Method != objective.None }
 
 // chooseSampler takes NUTS unless its gradients would cost more than they are worth. A draw
-// takes it several, and by quadrature or by differences each costs several likelihoods. An
+// takes it several, and on an approximate engine or by differences each costs several likelihoods. An
 // independent proposal takes one likelihood, and with few numbers it gives almost as good a draw.
 func (p *problem) chooseSampler() string {
 	costly := p.likelihood.Method == objective.Differences || p.method.Faithful && !p.method.Exact
@@ -111,7 +111,13 @@ func (p *problem) runNUTS(l *landscape, plan mcmc.Plan) ([][]mcmc.Draw, error) {
 	for k := range starts {
 		starts[k] = warps.mode(starts[k])
 	}
-	chains, err := mcmc.Run(mcmc.Target{Gradient: warps.density(p.addGradient)}, starts, plan)
+	target := mcmc.Target{Gradient: warps.density(p.addGradient)}
+	if p.noisy {
+		target.Correction = func(z []float64, seed uint64) (float64, error) {
+			return p.correction(warps.undo(mcmc.Draw{X: z}).X, seed)
+		}
+	}
+	chains, err := mcmc.Run(target, starts, plan)
 	for _, draws := range chains {
 		for i := range draws {
 			draws[i] = warps.undo(draws[i])

@@ -166,3 +166,29 @@ func TestFaults(t *testing.T) {
 		t.Errorf("a cancelled call gave %v", err)
 	}
 }
+
+// Each count has its own log rate, N(a, 4), so that the Laplace approximation is poor. The idle numbers bring in NUTS.
+func TestNUTSOnTheLaplaceEngineIsExact(t *testing.T) {
+	parts := []dbnkit.Part{dbnkit.Parameter("a", 0).Follows(normal("0", "1")), dbnkit.Scalar("x").Follows(normal("a", "2")),
+		observed(dbnkit.Formula("poisson", dbnkit.Args{"rate": "exp(x)"}))}
+	for _, name := range strings.Fields("b c d e f") {
+		parts = append(parts, dbnkit.Parameter(name, 0).Follows(normal("0", "1")))
+	}
+	y := []float64{0, 1, 0, 4}
+	mean, sd := onGrid(-5, 5, func(a float64) float64 {
+		sum := -a * a / 2
+		for _, count := range y {
+			mass := 0.0
+			for x := -14.0; x < 6; x += 0.25 {
+				mass += math.Exp(count*x - math.Exp(x) - (x-a)*(x-a)/8)
+			}
+			sum += math.Log(mass)
+		}
+		return sum
+	})
+	r := must(dbnkit.Posterior(must(dbnkit.NewModel(parts...)), readings(y...), dbnkit.Engine("laplace"), dbnkit.Chains(2), dbnkit.Draws(400), dbnkit.Warmup(60)))
+	expect(t, r, "a", mean, sd)
+	if r.Sampler != "NUTS" {
+		t.Error(r)
+	}
+}

@@ -89,7 +89,7 @@ func (p *problem) readDraws(r *Result) (values [][]float64, logliks []float64, e
 			if err != nil {
 				return err
 			}
-			logliks[i] = r.draws[i].Value - p.logPrior(nil, r.draws[i].X, net)
+			logliks[i] = r.draws[i].Value + r.draws[i].Correction - p.logPrior(nil, r.draws[i].X, net)
 			if net, err = p.labels.aligned(net, r.pivot); err != nil {
 				return err
 			}

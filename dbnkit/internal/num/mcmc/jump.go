@@ -23,8 +23,8 @@ func (s *sampler) logShares(x []float64) []float64 {
 	return logs
 }
 
-// moveAmongModes draws the mode given the point, tries a jump, and moves within the mode.
-func (s *sampler) moveAmongModes(c *chain, warming bool) error {
+// changeMode draws the mode given the point, and tries a jump.
+func (s *sampler) changeMode(c *chain) error {
 	shares := s.logShares(c.X)
 	for k, log := range shares {
 		shares[k] = math.Exp(log)
@@ -32,20 +32,7 @@ func (s *sampler) moveAmongModes(c *chain, warming bool) error {
 	if !floats.HasNaN(shares) {
 		c.Mode = int(distuv.NewCategorical(shares, c.rng).Rand())
 	}
-	if err := s.jump(c); err != nil {
-		return err
-	}
-	next, err := s.kernels[c.Mode].move(c, warming)
-	if err != nil {
-		return err
-	}
-	// The kernel is reversible for p, which leaves only r to account for.
-	if accepts(s.logShares(next.X)[c.Mode]-s.logShares(c.X)[c.Mode], c.rng) {
-		next.Mode = c.Mode
-		c.state = next
-	}
-	c.Divergent, c.Truncated = next.Divergent, next.Truncated
-	return nil
+	return s.jump(c)
 }
 
 // jump proposes the point that lies in another mode's shape as the chain does in its own.
@@ -60,8 +47,8 @@ func (s *sampler) jump(c *chain) error {
 		return err
 	}
 	next.Mode = other
-	there := next.Value + s.logShares(x)[other] + to.logVolume()
-	here := c.Value + s.logShares(c.X)[c.Mode] + from.logVolume()
+	there := next.Value + next.Correction + s.logShares(x)[other] + to.logVolume()
+	here := c.Value + c.Correction + s.logShares(c.X)[c.Mode] + from.logVolume()
 	if accepts(there-here, c.rng) {
 		c.state = next
 	}

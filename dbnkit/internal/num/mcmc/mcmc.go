@@ -23,6 +23,10 @@ type Target struct {
 	Value func(x []float64, seed uint64) (float64, error)
 	// Gradient, if set, returns the value and fills gradient. The sampler is then NUTS, which needs no Value.
 	Gradient func(x, gradient []float64) (float64, error)
+	// Correction, if set, makes Gradient an approximation. It returns the log of the true density
+	// over that one, or of an unbiased estimate. Each draw of NUTS then passes a second
+	// test, and the chains stay exact (delayed acceptance; Christen and Fox 2005).
+	Correction func(x []float64, seed uint64) (float64, error)
 }
 
 // Plan sizes a run. Warmup and Draws are for each chain.
@@ -45,6 +49,8 @@ type Mode struct {
 type Draw struct {
 	X     []float64
 	Value float64
+	// Correction is the target's, which Value leaves out.
+	Correction float64
 	// Mode is the one that the point belongs to.
 	Mode int
 	// Divergent means that the trajectory to it broke down, and Truncated that it reached its greatest length.
@@ -141,7 +147,7 @@ func (s *sampler) scatter(c *chain, mode int) (err error) {
 	for range attempts {
 		c.state, err = s.stateAt(shape.displaced(shape.centre, apart, c.rng), c.rng)
 		c.Mode = mode
-		if err != nil || c.Value > math.Inf(-1) {
+		if err != nil || c.Value+c.Correction > math.Inf(-1) {
 			return err
 		}
 		apart /= 2
@@ -157,6 +163,9 @@ func (s *sampler) stateAt(x []float64, rng *rand.Rand) (at state, err error) {
 	}
 	at.gradient = make([]float64, len(x))
 	at.Value, err = s.target.Gradient(x, at.gradient)
+	if err == nil && s.target.Correction != nil && at.Value > math.Inf(-1) {
+		at.Correction, err = s.target.Correction(x, rng.Uint64())
+	}
 	return at, err
 }
 
@@ -178,12 +187,30 @@ func (s *sampler) advance(chains []chain, iterations int, warming bool) error {
 	})
 }
 
-func (s *sampler) iterate(c *chain, warming bool) (err error) {
+func (s *sampler) iterate(c *chain, warming bool) error {
 	if len(s.kernels) > 1 {
-		return s.moveAmongModes(c, warming)
+		if err := s.changeMode(c); err != nil {
+			return err
+		}
 	}
-	c.state, err = s.kernels[0].move(c, warming)
-	return err
+	next, err := s.kernels[c.Mode].move(c, warming)
+	if err == nil && s.target.Correction != nil {
+		next.Correction, err = s.target.Correction(next.X, c.rng.Uint64())
+	}
+	if err != nil {
+		return err
+	}
+	// The kernel is reversible for its own density, which leaves only the other factors to account for.
+	logRatio := next.Correction - c.Correction
+	if len(s.kernels) > 1 {
+		logRatio += s.logShares(next.X)[c.Mode] - s.logShares(c.X)[c.Mode]
+	}
+	if logRatio == 0 || accepts(logRatio, c.rng) {
+		next.Mode = c.Mode
+		c.state = next
+	}
+	c.Divergent, c.Truncated = next.Divergent, next.Truncated
+	return nil
 }
 
 // accepts is the Metropolis rule.

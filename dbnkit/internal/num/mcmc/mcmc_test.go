@@ -63,7 +63,7 @@ type density func(x, gradient []float64) float64
 func (f density) targets() map[string]Target {
 	value := func(x []float64, _ uint64) (float64, error) { return f(x, make([]float64, len(x))), nil }
 	gradient := func(x, gradient []float64) (float64, error) { return f(x, gradient), nil }
-	return map[string]Target{"NUTS": {value, gradient}, "Metropolis": {Value: value}}
+	return map[string]Target{"NUTS": {Gradient: gradient}, "Metropolis": {Value: value}}
 }
 
 func roundMode(variance float64, x ...float64) Mode {
@@ -125,6 +125,20 @@ func TestModesGetTheirMass(t *testing.T) {
 				t.Errorf("%s, %v apart: the mean is %v, want %v", name, apart, mean, 0.2*apart)
 			}
 		}
+	}
+}
+
+// The approximation is N(0, 1), and the noisy correction moves it to N(0.5, 1).
+func TestACorrectionMakesAnApproximationExact(t *testing.T) {
+	target := density(func(x, gradient []float64) float64 {
+		gradient[0] = -x[0]
+		return -x[0] * x[0] / 2
+	}).targets()["NUTS"]
+	target.Correction = func(x []float64, seed uint64) (float64, error) {
+		return x[0]/2 + task.Key(seed).Rand().NormFloat64()/2, nil
+	}
+	if mean, variance := moments(run(t, target, 200, 5000, roundMode(1, 0)), 0); math.Abs(mean-0.5) > 0.05 || math.Abs(variance-1) > 0.08 {
+		t.Errorf("mean %v and variance %v, want 0.5 and 1", mean, variance)
 	}
 }
 
