@@ -61,6 +61,9 @@ const (
 	forSimulate
 	forHMM
 	forGaussianHMM
+	forARIMA
+	forStructural
+	forSeasonal
 	forMarginals // reports distributions
 	forBands     // reports quantiles and expressions, and no other summaries
 	forTimes
@@ -106,6 +109,7 @@ type settings struct {
 	rolling   assess.Rolling
 	sampling  mcmc.Plan
 	hmm       catalog.HMM
+	series    catalog.Series
 }
 
 func option(name string, calls callKind, apply func(*settings)) Option {

@@ -18,22 +18,32 @@ type Variances struct {
 }
 
 // LocalLevel returns a random walk, "level", that the column reads with noise. Its start is [Diffuse].
-func LocalLevel(column string, v Variances) (*Model, error) {
-	parts, err := catalog.LocalLevel(column, catalog.Variances(v))
-	return construct("LocalLevel", parts, err)
+// The options add further components to what is read.
+//
+// Options: [ARErrors], [Cycle], [Damped], [Drifting], [Readings], [Regressors], [Season].
+func LocalLevel(column string, v Variances, options ...Option) (*Model, error) {
+	return ofSeries("LocalLevel", forStructural, options, func(s catalog.Series) ([]Part, error) {
+		return catalog.LocalLevel(column, catalog.Variances(v), s)
+	})
 }
 
 // LocalTrend is [LocalLevel] with a "slope", itself a random walk, that is added to the level at each step.
-func LocalTrend(column string, v Variances) (*Model, error) {
-	parts, err := catalog.LocalTrend(column, catalog.Variances(v))
-	return construct("LocalTrend", parts, err)
+//
+// Options: [ARErrors], [Cycle], [Damped], [Drifting], [Readings], [Regressors], [Season].
+func LocalTrend(column string, v Variances, options ...Option) (*Model, error) {
+	return ofSeries("LocalTrend", forStructural, options, func(s catalog.Series) ([]Part, error) {
+		return catalog.LocalTrend(column, catalog.Variances(v), s)
+	})
 }
 
 // Seasonal is [LocalLevel], or [LocalTrend] if v has a Slope, plus a "season" whose
 // values over any period of steps sum to a noise.
-func Seasonal(column string, period int, v Variances) (*Model, error) {
-	parts, err := catalog.Seasonal(column, period, catalog.Variances(v))
-	return construct("Seasonal", parts, err)
+//
+// Options: [ARErrors], [Cycle], [Damped], [Drifting], [Harmonics], [Readings], [Regressors], [Season].
+func Seasonal(column string, period int, v Variances, options ...Option) (*Model, error) {
+	return ofSeries("Seasonal", forStructural|forSeasonal, options, func(s catalog.Series) ([]Part, error) {
+		return catalog.Seasonal(column, period, catalog.Variances(v), s)
+	})
 }
 
 // construct builds a model unless its arguments were at fault.

@@ -11,6 +11,8 @@ import (
 const (
 	// KindDiffuse is a start about which nothing is known.
 	KindDiffuse = "diffuse"
+	// KindFlat is a diffuse start whose density counts as 1, so that a reading under it adds nothing to the log-likelihood.
+	KindFlat = "flat"
 	// KindLinear is a Gaussian whose entries are formulas.
 	KindLinear = "linear"
 	// KindContinuous is the step over dt of a linear stochastic differential equation.
@@ -21,6 +23,8 @@ const (
 type Dynamics struct {
 	// Terms holds the entries of a linear or continuous distribution.
 	Terms *Terms `json:"terms,omitempty"`
+	// Process names the parameters of an arma distribution.
+	Process *Process `json:"process,omitempty"`
 }
 
 // Terms is a [Normal] whose entries are formulas of inputs, dt, named parameters

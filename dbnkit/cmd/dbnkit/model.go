@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/dbnkit/dbn/dbnkit"
@@ -13,6 +15,7 @@ func newModelCommand() *cobra.Command {
 		column                    string
 		states, components, order = 2, 2, 1
 		period                    int
+		pdq                       []int
 		v                         = dbnkit.Variances{Level: 1, Noise: 1}
 	)
 	variance := func(name, of string, into *float64) flag {
@@ -25,12 +28,15 @@ func newModelCommand() *cobra.Command {
 	covarianceFlag := option(text, "covariance", "`form`: diagonal (default), full, spherical or tied", dbnkit.Covariance)
 	noiseFlag := variance("noise", "a reading", &v.Noise)
 	columnFlag := value(text, "column", "the observed `column`", &column).required()
-	levelFlags := []flag{columnFlag, noiseFlag, variance("level", "the level's steps", &v.Level)}
+	levelFlags := slices.Clip(append([]flag{columnFlag, noiseFlag, variance("level", "the level's steps", &v.Level)}, componentFlags...))
 	slope, season, acceleration := 0.01, 0.1, 1.0
 
 	maker := func(name, short, example string, flags []flag, build func(options []dbnkit.Option) (*dbnkit.Model, error)) *cobra.Command {
 		return command{use: name, short: short, examples: []string{"model " + name + " " + example + " -o start.json"}, flags: flags}.
-			running(func(j *job) error { return j.saveModel(build(j.given)) })
+			running(func(j *job) error {
+				countsLackNoise(j, &v)
+				return j.saveModel(build(j.given))
+			})
 	}
 	return grouping("model", "Write a model of a usual kind, for fit to start from",
 		maker("hmm", "A hidden Markov model that emits labels", "--columns umbrella --hidden rain", hmmFlags,
@@ -43,18 +49,23 @@ func newModelCommand() *cobra.Command {
 				return dbnkit.GMMHMM(states, components, columns, o...)
 			}),
 		maker("local-level", "A random walk that is read with noise", "--column flow", levelFlags,
-			func([]dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.LocalLevel(column, v) }),
-		maker("local-trend", "A local level with a slope", "--column flow", append(levelFlags, variance("slope", "the slope's steps", &slope)),
-			func([]dbnkit.Option) (*dbnkit.Model, error) {
+			func(o []dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.LocalLevel(column, v, o...) }),
+		maker("local-trend", "A local level with a slope", "--column flow", append(levelFlags, variance("slope", "the slope's steps", &slope), dampedFlag),
+			func(o []dbnkit.Option) (*dbnkit.Model, error) {
 				v.Slope = slope
-				return dbnkit.LocalTrend(column, v)
+				return dbnkit.LocalTrend(column, v, o...)
 			}),
 		maker("seasonal", "A local level with a season, and with --slope a trend", "--column sales --period 12",
 			append(levelFlags, value(integer, "period", "`steps` in a round of the seasons", &period).required(),
-				variance("season", "the season's steps", &season), variance("slope", "the slope's steps", &v.Slope)),
-			func([]dbnkit.Option) (*dbnkit.Model, error) {
+				variance("season", "the season's steps", &season), variance("slope", "the slope's steps", &v.Slope), dampedFlag,
+				option(integer, "harmonics", "make the season trigonometric, with this many waves", dbnkit.Harmonics)),
+			func(o []dbnkit.Option) (*dbnkit.Model, error) {
 				v.Season = season
-				return dbnkit.Seasonal(column, period, v)
+				return dbnkit.Seasonal(column, period, v, o...)
+			}),
+		maker("arima", "A regression with seasonal ARIMA errors", "--column sales --order 0,1,1 --seasonal 0,1,1,12", append(arimaFlags(&pdq), columnFlag),
+			func(o []dbnkit.Option) (*dbnkit.Model, error) {
+				return dbnkit.ARIMA(column, pdq[0], pdq[1], pdq[2], o...)
 			}),
 		maker("constant-velocity", "A body whose position is read with noise, at any times", "--columns east,north",
 			[]flag{columnsFlag, noiseFlag, variance("acceleration", "the velocity's change in a unit of time", &acceleration)},

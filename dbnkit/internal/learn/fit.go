@@ -13,6 +13,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/arima"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -90,6 +91,11 @@ func whole(data *evidence.Data) Shards {
 // Fit gives blank families their starting values, and maximises the objective. A
 // cancelled fit returns its best network so far with the error.
 func Fit(job engine.Job, settings Settings) (Result, error) {
+	started, err := arima.Start(job.Net, job.Data, job.Task)
+	if err != nil {
+		return Result{}, err
+	}
+	job.Net = started
 	return FitShards(job, whole(job.Data), settings)
 }
 

@@ -156,6 +156,7 @@ func (a *linearAdjoint) buildMoves() {
 	for _, t := range a.built.moves {
 		if t.linearizer == nil {
 			step.Diffuse = append(step.Diffuse, a.transposed[t.first*space.Stride:][:t.dim*space.Stride]...)
+			floats.Scale(t.diffuse.Width(), step.Diffuse[len(step.Diffuse)-t.dim*space.Stride:])
 		}
 	}
 	if a.built.nested {

@@ -265,7 +265,7 @@ func (s *adjointSlice) markPresent(readings []adjoint.Reading, step int) (loglik
 		for i, y := range t.values[step*t.dim:][:t.dim] {
 			readings[t.reading+i].Present = !math.IsNaN(y) && !diffuse
 			if !math.IsNaN(y) && diffuse {
-				loglik -= math.Log(2*math.Pi) / 2
+				loglik += t.diffuse.LogDensity()
 			}
 		}
 	}

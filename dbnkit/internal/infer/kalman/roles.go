@@ -90,8 +90,9 @@ func (l *stateSpace) declaredDiagonal(node int) bool {
 
 func newRule(f *network.Family, hidden []bool) rule {
 	r, distribution := rule{Family: f}, f.CPD
-	switch distribution.(type) {
+	switch d := distribution.(type) {
 	case *cpd.Diffuse:
+		r.diffuse = d
 		return r
 	case cpd.Repeat:
 		distribution, _ = cpd.NewCopy(f.Shape, false) // it fails only where the Repeat would have

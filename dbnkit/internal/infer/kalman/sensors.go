@@ -72,7 +72,7 @@ func (a *assembler) buildSensors() {
 				s.Noise = appendRow(s.Noise, s.Stride, r.row, []float64{math.Sqrt(t.cov[i])})
 			}
 			if t.linearizer == nil {
-				s.Diffuse = appendRow(s.Diffuse, s.Stride, r.row, []float64{1})
+				s.Diffuse = appendRow(s.Diffuse, s.Stride, r.row, []float64{t.diffuse.Width()})
 			}
 		}
 		for k, pivot := range t.pivots {

@@ -52,6 +52,7 @@ type place struct {
 type rule struct {
 	*network.Family
 	distribution cpd.Linearizable // nil if diffuse
+	diffuse      *cpd.Diffuse
 	form         cpd.Form
 	// columns gives the state's column for each regressor, or -1 if it is known.
 	// earlier marks those that lie in the previous step's state.

@@ -78,7 +78,7 @@ func (a *assembler) buildMoves() {
 				}
 			}
 			if t.linearizer == nil {
-				m.Diffuse = appendRow(m.Diffuse, stride, t.first+i, []float64{1})
+				m.Diffuse = appendRow(m.Diffuse, stride, t.first+i, []float64{t.diffuse.Width()})
 			}
 		}
 		for source := range slices.Chunk(t.root, t.dim) {

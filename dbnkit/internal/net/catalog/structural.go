@@ -13,21 +13,19 @@ import (
 type Variances struct{ Level, Slope, Season, Acceleration, Noise float64 }
 
 // LocalLevel is a random walk read with noise (Durbin and Koopman 2012, chapter 2).
-func LocalLevel(column string, v Variances) ([]model.Part, error) {
-	return structural(column, v, Variances{Level: v.Level, Noise: v.Noise}, false, 0)
+func LocalLevel(column string, v Variances, s Series) ([]model.Part, error) {
+	return structural(column, v, false, s)
 }
 
 // LocalTrend is the local linear trend model.
-func LocalTrend(column string, v Variances) ([]model.Part, error) {
-	return structural(column, v, Variances{Level: v.Level, Slope: v.Slope, Noise: v.Noise}, true, 0)
+func LocalTrend(column string, v Variances, s Series) ([]model.Part, error) {
+	return structural(column, v, true, s)
 }
 
-// Seasonal is the basic structural model with a dummy seasonal (Harvey 1989).
-func Seasonal(column string, period int, v Variances) ([]model.Part, error) {
-	if period < 2 || period > network.MaxLag {
-		return nil, fmt.Errorf("the period must be from 2 to %d, not %d", network.MaxLag, period)
-	}
-	return structural(column, v, Variances{Level: v.Level, Slope: v.Slope, Season: v.Season, Noise: v.Noise}, v.Slope != 0, period)
+// Seasonal is the basic structural model (Harvey 1989).
+func Seasonal(column string, period int, v Variances, s Series) ([]model.Part, error) {
+	s.Seasons = append([]Season{{float64(period), s.Harmonics}}, s.Seasons...)
+	return structural(column, v, v.Slope != 0, s)
 }
 
 // checkVariances takes the variances that were given, and those of them that the model has.
@@ -41,29 +39,14 @@ func checkVariances(given, used Variances) error {
 	return nil
 }
 
-// sumOf is the weighted sum of scalar parents plus a noise, of which only the variance is learned.
+// sumOf is weighted with one weight for all its scalar parents.
 func sumOf(weight, variance float64, parents ...string) model.CPD {
-	weights := [][]float64{slices.Repeat([]float64{weight}, len(parents))}
-	return gaussian([]model.Normal{{Mean: []float64{0}, Weights: weights, Var: []float64{variance}}}, parents...).Fix("mean", "weights")
+	return weighted(slices.Repeat([]float64{weight}, len(parents)), variance, parents...)
 }
 
-func structural(column string, given, v Variances, sloped bool, period int) ([]model.Part, error) {
-	taken := []string{column}
-	level := unusedName("level", taken)
-	slope := unusedName("slope", taken)
-	season := unusedName("season", taken)
-	walk := func(node string, follows model.CPD) model.Node {
-		return scalar(node).Starts(diffuse()).Follows(follows)
-	}
-	parts, read := []model.Part{walk(level, sumOf(1, v.Level, level+"[t-1]"))}, []string{level}
-	if sloped {
-		parts = []model.Part{walk(level, sumOf(1, v.Level, level+"[t-1]", slope+"[t-1]")), walk(slope, sumOf(1, v.Slope, slope+"[t-1]"))}
-	}
-	if period > 0 {
-		parts = append(parts, walk(season, sumOf(-1, v.Season, lagsOf(season, period-1)...)))
-		read = append(read, season)
-	}
-	return append(parts, scalar(column).Observe().Follows(sumOf(1, v.Noise, read...))), checkVariances(given, v)
+// weighted is a weighted sum of the parents' columns plus a noise, of which only the variance is learned.
+func weighted(weights []float64, variance float64, parents ...string) model.CPD {
+	return gaussian([]model.Normal{{Mean: []float64{0}, Weights: [][]float64{weights}, Var: []float64{variance}}}, parents...).Fix("mean", "weights")
 }
 
 // ConstantVelocity is the model of white-noise acceleration in continuous time.

@@ -14,6 +14,7 @@ import (
 // know it by its type.
 type Diffuse struct {
 	unlearned
+	kind    string
 	columns int
 }
 
@@ -22,12 +23,29 @@ func init() {
 		if shape.States != nil || len(s.Parents) > 0 {
 			return nil, errors.New("a diffuse distribution needs a node without states, and takes no parents")
 		}
-		return &Diffuse{columns: len(shape.Columns)}, allowOnly(s)
+		return &Diffuse{kind: s.Kind, columns: len(shape.Columns)}, allowOnly(s)
 	}}
+	kinds[model.KindFlat] = kinds[model.KindDiffuse]
+}
+
+// Width is the sd, for each unit of the root of the variance κ that grows. A flat start's cancels the density's constant.
+func (d *Diffuse) Width() float64 {
+	if d.kind == model.KindFlat {
+		return 1 / math.Sqrt(2*math.Pi)
+	}
+	return 1
+}
+
+// LogDensity is what each value adds, as in the Kalman filter: its log density plus log(κ)/2, as κ grows.
+func (d *Diffuse) LogDensity() float64 {
+	if d.kind == model.KindFlat {
+		return 0
+	}
+	return -math.Log(2*math.Pi) / 2
 }
 
 // Spec implements CPD.
-func (*Diffuse) Spec() model.CPD { return model.CPD{Kind: model.KindDiffuse} }
+func (d *Diffuse) Spec() model.CPD { return model.CPD{Kind: d.kind} }
 
 // Sample implements CPD. There is nothing to draw from, so it gives NaN.
 func (*Diffuse) Sample(y []float64, _ int, _ []float64, _ *rand.Rand) { simd.Fill(y, math.NaN()) }
@@ -45,13 +63,12 @@ func (*Diffuse) Complete(mean, variance []float64, _ int, _, y []float64) {
 // NewEvaluator implements CPD.
 func (d *Diffuse) NewEvaluator() (Evaluator, error) { return d, nil }
 
-// LogLikelihoods implements Evaluator. Each value adds what it does in the Kalman
-// filter: its log density under N(0, κ), plus log(κ)/2, as κ grows.
+// LogLikelihoods implements Evaluator.
 func (d *Diffuse) LogLikelihoods(dst []float64, batch Batch) {
 	stride := simd.Pad(1)
 	simd.Fill(dst[:batch.Steps*stride], simd.Never)
 	for step := range batch.Steps {
-		dst[step*stride] = -float64(len(presentIn(batch.Values[step*d.columns:][:d.columns]))) * math.Log(2*math.Pi) / 2
+		dst[step*stride] = float64(len(presentIn(batch.Values[step*d.columns:][:d.columns]))) * d.LogDensity()
 	}
 }
 

@@ -55,8 +55,10 @@ type Linearizer interface {
 }
 
 // Form implements Linearizable.
-func (g *Gaussian) Form([]bool) Form {
-	n := len(g.Regressors)
+func (g *Gaussian) Form([]bool) Form { return steadyForm(len(g.Regressors)) }
+
+// steadyForm is that of a Normal with n regressors.
+func steadyForm(n int) Form {
 	return Form{Gaussian: true, Affine: true, Steady: true, InMean: slices.Repeat([]bool{true}, n), InNoise: make([]bool, n)}
 }
 

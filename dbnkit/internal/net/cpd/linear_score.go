@@ -49,6 +49,8 @@ func Correlated(d CPD) bool {
 	switch d := d.(type) {
 	case *Gaussian:
 		return len(d.Columns) > 1 && slices.ContainsFunc(d.Normals, func(n Normal) bool { return n.Cov != nil })
+	case *ARMA:
+		return len(d.Columns) > 1
 	case *Varying:
 		return len(d.Columns) > 1 && (len(d.terms.Cov) > 0 || d.continuous())
 	}

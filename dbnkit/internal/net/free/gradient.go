@@ -17,9 +17,10 @@ func (s *Space) Coordinates(b Block) []cpd.Coordinate { return s.leader(b).Coord
 // AddGradient is the chain rule through At, which made net from vector. It adds to
 // gradient what a score of net comes to.
 func (s *Space) AddGradient(gradient, vector []float64, net *network.Network, score *network.Score) {
+	byBounded := s.backPolynomials(score.Named, vector)
 	for k, i := range s.Named {
-		slope, _ := slopes(s.Net.Params[i], vector[k])
-		gradient[k] += slope * score.Named[i]
+		slope, _ := slopes(s.bounded[i], vector[k])
+		gradient[k] += slope * byBounded[i]
 	}
 	for _, b := range s.Blocks {
 		pooled := score.Families[b.Group[0]]
@@ -84,10 +85,10 @@ func (s *Space) LogJacobian(vector, gradient []float64) float64 {
 	if gradient == nil {
 		gradient = make([]float64, len(vector))
 	}
-	sum := 0.0
+	sum := s.polynomialsLogJacobian(vector, gradient)
 	for k, i := range s.Named {
-		_, logSlope := bounded(s.Net.Params[i], vector[k])
-		_, derivative := slopes(s.Net.Params[i], vector[k])
+		_, logSlope := bounded(s.bounded[i], vector[k])
+		_, derivative := slopes(s.bounded[i], vector[k])
 		sum += logSlope
 		gradient[k] += derivative
 	}

@@ -21,6 +21,9 @@ type Space struct {
 	Named  []int
 	Blocks []Block
 	priors []cpd.Prior
+	// bounded is Net.Params, with partial autocorrelations for the coefficients of the polynomials.
+	bounded     []model.Param
+	polynomials []cpd.Polynomial
 	// namedPriors has the compiled prior of each of Named, or nil where it is flat.
 	namedPriors func() []func(float64) (float64, float64)
 }
@@ -54,7 +57,8 @@ func Over(net *network.Network, groups []Group, priors []cpd.Prior) *Space {
 	if priors == nil {
 		s.priors = make([]cpd.Prior, len(net.Families))
 	}
-	for i, p := range net.Params {
+	s.findPolynomials()
+	for i, p := range s.bounded {
 		if !p.Fixed && (p.Min == nil || p.Max == nil || *p.Min < *p.Max) {
 			s.Named, s.Start = append(s.Named, i), append(s.Start, unbounded(p))
 		}
@@ -101,11 +105,12 @@ func (s *Space) At(vector []float64) (*network.Network, error) {
 // SetNamed gives a copy of the network's named parameters their values at a vector.
 func (s *Space) SetNamed(params []model.Param, vector []float64) error {
 	for k, i := range s.Named {
-		params[i].Value, _ = bounded(params[i], vector[k])
+		params[i].Value, _ = bounded(s.bounded[i], vector[k])
 		if !(math.Abs(params[i].Value) <= math.MaxFloat64) {
 			return errOverflow(params[i])
 		}
 	}
+	s.setPolynomials(params, vector)
 	return nil
 }
 

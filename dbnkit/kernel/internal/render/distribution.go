@@ -24,8 +24,8 @@ func distribution(title string, nodes []dbnkit.Node, node dbnkit.Node, cpd dbnki
 	switch {
 	case cpd.Blank():
 		return page{paragraph(fmt.Sprintf("%s: a %s, blank until Fit", title, cpd.Kind))}
-	case cpd.Kind == model.KindDiffuse:
-		return page{paragraph(title + ": diffuse")}
+	case cpd.Kind == model.KindDiffuse || cpd.Kind == model.KindFlat || cpd.Kind == model.KindARMA:
+		return page{paragraph(title + ": " + cpd.Kind)}
 	case cpd.Kind == model.KindFormula:
 		return page{heading(title), code(formula(cpd))}
 	case cpd.Kind == model.KindCustom:

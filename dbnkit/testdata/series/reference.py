@@ -1,0 +1,92 @@
+"""Simulates the series in this folder, and writes what statsmodels makes of them to reference.json."""
+import json
+import warnings
+
+import numpy as np
+import pandas as pd
+import statsmodels.api as sm
+from scipy.signal import lfilter
+from statsmodels.tools.numdiff import approx_hess3
+from statsmodels.tsa.statespace.initialization import Initialization
+
+warnings.simplefilter("ignore")
+rng = np.random.default_rng(7)
+ROWS, AHEAD = 160, 6
+n = ROWS + AHEAD
+steps = np.arange(n)
+
+
+def noise(sd=1):
+    return rng.normal(0, sd, n)
+
+
+data = pd.DataFrame({"price": 5 + noise(), "promo": (rng.random(n) < 0.2) * 1.0})
+effect = -2 * data.price + 3 * data.promo
+data["plain"] = 50 + lfilter([1, 0.5], [1, -1.1, 0.5], noise(2))
+data["integrated"] = effect + np.cumsum(lfilter([1, 0.4], [1, -0.6], noise()))
+data["quarterly"] = effect + lfilter(np.convolve([1, -0.4], [1, 0, 0, 0, -0.6]), np.convolve([1, -1], [1, 0, 0, 0, -1]), noise())
+data["seasonal"] = 10 + lfilter([1], np.convolve([1, -0.5], [1, 0, 0, 0, -0.6]), noise())
+waves = (3 + np.cumsum(noise(0.2))) * np.cos(2 * np.pi * steps / 12) + (1 + np.cumsum(noise(0.2))) * np.sin(4 * np.pi * steps / 12)
+data["waves"] = effect + waves + np.cumsum(noise(0.5)) + noise()
+data["cyclic"] = np.cumsum(noise(0.5)) + lfilter([1], [1, -1.6, 0.85], noise(0.7)) + noise()
+data["errors"] = np.cumsum(noise(0.4)) + lfilter([1], [1, -1.0, 0.6], noise(1.5)) + noise()
+data = data.round(3)
+for column in list(data)[2:]:
+    data[column + "_gaps"] = data[column].mask((rng.random(n) < 0.1) & (steps > 12))
+past, future = data[:ROWS], data[ROWS:][["price", "promo"]]
+past.to_csv("simulated.csv", index=False)
+future.to_csv("future.csv", index=False)
+both = ["price", "promo"]
+
+
+def summary(model, names, exog, offset=0):
+    fit = model.fit(disp=0, maxiter=500)
+    fit = model.fit(fit.params, method="bfgs", gtol=1e-7, disp=0, maxiter=500)
+    params = np.asarray(fit.params)
+    se = np.sqrt(np.diag(np.linalg.inv(-approx_hess3(params, model.loglike))))
+    ahead = fit.get_forecast(AHEAD, exog=exog)
+    return {"loglik": fit.llf + offset, "value": dict(zip(names, params)), "se": dict(zip(names, se)),
+            "mean": list(ahead.predicted_mean), "sd": list(ahead.se_mean)}
+
+
+def arima(column, order, seasonal, regressors, names):
+    differenced = order[1] + seasonal[1] * seasonal[3]
+    x, ahead = past[regressors], future[regressors]
+    if not differenced:
+        x, ahead = x.assign(mean=1.0), ahead.assign(mean=1.0)
+    model = sm.tsa.SARIMAX(past[column], x, order, seasonal, use_exact_diffuse=True)
+    return summary(model, names.split(), ahead, differenced * np.log(2 * np.pi) / 2)
+
+
+class Components(sm.tsa.UnobservedComponents):
+    """Starts a cycle in its stationary distribution, as an autoregression is started."""
+
+    def initialize_default(self, approximate_diffuse_variance=None):
+        super().initialize_default()
+        if self.cycle:
+            start = Initialization(self.k_states)
+            start.set(0, "diffuse")
+            start.set((1, 3), "stationary")
+            self.ssm.initialization = start
+
+
+def structural(column, regressors, names, **parts):
+    model = Components(past[column], "llevel", exog=past[regressors] if regressors else None, use_exact_diffuse=True, **parts)
+    return summary(model, names.split(), future[regressors] if regressors else None)
+
+
+cases = {}
+for gaps in ["", "_gaps"]:
+    cases["plain" + gaps] = arima("plain" + gaps, (2, 0, 1), (0, 0, 0, 0), [], "mean ar1 ar2 ma1 sigma2")
+    cases["integrated" + gaps] = arima("integrated" + gaps, (1, 1, 1), (0, 0, 0, 0), both, "beta_price beta_promo ar1 ma1 sigma2")
+    cases["quarterly" + gaps] = arima("quarterly" + gaps, (0, 1, 1), (0, 1, 1, 4), both, "beta_price beta_promo ma1 sma1 sigma2")
+    cases["seasonal" + gaps] = arima("seasonal" + gaps, (1, 0, 0), (1, 0, 0, 4), [], "mean ar1 sar1 sigma2")
+    cases["waves" + gaps] = structural("waves" + gaps, both, "_ _ _ beta_price beta_promo", freq_seasonal=[{"period": 12, "harmonics": 2}])
+    cases["cyclic" + gaps] = structural("cyclic" + gaps, [], "_ _ cycle_var _ cycle_damping",
+                                        cycle=True, damped_cycle=True, stochastic_cycle=True, cycle_period_bounds=(6, 24))
+    cases["errors" + gaps] = structural("errors" + gaps, [], "_ _ sigma2 ar1 ar2", autoregressive=2)
+for case in cases.values():
+    case["value"].pop("_", None)
+    case["se"].pop("_", None)
+with open("reference.json", "w") as file:
+    file.write("{\n" + ",\n".join(f' "{name}": {json.dumps(case)}' for name, case in cases.items()) + "\n}\n")
