@@ -9,7 +9,7 @@ import "github.com/dbnkit/dbn/dbnkit/internal/net/catalog"
 //
 // It begins as white noise of variance 1, from which [Fit] takes its start from the data.
 //
-// Options: [Regressors], [SeasonalOrder].
+// Options: [Regressors], [SeasonalOrder], [Seed].
 func ARIMA(column string, p, d, q int, options ...Option) (*Model, error) {
 	return ofSeries("ARIMA", forARIMA, options, func(s catalog.Series) ([]Part, error) {
 		return catalog.ARIMA(column, catalog.Order{AR: p, Differences: d, MA: q}, s)

@@ -65,10 +65,14 @@ func TestSeriesModelsMatchStatsmodels(t *testing.T) {
 	models := map[string]func(y string) (*dbnkit.Model, error){
 		"plain":      func(y string) (*dbnkit.Model, error) { return dbnkit.ARIMA(y, 2, 0, 1) },
 		"integrated": func(y string) (*dbnkit.Model, error) { return dbnkit.ARIMA(y, 1, 1, 1, both) },
-		"quarterly":  func(y string) (*dbnkit.Model, error) { return dbnkit.ARIMA(y, 0, 1, 1, dbnkit.SeasonalOrder(0, 1, 1, 4), both) },
-		"seasonal":   func(y string) (*dbnkit.Model, error) { return dbnkit.ARIMA(y, 1, 0, 0, dbnkit.SeasonalOrder(1, 0, 0, 4)) },
-		"cyclic":     func(y string) (*dbnkit.Model, error) { return dbnkit.LocalLevel(y, v, dbnkit.Cycle(10)) },
-		"errors":     func(y string) (*dbnkit.Model, error) { return dbnkit.LocalLevel(y, v, dbnkit.ARErrors(2)) },
+		"quarterly": func(y string) (*dbnkit.Model, error) {
+			return dbnkit.ARIMA(y, 0, 1, 1, dbnkit.SeasonalOrder(0, 1, 1, 4), both)
+		},
+		"seasonal": func(y string) (*dbnkit.Model, error) {
+			return dbnkit.ARIMA(y, 1, 0, 0, dbnkit.SeasonalOrder(1, 0, 0, 4))
+		},
+		"cyclic": func(y string) (*dbnkit.Model, error) { return dbnkit.LocalLevel(y, v, dbnkit.Cycle(10)) },
+		"errors": func(y string) (*dbnkit.Model, error) { return dbnkit.LocalLevel(y, v, dbnkit.ARErrors(2)) },
 		"waves": func(y string) (*dbnkit.Model, error) {
 			return dbnkit.Seasonal(y, 12, dbnkit.Variances{Level: 1, Season: 0.1, Noise: 1}, dbnkit.Harmonics(2), both)
 		},
@@ -169,17 +173,17 @@ func TestImpossibleSeriesModelsAreRefused(t *testing.T) {
 	constant := rescaled(obs, "price", func(float64) float64 { return 3 })
 	airline := built(dbnkit.ARIMA("passengers", 0, 1, 1, dbnkit.SeasonalOrder(0, 1, 1, 12)))
 	for want, err := range map[string]error{
-		"negative":                 refusal(dbnkit.ARIMA("y", -1, 0, 0)),
-		"too many differences":     refusal(dbnkit.ARIMA("y", 0, 9, 0)),
-		"the period must be":       refusal(dbnkit.ARIMA("y", 0, 0, 0, dbnkit.SeasonalOrder(1, 0, 0, 1))),
-		"past the largest lag":     refusal(dbnkit.ARIMA("y", 0, 0, 0, dbnkit.SeasonalOrder(3, 0, 0, 365))),
-		"its own regressor":        refusal(dbnkit.ARIMA("y", 1, 0, 0, dbnkit.Regressors("y"))),
-		"from 1 to 6 harmonics":    refusal(dbnkit.Seasonal("y", 12, v, dbnkit.Harmonics(7))),
-		"tell them apart":          refusal(dbnkit.Seasonal("y", 24, v, dbnkit.Season(168, 7))),
-		"only a slope":             refusal(dbnkit.LocalLevel("y", v, dbnkit.Damped())),
-		"not stationary":           refusal(built(dbnkit.ARIMA("y", 1, 0, 0)).With(dbnkit.Parameter("ar1", 1))),
-		"too short":                fitOn(seriesFile("airline").Subset([]int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}), airline),
-		"no noise to fit":          fitOn(constant, built(dbnkit.ARIMA("price", 1, 0, 0))),
+		"negative":                refusal(dbnkit.ARIMA("y", -1, 0, 0)),
+		"too many differences":    refusal(dbnkit.ARIMA("y", 0, 9, 0)),
+		"the period must be":      refusal(dbnkit.ARIMA("y", 0, 0, 0, dbnkit.SeasonalOrder(1, 0, 0, 1))),
+		"past the largest lag":    refusal(dbnkit.ARIMA("y", 0, 0, 0, dbnkit.SeasonalOrder(3, 0, 0, 365))),
+		"its own regressor":       refusal(dbnkit.ARIMA("y", 1, 0, 0, dbnkit.Regressors("y"))),
+		"from 1 to 6 harmonics":   refusal(dbnkit.Seasonal("y", 12, v, dbnkit.Harmonics(7))),
+		"tell them apart":         refusal(dbnkit.Seasonal("y", 24, v, dbnkit.Season(168, 7))),
+		"only a slope":            refusal(dbnkit.LocalLevel("y", v, dbnkit.Damped())),
+		"not stationary":          refusal(built(dbnkit.ARIMA("y", 1, 0, 0)).With(dbnkit.Parameter("ar1", 1))),
+		"too short":               fitOn(seriesFile("airline").Subset([]int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}), airline),
+		"no noise to fit":         fitOn(constant, built(dbnkit.ARIMA("price", 1, 0, 0))),
 		`nothing of "beta_price"`: fitOn(constant, built(dbnkit.ARIMA("plain", 1, 1, 0, dbnkit.Regressors("price")))),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -20,7 +20,7 @@ type Variances struct {
 // LocalLevel returns a random walk, "level", that the column reads with noise. Its start is [Diffuse].
 // The options add further components to what is read.
 //
-// Options: [ARErrors], [Cycle], [Damped], [Drifting], [Readings], [Regressors], [Season].
+// Options: [ARErrors], [Cycle], [Damped], [Drifting], [Readings], [Regressors], [Season], [Seed].
 func LocalLevel(column string, v Variances, options ...Option) (*Model, error) {
 	return ofSeries("LocalLevel", forStructural, options, func(s catalog.Series) ([]Part, error) {
 		return catalog.LocalLevel(column, catalog.Variances(v), s)
@@ -29,7 +29,7 @@ func LocalLevel(column string, v Variances, options ...Option) (*Model, error) {
 
 // LocalTrend is [LocalLevel] with a "slope", itself a random walk, that is added to the level at each step.
 //
-// Options: [ARErrors], [Cycle], [Damped], [Drifting], [Readings], [Regressors], [Season].
+// Options: [ARErrors], [Cycle], [Damped], [Drifting], [Readings], [Regressors], [Season], [Seed].
 func LocalTrend(column string, v Variances, options ...Option) (*Model, error) {
 	return ofSeries("LocalTrend", forStructural, options, func(s catalog.Series) ([]Part, error) {
 		return catalog.LocalTrend(column, catalog.Variances(v), s)
@@ -39,7 +39,7 @@ func LocalTrend(column string, v Variances, options ...Option) (*Model, error) {
 // Seasonal is [LocalLevel], or [LocalTrend] if v has a Slope, plus a "season" whose
 // values over any period of steps sum to a noise.
 //
-// Options: [ARErrors], [Cycle], [Damped], [Drifting], [Harmonics], [Readings], [Regressors], [Season].
+// Options: [ARErrors], [Cycle], [Damped], [Drifting], [Harmonics], [Readings], [Regressors], [Season], [Seed].
 func Seasonal(column string, period int, v Variances, options ...Option) (*Model, error) {
 	return ofSeries("Seasonal", forStructural|forSeasonal, options, func(s catalog.Series) ([]Part, error) {
 		return catalog.Seasonal(column, period, catalog.Variances(v), s)

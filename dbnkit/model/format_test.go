@@ -27,6 +27,7 @@ var savedScores = map[string]float64{
 	"continuous":  -14.078214973562138,
 	"choices":     -45.0067938600235,
 	"constraints": -32.8657941231246,
+	"arima":       -17.87233094878428,
 }
 
 func savedFiles(t testing.TB) map[string]string {

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
+from scipy.linalg import block_diag
 from scipy.signal import lfilter
 from statsmodels.tools.numdiff import approx_hess3
 from statsmodels.tsa.statespace.initialization import Initialization
@@ -30,6 +31,9 @@ waves = (3 + np.cumsum(noise(0.2))) * np.cos(2 * np.pi * steps / 12) + (1 + np.c
 data["waves"] = effect + waves + np.cumsum(noise(0.5)) + noise()
 data["cyclic"] = np.cumsum(noise(0.5)) + lfilter([1], [1, -1.6, 0.85], noise(0.7)) + noise()
 data["errors"] = np.cumsum(noise(0.4)) + lfilter([1], [1, -1.0, 0.6], noise(1.5)) + noise()
+data["damped"] = np.cumsum(lfilter([1], [1, -0.8], noise(0.6))) + noise()
+data["drifting"] = np.cumsum(noise(0.5)) + np.cumsum(noise(0.8)) * data.promo + noise()
+data["twice"] = np.cumsum(noise(0.5)) + np.tile([2, 0, -3, 1], n)[:n] + 2 * np.sin(2 * np.pi * steps / 10.5) + noise()
 data = data.round(3)
 for column in list(data)[2:]:
     data[column + "_gaps"] = data[column].mask((rng.random(n) < 0.1) & (steps > 12))
@@ -44,7 +48,7 @@ def summary(model, names, exog, offset=0):
     fit = model.fit(fit.params, method="bfgs", gtol=1e-7, disp=0, maxiter=500)
     params = np.asarray(fit.params)
     se = np.sqrt(np.diag(np.linalg.inv(-approx_hess3(params, model.loglike))))
-    ahead = fit.get_forecast(AHEAD, exog=exog)
+    ahead = fit.get_prediction(ROWS, n - 1, exog=exog)
     return {"loglik": fit.llf + offset, "value": dict(zip(names, params)), "se": dict(zip(names, se)),
             "mean": list(ahead.predicted_mean), "sd": list(ahead.se_mean)}
 
@@ -75,6 +79,33 @@ def structural(column, regressors, names, **parts):
     return summary(model, names.split(), future[regressors] if regressors else None)
 
 
+class ByHand(sm.tsa.statespace.MLEModel):
+    """A model with a diffuse start. matrices takes the parameters, and gives the transition and the variances, the reading's last."""
+
+    def __init__(self, column, design, matrices, start):
+        super().__init__(past[column].reindex(steps), k_states=len(design), initialization="diffuse")
+        self["design"] = np.array([np.broadcast_to(row, n) for row in design], float)[None]
+        self["selection"] = np.eye(len(design))
+        self.matrices, self.start = matrices, start
+
+    start_params = property(lambda self: np.array(self.start))
+
+    def transform_params(self, free):
+        return np.exp(free)
+
+    def untransform_params(self, params):
+        return np.log(params)
+
+    def update(self, params, **options):
+        transition, variances = self.matrices(*super().update(params, **options))
+        self["transition"], self["state_cov"], self["obs_cov", 0, 0] = np.array(transition), np.diag(variances[:-1]), variances[-1]
+
+
+def turn(period):
+    sin, cos = np.sin(2 * np.pi / period), np.cos(2 * np.pi / period)
+    return [[cos, sin], [-sin, cos]]
+
+
 cases = {}
 for gaps in ["", "_gaps"]:
     cases["plain" + gaps] = arima("plain" + gaps, (2, 0, 1), (0, 0, 0, 0), [], "mean ar1 ar2 ma1 sigma2")
@@ -85,6 +116,12 @@ for gaps in ["", "_gaps"]:
     cases["cyclic" + gaps] = structural("cyclic" + gaps, [], "_ _ cycle_var _ cycle_damping",
                                         cycle=True, damped_cycle=True, stochastic_cycle=True, cycle_period_bounds=(6, 24))
     cases["errors" + gaps] = structural("errors" + gaps, [], "_ _ sigma2 ar1 ar2", autoregressive=2)
+    model = ByHand("damped" + gaps, [1, 0], lambda damping, slope, error: ([[1, 1], [0, damping]], [0, slope, error]), [0.8, 0.5, 1])
+    cases["damped" + gaps] = summary(model, ["damping", "slope_var", "_"], None)
+    model = ByHand("drifting" + gaps, [1, data.promo], lambda *variances: (np.eye(2), variances), [0.3, 0.5, 1])
+    cases["drifting" + gaps] = summary(model, ["var(level)", "var(beta_promo)", "_"], None)
+    model = ByHand("twice" + gaps, [1, 1, 0, 1, 1, 0], lambda level, error: (block_diag(1, turn(4), -1, turn(10.5)), [level, 0, 0, 0, 0, 0, error]), [0.3, 1])
+    cases["twice" + gaps] = summary(model, ["var(level)", "_"], None)
 for case in cases.values():
     case["value"].pop("_", None)
     case["se"].pop("_", None)
