@@ -19,7 +19,7 @@ import (
 // Options: [Context], [Keep], [Progress], [Seed], and the [Option] values for data and
 // inference.
 func Anomalies(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Anomalies", forData|forRows, m, options, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Anomalies", forData|forRows, m, options, func(c *call) (frame.Frame, error) {
 		opened, _, err := c.prepare(obs, 0, engine.Filter)
 		if err != nil {
 			return nil, err

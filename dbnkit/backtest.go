@@ -27,7 +27,7 @@ import (
 // Options: [Context], [Covariances], [Expression], [Keep], [Nodes], [Progress], [Quantiles],
 // [Refit], [Seed], [Start], and the [Option] values for data, inference and fitting.
 func Backtest(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Backtest", forData|forMarginals|forRows|forNodes|forFit|forBacktest, m, options, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Backtest", forData|forMarginals|forRows|forNodes|forFit|forBacktest, m, options, func(c *call) (frame.Frame, error) {
 		if err := cmp.Or(checkSteps(steps), c.checkRefit(options)); err != nil {
 			return nil, err
 		}

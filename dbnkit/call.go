@@ -15,6 +15,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/each"
 	"github.com/dbnkit/dbn/dbnkit/internal/result/query"
 )
 
@@ -29,13 +30,16 @@ type call struct {
 	data  *evidence.Data
 	// report is set once a query has put the call on a larger network.
 	report *query.Report
+	// piece is set if the call is on one sequence of the observations.
+	piece   *each.Piece
+	options []Option
 }
 
 // perform runs the body of a verb on a model.
 func perform(name string, kind callKind, m *Model, options []Option, body func(*call) error) error {
 	return begin(name, kind, options, func(c *call) error {
 		if !m.valid() {
-			return errNoModel
+			return m.invalid()
 		}
 		c.net = m.net
 		if kind&(forFit|forCounts|forPosterior) == 0 {
@@ -56,7 +60,7 @@ func needNumbers(net *network.Network) error {
 
 // begin runs the body of a call, and words its error with the call, sequence and row.
 func begin(name string, kind callKind, options []Option, body func(*call) error) error {
-	c := &call{name: name}
+	c := &call{name: name, options: options}
 	err := task.Guard(func() (err error) {
 		if c.settings, err = settle(name, kind, options); err != nil {
 			return err
@@ -103,6 +107,14 @@ func view(df dataframe.DataFrame, role string) (frame.Frame, error) {
 	return f, nil
 }
 
+// view returns the part of the observations that the call is on.
+func (c *call) view(obs dataframe.DataFrame) (frame.Frame, error) {
+	if c.piece != nil {
+		return c.piece.Input, nil
+	}
+	return view(obs, "the data")
+}
+
 // observe reads the observations, with the given number of new steps after each sequence.
 func (c *call) observe(obs dataframe.DataFrame, ahead int) error {
 	return c.read(obs, bind.Align, ahead)
@@ -112,7 +124,7 @@ func (c *call) observe(obs dataframe.DataFrame, ahead int) error {
 type aligner func(*network.Network, frame.Frame, bind.Rules, timeline.Rules) (*bind.Binding, *timeline.Timeline, error)
 
 func (c *call) read(obs dataframe.DataFrame, align aligner, ahead int) (err error) {
-	if c.input, err = view(obs, "the data"); err != nil {
+	if c.input, err = c.view(obs); err != nil {
 		return err
 	}
 	var binding *bind.Binding
@@ -150,6 +162,9 @@ func (c *call) readInputs() error {
 	future, err := c.futureFrame()
 	if err != nil {
 		return err
+	}
+	if c.piece != nil {
+		future = c.piece.Future
 	}
 	if err := c.queries.ReadInputs(c.net, c.columns, c.input, future, c.line, c.data); err != nil {
 		return err

@@ -101,7 +101,7 @@ func publish(k *classify.Classifier) *Classifier {
 		if class.Run.Net != nil {
 			trace = result.Trace(class.Run).Gota()
 		}
-		public.Classes = append(public.Classes, Class{class.Label, class.Prior, &Model{class.Net}, trace})
+		public.Classes = append(public.Classes, Class{class.Label, class.Prior, &Model{net: class.Net}, trace})
 	}
 	return public
 }

@@ -62,7 +62,7 @@ func Compare(candidates []Candidate, obs dataframe.DataFrame, options ...Option)
 
 func (c *call) assess(candidate Candidate, obs dataframe.DataFrame) (assess.Assessment, error) {
 	if !candidate.Model.valid() {
-		return assess.Assessment{}, errNoModel
+		return assess.Assessment{}, candidate.Model.invalid()
 	}
 	c.net = candidate.Model.net
 	if err := c.observeToFit(obs); err != nil {

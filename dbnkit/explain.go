@@ -69,7 +69,7 @@ func Explain(m *Model, obs dataframe.DataFrame, options ...Option) (Explanation,
 	var e Explanation
 	err := begin("Explain", forData|forExplain|forQuery|forDo, options, func(c *call) error {
 		if !m.valid() {
-			return errNoModel
+			return m.invalid()
 		}
 		c.net = m.net
 		if c.explained == "fit" {

@@ -92,7 +92,7 @@ func (c *call) parts() assess.Parts {
 
 // listStates gives the nodes that were declared without states those in obs.
 func (c *call) listStates(obs dataframe.DataFrame) (err error) {
-	if c.input, err = view(obs, "the data"); err == nil {
+	if c.input, err = c.view(obs); err == nil {
 		c.net, err = bind.ListStates(c.net, c.input, c.columns)
 	}
 	return err
@@ -105,7 +105,7 @@ func fitting(name string, m *Model, options []Option, body func(*call) (learn.Re
 		fitted, err := body(c)
 		if fitted.Net != nil {
 			params, notes := result.Estimates(fitted)
-			r = FitResult{Model: &Model{fitted.Net}, Loglik: fitted.Loglik, Trace: result.Trace(fitted.Run).Gota(), Params: params.Gota(),
+			r = FitResult{Model: &Model{net: fitted.Net}, Loglik: fitted.Loglik, Trace: result.Trace(fitted.Run).Gota(), Params: params.Gota(),
 				Restarts: result.Restarts(fitted).Gota(), Stop: string(fitted.Stop), Notes: append(fitted.Notes, notes...)}
 		}
 		if fitted.Net != nil && fitted.Stop == learn.Cancelled {

@@ -19,7 +19,7 @@ import (
 // Options: [Context], [Covariances], [Expression], [Keep], [Nodes], [Progress], [Quantiles],
 // [Seed], and the [Option] values for data and inference.
 func Impute(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Impute", forData|forMarginals|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Impute", forData|forMarginals|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
 		if c.nodes == nil {
 			for _, v := range c.net.Nodes() {
 				if v.Observed {

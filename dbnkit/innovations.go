@@ -23,7 +23,7 @@ import (
 // Options: [Context], [Keep], [Nodes], [Progress], [Seed], and the [Option] values for data and
 // inference.
 func Innovations(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Innovations", forData|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Innovations", forData|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
 		run, nodes, err := c.prepareInnovations(obs)
 		if err != nil {
 			return nil, err
@@ -68,7 +68,7 @@ func (c *call) prepareInnovations(obs dataframe.DataFrame) (*driver.Run, []int, 
 // Options: [Context], [Nodes], [Progress], [Seed], and the [Option] values for data and
 // inference.
 func Whiteness(m *Model, obs dataframe.DataFrame, lags int, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Whiteness", forData|forNodes, m, options, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Whiteness", forData|forNodes, m, options, func(c *call) (frame.Frame, error) {
 		if lags < 1 {
 			return nil, fmt.Errorf("the number of lags must be at least 1, not %d", lags)
 		}

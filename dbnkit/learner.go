@@ -81,7 +81,7 @@ func (l *Learner) Model() (m *Model, err error) {
 	err = l.do("Model", func() error {
 		net, err := l.learner.Online.Network()
 		if err == nil {
-			m = &Model{net}
+			m = &Model{net: net}
 		}
 		return err
 	})

@@ -22,7 +22,7 @@ import (
 // Options: [Context], [Keep], [Progress], [Seed], and the [Option] values for data and
 // inference.
 func ForwardBackward(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("ForwardBackward", forData|forRows, m, options, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "ForwardBackward", forData|forRows, m, options, func(c *call) (frame.Frame, error) {
 		if err := c.observe(obs, 0); err != nil {
 			return nil, err
 		}

@@ -10,11 +10,15 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/data/exchange"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/modelfile"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/result/each"
 	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
 // Model is a dynamic Bayesian network. It never changes, so goroutines may share it.
-type Model struct{ net *network.Network }
+type Model struct {
+	net  *network.Network
+	each *each.Models // in the place of net, for the result of FitEach
+}
 
 var errNoModel = errors.New("there is no model: check the error of the call that should have made it")
 
@@ -23,7 +27,7 @@ func compile(declared model.Declaration) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{net}, nil
+	return &Model{net: net}, nil
 }
 
 func (m *Model) valid() bool { return m != nil && m.net != nil }
@@ -44,6 +48,13 @@ func LoadModel(path string) (*Model, error) {
 
 // ParseModel reads the text of a model file.
 func ParseModel(text []byte) (*Model, error) {
+	models, err := each.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if models != nil {
+		return &Model{each: models}, nil
+	}
 	declared, err := exchange.Parse(text)
 	if err != nil {
 		return nil, err
@@ -56,7 +67,7 @@ func (m *Model) MarshalJSON() ([]byte, error) { return m.Export("json") }
 
 // UnmarshalJSON fills a zero Model, so that a model can be a field of a larger JSON document.
 func (m *Model) UnmarshalJSON(text []byte) error {
-	if m.net != nil {
+	if m.valid() || m.several() {
 		return errors.New("a model never changes, so only a zero Model can be unmarshalled into")
 	}
 	parsed, err := ParseModel(text)
@@ -70,8 +81,10 @@ func (m *Model) UnmarshalJSON(text []byte) error {
 // that pyAgrum reads; or as "dot", its graph for Graphviz.
 func (m *Model) Export(format string) ([]byte, error) {
 	switch {
+	case m.several() && format == "json":
+		return m.each.Marshal()
 	case !m.valid():
-		return nil, errNoModel
+		return nil, m.invalid()
 	case format == "json":
 		return modelfile.Marshal(m.net.Spec())
 	case format == "bif":
@@ -103,7 +116,7 @@ func (m *Model) Save(path string) error {
 // Observe returns the model with these nodes marked as observed too.
 func (m *Model) Observe(nodes ...string) (*Model, error) {
 	if !m.valid() {
-		return nil, errNoModel
+		return nil, m.invalid()
 	}
 	declared := m.net.Spec()
 	for _, name := range nodes {
@@ -120,7 +133,7 @@ func (m *Model) Observe(nodes ...string) (*Model, error) {
 // place of the one with its name.
 func (m *Model) With(parts ...Part) (*Model, error) {
 	if !m.valid() {
-		return nil, errNoModel
+		return nil, m.invalid()
 	}
 	return compile(network.Overlay(m.net.Spec(), model.Assemble(parts)))
 }
@@ -136,6 +149,9 @@ func (m *Model) Nodes() []Node {
 
 // Inputs returns the names of the input columns.
 func (m *Model) Inputs() []string {
+	if m.several() {
+		m = &Model{net: m.each.Example}
+	}
 	if !m.valid() {
 		return nil
 	}
@@ -172,8 +188,11 @@ func (m *Model) Blank() bool { return m.valid() && m.net.FirstBlank() != nil }
 
 // String describes each node on a line.
 func (m *Model) String() string {
+	if m.several() {
+		return m.each.String() + "\n" + m.each.Example.Describe()
+	}
 	if !m.valid() {
-		return errNoModel.Error()
+		return m.invalid().Error()
 	}
 	return m.net.Describe()
 }

@@ -10,10 +10,14 @@ import (
 )
 
 // Params lists every number of the model, one a row: node, distribution ("cpd"
-// or "initial"), parents (their states), parameter and value.
+// or "initial"), parents (their states), parameter and value. A model for
+// each sequence has "sequence" before those.
 func (m *Model) Params() dataframe.DataFrame {
+	if m.several() {
+		return m.each.Parameters().Gota()
+	}
 	if !m.valid() {
-		return dataframe.DataFrame{Err: errNoModel}
+		return dataframe.DataFrame{Err: m.invalid()}
 	}
 	return result.Parameters(m.net).Gota()
 }
@@ -49,7 +53,7 @@ func (m *Model) InitialTable(node string, i int) (dataframe.DataFrame, error) {
 
 func (m *Model) distribution(name string, pick func(initial int) (int, error)) (dataframe.DataFrame, error) {
 	if !m.valid() {
-		return deliver(nil, errNoModel)
+		return deliver(nil, m.invalid())
 	}
 	node, err := m.net.Find(name)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 // Options: [Context], [Do], [Nodes], [Progress], [Seed], and the [Option] values for data and
 // inference.
 func SamplePaths(m *Model, obs dataframe.DataFrame, draws int, options ...Option) (dataframe.DataFrame, error) {
-	return answer("SamplePaths", forData|forNodes|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "SamplePaths", forData|forNodes|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, nodes, err := c.prepare(obs, 0, engine.Sample)
 		if err != nil {
 			return nil, err

@@ -72,7 +72,7 @@ func Posterior(m *Model, obs dataframe.DataFrame, options ...Option) (PosteriorR
 		return PosteriorResult{Summary: failed, Draws: failed, Err: err}, err
 	}
 	return PosteriorResult{
-		Summary: r.Summary.Gota(), Draws: r.Draws.Gota(), Model: &Model{r.Net},
+		Summary: r.Summary.Gota(), Draws: r.Draws.Gota(), Model: &Model{net: r.Net},
 		Sampler: r.Sampler, Engine: r.Engine, Particles: r.Particles,
 		Acceptance: r.Acceptance, Divergences: r.Divergences, Modes: r.Modes,
 		Converged: r.Converged, Notes: r.Notes, drawn: r,
@@ -107,7 +107,7 @@ func (r PosteriorResult) String() string {
 // Options: [Context], [Expression], [Keep], [Nodes], [Progress], [Quantiles], [Seed], and the
 // [Option] values for data and inference.
 func (r PosteriorResult) Smooth(obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Smooth", forData|forBands|forRows|forNodes, r.Model, options, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Smooth", forData|forBands|forRows|forNodes, r.Model, options, func(c *call) (frame.Frame, error) {
 		if r.drawn == nil {
 			return nil, errors.New("the result does not come from Posterior")
 		}

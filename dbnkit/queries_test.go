@@ -50,7 +50,7 @@ func randomCall(t *testing.T, seed int, shape oracle.Shape) (oracle.Case, *Model
 			columns = append(columns, frame.Floats(v.Name+"="+v.States[state], soft))
 		}
 	}
-	return c, &Model{c.Net}, columns.Gota(), options
+	return c, &Model{net: c.Net}, columns.Gota(), options
 }
 
 func discreteNodes(net *network.Network) (nodes []int) {

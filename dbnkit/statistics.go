@@ -46,7 +46,7 @@ func Maximize(m *Model, s *Statistics, options ...Option) (next *Model, err erro
 		}
 		net, err := s.saved.Maximize(c.net, c.fit.Pseudocount)
 		if err == nil {
-			next = &Model{net}
+			next = &Model{net: net}
 		}
 		return err
 	})

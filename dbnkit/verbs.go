@@ -22,7 +22,7 @@ import (
 // Options: [Context], [Covariances], [Do], [Entropy], [Expression], [Joint], [Keep], [Moments],
 // [Nodes], [Progress], [Quantiles], [Seed], and the [Option] values for data and inference.
 func Filter(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Filter", forData|forMarginals|forRows|forNodes|forQuery|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Filter", forData|forMarginals|forRows|forNodes|forQuery|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		return c.marginals(obs, 0, engine.Filter, driver.Runner.Filter)
 	}))
 }
@@ -34,7 +34,7 @@ func Filter(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 // [Moments], [Nodes], [Progress], [Quantiles], [Seed], and the [Option] values for data and
 // inference.
 func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Smooth", forData|forMarginals|forRows|forNodes|forStream|forQuery|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Smooth", forData|forMarginals|forRows|forNodes|forStream|forQuery|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		if c.summaries.lag != nil {
 			return c.smoothLagged(obs)
 		}
@@ -51,7 +51,7 @@ func Smooth(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 // [Moments], [Nodes], [Progress], [Quantiles], [Seed], and the [Option] values for data and
 // inference.
 func Predict(m *Model, obs dataframe.DataFrame, steps int, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Predict", forData|forMarginals|forNodes|forFuture|forQuery|forDo, m, options, queried(true, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Predict", forData|forMarginals|forNodes|forFuture|forQuery|forDo, m, options, queried(true, func(c *call) (frame.Frame, error) {
 		if err := checkSteps(steps); err != nil {
 			return nil, err
 		}
@@ -120,7 +120,7 @@ func (c *call) finish(builder *result.Builder, others ...frame.Column) (frame.Fr
 // Options: [Context], [Do], [Keep], [Nodes], [Progress], [Seed], and the [Option] values for
 // data and inference.
 func Decode(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Decode", forData|forRows|forNodes|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Decode", forData|forRows|forNodes|forDo, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, nodes, err := c.prepare(obs, 0, engine.Decode)
 		if err != nil {
 			return nil, err
@@ -143,7 +143,7 @@ func Decode(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.Dat
 // Options: [BurnIn], [Context], [Do], [Progress], [Seed], and the [Option] values for data and
 // inference.
 func Score(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
-	return answer("Score", forData|forDo|forLikelihood, m, options, queried(false, func(c *call) (frame.Frame, error) {
+	return answerOn(obs, "Score", forData|forDo|forLikelihood, m, options, queried(false, func(c *call) (frame.Frame, error) {
 		opened, _, err := c.prepare(obs, 0, engine.Score)
 		if err != nil {
 			return nil, err

@@ -12,16 +12,20 @@ import (
 )
 
 func fileCommands() []*cobra.Command {
-	var format, node string
+	var format, node, sequence string
 	return []*cobra.Command{
 		newModelCommand(),
 		replacing(command{
 			use: "convert MODEL", short: "Write a model as JSON, as pyAgrum's BIF or as Graphviz's DOT",
 			long:     "The format is that of --to, or else the one that the output's extension names, or else JSON.",
 			examples: []string{"convert pump.xdsl --observed alarm -o pump.json", "convert umbrella.json --to dot | dot -Tsvg > umbrella.svg"},
-			flags:    []flag{choice("to", "the `format`", &format, "json", "bif", "dot"), observedFlag},
+			flags: []flag{choice("to", "the `format`", &format, "json", "bif", "dot"), observedFlag,
+				value(text, "of", "of a model for each sequence, write this `sequence`'s", &sequence)},
 		}.running(func(j *job) error {
 			m, err := j.model(j.args[0])
+			if err == nil && j.Flags().Changed("of") {
+				m, err = m.Of(sequence)
+			}
 			if err != nil || format == "" {
 				return j.saveModel(m, err)
 			}

@@ -20,6 +20,7 @@ func learningCommands() []*cobra.Command {
 
 func newFitCommand() *cobra.Command {
 	show, online := "trace", false
+	each := false
 	return replacing(command{
 		use: "fit MODEL DATA... -o FITTED", short: "Learn the parameters, save the model and print the trace",
 		long: `It starts from the numbers in MODEL, and from the data where MODEL has none.
@@ -28,6 +29,7 @@ Of several DATA files it holds one at a time on each core. Each has whole sequen
 			"fit level.json river.csv -o fitted.json --show params --standard-errors"},
 		saves: "the fitted model",
 		flags: []flag{choice("show", "the `table` to print", &show, "trace", "params", "restarts"), burnInFlag,
+			value(boolean, "each", "fit a model to each sequence, save them in one file and print a row of estimates for each", &each),
 			option(boolean, "standard-errors", "add the column se to the params (default: after a direct search of few parameters)", dbnkit.StandardErrors)},
 		sections: onData(fitSection, section{"Online learning", []flag{
 			value(boolean, "online", "read one DATA file once, in constant memory, and update as its rows come", &online),
@@ -37,7 +39,13 @@ Of several DATA files it holds one at a time on each core. Each has whole sequen
 	}.running(func(j *job) error {
 		if err := checkModelOutput(j.output); err != nil {
 			return err
-		} else if online {
+		}
+		switch {
+		case each && (online || len(j.args) > 2 || j.Flags().Changed("show") && show != "params"):
+			return errors.New("--each takes one DATA file, cannot be --online, and has only its estimates or params to show")
+		case each:
+			return fitEach(j, show)
+		case online:
 			return fitOnline(j)
 		}
 		fitted, err := fit(j)
@@ -78,6 +86,22 @@ func fit(j *job) (fitted dbnkit.FitResult, err error) {
 		}
 	}
 	return dbnkit.FitShards(m, shards, j.options()...)
+}
+
+func fitEach(j *job, show string) error {
+	m, obs, err := j.modelAndData()
+	if err != nil {
+		return err
+	}
+	fits, err := dbnkit.FitEach(m, obs, j.options()...)
+	if err := j.saveModel(fits.Model, err); err != nil {
+		return err
+	}
+	j.PrintErrln(fits)
+	if show == "params" {
+		return j.report(fits.Params)
+	}
+	return j.report(fits.Estimates)
 }
 
 func fitOnline(j *job) error {

@@ -19,6 +19,9 @@ const (
 // model shows the two-slice graph, the named parameters, and each node with its distributions.
 func modelPage(m *dbnkit.Model) (page, error) {
 	nodes := m.Nodes()
+	if len(nodes) == 0 && m.Params().Err == nil { // a model for each sequence
+		return summary(m.String()), nil
+	}
 	if len(nodes) == 0 {
 		return nil, fmt.Errorf("cannot show this model: %v", m)
 	}

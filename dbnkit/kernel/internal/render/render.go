@@ -66,6 +66,11 @@ func show(value any) (page, error) {
 		return fitResult(*value)
 	case dbnkit.FitResult:
 		return fitResult(value)
+	case dbnkit.EachResult:
+		if value.Err != nil {
+			return nil, fmt.Errorf("the fit holds an error: %w", value.Err)
+		}
+		return append(summary(value.String()), frameTable(value.Estimates).part()), nil
 	case *dbnkit.Stream:
 		return stream(value), nil
 	case *plot.Plot:
