@@ -27,7 +27,11 @@ func Folds(k int) Option {
 
 // Compare fits each candidate to obs, with the options of [Fit], and returns a
 // row for each: "model", "parameters" (the free ones), "loglik", "aic" and "bic"
-// (lower is better), "heldout" (higher is better) and "stop".
+// (lower is better), "heldout" (higher is better), "stop", "best" and "notes".
+// "best" is 1 for the lowest BIC among the fits that owe nothing to a collapsed variance.
+//
+// Likelihoods of different columns are refused, and so is a density beside a probability.
+// Where diffuse starts differ, all are scored given the rows that settle them.
 //
 // "heldout" sums the log-likelihood of data that a fit has not seen. With at least
 // as many sequences as [Folds], and at least 2 folds, each sequence is held out
@@ -38,35 +42,38 @@ func Folds(k int) Option {
 // inference and fitting.
 func Compare(candidates []Candidate, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	var table frame.Frame
-	err := begin("Compare", forData|forFit|forChoice|forLikelihood, options, func(c *call) error {
+	err := begin("Compare", forData|forFit|forChoice|forLikelihood, options, func(c *call) (err error) {
 		if len(candidates) == 0 {
 			return errors.New("there are no candidates")
 		}
 		c.task.Stage(c.name, len(candidates)*(c.folds+1))
-		var all []assess.Assessment
+		var all []*assess.Candidate
 		for _, candidate := range candidates {
-			assessment, err := c.assess(candidate, obs)
+			next, err := c.candidate(candidate, obs)
 			if err != nil {
 				return fmt.Errorf("model %q: %w", candidate.Name, c.place(err))
 			}
-			all = append(all, assessment)
-			if err := all[0].Comparable(assessment); err != nil {
+			all = append(all, next)
+			if err := all[0].Comparable(next); err != nil {
 				return err
 			}
+			if err := next.Fit(c.folds, c.place); err != nil {
+				return fmt.Errorf("model %q: %w", candidate.Name, err)
+			}
 		}
-		table = assess.Table(all, c.folds > 0)
-		return nil
+		table, err = assess.Table(all)
+		return err
 	})
 	return deliver(table, err)
 }
 
-func (c *call) assess(candidate Candidate, obs dataframe.DataFrame) (assess.Assessment, error) {
+func (c *call) candidate(candidate Candidate, obs dataframe.DataFrame) (*assess.Candidate, error) {
 	if !candidate.Model.valid() {
-		return assess.Assessment{}, candidate.Model.invalid()
+		return nil, candidate.Model.invalid()
 	}
 	c.net = candidate.Model.net
 	if err := c.observeToFit(obs); err != nil {
-		return assess.Assessment{}, err
+		return nil, err
 	}
-	return c.parts().Assess(candidate.Name, c.folds)
+	return &assess.Candidate{Name: candidate.Name, Parts: c.parts()}, nil
 }

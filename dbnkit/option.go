@@ -134,7 +134,7 @@ func (o Option) among(choice string, choices ...string) Option {
 func settle(call string, kind callKind, options []Option) (*settings, error) {
 	s := &settings{
 		ctx: context.Background(), progress: task.HostShowsProgress(), engine: plan.Auto, hmm: catalog.HMM{Hidden: "state"},
-		fit: learn.Settings{MaxIter: 500, Tol: 1e-6, Pseudocount: 1e-3}, folds: 5,
+		fit: learn.Settings{MaxIter: 500, Tol: learn.Unset, Pseudocount: learn.Unset}, folds: 5,
 		structure: structure.Request{MaxLag: 1, Settings: structure.Settings{Criterion: structure.EBIC, MaxParents: 4}},
 		sampling:  mcmc.Plan{Chains: 4, Warmup: 200, Draws: 1000},
 	}

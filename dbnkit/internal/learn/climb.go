@@ -1,15 +1,21 @@
 package learn
 
 import (
-	"errors"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+)
+
+const (
+	// negligible is the gain that a fit does not go on for. It promises that under 0.01 remains.
+	negligible = 1e-5
+	// slight is the gain at which a short run ends, and at which EM that crawls hands over.
+	slight = 2e-3
 )
 
 // climb is a run under way. Its Net is the best so far, and hides the problem's declared one.
@@ -19,7 +25,19 @@ type climb struct {
 	way      route
 	progress *task.Task
 	restart  int
-	promised []float64 // the expected gain of each M-step, where the engine gives no objective
+	// origin is the start, if one could be made.
+	origin *network.Network
+	// A short run ends near its top, or as soon as it has no hope of reaching bar.
+	short bool
+	bar   float64
+	// stats are those of the last E-step, if there was one.
+	stats network.Stats
+	// passes counts the passes over the data.
+	passes atomic.Int64
+	// spikes is what the objective is thought to owe to collapsed variances.
+	spikes float64
+	// atEdge means that the logarithm of some positive number ran far down.
+	atEdge bool
 }
 
 // scored is a network with its objective.
@@ -29,59 +47,58 @@ type scored struct {
 	notes             []note
 }
 
-func (p *problem) run(s *starter, progress *task.Task) Run {
-	c := &climb{problem: p, Run: Run{pivoted: p.priors}, way: p.overall(), progress: progress, restart: s.restart}
-	net, err := task.Await(progress, func() (*network.Network, error) { return s.start(p.groups, p.priors) })
-	if err == nil && s.restart == 0 {
-		net, err = p.audition(net, progress)
+func (p *problem) newClimb(progress *task.Task, restart int) *climb {
+	return &climb{problem: p, way: p.overall(), progress: progress, restart: restart, Run: Run{Loglik: math.NaN(), Objective: math.Inf(-1)}}
+}
+
+// run climbs from the network that begin makes, and notes how that ended.
+func (c *climb) run(begin func() (*network.Network, error)) *climb {
+	c.Net, c.Err = task.Await(c.progress, begin)
+	if c.Err == nil {
+		c.origin = c.Net
+		c.Err = c.from(c.Net)
 	}
-	c.Net, c.Loglik, c.Objective = net, math.NaN(), math.Inf(-1)
-	if err == nil {
-		err = c.from(net)
+	if !cancelled(c.Err) && len(c.Objectives) > 0 {
+		c.judgeSpikes()
 	}
-	c.Err = err
-	if cancelled(err) {
+	switch {
+	case cancelled(c.Err):
 		c.Stop = Cancelled
 		if len(c.Objectives) > 0 && c.Objective > c.last() {
 			c.recordBest()
 		}
-	} else if err != nil {
+	case c.Err != nil:
 		c.Net = nil
 	}
-	return c.Run
+	return c
 }
 
-// from chooses the method: EM where every free number has an M-step, and a
-// direct search otherwise. The search also finishes EM on hidden continuous
-// nodes, where that crawls.
+// merit ranks runs: the objective, without what it owes to spikes.
+func (c *climb) merit() float64 {
+	if c.Net == nil {
+		return math.Inf(-1)
+	}
+	return c.Objective - c.spikes
+}
+
+// from chooses the methods: EM as far as it serves, and then quasi-Newton steps.
 func (c *climb) from(net *network.Network) error {
 	if c.Method == EM {
 		if err := c.checkEM(); err != nil {
 			return err
 		}
-		return c.em(net, false)
+		return c.em(net)
 	}
-	if c.Method == Direct || len(c.lacking().Start) > 0 || !c.way.expects {
-		return c.search(net)
+	if c.Method != Direct && c.way.expects && (c.emLearnsAll() || len(c.learnedByEM()) > 0 && !c.way.noisy) {
+		err := c.em(net)
+		if engine.IsUnsuited(err) && len(c.Objectives) == 0 && c.way.scores {
+			c.way.expects = false
+		} else if err != nil || c.Stop != "" {
+			return err
+		}
 	}
-	// An M-step that is only a step towards the maximum may also overshoot it.
-	rough := slices.ContainsFunc(c.updated, func(g free.Group) bool {
-		_, exact := net.Families[g[0]].CPD.(cpd.Summarised)
-		return !exact && len(free.Over(net, []free.Group{g}, nil).Blocks) > 0
-	})
-	finish := c.Tol > 0 && (c.way.hiddenContinuous || rough && c.way.exact) && c.way.scores && !c.way.noisy && c.affordable(net)
-	err := c.em(net, finish)
-	switch {
-	case engine.IsUnsuited(err) && len(c.Objectives) == 0 && c.way.scores:
-		c.way.expects = false
-		return c.search(net)
-	case err != nil || c.Stop != "":
-		return err
-	}
-	return c.search(c.Net)
+	return c.direct()
 }
-
-var errNoLikelihood = errors.New("the engine gives no likelihood to maximise directly; choose another, or EM with the named parameters fixed")
 
 func (p *problem) logPrior(net *network.Network) float64 {
 	sum := net.LogPrior()
@@ -95,7 +112,8 @@ func (c *climb) scored(net *network.Network, loglik float64, notes []note) score
 	return scored{net, loglik, loglik + c.logPrior(net), notes}
 }
 
-func (c *climb) leastGain() float64 { return c.Tol * float64(c.rows) }
+// leastGain is the gain under which the user's Tol stops a fit, or 0.
+func (c *climb) leastGain() float64 { return max(0, c.Tol) * float64(c.evidenceRows) }
 
 func (c *climb) last() float64 { return c.Objectives[len(c.Objectives)-1] }
 
@@ -118,9 +136,32 @@ func (c *climb) consider(s scored) {
 // record adds a row to the trace.
 func (c *climb) record(s scored) {
 	c.consider(s)
-	c.Logliks, c.Objectives = append(c.Logliks, s.loglik), append(c.Objectives, s.objective)
+	c.Logliks = append(c.Logliks, s.loglik)
+	c.Objectives = append(c.Objectives, s.objective)
 }
 
 func (c *climb) recordBest() {
-	c.Logliks, c.Objectives = append(c.Logliks, c.Loglik), append(c.Objectives, c.Objective)
+	c.Logliks = append(c.Logliks, c.Loglik)
+	c.Objectives = append(c.Objectives, c.Objective)
+}
+
+func (c *climb) dropLastRow() {
+	c.Logliks = c.Logliks[:len(c.Logliks)-1]
+	c.Objectives = c.Objectives[:len(c.Objectives)-1]
+}
+
+// hopeless reports whether a short run, at the pace of its last steps, would stay far under the bar.
+func (c *climb) hopeless() bool {
+	const window, horizon = 3, 15 // steps, and windows
+	n := len(c.Objectives)
+	return c.short && n > window && c.last()+horizon*(c.last()-c.Objectives[n-1-window]) < c.bar
+}
+
+// pivoted returns the priors with which a regression turns about the middle of its data.
+func (c *climb) pivoted(stats network.Stats) []cpd.Prior {
+	priors := slices.Clone(c.priors)
+	for i := range stats {
+		priors[i].Pivots = stats[i].Moments
+	}
+	return priors
 }

@@ -46,7 +46,7 @@ func count(job *engine.Job) (network.Stats, float64, error) {
 		c := counter{Job: job, batcher: evidence.Batcher{Net: job.Net, Data: job.Data}, evaluators: map[int]cpd.Evaluator{}}
 		job.Data.Runs(job.Net, node, 0, job.Data.Steps(), func(family, first, end int) {
 			f := &job.Net.Families[family]
-			piece := max(1, min(4096, 1<<14/f.Shape.Cases, 1<<29/cost(f)))
+			piece := max(1, min(4096, 1<<14/f.Shape.Cases, 1<<29/f.CountingCost()))
 			for ; first < end && err == nil; first += piece {
 				var loglik float64
 				if loglik, err = c.add(stats[family], family, first, min(end, first+piece)); err == nil {
@@ -63,12 +63,6 @@ func count(job *engine.Job) (network.Stats, float64, error) {
 		}
 	}
 	return stats, floats.Sum(logliks), err
-}
-
-// cost bounds the operations that add one step to the statistics of one case.
-func cost(f *network.Family) int {
-	width := 1 + len(f.Shape.Columns) + len(f.Shape.Regressors)
-	return width * width
 }
 
 type counter struct {

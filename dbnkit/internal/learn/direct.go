@@ -1,97 +1,74 @@
 package learn
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
+	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
-	"github.com/dbnkit/dbn/dbnkit/internal/num/search"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/optimize"
 )
 
-// The most numbers worth searching when EM could learn them, by where their
-// slopes come from, and the most that can be searched at all.
 const (
+	// mostDifferenced is the most free numbers worth a search without an exact gradient.
 	mostDifferenced = 40
-	mostFromStats   = 400
-	mostSearched    = 5000
+	// mostCurved is the most for which a Hessian is worth its passes, to see that a fit has converged.
+	mostCurved = 150
+	// mostSearched is the most that are maximised directly.
+	mostSearched = 5000
 )
 
-// affordable reports whether it pays to search all the free numbers at once.
-func (c *climb) affordable(net *network.Network) bool {
-	space := free.Over(net, c.groups, nil)
-	return len(space.Start)-len(c.fromStats(space)) <= mostDifferenced && len(space.Start) <= mostFromStats
+// summit is the top of a quasi-Newton search.
+type summit struct {
+	space     *free.Space
+	landscape optimize.Problem
+	optimize.Result
 }
 
-// fromStats lists the coordinates whose slopes one E-step gives, by Fisher's
-// identity, if there are enough of them to pay for it.
-func (c *climb) fromStats(space *free.Space) []int {
-	const fewest = 6
-	var coordinates []int
-	for _, b := range space.Blocks {
-		d := space.Net.Families[b.Group[0]].CPD
-		if _, ok := d.(cpd.Summarised); !ok || !c.way.exact || !c.way.expects {
-			continue
-		}
-		if _, err := d.NewEvaluator(); err == nil { // the identity needs a density
-			for i := b.First; i < b.End; i++ {
-				coordinates = append(coordinates, i)
-			}
-		}
+// affordable reports whether it pays to maximise so many numbers directly, when EM could learn them.
+func (c *climb) affordable(size int) bool {
+	if size > mostCurved && !c.way.hiddenContinuous {
+		return false // SQUAREM does as well
 	}
-	if len(coordinates) < fewest {
-		return nil
+	if _, err := c.likelihood(); err != nil {
+		return false
 	}
-	return coordinates
+	return size <= mostDifferenced || size <= mostSearched && c.exactGradient()
 }
 
-// search maximises the objective directly, in rounds. Unless the method is
-// Direct, each round starts with an EM step; numbers too many to search are
-// left to those. A row of the trace is as many steps as it takes to gain Tol.
-func (c *climb) search(net *network.Network) error {
+// direct maximises the objective by quasi-Newton steps, from the best network so far. Where
+// the numbers are too many for that, it takes those that have no M-step, in turn with EM steps.
+func (c *climb) direct() error {
 	if !c.way.scores {
-		return errNoLikelihood
-	}
-	withEM := c.way.expects && c.Method != Direct && len(c.updated) > 0
-	groups, steps := c.problem.searched, 3
-	c.Run.searched = !withEM || c.affordable(net)
-	if c.Run.searched {
-		groups, steps = c.groups, 0
+		return errors.New("the engine gives no likelihood to maximise directly; choose another, or EM with the named parameters fixed")
 	}
 	if len(c.Objectives) == 0 {
-		loglik, err := c.score(net, c.progress)
+		loglik, err := c.score(c.Net, c.progress)
 		if err != nil {
 			return err
 		}
-		c.record(c.scored(net, loglik, nil))
+		c.record(c.scored(c.Net, loglik, nil))
 	}
 	if c.way.noisy {
-		return c.surveyNoisy()
+		return c.climbNoisy()
 	}
-	if !withEM {
-		// Pivots only help the search, so it goes on without them if the engine cannot filter.
-		if err := c.pivotAtFiltered(); cancelled(err) {
+	all := c.stats == nil || c.affordable(len(free.Over(c.Net, c.groups, nil).Start))
+	for again := true; again && c.mayGoOn(); {
+		before := c.Objective
+		var err error
+		if all {
+			again, err = c.quasiNewton(c.groups)
+		} else {
+			err = c.alternate()
+		}
+		if err != nil {
 			return err
 		}
-	}
-	climber := &search.Climber{Negligible: max(1e-4*c.leastGain(), 1e-11)}
-	settled := 10 * climber.Negligible
-	if !c.Run.searched {
-		settled = max(settled, c.leastGain())
-	}
-	for before := math.Inf(-1); c.mayGoOn() && c.Objective > before+settled; {
-		before = c.Objective
-		if withEM {
-			if err := c.emStep(); err != nil {
-				return err
-			}
-		}
-		if err := c.round(climber, free.Over(c.Net, groups, c.pivoted), steps); err != nil {
-			return err
-		}
+		again = again && c.Objective > before+max(10*negligible, c.leastGain())
 	}
 	c.Stop = IterationLimit
 	if c.mayGoOn() {
@@ -102,146 +79,150 @@ func (c *climb) search(net *network.Network) error {
 }
 
 // mayGoOn adds a row to the trace if enough was gained, and reports whether another may follow.
+// So a row is as many steps as it takes to gain Tol.
 func (c *climb) mayGoOn() bool {
-	if gain := c.Objective - c.last(); gain > 0 && gain >= c.leastGain() && len(c.Objectives) <= c.MaxIter {
+	least := c.leastGain()
+	if c.Tol == Unset {
+		least = 1e-6 * float64(c.evidenceRows)
+	}
+	if gain := c.Objective - c.last(); gain > 0 && gain >= least && len(c.Objectives) <= c.MaxIter {
 		c.recordBest()
 		c.stage()
 	}
 	return len(c.Objectives) <= c.MaxIter
 }
 
-func (c *climb) improve(s scored) {
-	if s.objective > c.Objective {
-		c.keep(s)
+// alternate maximises over the numbers that have no M-step, and then takes an EM step.
+func (c *climb) alternate() error {
+	_, err := c.quasiNewton(c.searched)
+	c.summit = nil
+	if err != nil {
+		return err
 	}
-}
-
-func (c *climb) emStep() error {
 	stats, _, err := c.expect(c.Net, c.progress, nil)
 	if err != nil {
 		return err
 	}
-	c.pivotAt(stats)
-	net, notes, err := c.mStep(c.Net, stats)
+	net, notes, err := c.mStep(expectation{scored: scored{net: c.Net}, stats: stats})
 	if err != nil {
 		return err
 	}
 	logliks, err := c.scoreTrials([]*network.Network{net}, 0, c.progress)
-	c.notes = notes
-	if err == nil {
-		c.improve(c.scored(net, logliks[0], notes))
+	if err == nil && logliks[0]+c.logPrior(net) > c.Objective {
+		c.keep(c.scored(net, logliks[0], notes))
 	}
 	return err
 }
 
-// round climbs from the best network so far; steps is 0 for as many as a round can use.
-func (c *climb) round(climber *search.Climber, space *free.Space, steps int) error {
-	if len(space.Start) == 0 || !c.mayGoOn() {
-		return nil
+// spaceAtBest returns the space of the groups and the named parameters, about the best network so far.
+func (c *climb) spaceAtBest(groups []free.Group) (*free.Space, error) {
+	pivots := c.stats
+	if pivots == nil {
+		var err error
+		// Pivots only help the search, so it goes on without them if the engine cannot filter.
+		pivots, err = c.filteredPivots()
+		if cancelled(err) {
+			return nil, err
+		}
 	}
+	space := free.Over(c.Net, groups, c.pivoted(pivots))
 	if len(space.Start) > mostSearched {
-		return fmt.Errorf("%d free parameters are too many to maximise directly; the limit is %d", len(space.Start), mostSearched)
+		return nil, fmt.Errorf("%d free parameters are too many to maximise directly; the limit is %d", len(space.Start), mostSearched)
 	}
-	if steps == 0 {
-		steps = 20 + 2*len(space.Start)
-	}
-	climber.F = c.objective(space, c.progress, 0)
-	climber.Tangent = nil
-	climber.Cheap = make([]bool, len(space.Start))
-	for _, i := range c.fromStats(space) {
-		climber.Cheap[i], climber.Tangent = true, func(x []float64) (search.Func, error) { return c.tangent(space, x) }
-	}
-	take := func(at search.Point) {
-		if net, err := space.At(at.X); err == nil {
-			c.improve(scored{net, at.Value - c.logPrior(net), at.Value, c.notes})
-		}
-	}
-	climber.Stepped = func(at search.Point) bool {
-		take(at)
-		return c.mayGoOn()
-	}
-	// A parameter on its bound starts just inside, so the start is scored again.
-	values, err := climber.F([][]float64{space.Start})
-	if err != nil || math.IsInf(values[0], -1) {
-		return err
-	}
-	best, err := climber.Climb(search.Point{X: space.Start, Value: values[0]}, steps)
-	take(best)
-	return err
+	_, err := c.likelihood()
+	return space, err
 }
 
-// objective is the function that is searched. A noisy engine takes a new seed for each point, from seed on.
-func (p *problem) objective(space *free.Space, progress *task.Task, seed uint64) search.Func {
-	const mostHeld = 256 // networks
-	return func(points [][]float64) (values []float64, err error) {
-		for batch := range slices.Chunk(points, mostHeld) {
-			nets := make([]*network.Network, len(batch))
-			for k, x := range batch {
-				nets[k], _ = space.At(x) // nil where there is none
-			}
-			logliks, err := p.scoreTrials(nets, seed, progress.Quiet())
-			seed += uint64(len(batch))
-			if err != nil {
-				return nil, err
-			}
-			for k, value := range logliks {
-				if nets[k] != nil {
-					value += p.logPrior(nets[k])
-				}
-				values = append(values, finite(value))
-			}
-		}
-		return values, progress.Err()
-	}
-}
-
-func finite(value float64) float64 {
-	if value <= math.MaxFloat64 {
-		return value
-	}
-	return math.Inf(-1)
-}
-
-// tangent runs the E-step at x, and returns the gain in the expected log density
-// of the complete data as a function of the parameters.
-func (c *climb) tangent(space *free.Space, x []float64) (search.Func, error) {
-	net, err := space.At(x)
+// quasiNewton maximises over the groups and the named parameters. It reports whether a fresh search might gain more.
+func (c *climb) quasiNewton(groups []free.Group) (again bool, err error) {
+	space, err := c.spaceAtBest(groups)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
-	stats, _, err := c.expect(net, c.progress.Quiet(), nil)
-	if err != nil {
-		return nil, err
+	top := &summit{space: space, landscape: c.landscape(space)}
+	settings := optimize.Settings{Tolerance: negligible, MaxSteps: math.MaxInt, Near: c.near()}
+	if c.stats != nil && (len(space.Named) == 0 || c.namedByEM) {
+		settings.Scales = c.scalesOf(space, c.stats)
 	}
-	part := func(b free.Block, point []float64) float64 {
-		prior := c.pivoted[b.Group[0]]
-		moved, err := space.Net.Families[b.Group[0]].CPD.(cpd.Tunable).WithFree(point[b.First:b.End], prior)
-		if err != nil {
-			return math.Inf(-1)
-		}
-		sum := moved.LogPrior(prior)
-		for _, i := range b.Group {
-			sum += expectedLog(net.Families[i].CPD, stats[i], moved)
-		}
-		return sum
+	var runaway error
+	settings.Stepped = func(at optimize.Point) bool {
+		c.take(space, at)
+		runaway = c.watchRunaway()
+		return c.mayGoOn() && !c.hopelessAfter(len(at.X)) && runaway == nil
 	}
-	centres := make([]float64, len(space.Blocks))
-	for k, b := range space.Blocks {
-		if _, ok := net.Families[b.Group[0]].CPD.(cpd.Summarised); ok {
-			centres[k] = part(b, x)
-		}
+	// Under its floor a variance has no slope, so it starts just above.
+	x := slices.Clone(space.Start)
+	for i := range c.floored(space, x) {
+		x[i] += 1e-6
 	}
-	return func(points [][]float64) ([]float64, error) {
-		values := make([]float64, len(points))
-		return values, task.Ranges(len(points), 16, func(first, end int) error {
-			for i := first; i < end; i++ {
-				for k, b := range space.Blocks {
-					if !slices.Equal(points[i][b.First:b.End], x[b.First:b.End]) {
-						values[i] = finite(values[i] + part(b, points[i]) - centres[k])
-					}
-				}
+	curved := !c.short && len(x) <= mostCurved && (len(x) <= mostDifferenced || c.exactGradient())
+	switch {
+	case curved:
+		top.Result, err = top.landscape.Maximize(x, settings)
+	case c.short:
+		settings.Tolerance = slight
+		fallthrough
+	default:
+		top.Result, err = top.landscape.Climb(x, settings)
+	}
+	if errors.Is(err, optimize.ErrNoDensity) {
+		err = fmt.Errorf("the fit cannot go on from where it stands: %w", err)
+	}
+	if err != nil || runaway != nil {
+		return false, errors.Join(err, runaway)
+	}
+	c.summit = top
+	c.atEdge = top.atEdge()
+	floored := c.floored(space, top.X)
+	if top.Steps > 0 {
+		c.notes = floorNotes(space, floored)
+	}
+	return !c.short && (!curved || len(floored) > 0), nil
+}
+
+// near reports whether EM has brought every number near the top.
+func (c *climb) near() bool {
+	return c.stats != nil && !c.way.hiddenContinuous && c.emLearnsAll()
+}
+
+// hopelessAfter is hopeless once quasi-Newton steps have had time to learn the curvature of so many numbers.
+func (c *climb) hopelessAfter(size int) bool { return len(c.Objectives) > 20+size && c.hopeless() }
+
+// take keeps a point of a search.
+func (c *climb) take(space *free.Space, at optimize.Point) {
+	if net, err := space.At(at.X); err == nil && at.Value > c.Objective {
+		c.keep(scored{net, at.Value - c.logPrior(net), at.Value, c.notes})
+	}
+}
+
+// atEdge reports whether some size is so small that the likelihood hardly depends on its logarithm.
+func (s *summit) atEdge() bool {
+	return s.Curvature != nil && slices.ContainsFunc(magnitudes(s.space), func(i int) bool { return s.Curvature.Information.At(i, i) < 0.01 })
+}
+
+// floored returns the variances that are on their floors, by their places in x.
+func (c *climb) floored(space *free.Space, x []float64) map[int]cpd.Coordinate {
+	floored := map[int]cpd.Coordinate{}
+	for _, b := range space.Blocks {
+		floors := c.priors[b.Group[0]].Floors
+		for k, coordinate := range space.Coordinates(b) {
+			if coordinate.Role == cpd.LogVariance && x[b.First+k] < math.Log(floors[coordinate.Column])+1e-5 {
+				floored[b.First+k] = coordinate
 			}
-			return c.progress.Err()
-		})
-	}, nil
+		}
+	}
+	return floored
+}
+
+// floorNotes says what an M-step would of those variances.
+func floorNotes(space *free.Space, floored map[int]cpd.Coordinate) (notes []note) {
+	for _, b := range space.Blocks {
+		columns := space.Net.Families[b.Group[0]].Shape.Columns
+		for i := b.First; i < b.End; i++ {
+			if c, ok := floored[i]; ok {
+				notes = append(notes, note{b.Group[0], cpd.Note{Case: c.Case, Text: "the variance floor binds on " + phrase.List(columns[c.Column:][:1])}})
+			}
+		}
+	}
+	return notes
 }

@@ -82,7 +82,8 @@ func TestTablesAndNamedParametersAreLearnedTogether(t *testing.T) {
 	for _, key := range []string{"low", "high", "s p(a) | s[t-1]=a", "s p(b) | s[t-1]=b"} {
 		near(t, key, got[key], values(truth)[key], min(3.5*se[key], 0.1*got[key]))
 	}
-	_, err := dbnkit.Fit(truth, obs, dbnkit.Using("em"))
+	near(t, "the log-likelihood by plain EM", fit(truth, obs, dbnkit.Using("em")).Loglik, r.Loglik, 0.01)
+	_, err := dbnkit.Expect(truth, obs)
 	refused(t, err, "EM cannot learn", `"high"`)
 }
 
@@ -94,7 +95,7 @@ func TestRestartsAreReportedAndSeeded(t *testing.T) {
 	}
 	x := mapped(column("x", make(numbers, 40)), "x", func(i int, _ float64) float64 { return float64(i) / 4 })
 	obs := observed(wave(2.5), 40, dbnkit.Future(x))
-	one, many := fit(wave(1), obs), fit(wave(1), obs, dbnkit.Restarts(24))
+	one, many := fit(wave(1), obs, dbnkit.Restarts(1)), fit(wave(1), obs, dbnkit.Restarts(24))
 	near(t, "the frequency", values(many.Model)["f"], 2.5, 0.05)
 	logliks := many.Restarts.Col("loglik")
 	if logliks.Len() != 24 || logliks.Float()[0] != one.Loglik || one.Loglik > many.Loglik-50 || many.Restarts.Col("best").Sum() != 1 {

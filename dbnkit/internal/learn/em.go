@@ -12,155 +12,223 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
-// em iterates until it stops. With handOver it returns, unfinished, as soon as
-// a direct search would do better.
-func (c *climb) em(net *network.Network, handOver bool) error {
-	const handOverAfter = 10
-	var notes []note
-	var warm plan.Choice
-	for {
-		iteration := len(c.Objectives)
-		c.stage()
-		stats, loglik, err := c.evaluate(net, iteration == c.MaxIter, &warm)
-		if err != nil {
-			return err
-		}
-		now := c.scored(net, loglik, notes)
-		if handOver && iteration > 0 && (iteration > handOverAfter || !(now.objective-c.last() >= c.leastGain())) {
-			c.consider(now)
+// emRun is the EM part of a climb.
+type emRun struct {
+	*climb
+	squarem
+	warm plan.Choice
+	// promised has the expected gain of each M-step, where the engine gives no objective.
+	promised []float64
+	// size is the number of free parameters, and steps that of the M-steps so far.
+	size, steps int
+	// whole means that every free number has an M-step.
+	whole bool
+}
+
+// expectation is an E-step.
+type expectation struct {
+	scored
+	stats network.Stats
+	// params has the next values of the named parameters, if they have an M-step.
+	params []float64
+}
+
+// em iterates until it stops. It leaves Stop empty where quasi-Newton steps should go on.
+func (c *climb) em(net *network.Network) error {
+	e := &emRun{climb: c, whole: c.emLearnsAll(), size: len(free.Over(net, c.groups, nil).Start)}
+	now, err := e.evaluate(net, nil)
+	for err == nil {
+		c.record(now.scored)
+		c.stats = now.stats
+		var done bool
+		c.Stop, done = e.verdict()
+		if done {
 			return nil
 		}
-		c.record(now)
-		c.Stop = c.verdict()
-		if c.Stop != "" {
-			return nil
+		now, err = e.step(now)
+	}
+	return err
+}
+
+// step is an M-step and the next E-step.
+func (e *emRun) step(now expectation) (expectation, error) {
+	next, notes, err := e.mStep(now)
+	if err != nil {
+		return now, err
+	}
+	e.steps++
+	if math.IsNaN(now.loglik) {
+		e.promised = append(e.promised, e.expectedGain(now.net, now.stats, next))
+	}
+	if e.onePass() {
+		answer := e.scored(next, logLikelihood(now.net, now.stats, next), notes)
+		e.keep(answer)
+		return expectation{scored: answer, stats: now.stats}, nil
+	}
+	if leap := e.propose(now, next); leap != nil {
+		landed, err := e.evaluate(leap, notes)
+		if cancelled(err) {
+			return now, err
 		}
-		before := net
-		if net, notes, err = c.mStep(net, stats); err != nil {
-			return err
-		}
-		if math.IsNaN(loglik) {
-			c.promised = append(c.promised, c.expectedGain(before, stats, net))
-		}
-		if c.Tol > 0 && c.onePass() {
-			c.record(c.scored(net, logLikelihood(before, stats, net), notes))
-			c.keep(c.scored(net, c.Logliks[1], notes))
-			c.Stop = Converged
-			return nil
+		if e.accept(err == nil && landed.objective > now.objective+e.leastGain()) {
+			return landed, nil
 		}
 	}
+	after, err := e.evaluate(next, notes)
+	e.observe(now.scored, after.scored)
+	return after, err
+}
+
+// propose returns an extrapolation of the last steps, if one is due.
+func (e *emRun) propose(now expectation, next *network.Network) *network.Network {
+	if !e.way.exact || e.Tol == 0 || e.Method == EM || !e.due() {
+		return nil
+	}
+	space := free.Over(next, e.groups, e.priors)
+	return e.extrapolate(space, now.net, e.scalesOf(space, now.stats))
 }
 
 // mStep is maximize for a climb, which may be cancelled in the middle of it.
-func (c *climb) mStep(net *network.Network, stats network.Stats) (*network.Network, []note, error) {
+func (c *climb) mStep(now expectation) (*network.Network, []note, error) {
 	next, err := task.Await(c.progress, func() (next scored, err error) {
-		next.net, next.notes, err = maximize(net, stats, c.updated, c.priors)
+		next.net, next.notes, err = maximize(now.net, now.stats, c.updated, c.priors)
+		if err == nil && now.params != nil {
+			next.net, err = next.net.WithParams(now.params)
+		}
 		return next, err
 	})
 	return next.net, next.notes, err
 }
 
 // evaluate runs the E-step, or only scores if no M-step will follow.
-func (c *climb) evaluate(net *network.Network, last bool, warm *plan.Choice) (network.Stats, float64, error) {
-	if last && c.way.exact && c.way.scores {
-		loglik, err := c.score(net, c.progress)
-		return nil, loglik, err
+func (e *emRun) evaluate(net *network.Network, notes []note) (now expectation, err error) {
+	e.stage()
+	e.passes.Add(1)
+	var loglik float64
+	switch {
+	case len(e.Objectives) == e.MaxIter && e.way.exact && e.way.scores:
+		loglik, err = e.score(net, e.progress)
+	case e.namedByEM:
+		now, loglik, err = e.expectNamed(net, e.progress)
+	default:
+		now.stats, loglik, err = e.expect(net, e.progress, &e.warm)
 	}
-	return c.expect(net, c.progress, warm)
+	now.scored = e.scored(net, loglik, notes)
+	return now, err
 }
 
 // onePass reports whether the first M-step is the answer.
-func (c *climb) onePass() bool {
-	return c.way.engine == "" && allClosedForm(c.problem.Net)
+func (e *emRun) onePass() bool {
+	return e.Tol != 0 && e.way.engine == "" && allClosedForm(e.problem.Net)
 }
 
-// logLikelihood scores next on the complete data that gave stats under net.
-func logLikelihood(net *network.Network, stats network.Stats, next *network.Network) float64 {
-	sum := 0.0
-	for i, f := range net.Families {
-		sum += expectedLog(f.CPD, stats[i], next.Families[i].CPD)
+// emLearnsAll reports whether every free number has an M-step.
+func (p *problem) emLearnsAll() bool {
+	lacking := p.lacking()
+	return len(lacking.Blocks) == 0 && (len(lacking.Named) == 0 || p.namedByEM)
+}
+
+// learnedByEM returns the free numbers of the distributions that have an M-step.
+func (p *problem) learnedByEM() []free.Block { return free.Over(p.Net, p.updated, nil).Blocks }
+
+// verdict judges the last step. EM may be done without a Stop, and then hands over.
+func (e *emRun) verdict() (stop Stop, done bool) {
+	stop, done = e.judge()
+	if stop == "" && len(e.Objectives) > e.MaxIter {
+		return IterationLimit, true
 	}
-	return sum
+	return stop, done
 }
 
-func expectedLog(from cpd.CPD, stats cpd.Stats, to cpd.CPD) float64 {
-	return to.(cpd.Summarised).LogLikelihood(from.(cpd.Summarised).Carry(stats, to))
-}
-
-// expectedGain is what an M-step adds to the expected objective of the complete
-// data. Given an exact E-step, the objective itself gains at least that.
-func (c *climb) expectedGain(net *network.Network, stats network.Stats, next *network.Network) float64 {
-	gain := c.logPrior(next) - c.logPrior(net)
-	for i, f := range net.Families {
-		if d, ok := f.CPD.(cpd.Summarised); ok && !f.Carried {
-			gain += expectedLog(f.CPD, stats[i], next.Families[i].CPD) - d.LogLikelihood(stats[i])
+func (e *emRun) judge() (stop Stop, done bool) {
+	const warmUp, mostShort = 10, 100
+	if e.steps == 0 || e.Tol == 0 && e.whole {
+		return "", false
+	}
+	if e.onePass() {
+		return Converged, true
+	}
+	gain := e.last() - e.Objectives[len(e.Objectives)-2]
+	rounding := 1e-10*math.Abs(e.last()) + 1e-7*float64(e.rows)
+	fell := gain < -rounding
+	canHandOver := e.Method != EM && e.way.scores && !e.way.noisy && (!e.whole || e.affordable(e.size))
+	switch {
+	case canHandOver && (!e.whole || e.way.hiddenContinuous || fell && !e.closedMSteps()):
+		if fell || gain < e.leastGain() {
+			e.dropLastRow()
 		}
+		return "", fell || e.steps >= warmUp || gain < max(slight, e.leastGain())
+	case !e.way.exact:
+		stop = e.judgeApproximate(gain, rounding)
+	case fell:
+		stop = ObjectiveFell
+	case gain < e.leastGain(), e.hopeless():
+		stop = Converged
+	case e.short:
+		if e.plain && gain < slight && e.slowness < math.Inf(1) || e.steps == mostShort {
+			stop = Converged
+		}
+	case e.Tol == Unset && e.plain:
+		return e.judgeRemainder(gain, canHandOver && len(e.notes) == 0)
 	}
-	return gain
+	return stop, stop != ""
 }
 
-// verdict judges the last gain. A fall within rounding is convergence. An
-// approximate objective may fall and recover, so it gets some patience.
-func (c *climb) verdict() Stop {
+// judgeRemainder decides from the rate of convergence whether EM has arrived, or crawls.
+// What remains is about the last gain times the slowness (Aitken's estimate), but a
+// slower mode may hide behind the one that shows. So only a tiny gain is believed.
+func (e *emRun) judgeRemainder(gain float64, canHandOver bool) (stop Stop, done bool) {
+	const brisk, mostBeyondSize = 20, 100
+	settled := gain < negligible && !e.reviving
+	switch {
+	case settled && (e.slowness < brisk || gain < 1e-13*math.Abs(e.last())) && e.namedMoved():
+		return Converged, true
+	case canHandOver:
+		return "", settled || gain < slight && e.slowness >= brisk || e.steps > mostBeyondSize+e.size
+	case settled && gain*e.slowness < 100*negligible:
+		return Converged, true
+	}
+	return "", false
+}
+
+// namedMoved is false if a free named parameter still has its declared value. Its M-step may have seen no rows.
+func (e *emRun) namedMoved() bool {
+	return !slices.ContainsFunc(e.lacking().Named, func(i int) bool { return e.Net.Params[i].Value == e.problem.Net.Params[i].Value })
+}
+
+// closedMSteps is false if some M-step is only a step towards its maximum, which it may overshoot.
+func (c *climb) closedMSteps() bool {
+	return !slices.ContainsFunc(c.learnedByEM(), func(b free.Block) bool {
+		_, closed := c.Net.Families[b.Group[0]].CPD.(cpd.Summarised)
+		return !closed
+	})
+}
+
+// judgeApproximate gives an objective that may fall and recover some patience.
+func (e *emRun) judgeApproximate(gain, rounding float64) Stop {
 	const patience = 10
-	n := len(c.Objectives)
+	least := e.leastGain()
+	if e.Tol == Unset {
+		least = 10 * negligible
+	}
+	if e.short {
+		least = max(least, slight)
+	}
 	// Without an objective, the M-steps' gains shrink until they are the E-step's noise.
-	if k := len(c.promised); k > patience && c.Tol > 0 && !(slices.Min(c.promised[k-patience:]) < slices.Min(c.promised[:k-patience])-c.leastGain()) {
+	if k := len(e.promised); k > patience && !(slices.Min(e.promised[k-patience:]) < slices.Min(e.promised[:k-patience])-least) {
 		return Stalled
 	}
-	if n > 1 && c.Tol > 0 {
-		gain, rounding := c.Objectives[n-1]-c.Objectives[n-2], 1e-10*math.Abs(c.last())+1e-7*float64(c.rows)
-		atBest := c.last() >= c.Objective-max(rounding, c.leastGain())
-		switch {
-		case c.way.exact && gain < -rounding:
-			return ObjectiveFell
-		case gain < c.leastGain() && gain >= -rounding && !c.way.noisy:
-			if atBest {
-				return Converged
-			}
-			return Stalled
-		case n > patience && slices.Max(c.Objectives[n-patience:]) < slices.Max(c.Objectives[:n-patience])+c.leastGain():
-			return Stalled
-		}
-	}
-	if n > c.MaxIter {
-		return IterationLimit
+	n := len(e.Objectives)
+	flat := gain < least && gain >= -rounding && !e.way.noisy
+	switch {
+	case flat && e.last() >= e.Objective-max(rounding, least):
+		return Converged
+	case flat, n > patience && slices.Max(e.Objectives[n-patience:]) < slices.Max(e.Objectives[:n-patience])+least:
+		return Stalled
 	}
 	return ""
 }
 
 func (c *climb) stage() {
 	c.progress.Stage(fmt.Sprintf("Fit: iteration %d of at most %d; this pass", len(c.Objectives), c.MaxIter), c.rows)
-}
-
-// note is something that the last M-step did to one case of a family.
-type note struct {
-	family int
-	cpd.Note
-}
-
-// maximize is the M-step of the given groups.
-func maximize(net *network.Network, stats network.Stats, groups []free.Group, priors []cpd.Prior) (*network.Network, []note, error) {
-	distributions := free.Distributions(net)
-	var notes []note
-	for _, g := range groups {
-		leader, pooled := &net.Families[g[0]], stats[g[0]]
-		if len(g) > 1 {
-			pooled = leader.CPD.NewStats()
-			for _, i := range g {
-				pooled.Merge(stats[i])
-			}
-		}
-		updated, remarks, err := leader.CPD.Update(pooled, priors[g[0]])
-		if err == nil {
-			err = g.Assign(distributions, net, updated)
-		}
-		if err != nil {
-			return nil, nil, net.Blame(leader, err)
-		}
-		for _, remark := range remarks {
-			notes = append(notes, note{g[0], remark})
-		}
-	}
-	return net.With(distributions), notes, nil
 }

@@ -7,14 +7,15 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
-	"github.com/dbnkit/dbn/dbnkit/internal/num/search"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/optimize"
 )
 
 // Uncertainty is the curvature of the objective at a fit.
 type Uncertainty struct {
 	space  *free.Space
 	at     []float64
-	spread search.Spread
+	spread optimize.Spread
+	order  relabelling
 }
 
 // Errors returns the standard error of each of the numbers that list reads from a
@@ -22,6 +23,9 @@ type Uncertainty struct {
 func (u *Uncertainty) Errors(list func(*network.Network) []float64) (errs []float64, undetermined []int) {
 	return u.spread.Errors(u.at, func(x []float64) []float64 {
 		net, err := u.space.At(x)
+		if err == nil {
+			net, err = u.order.apply(net)
+		}
 		if err != nil {
 			return nil
 		}
@@ -29,36 +33,79 @@ func (u *Uncertainty) Errors(list func(*network.Network) []float64) (errs []floa
 	})
 }
 
-// uncertainty takes the Hessian, unasked only after a search of few numbers.
-func (p *problem) uncertainty(r *Run) (*Uncertainty, error) {
-	const cheap, cheapWithNamed, most = 8, 30, 1000
-	if p.Errors != nil && !*p.Errors || p.Errors == nil && (!r.searched || r.Stop != Converged) {
-		return nil, nil
+// wantsErrors reports whether they were asked for, or else come cheaply with a model that is not just tables and Gaussians over states.
+func (c *climb) wantsErrors(space *free.Space) bool {
+	const cheap, cheapWithNamed = 8, 30
+	if c.Errors != nil {
+		return *c.Errors
 	}
-	space, way := free.Over(r.Net, p.groups, r.pivoted), p.overall()
+	if c.Stop != Converged || c.Method == EM {
+		return false
+	}
+	if len(space.Named) > 0 || c.Method == Direct {
+		return len(space.Start) <= cheapWithNamed
+	}
+	return len(space.Start) <= cheap && (c.uncertainty != nil || c.summit != nil && c.way.hiddenContinuous)
+}
+
+// standardErrors uses the climb's own curvature if it has one.
+func (c *climb) standardErrors() (*Uncertainty, error) {
+	const most = 1000
+	space := free.Over(c.Net, c.groups, nil)
 	switch n := len(space.Start); {
-	case r.uncertainty != nil:
-		return r.uncertainty, nil
-	case n == 0, p.Errors == nil && n > cheap && (n > cheapWithNamed || len(space.Named) == 0 && p.Method != Direct):
+	case n == 0 || !c.wantsErrors(space):
 		return nil, nil
-	case !way.scores:
+	case c.uncertainty != nil:
+		return c.uncertainty, nil
+	case !c.way.scores:
 		return nil, errors.New("the engine gives no likelihood")
-	case n > most || way.noisy && n > mostDifferenced:
+	case n > most:
 		return nil, fmt.Errorf("%d free parameters are too many", n)
 	}
-	p.Task.Stage("Fit: standard errors", 0)
-	u := &Uncertainty{space: space, at: space.Start}
-	var err error
-	if !way.noisy {
-		u.spread, err = task.Await(p.Task, func() (search.Spread, error) {
-			return search.Curvature(p.objective(space, p.Task, 0), u.at)
-		})
-		return u, err
+	c.progress = c.Task
+	c.Task.Stage("Fit: standard errors", 0)
+	if c.way.noisy {
+		return task.Await(c.Task, c.noisyErrors)
 	}
-	surveyor := search.Surveyor{F: p.objective(space, p.Task, p.Seed+1), X: u.at, Rng: task.Random(p.Seed, -1)}
-	for settled, left := false, 20; !settled && left > 0 && err == nil; left-- {
-		settled, err = surveyor.Step()
+	return task.Await(c.Task, c.hessianErrors)
+}
+
+func (c *climb) hessianErrors() (*Uncertainty, error) {
+	top := c.summit
+	if top == nil || top.Curvature == nil {
+		space, err := c.spaceAtBest(c.groups)
+		if err != nil {
+			return nil, err
+		}
+		top = &summit{space: space, landscape: c.landscape(space)}
+		var scales []float64
+		if c.stats != nil {
+			scales = c.scalesOf(space, c.stats)
+		}
+		top.Point, err = top.landscape.At(space.Start)
+		if err == nil {
+			top.Curvature, err = top.landscape.CurvatureAt(top.Point, scales)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	u.spread = surveyor.Spread
-	return u, err
+	spread, err := top.landscape.Spread(top.Point, top.Curvature)
+	return &Uncertainty{space: top.space, at: top.X, spread: spread}, err
+}
+
+// noisyErrors fits quadratics about the estimate, in a climb of their own.
+func (c *climb) noisyErrors() (*Uncertainty, error) {
+	thorough := *c.problem
+	thorough.Tol, thorough.MaxIter = Unset, 100
+	aside := thorough.newClimb(c.Task.Quiet(), 0)
+	aside.Net = c.Net
+	n, err := aside.newNoisyClimb()
+	if err == nil {
+		err = n.refine()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Uncertainty{space: n.space, at: n.space.Start, spread: aside.uncertainty.spread}, nil
 }

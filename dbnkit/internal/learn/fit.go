@@ -1,6 +1,8 @@
-// Package learn fits a network's parameters: starting values from the data, one
-// EM loop for every engine and distribution, and direct maximisation for what EM
-// cannot learn or learns slowly.
+// Package learn fits a network's parameters.
+//
+// A climb goes from one start to a top: by accelerated EM (em.go, squarem.go), then by
+// quasi-Newton steps on the gradient (direct.go), or on a Monte Carlo likelihood by noisy.go.
+// Where that top is in doubt (doubts.go, spikes.go), a search tries other starts (search.go).
 package learn
 
 import (
@@ -9,11 +11,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn/arima"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/objective"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/start"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -37,14 +42,17 @@ const (
 	Direct = "direct"
 )
 
+// Unset stands for a Tol or a Pseudocount that the user did not give.
+const Unset = -1
+
 // Settings steer a fit.
 type Settings struct {
 	Engine      string
 	Method      string // EM, Direct, or anything else to choose
 	MaxIter     int
-	Tol         float64 // the least gain a step that goes on; 0 never stops early
+	Tol         float64 // the least gain a row that goes on; 0 never stops early
 	Pseudocount float64
-	Restarts    int   // the number of starts; 0 means 1
+	Restarts    int   // the number of starts; with 0 the fit searches as it sees fit
 	Errors      *bool // whether to find standard errors; nil where they are cheap
 	// Of online EM; 0 for the defaults.
 	BatchRows int
@@ -59,11 +67,12 @@ type Run struct {
 	Loglik, Objective float64
 	Stop              Stop
 	Err               error
-	notes             []note
-	remarks           []string
-	searched          bool        // every free number was
-	pivoted           []cpd.Prior // the priors, with the pivots of the last search
-	uncertainty       *Uncertainty
+	// Spiked means that the likelihood owes something to a collapsed variance.
+	Spiked      bool
+	notes       []note
+	remarks     []string
+	summit      *summit // set if quasi-Newton steps converged over every free number
+	uncertainty *Uncertainty
 }
 
 // Result is a fit: the best of its runs, and all of them.
@@ -105,13 +114,19 @@ type problem struct {
 	Settings
 	shards Shards
 	routes []route // by shard
-	rows   int
+	// rows counts all the steps, and evidenceRows those with evidence that the likelihood is of.
+	rows, evidenceRows int
 	// sample is the data, or enough of it for starts and floors.
 	sample *evidence.Data
 	priors []cpd.Prior
 	groups []free.Group
 	// updated and searched split the groups into those that have an M-step and those that have none.
 	updated, searched []free.Group
+	// likelihood serves the one shard, if there is but one.
+	likelihood func() (*objective.Likelihood, error)
+	reading    *sync.Mutex
+	// namedByEM means that there are free named parameters, and that all have an M-step.
+	namedByEM bool
 }
 
 // FitShards is Fit for data that is read again for each pass, a piece at a time on each core.
@@ -121,52 +136,52 @@ func FitShards(job engine.Job, shards Shards, settings Settings) (Result, error)
 		return Result{}, err
 	}
 	p.Task.Stage("Fit: guessing a start", 0)
-	first, err := task.Await(p.Task, func() (*starter, error) { return p.guess(0), nil })
+	first, err := task.Await(p.Task, func() (*start.Guess, error) { return p.source().Restart(0), nil })
 	if err != nil {
 		return Result{}, err
 	}
-	p.priors = priorsOf(p.Net, p.sample, first.rough, p.Pseudocount)
+	p.priors = priorsOf(p.Net, p.sample, first.Rough(), pseudocountFor(p.Net, p.Pseudocount))
 	for i := range p.priors {
 		p.priors[i].Task = p.Task
 	}
-	runs := make([]Run, max(1, p.Restarts))
-	climb := func(i int, progress *task.Task) {
-		s := first
-		var err error
-		if i > 0 {
-			if err = progress.Err(); err == nil {
-				s, err = task.Await(progress, func() (*starter, error) { return p.guess(i), nil })
+	p.openLikelihood()
+	climbs := make([]*climb, max(1, p.Restarts))
+	climbFrom := func(i int, progress *task.Task) {
+		if i == 0 {
+			climbs[i] = p.climbAndSearch(first, progress)
+			return
+		}
+		climbs[i] = p.newClimb(progress, i).run(func() (*network.Network, error) {
+			if err := progress.Err(); err != nil {
+				return nil, err
 			}
-		}
-		switch {
-		case cancelled(err):
-			runs[i] = Run{Stop: Cancelled, Err: err}
-		case err != nil:
-			runs[i] = Run{Err: err}
-		default:
-			runs[i] = p.run(s, progress)
-		}
-	}
-	if len(runs) == 1 || shards.Count > 1 { // shards fill the cores, and the memory that was promised
-		for i := range runs {
-			climb(i, p.Task)
-		}
-	} else {
-		p.Task.Stage(fmt.Sprintf("Fit: %d starts,", len(runs)), len(runs))
-		err = task.Parallel(len(runs), func(i int) error {
-			climb(i, p.Task.Quiet())
-			_ = p.Task.Advance(1) // each run notes its own cancellation
-			return nil
+			return p.source().Restart(i).Network(p.priors)
 		})
 	}
+	if len(climbs) == 1 || shards.Count > 1 { // shards fill the cores, and the memory that was promised
+		for i := range climbs {
+			climbFrom(i, p.Task)
+		}
+		return p.conclude(climbs)
+	}
+	p.Task.Stage(fmt.Sprintf("Fit: %d starts,", len(climbs)), len(climbs))
+	err = task.Parallel(len(climbs), func(i int) error {
+		climbFrom(i, p.Task.Quiet())
+		_ = p.Task.Advance(1) // each run notes its own cancellation
+		return nil
+	})
 	if err != nil {
 		return Result{}, err
 	}
-	return p.conclude(runs)
+	return p.conclude(climbs)
+}
+
+func (p *problem) source() start.Source {
+	return start.Source{Net: p.Net, Data: p.sample, Groups: p.groups, Complete: p.overall().engine == "", Seed: p.Seed, Task: p.Task}
 }
 
 func newProblem(job engine.Job, shards Shards, settings Settings) (*problem, error) {
-	p := &problem{Job: job, Settings: settings, shards: shards}
+	p := &problem{Job: job, Settings: settings, shards: shards, reading: new(sync.Mutex)}
 	if err := p.findGroups(); err != nil {
 		return nil, err
 	}
@@ -200,38 +215,41 @@ func cancelled(err error) bool {
 	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// conclude keeps the best run. The declared start must work; a later one may fail.
-func (p *problem) conclude(runs []Run) (Result, error) {
-	if runs[0].Net == nil {
-		return Result{}, runs[0].Err
-	}
-	result := Result{Runs: runs}
-	for i, r := range runs {
-		best := max(runs[result.Best].Objective, -math.MaxFloat64) // a cancelled run may have none
-		if r.Net != nil && r.Objective > best+1e-12*math.Abs(best) {
+// conclude keeps the best run. If all failed, the first says why.
+func (p *problem) conclude(climbs []*climb) (Result, error) {
+	var result Result
+	for i, c := range climbs {
+		result.Runs = append(result.Runs, c.Run)
+		best := climbs[result.Best]
+		height := max(best.merit(), -math.MaxFloat64) // a cancelled run may have none
+		if c.Net != nil && (best.Net == nil || c.merit() > height+1e-12*math.Abs(height)) {
 			result.Best = i
 		}
 	}
-	result.Run = runs[result.Best]
-	sorted, notes, err := sortStates(p.Net, result.Net, p.sample, result.notes)
+	best := climbs[result.Best]
+	if best.Net == nil {
+		return Result{}, best.Err
+	}
+	result.Run = best.Run
+	order := orderStates(p.Net, best.Net, p.sample)
+	var err error
+	result.Net, err = order.apply(best.unwound())
 	if err != nil {
 		return Result{}, err
 	}
-	if sorted != result.Net {
-		result.Net, result.uncertainty = sorted, nil
-	}
-	result.Notes = append(notes, result.remarks...)
-	if i := slices.IndexFunc(runs, func(r Run) bool { return r.Stop == Cancelled }); i >= 0 {
+	result.Notes = append(order.word(best.notes), best.remarks...)
+	if i := slices.IndexFunc(result.Runs, func(r Run) bool { return r.Stop == Cancelled }); i >= 0 {
 		result.Stop = Cancelled
-		return result, runs[i].Err
+		return result, result.Runs[i].Err
 	}
-	switch uncertainty, err := p.uncertainty(&result.Run); {
+	switch uncertainty, err := best.standardErrors(); {
 	case cancelled(err):
 		result.Stop = Cancelled
 		return result, err
 	case err != nil:
 		result.Notes = append(result.Notes, "there are no standard errors: "+err.Error())
-	default:
+	case uncertainty != nil:
+		uncertainty.order = order
 		result.Uncertainty = uncertainty
 	}
 	return result, nil

@@ -217,11 +217,11 @@ func TestShortSequencesHaveNoTransitionBetweenThem(t *testing.T) {
 	sound(t, fit(m, obs.Drop("s")), obs.Drop("s"))
 }
 
-func TestOneSequenceLeavesOtherStartsLikely(t *testing.T) {
+func TestOneSequenceLeavesOtherStartsPossible(t *testing.T) {
 	m := build(blankChain("s"), dbnkit.Scalar("y").Observe().Starts(dbnkit.Gaussian(nil)).Follows(dbnkit.Gaussian(nil, "s", "y[t-1]")))
 	obs := must(dbnkit.Simulate(twoRegimes(normal(0, 1), normal(3, 1)), 200))
 	got := values(fit(m, obs, dbnkit.Labels("s")).Model)
-	near(t, "the unseen start", min(got["initial s p(a)"], got["initial s p(b)"]), 0.25, 1e-12)
+	near(t, "the unseen start", min(got["initial s p(a)"], got["initial s p(b)"]), 0.001/1.002, 1e-12)
 	if got["initial y var(y)"] < 1 {
 		t.Errorf("the first value has variance %v", got["initial y var(y)"])
 	}

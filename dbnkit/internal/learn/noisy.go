@@ -4,91 +4,177 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
-	"github.com/dbnkit/dbn/dbnkit/internal/num/search"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/optimize"
 )
 
-// The particles of a survey. It averages hundreds of estimates, so each may be
-// rough, and far from the top the slopes stand out from still more noise.
-const (
-	fewestParticles, fewParticles = 256, 1000
-	loud, bearable                = 2, 0.8 // sds of the log-likelihood
-)
+// noisyClimb maximises a Monte Carlo likelihood. It averages hundreds of estimates, so each may
+// have few particles. Each row of the trace is the centre of its cloud of trial points.
+type noisyClimb struct {
+	*climb
+	cloud optimize.Noisy
+	space *free.Space
+	// quick is the problem with fewer particles.
+	quick problem
+	noise float64
+}
 
-// surveyNoisy maximises a Monte Carlo likelihood. Each row of the trace is a
-// quadratic's top. The last is the answer, and is scored as Score would.
-func (c *climb) surveyNoisy() error {
-	const mostSteps = 60
-	space := free.Over(c.Net, c.groups, c.priors)
-	if len(space.Start) > mostDifferenced {
-		return fmt.Errorf("%d free parameters are too many for a Monte Carlo likelihood; the limit is %d", len(space.Start), mostDifferenced)
+func (c *climb) newNoisyClimb() (*noisyClimb, error) {
+	n := &noisyClimb{climb: c, space: free.Over(c.Net, c.groups, c.priors), quick: *c.problem}
+	dim := len(n.space.Start)
+	if dim > mostDifferenced {
+		return nil, fmt.Errorf("%d free parameters are too many for a Monte Carlo likelihood; the limit is %d", dim, mostDifferenced)
 	}
-	rng := task.Random(c.Seed, -1-c.restart)
-	quick, seed := *c.problem, rng.Uint64()>>1
-	quick.Particles = min(fewParticles, cmp.Or(c.Particles, fewParticles))
-	if c.choosesParticles() {
-		quick.Particles = fewestParticles
+	n.cloud = optimize.Noisy{Func: n.objectives, Rng: task.Random(c.Seed, -1-c.restart), X: n.space.Start}
+	for i, unit := range unitsOf(n.space) {
+		axis := make([]float64, dim)
+		axis[i] = 0.3 * cmp.Or(unit, max(1, math.Abs(n.space.Start[i])))
+		n.cloud.Axes = append(n.cloud.Axes, axis)
 	}
-	surveyor := search.Surveyor{F: quick.objective(space, c.progress, seed), X: space.Start, Rng: rng}
-	for settled := len(space.Start) == 0; !settled; {
-		c.Stop = IterationLimit
-		if len(c.Objectives) > c.MaxIter {
-			return nil
-		}
-		c.Stop = Stalled
-		if len(c.Objectives) > mostSteps && c.Tol > 0 {
-			return nil
-		}
-		c.stage()
-		done, err := surveyor.Step()
-		if err != nil {
-			return err
-		}
-		switch late := surveyor.Near() || len(c.Objectives) > mostSteps/3; {
-		case c.choosesParticles() && late:
-			quick.Particles = c.quieten(&surveyor, quick.Particles, fewParticles, bearable)
-		case c.choosesParticles():
-			quick.Particles = c.quieten(&surveyor, quick.Particles, fewestParticles, loud)
-		case late || surveyor.Noise > 5*loud:
-			quick.Particles = c.Particles
-		}
-		scorer := &quick
-		settled = done && c.Tol > 0
-		if settled || len(c.Objectives) >= min(c.MaxIter, mostSteps) {
-			scorer = c.problem
-		}
-		net, err := space.At(surveyor.X)
-		if err != nil {
-			return err
-		}
-		logliks, err := scorer.scoreTrials([]*network.Network{net}, c.Seed, c.progress)
-		if err != nil {
-			return err
-		}
-		now := c.scored(net, logliks[0], nil)
-		c.record(now)
-		c.keep(now)
-		c.Run.uncertainty = &Uncertainty{space, surveyor.X, surveyor.Spread}
-		c.remarks = nil
-		if surveyor.Noise > loud {
-			c.remarks = []string{fmt.Sprintf("the log-likelihood's Monte Carlo error is %.2g, so the estimates are rough; use more particles", surveyor.Noise)}
-		}
+	return n, nil
+}
+
+// climbNoisy is the whole of a noisyClimb. Its answer is scored as Score would.
+func (c *climb) climbNoisy() error {
+	n, err := c.newNoisyClimb()
+	if err != nil {
+		return err
 	}
 	c.Stop = Converged
+	if len(n.space.Start) == 0 {
+		return nil
+	}
+	if err := n.evolve(); err != nil {
+		return err
+	}
+	if err := n.refine(); err != nil {
+		return err
+	}
+	if n.noise > 2 {
+		c.remarks = append(c.remarks, fmt.Sprintf("the log-likelihood's Monte Carlo error is %.2g, so the estimates are rough; use more particles", n.noise))
+	}
+	if len(c.Objectives) == 1 {
+		return nil
+	}
+	c.dropLastRow()
+	return n.recordCentre(c.problem)
+}
+
+func (n *noisyClimb) objectives(points [][]float64) ([]float64, error) {
+	const mostHeld = 256 // networks
+	var values []float64
+	for batch := range slices.Chunk(points, mostHeld) {
+		nets := make([]*network.Network, len(batch))
+		for k, x := range batch {
+			nets[k], _ = n.space.At(x) // nil where there is none
+		}
+		logliks, err := n.quick.scoreTrials(nets, n.cloud.Rng.Uint64()>>1, n.progress.Quiet())
+		if err != nil {
+			return nil, err
+		}
+		for k, loglik := range logliks {
+			if nets[k] != nil {
+				loglik += n.logPrior(nets[k])
+			}
+			values = append(values, loglik)
+		}
+		if err := n.progress.Advance(0); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// chooseParticles takes as many as bring the noise down to a level, within limits, unless the user has chosen.
+func (n *noisyClimb) chooseParticles(level float64, least, most int) (err error) {
+	ours := n.Particles == 0 && n.way.particles > 0
+	if ours {
+		n.quick.Particles = least
+	}
+	n.noise, err = n.cloud.Noise()
+	if ours && n.noise > level {
+		n.quick.Particles = int(min(float64(most), float64(least)*n.noise*n.noise/(level*level)))
+		n.noise *= math.Sqrt(float64(least) / float64(n.quick.Particles))
+	}
+	return err
+}
+
+// evolve goes on until some generations in a row reach no new height.
+func (n *noisyClimb) evolve() error {
+	const patience, clearGain = 4, 0.5
+	if err := n.chooseParticles(5, 250, 500); err != nil {
+		return err
+	}
+	best := math.Inf(-1)
+	for idle := 0; idle < patience && len(n.Objectives) <= n.MaxIter; idle++ {
+		n.stage()
+		height, err := n.cloud.Evolve()
+		if err != nil {
+			return err
+		}
+		if height > best+clearGain {
+			best, idle = height, -1
+		}
+		if err := n.recordCentre(&n.quick); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-// choosesParticles reports whether the number of particles is the survey's to choose.
-func (c *climb) choosesParticles() bool { return c.Particles == 0 && c.way.particles > 0 }
+// refine fits quadratics until one has its top where noise could have put it, and then one more to a larger sample.
+func (n *noisyClimb) refine() error {
+	const mostRounds, roundsToSize, finalEffort = 20, 3, 3
+	n.Stop = IterationLimit
+	if len(n.Objectives) > n.MaxIter {
+		return nil
+	}
+	if err := n.chooseParticles(0.8, 1000, 3000); err != nil {
+		return err
+	}
+	byChance := float64(len(n.cloud.X)) * 0.1 * max(1, n.noise)
+	for round, effort := 0, 1; len(n.Objectives) <= n.MaxIter; round++ {
+		n.stage()
+		surface, err := n.cloud.Refine(min(n.noise, 10), effort)
+		if err == nil {
+			err = n.recordCentre(&n.quick)
+		}
+		if err != nil {
+			return err
+		}
+		n.Run.uncertainty = &Uncertainty{space: n.space, at: n.cloud.X, spread: surface.Spread}
+		switch {
+		case n.Tol == 0:
+		case effort == finalEffort && surface.Gain < byChance:
+			n.Stop = Converged
+			return nil
+		case round == mostRounds:
+			n.Stop = Stalled
+			return nil
+		case surface.Gain < byChance && (surface.Sized || round >= roundsToSize):
+			effort = finalEffort
+		default:
+			effort = 1
+		}
+	}
+	return nil
+}
 
-// quieten returns the number of particles, from least up to the default, that
-// brings the surveyor's noise down to a level, and tells the surveyor what to expect.
-func (c *climb) quieten(s *search.Surveyor, present, least int, level float64) int {
-	wanted := float64(present) * s.Noise * s.Noise / (level * level)
-	next := max(present, least, int(min(wanted, float64(c.way.particles))))
-	s.Noise *= math.Sqrt(float64(present) / float64(next))
-	return next
+func (n *noisyClimb) recordCentre(scorer *problem) error {
+	net, err := n.space.At(n.cloud.X)
+	if err != nil {
+		return err
+	}
+	logliks, err := scorer.scoreTrials([]*network.Network{net}, n.Seed, n.progress)
+	if err != nil {
+		return err
+	}
+	now := n.scored(net, logliks[0], nil)
+	n.record(now)
+	n.keep(now)
+	return nil
 }

@@ -46,6 +46,7 @@ func NewOnline(job engine.Job, settings Settings) (*Online, error) {
 	if i := slices.IndexFunc(job.Net.Variables, func(v network.Variable) bool { return v.Unlisted }); i >= 0 {
 		return nil, fmt.Errorf("node %q has no states, and a stream cannot be searched for them; list them, or Fit the model to some rows first", job.Net.Variables[i].Name)
 	}
+	settings.Pseudocount = pseudocountFor(job.Net, settings.Pseudocount)
 	settings.BatchRows = cmp.Or(settings.BatchRows, defaultBatchRows)
 	o := &Online{problem: &problem{Job: job, Settings: settings}, estimate: estimate{net: job.Net, counted: true}, stretches: map[string]*stretch{}}
 	if err := o.findGroups(); err != nil {

@@ -136,3 +136,11 @@ func clearThinCases(d cpd.CPD, stats cpd.Stats, unit float64) {
 		}
 	}
 }
+
+// pseudocountOf gives a blank initial table one imagined sequence, since a stream may start only once.
+func pseudocountOf(net *network.Network, family int, pseudocount float64) float64 {
+	if table, ok := net.Families[family].CPD.(*cpd.Table); ok && pseudocount > 0 && blankInitial(net, family) {
+		return max(pseudocount, 1/float64(len(table.States)))
+	}
+	return pseudocount
+}

@@ -1,120 +1,132 @@
 package learn
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/start"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
-// sortStates numbers the states that nothing tells apart, those of an unlabelled
-// hidden node whose distributions were all blank, by the mean of its first
-// child. It also words the notes, whose cases move with the states.
-func sortStates(declared, fitted *network.Network, data *evidence.Data, notes []note) (*network.Network, []string, error) {
-	ranks := make([][]int, len(fitted.Variables)) // the new place of each state; nil to keep them
+// relabelling has the new place of each state of each node, or nil where they stay.
+type relabelling struct {
+	declared *network.Network
+	ranks    [][]int
+}
+
+// orderStates numbers the states that nothing tells apart, those of an unlabelled
+// hidden node whose distributions were all blank, by the mean of its first child.
+func orderStates(declared, fitted *network.Network, data *evidence.Data) relabelling {
+	r := relabelling{declared, make([][]int, len(fitted.Variables))}
 	for node, v := range declared.Nodes() {
-		involved := func(f network.Family) bool {
-			return f.Node == node || slices.ContainsFunc(f.Parents, func(p network.Parent) bool { return p.Variable == node })
+		pins := func(f network.Family) bool {
+			involved := f.Node == node || slices.ContainsFunc(f.Parents, func(p network.Parent) bool { return p.Variable == node })
+			return involved && !f.Carried && !symmetric(&f)
 		}
-		pinned := slices.ContainsFunc(declared.Families, func(f network.Family) bool { return involved(f) && !f.Carried && !symmetric(&f) })
-		if children := blankChildren(declared, data, node); v.Discrete() && data.Series[node].Empty() && !pinned && len(children) > 0 {
-			ranks[node] = rankByChild(fitted, node, children[0])
-		}
-	}
-	if !slices.ContainsFunc(ranks, func(rank []int) bool { return !slices.IsSorted(rank) }) {
-		clear(ranks)
-	}
-	moved := func(f *network.Family, c int) int {
-		to := 0
-		for i, state := range fitted.CaseStates(f, c) {
-			if rank := ranks[f.Discrete[i].Variable]; rank != nil {
-				state = rank[state]
-			}
-			to = to*len(fitted.Variables[f.Discrete[i].Variable].States) + state
-		}
-		return to
-	}
-	var texts []string
-	for _, n := range notes {
-		f := &fitted.Families[n.family]
-		texts = append(texts, fitted.Place(f, moved(f, n.Case))+": "+n.Text)
-	}
-	if !slices.ContainsFunc(ranks, func(rank []int) bool { return rank != nil }) {
-		return fitted, texts, nil
-	}
-	distributions := make([]cpd.CPD, len(fitted.Families))
-	for i := range fitted.Families {
-		f := &fitted.Families[i]
-		distributions[i] = f.CPD
-		if !symmetric(&declared.Families[i]) {
+		if !v.Discrete() || !data.Series[node].Empty() || slices.ContainsFunc(declared.Families, pins) {
 			continue
 		}
-		var err error
-		sorted := f.CPD.Spec()
-		sorted.Learning = f.Learning
-		if distributions[i], err = cpd.New(permuted(sorted, ranks[f.Node], func(c int) int { return moved(f, c) }), f.Shape); err != nil {
-			return nil, nil, fitted.Blame(f, err)
+		children := start.Children(declared, data, node)
+		if len(children) == 0 {
+			continue
+		}
+		if order := start.OrderByChild(fitted, node, children[0]); !slices.IsSorted(order) {
+			r.ranks[node] = make([]int, len(order))
+			for rank, state := range order {
+				r.ranks[node][state] = rank
+			}
 		}
 	}
-	return fitted.With(distributions), texts, nil
+	return r
+}
+
+// moved returns the new number of a family's case.
+func (r relabelling) moved(f *network.Family, c int) int {
+	to := 0
+	for i, state := range r.declared.CaseStates(f, c) {
+		parent := f.Discrete[i].Variable
+		if r.ranks[parent] != nil {
+			state = r.ranks[parent][state]
+		}
+		to = to*len(r.declared.Variables[parent].States) + state
+	}
+	return to
+}
+
+// word writes notes, whose cases move with the states.
+func (r relabelling) word(notes []note) (texts []string) {
+	for _, n := range notes {
+		f := &r.declared.Families[n.family]
+		texts = append(texts, r.declared.Place(f, r.moved(f, n.Case))+": "+n.Text)
+	}
+	return texts
+}
+
+func (r relabelling) apply(net *network.Network) (*network.Network, error) {
+	if !slices.ContainsFunc(r.ranks, func(rank []int) bool { return rank != nil }) {
+		return net, nil
+	}
+	distributions := free.Distributions(net)
+	for i := range net.Families {
+		if !symmetric(&r.declared.Families[i]) {
+			continue
+		}
+		f := &net.Families[i]
+		sorted := permuted(f.CPD.Spec(), r.ranks[f.Node], func(c int) int { return r.moved(f, c) })
+		sorted.Learning = f.Learning
+		var err error
+		distributions[i], err = cpd.New(sorted, f.Shape)
+		if err != nil {
+			return nil, net.Blame(f, err)
+		}
+	}
+	return net.With(distributions), nil
 }
 
 // symmetric reports whether a declaration is blank, and treats all states alike.
 func symmetric(f *network.Family) bool {
-	_, mixture := f.CPD.(*cpd.Mixture)
+	switch f.CPD.(type) {
+	case *cpd.Table, *cpd.Gaussian, *cpd.Mixture, *cpd.Multinomial:
+	case *cpd.Softmax:
+		return f.Blank != nil && f.Learning.Shared == "" && len(f.Learning.Fixed) == 0
+	default:
+		return false
+	}
 	singlesOut := func(entry string) bool { return strings.Contains(entry, "|") || strings.HasPrefix(entry, "p(") }
-	return f.Blank != nil && (mixture || closedForm(f.CPD)) && f.Learning.Shared == "" && f.Learning.Prior.Counts == nil &&
+	return f.Blank != nil && f.Learning.Shared == "" && f.Learning.Prior.Counts == nil &&
 		!slices.ContainsFunc(slices.Concat(f.Learning.Fixed, f.Learning.Tied), singlesOut)
 }
 
-// rankByChild orders a node's states by the child's mean first column and then its
-// variance, or by its mean state number.
-func rankByChild(net *network.Network, node, child int) []int {
-	f := ownFamily(net, child)
-	position := slices.IndexFunc(f.Discrete, func(p network.Parent) bool { return p.Variable == node })
-	keys := make([]float64, len(net.Variables[node].States))
-	spreads := make([]float64, len(net.Variables[node].States))
-	dim, x := len(f.Shape.Columns), make([]float64, len(f.Shape.Regressors))
-	mean := make([]float64, dim)
-	variance := make([]float64, dim)
-	probs := make([]float64, len(f.Shape.States))
-	for c := range f.Shape.Cases {
-		key := &keys[net.CaseStates(f, c)[position]]
-		switch d := f.CPD.(type) {
-		case cpd.Discrete:
-			d.Probs(probs, c, x)
-			for state, p := range probs {
-				*key += float64(state) * p
-			}
-		case cpd.Continuous:
-			d.Complete(mean, variance, c, x, slices.Repeat([]float64{math.NaN()}, dim))
-			*key += mean[0]
-			spreads[net.CaseStates(f, c)[position]] += variance[0]
+func permuted(s model.CPD, stateRanks []int, caseRank func(int) int) model.CPD {
+	if stateRanks != nil {
+		stateRank := func(state int) int { return stateRanks[state] }
+		for c, row := range s.Probs {
+			s.Probs[c] = rearranged(row, stateRank)
+		}
+		for c, logits := range s.Logits {
+			s.Logits[c] = againstFirst(model.Logits{Bias: rearranged(logits.Bias, stateRank), Weights: rearranged(logits.Weights, stateRank)})
 		}
 	}
-	order := make([]int, len(keys))
-	for state := range order {
-		order[state] = state
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(spreads[a], spreads[b])) })
-	ranks := make([]int, len(order))
-	for rank, state := range order {
-		ranks[state] = rank
-	}
-	return ranks
+	s.Probs = rearranged(s.Probs, caseRank)
+	s.Cases = rearranged(s.Cases, caseRank)
+	s.Mixtures = rearranged(s.Mixtures, caseRank)
+	s.Logits = rearranged(s.Logits, caseRank)
+	return s
 }
 
-func permuted(s model.CPD, stateRanks []int, caseRank func(int) int) model.CPD {
-	for c := 0; stateRanks != nil && c < len(s.Probs); c++ {
-		s.Probs[c] = rearranged(s.Probs[c], func(state int) int { return stateRanks[state] })
+// againstFirst makes the first state's logit 0 again, in place.
+func againstFirst(logits model.Logits) model.Logits {
+	floats.AddConst(-logits.Bias[0], logits.Bias)
+	for _, row := range slices.Backward(logits.Weights) {
+		floats.Sub(row, logits.Weights[0])
 	}
-	s.Probs, s.Cases, s.Mixtures = rearranged(s.Probs, caseRank), rearranged(s.Cases, caseRank), rearranged(s.Mixtures, caseRank)
-	return s
+	return logits
 }
 
 func rearranged[T any](items []T, place func(int) int) []T {

@@ -16,24 +16,31 @@ import (
 // route is how a shard is worked on. It is chosen once, so that the objective
 // does not change with the parameters.
 type route struct {
-	engine           string // "" for complete data, which needs none
-	expects, scores  bool
-	exact, noisy     bool
+	engine          string // "" for complete data, which needs none
+	expects, scores bool
+	exact, noisy    bool
+	// hiddenContinuous means that some number is inferred, so EM crawls and cannot tell when it is done.
 	hiddenContinuous bool
 	particles        int // the default number, if the search may take fewer
+	// stepCost estimates the nanoseconds that a pass spends on a step.
+	stepCost float64
 }
 
 // survey is the first pass: it counts the rows, routes each shard, and keeps a sample.
 func (p *problem) survey() error {
 	const sampledSteps, sampledToCount = 1 << 16, 1 << 12
 	p.routes = make([]route, p.shards.Count)
-	samples, rows := make([]*evidence.Data, p.shards.Count), make([]int, p.shards.Count)
+	samples := make([]*evidence.Data, p.shards.Count)
+	rows := make([]int, p.shards.Count)
+	evidenceRows := make([]int, p.shards.Count)
 	p.Task.Stage("Fit: reading", p.shards.Count)
 	err := p.eachShard(func(i int, data *evidence.Data) (err error) {
 		if p.routes[i], err = p.route(data); err != nil {
 			return err
 		}
-		samples[i], rows[i] = data, data.Steps()
+		samples[i] = data
+		rows[i] = data.Steps()
+		evidenceRows[i] = data.ObservedSteps(p.Net, p.BurnIn)
 		if p.shards.Count > 1 || p.routes[i].engine == "" {
 			most := sampledSteps
 			if p.routes[i].engine == "" && allClosedForm(p.Net) { // the start hardly matters
@@ -49,8 +56,9 @@ func (p *problem) survey() error {
 	if err != nil {
 		return err
 	}
-	for _, n := range rows {
-		p.rows += n
+	for i := range rows {
+		p.rows += rows[i]
+		p.evidenceRows += evidenceRows[i]
 	}
 	p.sample = samples[0]
 	if len(samples) > 1 {
@@ -78,11 +86,13 @@ func (p *problem) countable(net *network.Network, data *evidence.Data) bool {
 // route takes the engine that would score the data, and its E-step if it has one.
 func (p *problem) route(data *evidence.Data) (route, error) {
 	if p.countable(p.Net, data) {
-		return route{expects: true, scores: true, exact: true}, nil
+		return route{expects: true, scores: true, exact: true, stepCost: 20}, nil
 	}
 	var r route
-	for node, v := range p.Net.Nodes() {
-		r.hiddenContinuous = r.hiddenContinuous || !v.Discrete() && !v.Observed && !data.Series[node].Complete
+	for _, f := range p.Net.Families {
+		for _, parent := range f.Continuous {
+			r.hiddenContinuous = r.hiddenContinuous || !p.Net.Variables[parent.Variable].Input && !data.Series[parent.Variable].Complete
+		}
 	}
 	choose := func(verb engine.Verb, name string) (plan.Choice, error) {
 		return plan.Choose(p.job(verb, p.Net, data, p.Task.Quiet()), name)
@@ -111,6 +121,9 @@ func (p *problem) route(data *evidence.Data) (route, error) {
 		r.scores, r.expects = false, true
 	}
 	r.engine, r.exact, r.noisy = chosen.Name, chosen.Exact, chosen.Noisy
+	if chosen.Run != nil {
+		r.stepCost = chosen.Run.StepCost()
+	}
 	r.expects = r.expects && p.BurnIn == 0 // EM climbs the likelihood of whole sequences
 	if !r.expects {
 		r.particles = chosen.Particles
@@ -127,7 +140,9 @@ func (p *problem) overall() route {
 		all.exact = all.exact && r.exact
 		all.noisy, all.hiddenContinuous = all.noisy || r.noisy, all.hiddenContinuous || r.hiddenContinuous
 		if all.engine == "" {
-			all.engine, all.particles = r.engine, r.particles
+			all.engine = r.engine
+			all.particles = r.particles
+			all.stepCost = r.stepCost
 		}
 	}
 	return all

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/start"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
@@ -12,7 +13,26 @@ import (
 // floorShare is the least standard deviation, as a share of a column's scale.
 const floorShare = 1e-3
 
-// priorsOf returns the prior of each family. A blank initial distribution, which
+// pseudocountFor returns the given pseudocount, or the default. Each entry that the data would make 0
+// costs its pseudocount in log-likelihood, so the default is small enough for all of them together.
+func pseudocountFor(net *network.Network, given float64) float64 {
+	const usual, mostCost = 1e-3, 0.02
+	if given != Unset {
+		return given
+	}
+	entries := 0
+	for _, f := range net.Families {
+		switch d := f.CPD.(type) {
+		case *cpd.Table:
+			entries += len(d.Prob)
+		case *cpd.Multinomial:
+			entries += f.Shape.Cases * len(f.Shape.Columns)
+		}
+	}
+	return min(usual, mostCost/float64(entries))
+}
+
+// priorsOf returns the prior of each family. A blank continuous initial distribution, which
 // each sequence visits only once, also gets one imagined sequence that could
 // start anywhere in rough, so that it does not collapse onto the starts it has seen.
 func priorsOf(net *network.Network, data, rough *evidence.Data, pseudocount float64) []cpd.Prior {
@@ -22,12 +42,11 @@ func priorsOf(net *network.Network, data, rough *evidence.Data, pseudocount floa
 		for _, family := range v.Declared() {
 			f := &net.Families[family]
 			priors[family] = priorOf(f, scales, pseudocount)
-			priors[family].Pseudocount = pseudocountOf(net, family, pseudocount)
 			if !blankInitial(net, family) || pseudocount == 0 {
 				continue
 			}
 			for d := range v.Columns {
-				_, sd := columnMoments(rough.Series[node].Values, d, len(v.Columns))
+				_, sd := evidence.ColumnMoments(rough.Series[node].Values, d, len(v.Columns))
 				priors[family].Spread = append(priors[family].Spread, sd*sd)
 			}
 		}
@@ -39,14 +58,6 @@ func blankInitial(net *network.Network, family int) bool {
 	f := &net.Families[family]
 	declared := net.Variables[f.Node].Declared()
 	return f.Blank != nil && f.Learning.Shared == "" && family != declared[len(declared)-1]
-}
-
-// pseudocountOf spreads the imagined sequence of a blank initial table over its states.
-func pseudocountOf(net *network.Network, family int, pseudocount float64) float64 {
-	if table, ok := net.Families[family].CPD.(*cpd.Table); ok && pseudocount > 0 && blankInitial(net, family) {
-		return max(pseudocount, 1/float64(len(table.States)))
-	}
-	return pseudocount
 }
 
 // priorsAt returns the prior of each family, given the scales of each node.
@@ -79,10 +90,14 @@ func leastScales(scales, others [][]float64) [][]float64 {
 	return least
 }
 
+// scalesOf returns the scale of each of a node's columns, which sets its floor.
 func scalesOf(net *network.Network, data *evidence.Data, node int) []float64 {
 	scales := make([]float64, len(net.Variables[node].Columns))
 	for d := range scales {
 		scales[d] = scaleOf(data.Series[node].Values, d, len(scales))
+		if maySpike(net, data, &net.Families[start.OwnFamily(net, node)]) {
+			scales[d] = max(scales[d], evidence.LeastDeviation(data.Series[node].Values, d, len(scales))/floorShare)
+		}
 	}
 	return scales
 }

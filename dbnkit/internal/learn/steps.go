@@ -32,7 +32,8 @@ func Expect(job engine.Job, settings Settings) (Summary, error) {
 	}
 	p.Task.Stage("Expect", p.rows)
 	s := Summary{Rows: p.rows, Scales: allScales(p.Net, p.sample)}
-	if s.Stats, s.Loglik, err = p.expect(p.Net, p.Task, nil); math.IsNaN(s.Loglik) {
+	s.Stats, s.Loglik, err = p.expect(p.Net, p.Task, nil)
+	if math.IsNaN(s.Loglik) {
 		s.Loglik = 0 // the engine gives none, and JSON has no NaN
 	}
 	return s, err
@@ -57,7 +58,7 @@ func Maximize(net *network.Network, s Summary, pseudocount float64) (*network.Ne
 	if !alike(net.NewStats(), s.Stats) || !slices.EqualFunc(net.Nodes(), s.Scales, func(v network.Variable, scales []float64) bool { return len(v.Columns) == len(scales) }) {
 		return nil, errDamaged
 	}
-	next, _, err := maximize(net, s.Stats, p.updated, priorsAt(net, s.Scales, pseudocount))
+	next, _, err := maximize(net, s.Stats, p.updated, priorsAt(net, s.Scales, pseudocountFor(net, pseudocount)))
 	return next, err
 }
 
@@ -89,7 +90,9 @@ func scaled(stats network.Stats, weight float64) network.Stats {
 // checkEM refuses free numbers that have no M-step.
 func (p *problem) checkEM() error {
 	switch lacking := p.lacking(); {
-	case len(lacking.Named) > 0:
+	case p.BurnIn > 0:
+		return errors.New("EM climbs the likelihood of whole sequences, so it takes no BurnIn; let Fit choose its method")
+	case len(lacking.Named) > 0 && !p.namedByEM:
 		return fmt.Errorf("EM cannot learn the named parameter %q; fix it, or let Fit choose its method", p.Net.Params[lacking.Named[0]].Name)
 	case len(lacking.Blocks) > 0:
 		return fmt.Errorf("EM cannot learn %s; fix it, or let Fit choose its method", p.Net.Families[lacking.Blocks[0].Group[0]].Title)

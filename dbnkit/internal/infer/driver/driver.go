@@ -104,6 +104,14 @@ func (r *Run) Explain() (method string, bytes float64) {
 	return method, bytes
 }
 
+// StepCost estimates the nanoseconds that a pass spends on a step.
+func (r *Run) StepCost() (sum float64) {
+	for _, p := range r.parts {
+		sum += p.profile.StepCost
+	}
+	return sum
+}
+
 // Strained reports whether the engine may crawl or give up on this job.
 func (r *Run) Strained() bool {
 	return slices.ContainsFunc(r.parts, func(p part) bool { return p.profile.Strained })

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
@@ -17,84 +17,131 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 )
 
-// Assessment is how one candidate fared.
-type Assessment struct {
-	name              string
-	modelled          []string
-	stop              learn.Stop
-	parameters, steps int
-	loglik, heldOut   float64
+// Candidate is a network with its data, and then with its fits.
+type Candidate struct {
+	Name string
+	Parts
+	folds []fold
+	fits  []learn.Result // by fold
+	// failure is set if the likelihood has no maximum, which is a finding about the candidate.
+	failure error
 }
 
-// Comparable refuses two likelihoods that are of different evidence.
-func (a Assessment) Comparable(other Assessment) error {
-	if slices.Equal(a.modelled, other.modelled) {
+// Fit fits the network to all the data, and again for each of k folds. It
+// advances the task by one for each fit. locate words an error at a step.
+func (c *Candidate) Fit(k int, locate func(error) error) (err error) {
+	c.folds, err = c.cut(k)
+	if err != nil {
+		return err
+	}
+	c.fits = make([]learn.Result, len(c.folds))
+	err = task.Parallel(len(c.folds), func(i int) (err error) {
+		c.fits[i], err = c.Parts.Fit(c.Net, c.folds[i].train...)
+		if i > 0 && errors.Is(err, learn.ErrRunaway) {
+			err = nil // that fold has no score
+		}
+		return cmp.Or(err, c.Task.Advance(1))
+	})
+	if errors.Is(err, learn.ErrRunaway) {
+		c.failure = locate(err)
 		return nil
 	}
-	return fmt.Errorf("model %q explains %s, and model %q explains %s, so their likelihoods cannot be compared",
-		a.name, phrase.List(a.modelled), other.name, phrase.List(other.modelled))
+	return locate(err)
 }
 
-// Table has a row for each assessment, with AIC (Akaike 1974) and BIC (Schwarz 1978).
-func Table(all []Assessment, withHeldOut bool) frame.Frame {
-	var names, stops []string
+// scores returns the log-likelihood of all the data and that of the folds, given a burn-in.
+func (c *Candidate) scores(burnIn int) (loglik, heldOut float64, err error) {
+	if c.failure != nil {
+		return math.NaN(), math.NaN(), nil
+	}
+	scores := make([]float64, len(c.folds))
+	err = task.Parallel(len(c.folds), func(i int) (err error) {
+		scores[i], err = c.scoreFold(i, burnIn)
+		return err
+	})
+	return scores[0], floats.Sum(scores[1:]), err
+}
+
+func (c *Candidate) scoreFold(i, burnIn int) (float64, error) {
+	parts, f, net := c.Parts, c.folds[i], c.fits[i].Net
+	if net == nil {
+		return math.NaN(), nil
+	}
+	parts.BurnIn = burnIn
+	if f.given != nil {
+		parts.BurnIn = 0
+	}
+	scored, err := parts.Score(net, f.scored...)
+	if errors.Is(err, evidence.ErrImpossible) {
+		return math.Inf(-1), nil
+	} else if err != nil {
+		return 0, err
+	}
+	given, err := parts.Score(net, f.given...)
+	return floats.Sum(scored) - floats.Sum(given), err
+}
+
+// notes says what bears on the candidate's row.
+func (c *Candidate) notes(burnIn int) string {
+	if c.failure != nil {
+		return c.failure.Error()
+	}
+	notes := slices.Clip(c.fits[0].Notes)
+	if c.fits[0].Spiked {
+		notes = append(notes, "a collapsed variance inflates its likelihood, so it cannot be best")
+	}
+	if burnIn > c.BurnIn {
+		notes = append(notes, fmt.Sprintf("scored given the first %d rows, which settle the diffuse starts", burnIn))
+	}
+	return strings.Join(notes, "; ")
+}
+
+// Table has a row for each fitted candidate, with AIC (Akaike 1974) and BIC (Schwarz 1978).
+func Table(all []*Candidate) (frame.Frame, error) {
+	burnIn, err := commonBurnIn(all)
+	if err != nil {
+		return nil, err
+	}
+	var names, stops, notes []string
 	var counts []int
 	var logliks, aics, bics, heldOut []float64
-	for _, a := range all {
-		names = append(names, a.name)
-		stops = append(stops, string(a.stop))
-		counts = append(counts, a.parameters)
-		logliks = append(logliks, a.loglik)
-		aics = append(aics, 2*float64(a.parameters)-2*a.loglik)
-		bics = append(bics, math.Log(float64(a.steps))*float64(a.parameters)-2*a.loglik)
-		heldOut = append(heldOut, a.heldOut)
+	winner := -1
+	for i, c := range all {
+		loglik, held, err := c.scores(burnIn)
+		if err != nil {
+			return nil, fmt.Errorf("model %q: %w", c.Name, err)
+		}
+		count, _ := free.Count(cmp.Or(c.fits[0].Net, c.Net)) // the fit has checked the groups
+		steps := max(1, c.Data.ObservedSteps(c.Net, burnIn))
+		names = append(names, c.Name)
+		stops = append(stops, cmp.Or(string(c.fits[0].Stop), "failed"))
+		notes = append(notes, c.notes(burnIn))
+		counts = append(counts, count)
+		logliks = append(logliks, loglik)
+		aics = append(aics, 2*float64(count)-2*loglik)
+		bics = append(bics, math.Log(float64(steps))*float64(count)-2*loglik)
+		heldOut = append(heldOut, held)
+		if c.failure == nil && !c.fits[0].Spiked && (winner < 0 || bics[i] < bics[winner]) {
+			winner = i
+		}
+	}
+	best := make([]int, len(all))
+	if winner >= 0 {
+		best[winner] = 1
 	}
 	table := frame.Frame{frame.Strings("model", names), frame.Ints("parameters", counts), frame.Floats("loglik", logliks), frame.Floats("aic", aics), frame.Floats("bic", bics)}
-	if withHeldOut {
+	if len(all[0].folds) > 1 {
 		table = append(table, frame.Floats("heldout", heldOut))
 	}
-	return append(table, frame.Strings("stop", stops))
-}
-
-// Assess fits the network to all the data, and again for each of k folds. It
-// advances the task by one for each fit.
-func (p Parts) Assess(name string, k int) (a Assessment, err error) {
-	a = Assessment{name: name, modelled: p.modelled(), steps: max(1, p.Data.ObservedSteps(p.Net, p.BurnIn))}
-	folds, err := p.folds(k)
-	if err != nil {
-		return a, err
-	}
-	scores := make([]float64, len(folds))
-	err = task.Parallel(len(folds), func(i int) error {
-		fitted, err := p.Fit(p.Net, folds[i].train...)
-		if err != nil {
-			return err
-		}
-		if i == 0 {
-			a.stop = fitted.Stop
-			a.parameters, _ = free.Count(fitted.Net) // the fit has checked the groups
-		}
-		scored, err := p.Score(fitted.Net, folds[i].scored...)
-		if errors.Is(err, evidence.ErrImpossible) {
-			scores[i] = math.Inf(-1)
-			return p.Task.Advance(1)
-		} else if err != nil {
-			return err
-		}
-		given, err := p.Score(fitted.Net, folds[i].given...)
-		scores[i] = floats.Sum(scored) - floats.Sum(given)
-		return cmp.Or(err, p.Task.Advance(1))
-	})
-	a.loglik, a.heldOut = scores[0], floats.Sum(scores[1:])
-	return a, err
+	return append(table, frame.Strings("stop", stops), frame.Ints("best", best), frame.Strings("notes", notes)), nil
 }
 
 // fold is one fit and its test: the log-likelihood of scored, less that of given.
 type fold struct{ train, scored, given []evidence.Span }
 
-// folds returns a fit to all the data, scored on it, and then k that hold some out: whole
+// cut returns a fit to all the data, scored on it, and then k that hold some out: whole
 // sequences if there are enough, and otherwise blocks after a rolling origin.
-func (p Parts) folds(k int) ([]fold, error) {
+func (p Parts) cut(k int) ([]fold, error) {
 	folds := make([]fold, k+1)
 	for sequence := range p.Data.Sequences() {
 		whole := p.Data.Span(sequence)
@@ -118,17 +165,4 @@ func (p Parts) folds(k int) ([]fold, error) {
 		return nil, fmt.Errorf("the data is too short for %d folds; ask for fewer with Folds", k)
 	}
 	return folds, nil
-}
-
-// modelled lists the evidence that the likelihood is of.
-func (p Parts) modelled() (names []string) {
-	for node, v := range p.Net.Nodes() {
-		if series := &p.Data.Series[node]; v.Discrete() && !series.Empty() {
-			names = append(names, v.Name+" as labels")
-		} else if !series.Empty() {
-			names = append(names, v.Columns...)
-		}
-	}
-	slices.Sort(names)
-	return names
 }

@@ -53,6 +53,9 @@ func (t *Table) joint(set []int) fit {
 		cov := covs[c*dim*dim:][:dim*dim]
 		for i := range dim {
 			cov[i*dim+i] += ridge
+			if len(discrete) > 0 {
+				cov[i*dim+i] = t.ties[continuous[i]].credible(cov[i*dim+i])
+			}
 		}
 		if _, ok := lapack64.Potrf(blas64.Symmetric{N: dim, Stride: dim, Data: cov, Uplo: blas.Lower}); !ok {
 			return fit{}

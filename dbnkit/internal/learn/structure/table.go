@@ -33,6 +33,7 @@ type Table struct {
 	values [][]float64 // of a continuous one, standardised
 	// logScales is the log of what each continuous feature was divided by.
 	logScales []float64
+	ties      []ties // of a continuous one
 
 	products []float64 // features×features mean products of the continuous ones
 	xLogX    []float64 // of each count
@@ -73,6 +74,7 @@ func NewTable(net *network.Network, data *evidence.Data, maxLag int, running *ta
 		t.xLogX[n] = float64(n) * math.Log(float64(n))
 	}
 	t.prepare()
+	t.findTies(data)
 	return t, nil
 }
 

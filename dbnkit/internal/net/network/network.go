@@ -82,6 +82,12 @@ type Family struct {
 	listed int // how many of Parents were declared; formulas mention the rest
 }
 
+// CountingCost bounds the operations that add one step to the statistics of one case.
+func (f *Family) CountingCost() int {
+	width := 1 + len(f.Shape.Columns) + len(f.Shape.Regressors)
+	return width * width
+}
+
 // Nodes returns the variables that are not inputs.
 func (n *Network) Nodes() []Variable {
 	if i := slices.IndexFunc(n.Variables, func(v Variable) bool { return v.Input }); i >= 0 {

@@ -24,7 +24,7 @@ func (s *search) diagonalMetric() metric {
 		}
 		variances[i] = scale * scale
 	}
-	return metric{apply: func(v []float64) { floats.Mul(v, variances) }, sized: s.Scales != nil}
+	return metric{apply: func(v []float64) { floats.Mul(v, variances) }}
 }
 
 // secant is a step, and the fall of the gradient over it.

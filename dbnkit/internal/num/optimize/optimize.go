@@ -49,6 +49,8 @@ type Settings struct {
 	MaxSteps int
 	// Scales, if set, has a guess at each coordinate's standard error given the others.
 	Scales []float64
+	// Near says that the start is near the top, so that Maximize begins with the Hessian.
+	Near bool
 	// Stepped, if set, is told of each step, and ends the search by returning false.
 	Stepped func(Point) bool
 }
@@ -152,8 +154,10 @@ func (s *search) repeatRounds() error {
 func (s *search) curvedRounds() error {
 	// A round this long costs more than the Hessian that will speed the next.
 	steps := 20 + 2*len(s.X)
-	if _, err := s.lbfgs(s.diagonalMetric(), steps); err != nil {
-		return err
+	if !s.Near {
+		if _, err := s.lbfgs(s.diagonalMetric(), steps); err != nil {
+			return err
+		}
 	}
 	for !s.stopped {
 		curvature, err := s.CurvatureAt(s.Point, s.Scales)

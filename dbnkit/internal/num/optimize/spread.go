@@ -68,25 +68,26 @@ func (c *Curvature) Spread(least float64) Spread {
 // edge returns a long move along a coordinate if the density falls on one side of it at
 // most, as with the log of a variance whose estimate is 0. Otherwise it returns nil.
 func (p Problem) edge(top Point, i int, scale float64) ([]float64, error) {
-	const farthest, slightDrop = 30, 0.02
+	const boundless, lopsided = 5, 0.02
 	unit := p.unit(top.X, i)
-	if scale < unit/2 {
+	move := make([]float64, len(top.X))
+	move[i] = min(scale, unit)
+	if p.Units != nil && p.Units[i] > 0 && scale > boundless*unit {
+		return move, nil
+	}
+	if scale < unit {
 		return nil, nil
 	}
-	distance := scale
-	if math.Abs(top.Gradient[i])*unit > 0.1*unit*unit/(scale*scale) { // an exponential tail
-		distance = min(scale, farthest*unit)
-	}
-	for _, step := range []float64{distance, -distance} {
+	var drops [2]float64
+	for k, step := range []float64{scale, -scale} {
 		side, err := p.beside(top, i, step)
 		if err != nil {
 			return nil, err
 		}
-		if top.Value-side.Value < slightDrop {
-			move := make([]float64, len(top.X))
-			move[i] = min(scale, unit)
-			return move, nil
-		}
+		drops[k] = top.Value - side.Value
+	}
+	if min(drops[0], drops[1]) < lopsided {
+		return move, nil
 	}
 	return nil, nil
 }
@@ -96,7 +97,7 @@ func (p Problem) edge(top Point, i int, scale float64) ([]float64, error) {
 // is NaN for a number that is constant, on an edge, or moved by a flat direction.
 // undetermined lists the last two kinds.
 func (s Spread) Errors(x []float64, derive func([]float64) []float64) (errs []float64, undetermined []int) {
-	const step, flatWeight, edgeWeight = 1e-4, 50, 0.3
+	const step, flatWeight, edgeWeight = 1e-3, 50, 0.3
 	centre := derive(x)
 	change := func(direction []float64, by float64) []float64 {
 		moved := derive(floats.AddScaledTo(make([]float64, len(x)), x, by, direction))

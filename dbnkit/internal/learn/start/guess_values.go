@@ -1,4 +1,4 @@
-package learn
+package start
 
 import (
 	"math"
@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
@@ -14,10 +15,10 @@ import (
 // guessValues gives a hidden continuous node values: read back through a child
 // that has numbers, or else the principal components of the blank children. Noise
 // is added, so that no child starts with a variance near 0, which EM would never leave.
-func (s *starter) guessValues(node int) {
+func (s *Guess) guessValues(node int) {
 	series, dim := &s.rough.Series[node], len(s.net.Variables[node].Columns)
 	values, ok := s.readBack(node)
-	blank := blankChildren(s.net, s.rough, node)
+	blank := s.openChildren(node)
 	switch {
 	case ok:
 	case len(blank) > 0:
@@ -26,13 +27,16 @@ func (s *starter) guessValues(node int) {
 		values = newPoints(s.rough.Steps(), dim)
 	}
 	for d := range dim {
-		_, sd := columnMoments(values.values, d, dim)
+		_, sd := evidence.ColumnMoments(values.values, d, dim)
 		noise, memory := 0.0, 0.0
-		sd *= 0.3 * math.Exp(float64(min(1, s.restart))*s.rng.NormFloat64())
+		sd *= 0.3
+		if s.loose {
+			sd *= math.Exp(s.rng.NormFloat64())
+		}
 		if !(sd > 0) {
 			sd, memory = 0.6, 0.8 // nothing shows it, so it wanders
 		}
-		mean, spread := columnMoments(series.Values, d, dim)
+		mean, spread := evidence.ColumnMoments(series.Values, d, dim)
 		for at := d; at < len(values.values); at += dim {
 			noise = memory*noise + sd*s.rng.NormFloat64()
 			values.values[at] += noise
@@ -53,10 +57,10 @@ func (s *starter) guessValues(node int) {
 }
 
 // readBack solves the first case of a Gaussian child for the node, by least squares.
-func (s *starter) readBack(node int) (points, bool) {
+func (s *Guess) readBack(node int) (points, bool) {
 	dim := len(s.net.Variables[node].Columns)
-	for _, child := range children(s.net, s.rough, node) {
-		f := ownFamily(s.net, child)
+	for _, child := range Children(s.net, s.rough, node) {
+		f := &s.net.Families[OwnFamily(s.net, child)]
 		g, ok := f.CPD.(*cpd.Gaussian)
 		if !ok || f.Blank != nil {
 			continue
@@ -72,7 +76,7 @@ func (s *starter) readBack(node int) (points, bool) {
 			continue
 		}
 		for d := range readings.dim {
-			last, _ := columnMoments(readings.values, d, readings.dim)
+			last, _ := evidence.ColumnMoments(readings.values, d, readings.dim)
 			for at := d; at < len(readings.values); at += readings.dim {
 				if !math.IsNaN(readings.values[at]) {
 					last = readings.values[at]

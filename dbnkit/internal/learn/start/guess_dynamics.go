@@ -1,4 +1,4 @@
-package learn
+package start
 
 import (
 	"math"
@@ -30,8 +30,8 @@ func givenMoves(net *network.Network, node, slice int, visit func(from, to int, 
 	return true, own >= 0
 }
 
-// leftToRight reports whether a node can never return to an earlier state.
-func leftToRight(net *network.Network, node int) bool {
+// LeftToRight reports whether a node can never return to an earlier state.
+func LeftToRight(net *network.Network, node int) bool {
 	returns := false
 	_, remembers := givenMoves(net, node, net.MaxLag, func(from, to int, _ float64) { returns = returns || to < from })
 	return remembers && !returns
@@ -49,7 +49,7 @@ func equalSegments(bounds []int, k int) []int32 {
 
 // matchDynamics renumbers clusters, whose order is arbitrary, so that their starts
 // and moves are likeliest under the tables that were given for the node.
-func (s *starter) matchDynamics(node int, states []int32) {
+func (s *Guess) matchDynamics(node int, states []int32) {
 	const mostStates, unlikely = 32, 1e-3 // the search costs the fourth power of the states
 	k := len(s.net.Variables[node].States)
 	if k > mostStates {

@@ -1,59 +1,25 @@
-package learn
+package start
 
 import (
 	"errors"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/objective"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/free"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
-// starter makes one starting point. Blank families get their values by one
-// M-step on guessed data. On a restart the guess is rougher, and given numbers are shaken.
-type starter struct {
-	net     *network.Network
-	rough   *evidence.Data
-	restart int
-	rng     *rand.Rand
-	view    view
-	meter   task.Meter
-	// A clustering is the best of so many tries, of so many rounds each.
-	tries, rounds int
-	// guessed is false if the data is complete.
-	guessed bool
-	// unexplained has, for some children, what the parents guessed so far leave of their features.
-	unexplained map[int]points
-}
-
-func (p *problem) newStarter(restart int) *starter {
-	return &starter{net: p.Net, rough: p.sample, guessed: p.overall().engine != "", restart: restart, rng: task.Random(p.Seed, restart),
-		meter: task.Meter{Task: p.Task}, tries: 4, rounds: 20, unexplained: map[int]points{}}
-}
-
-func (p *problem) guess(restart int) *starter {
-	s := p.newStarter(restart)
-	if restart > 0 {
-		s.tries, s.rounds = 1, restart%3 // converged clusterings would all be alike
-	}
-	if p.Net.FirstBlank() != nil {
-		s.guess()
-	}
-	return s
-}
-
-func (s *starter) start(groups []free.Group, priors []cpd.Prior) (*network.Network, error) {
+// Network gives the open families their numbers, by an M-step on the guessed data.
+func (s *Guess) Network(priors []cpd.Prior) (*network.Network, error) {
 	distributions := free.Distributions(s.net)
 	var given []free.Group
-	for _, g := range groups {
+	for _, g := range s.groups {
 		f := &s.net.Families[g[0]]
-		if f.Blank == nil {
+		if _, tunable := f.CPD.(cpd.Tunable); !s.open[g[0]] || f.Blank == nil && !tunable {
 			given = append(given, g)
 			continue
 		}
@@ -65,13 +31,38 @@ func (s *starter) start(groups []free.Group, priors []cpd.Prior) (*network.Netwo
 			return nil, s.net.Blame(f, err)
 		}
 	}
-	if s.restart == 0 {
-		return s.net.With(distributions), nil
+	net := s.net.With(distributions)
+	if s.loose {
+		space := free.Over(net, given, priors)
+		return Shaken(space, space.Start, s.rng)
 	}
-	return s.shaken(free.Over(s.net.With(distributions), given, priors))
+	return s.startNamed(net)
 }
 
-func (s *starter) startGroup(g free.Group, prior cpd.Prior) (cpd.CPD, error) {
+// startNamed fits the named parameters of the open formulas to the guessed data.
+func (s *Guess) startNamed(net *network.Network) (*network.Network, error) {
+	const rounds = 3 // of a few Newton steps each, for numbers that are far off
+	stats := net.KeepingRows().NewStats()
+	found := false
+	for family := range net.Families {
+		f := &net.Families[family]
+		if !s.open[family] || stats[family].Rows == nil {
+			continue
+		}
+		steps, cases := s.examples(family)
+		if err := s.addExamples(stats[family], f.CPD, f, steps, cases, func(int) float64 { return 1 }); err != nil {
+			return nil, err
+		}
+		found = true
+	}
+	var err error
+	for round := 0; found && round < rounds && err == nil; round++ {
+		net, err = net.WithParams(objective.MaximizeNamed(net, s.rough, stats))
+	}
+	return net, err
+}
+
+func (s *Guess) startGroup(g free.Group, prior cpd.Prior) (cpd.CPD, error) {
 	d := s.net.Families[g[0]].CPD
 	if self, ok := d.(cpd.Starter); ok {
 		batch := cpd.Batch{Complete: true}
@@ -97,32 +88,9 @@ func (s *starter) startGroup(g free.Group, prior cpd.Prior) (cpd.CPD, error) {
 	return started, err
 }
 
-// shaken moves every number of the space at random, less far if that makes no model.
-func (s *starter) shaken(space *free.Space) (net *network.Network, err error) {
-	units := slices.Repeat([]float64{1}, len(space.Start))
-	for k, i := range space.Named {
-		if p := space.Net.Params[i]; p.Min == nil && p.Max == nil && p.Value != 0 {
-			units[k] = p.Value / 2
-		}
-	}
-	for _, b := range space.Blocks {
-		if scaled, ok := space.Net.Families[b.Group[0]].CPD.(interface{ Units() []float64 }); ok {
-			copy(units[b.First:], scaled.Units())
-		}
-	}
-	for size := 1.0; net == nil && size > 1e-3; size /= 2 {
-		x := slices.Clone(space.Start)
-		for i, unit := range units {
-			x[i] += size * unit * s.rng.NormFloat64()
-		}
-		net, err = space.At(x)
-	}
-	return net, err
-}
-
 // examples lists the steps where a family applies and its node and regressors are
 // known, and their cases, at random where a discrete parent is missing.
-func (s *starter) examples(family int) (steps, cases []int) {
+func (s *Guess) examples(family int) (steps, cases []int) {
 	f := &s.net.Families[family]
 	own, dim := &s.rough.Series[f.Node], len(f.Shape.Columns)
 	if own.Empty() || slices.ContainsFunc(f.Continuous, func(p network.Parent) bool { return s.rough.Series[p.Variable].Empty() }) {
@@ -144,7 +112,7 @@ func (s *starter) examples(family int) (steps, cases []int) {
 	return steps, cases
 }
 
-func (s *starter) stats(family int) (cpd.Stats, error) {
+func (s *Guess) stats(family int) (cpd.Stats, error) {
 	f := &s.net.Families[family]
 	stats := f.CPD.NewStats()
 	steps, cases := s.examples(family)
@@ -181,14 +149,17 @@ func (s *starter) stats(family int) (cpd.Stats, error) {
 // countLoosely counts the examples, then spreads random weight over each row:
 // guesses are only guesses, and equal rows would stay equal under EM. With
 // complete data the weight is even, so a row that is never visited ends uniform.
-func (s *starter) countLoosely(counts []float64, table *cpd.Table, states []int32, steps, cases []int) {
+func (s *Guess) countLoosely(counts []float64, table *cpd.Table, states []int32, steps, cases []int) {
 	for i, step := range steps {
-		counts[table.Entry(cases[i], states[step])]++
+		if entry := table.Entry(cases[i], states[step]); entry >= 0 {
+			counts[entry]++
+		}
 	}
-	for row := range slices.Chunk(counts, len(table.States)) {
+	for c := range table.Cases {
+		row := counts[table.Starts[c]:table.Starts[c+1]]
 		spread := (1 + floats.Sum(row)/4) / float64(len(row))
 		for i := range row {
-			if s.guessed {
+			if !s.complete {
 				row[i] += spread * (0.5 + s.rng.Float64())
 			} else {
 				row[i] += spread
@@ -198,8 +169,8 @@ func (s *starter) countLoosely(counts []float64, table *cpd.Table, states []int3
 }
 
 // splitCases clusters the examples of each case into components.
-func (s *starter) splitCases(f *network.Family, steps, cases []int, k int) []int32 {
-	all, components := features(s.net, s.rough, f.Node).take(steps), make([]int32, len(steps))
+func (s *Guess) splitCases(f *network.Family, steps, cases []int, k int) []int32 {
+	all, components := features(s.net, s.rough, f.Node, false).take(steps), make([]int32, len(steps))
 	members := make([][]int, f.Shape.Cases)
 	for i, c := range cases {
 		members[c] = append(members[c], i)
@@ -217,21 +188,21 @@ func (s *starter) splitCases(f *network.Family, steps, cases []int, k int) []int
 
 // addExamples gives each example to its case. Every case also gets a tenth of a
 // row like the whole data, so one with few examples starts broad.
-func (s *starter) addExamples(stats cpd.Stats, g *cpd.Gaussian, f *network.Family, steps, cases []int, share func(example int) float64) error {
+func (s *Guess) addExamples(stats cpd.Stats, d cpd.CPD, f *network.Family, steps, cases []int, share func(example int) float64) error {
 	const piece = 256
-	evaluator, err := g.NewEvaluator()
+	evaluator, err := d.NewEvaluator()
 	if err != nil {
 		return err
 	}
-	stride := simd.Pad(g.Cases)
+	stride := simd.Pad(f.Shape.Cases)
 	weights, batch := make([]float64, piece*stride), cpd.Batch{Complete: true}
 	for i, step := range steps {
-		row := weights[batch.Steps*stride:][:g.Cases]
+		row := weights[batch.Steps*stride:][:f.Shape.Cases]
 		simd.Fill(row, 0.1/float64(len(steps)))
 		row[cases[i]] += share(i)
 		s.addTo(&batch, f, step)
 		if batch.Steps == piece || i == len(steps)-1 {
-			s.meter.Spend(piece * f.Shape.Cases * cost(f))
+			s.meter.Spend(piece * f.Shape.Cases * f.CountingCost())
 			evaluator.Accumulate(stats, batch, weights)
 			batch.Steps = 0
 			batch.Values = batch.Values[:0]
@@ -242,7 +213,7 @@ func (s *starter) addExamples(stats cpd.Stats, g *cpd.Gaussian, f *network.Famil
 }
 
 // addTo adds one step's example to a batch.
-func (s *starter) addTo(batch *cpd.Batch, f *network.Family, step int) {
+func (s *Guess) addTo(batch *cpd.Batch, f *network.Family, step int) {
 	series, dim := &s.rough.Series[f.Node], len(f.Shape.Columns)
 	batch.Values = append(batch.Values, series.Values[step*dim:][:dim]...)
 	if dim == 0 {

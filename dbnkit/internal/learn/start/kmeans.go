@@ -1,4 +1,4 @@
-package learn
+package start
 
 import (
 	"math"
@@ -31,7 +31,7 @@ func (p points) take(rows []int) points {
 
 // cluster assigns each point to one of k groups by k-means. Points whose entry
 // in pinned is not negative keep that group; pinned may be nil.
-func (s *starter) cluster(all points, k int, pinned []int32) []int32 {
+func (s *Guess) cluster(all points, k int, pinned []int32) []int32 {
 	tries, rounds, rng := s.tries, s.rounds, s.rng
 	anchors := groupMeans(all, k, pinned)
 	sample := all

@@ -1,4 +1,4 @@
-package learn
+package start
 
 import (
 	"math"
@@ -12,8 +12,8 @@ import (
 )
 
 // features describes each step by a node's standardised values, or by its
-// labels blurred over the neighbouring steps, since one label says little.
-func features(net *network.Network, data *evidence.Data, node int) points {
+// labels. Those may be blurred over the neighbouring steps, since one label says little.
+func features(net *network.Network, data *evidence.Data, node int, blur bool) points {
 	const mostLabels = 16 // more share columns
 	v, series := &net.Variables[node], &data.Series[node]
 	if !v.Discrete() {
@@ -25,6 +25,9 @@ func features(net *network.Network, data *evidence.Data, node int) points {
 			p.at(step)[int(state)%mostLabels] = 1
 		}
 	}
+	if !blur {
+		return p
+	}
 	return p.blurred([]float64{0.25, 0.5, 1, 0.5, 0.25})
 }
 
@@ -33,7 +36,7 @@ func newPoints(n, dim int) points { return points{make([]float64, n*dim), dim} }
 // standardised gives each column mean 0 and variance 1, in place. What is missing becomes 0.
 func (p points) standardised() points {
 	for d := range p.dim {
-		mean, sd := columnMoments(p.values, d, p.dim)
+		mean, sd := evidence.ColumnMoments(p.values, d, p.dim)
 		for at := d; at < len(p.values); at += p.dim {
 			p.values[at] = (p.values[at] - mean) / sd
 			if !(math.Abs(p.values[at]) <= math.MaxFloat64) {
@@ -90,18 +93,18 @@ func (p points) explain(causes points) {
 }
 
 // shown describes each step by what the children show of a node.
-func (s *starter) shown(node int, children []int) points {
+func (s *Guess) shown(node int, children []int) points {
 	var parts []points
 	var ahead []int
 	for _, child := range children {
-		f := ownFamily(s.net, child)
+		f := &s.net.Families[OwnFamily(s.net, child)]
 		if _, ok := s.unexplained[child]; !ok {
-			s.unexplained[child] = features(s.net, s.rough, child)
+			s.unexplained[child] = features(s.net, s.rough, child, s.view != someColumns)
 		}
 		part := s.unexplained[child]
 		if regressors, ok := s.regressors(f); ok && s.net.Variables[node].Discrete() && f.Shape.States == nil {
 			part = regimes(part, regressors)
-		} else if v := &s.net.Variables[node]; v.Discrete() && v.Lag > 0 && f.Shape.States == nil && s.restart%2 == 0 && part.onlySpreadPersists() {
+		} else if v := &s.net.Variables[node]; v.Discrete() && v.Lag > 0 && f.Shape.States == nil && s.bySpread && part.onlySpreadPersists() {
 			part = part.localSpreads()
 		}
 		parts, ahead = append(parts, part), append(ahead, lagOf(f, node))
@@ -148,7 +151,7 @@ func (p points) localSpreads() points {
 }
 
 // regressors returns a family's standardised regressors, if it has some and all have values.
-func (s *starter) regressors(f *network.Family) (points, bool) {
+func (s *Guess) regressors(f *network.Family) (points, bool) {
 	if len(f.Continuous) == 0 || slices.ContainsFunc(f.Continuous, func(p network.Parent) bool { return s.rough.Series[p.Variable].Empty() }) {
 		return points{}, false
 	}

@@ -1,0 +1,168 @@
+package learn_test
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/go-gota/gota/dataframe"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dbnkit/dbn/dbnkit"
+)
+
+var (
+	surveyed    = flag.Int("survey", 0, "fit so many random models of each kind, and compare with the best of 30 starts")
+	firstSurvey = flag.Int("survey-from", 0, "the seed of the survey's first model")
+)
+
+// subject is a random model's data, and a model to fit to it.
+type subject struct {
+	about        string
+	truth, blank *dbnkit.Model
+	obs          dataframe.DataFrame
+}
+
+func names(prefix string, n int) []string {
+	list := make([]string, n)
+	for i := range list {
+		list[i] = fmt.Sprint(prefix, i)
+	}
+	return list
+}
+
+// randomRows returns rows of probabilities, with some weight added to the diagonal.
+func randomRows(rng *rand.Rand, n, width int, diagonal float64) rows {
+	table := make(rows, n)
+	for i := range table {
+		table[i] = make(numbers, width)
+		for j := range table[i] {
+			table[i][j] = math.Pow(rng.ExpFloat64(), 1.5)
+		}
+		floats.Scale((1-diagonal)/floats.Sum(table[i]), table[i])
+		table[i][i%width] += diagonal
+	}
+	return table
+}
+
+func randomChain(rng *rand.Rand, states int, stay float64) dbnkit.Node {
+	return dbnkit.Discrete("s", names("s", states)...).Starts(dbnkit.Table(randomRows(rng, 1, states, 0))).
+		Follows(dbnkit.Table(randomRows(rng, states, states, stay), "s[t-1]"))
+}
+
+func randomGaussianHMM(rng *rand.Rand) subject {
+	states := 2 + rng.IntN(5)
+	columns := names("y", 1+rng.IntN(3))
+	steps := 200 + rng.IntN(600)
+	apart := 1 + 3*rng.Float64()
+	cases := make([]dbnkit.Normal, states)
+	for i := range cases {
+		for range columns {
+			cases[i].Mean = append(cases[i].Mean, apart*rng.NormFloat64())
+			cases[i].Var = append(cases[i].Var, math.Exp(0.8*rng.NormFloat64()))
+		}
+	}
+	truth := build(randomChain(rng, states, 0.5+0.45*rng.Float64()), dbnkit.Vector("y", columns...).Observe().Follows(dbnkit.Gaussian(cases, "s")))
+	return subject{fmt.Sprintf("%d states, %d columns, %d rows", states, len(columns), steps), truth,
+		must(dbnkit.GaussianHMM(states, columns)), observed(truth, steps, dbnkit.Seed(rng.IntN(1000)))}
+}
+
+func randomLabelHMM(rng *rand.Rand) subject {
+	states := 2 + rng.IntN(3)
+	labels := states + 1 + rng.IntN(4)
+	steps := 300 + rng.IntN(600)
+	truth := build(randomChain(rng, states, 0.9*rng.Float64()),
+		dbnkit.Discrete("y", names("v", labels)...).Observe().Follows(dbnkit.Table(randomRows(rng, states, labels, 0.3), "s")))
+	return subject{fmt.Sprintf("%d states, %d labels, %d rows", states, labels, steps), truth,
+		must(dbnkit.HMM(states, []string{"y"})), observed(truth, steps, dbnkit.Seed(rng.IntN(1000)))}
+}
+
+func randomStateSpace(rng *rand.Rand) subject {
+	states, sensors := names("x", 1+rng.IntN(2)), names("y", 1+rng.IntN(3))
+	steps := 100 + rng.IntN(150)
+	random := func(columns int, weight func(i, j int) float64) dbnkit.Normal {
+		n := dbnkit.Normal{Mean: make(numbers, columns), Weights: make(rows, columns)}
+		for i := range columns {
+			n.Var = append(n.Var, math.Exp(rng.NormFloat64()))
+			for j := range states {
+				n.Weights[i] = append(n.Weights[i], weight(i, j))
+			}
+		}
+		return n
+	}
+	motion := random(len(states), func(i, j int) float64 {
+		if i == j {
+			return 0.9 - 1.3*rng.Float64()*rng.Float64()
+		}
+		return 0.1 * (2*rng.Float64() - 1)
+	})
+	reading := random(len(sensors), func(int, int) float64 { return rng.NormFloat64() })
+	with := func(motion, reading []dbnkit.Normal) *dbnkit.Model {
+		first := dbnkit.Normal{Mean: make(numbers, len(states)), Var: numbers{2, 2}[:len(states)]}
+		return build(dbnkit.Vector("x", states...).Starts(gaussian(first).Fix()).Follows(dbnkit.Gaussian(motion, "x[t-1]")),
+			dbnkit.Vector("y", sensors...).Observe().Follows(dbnkit.Gaussian(reading, "x")))
+	}
+	truth := with([]dbnkit.Normal{motion}, []dbnkit.Normal{reading})
+	return subject{fmt.Sprintf("%d states, %d sensors, %d rows", len(states), len(sensors), steps), truth,
+		with(nil, nil), observed(truth, steps, dbnkit.Seed(rng.IntN(1000)))}
+}
+
+// randomTrend is a local linear trend in any units, which starts from variances of 1.
+func randomTrend(rng *rand.Rand) subject {
+	steps := 40 + rng.IntN(120)
+	unit := math.Pow(10, 2*rng.NormFloat64())
+	with := func(first dbnkit.CPD, level, slope, noise float64) *dbnkit.Model {
+		return build(dbnkit.Scalar("level").Starts(first).Follows(gaussian(normal(0, level, 1, 1), "level[t-1]", "slope[t-1]").Fix("mean", "weights")),
+			dbnkit.Scalar("slope").Starts(first).Follows(gaussian(normal(0, slope, 1), "slope[t-1]").Fix("mean", "weights")),
+			dbnkit.Scalar("y").Observe().Follows(gaussian(normal(0, noise, 1), "level").Fix("mean", "weights")))
+	}
+	variances := numbers{unit * math.Exp(2*rng.NormFloat64()-1), unit * math.Exp(2*rng.NormFloat64()-4), unit}
+	obs := observed(with(gaussian(normal(0, unit)), variances[0], variances[1], variances[2]), steps, dbnkit.Seed(rng.IntN(1000)))
+	// A season that the model lacks is what gives real series several tops.
+	size, period := 2*rng.Float64()*math.Sqrt(unit), 2+10*rng.Float64()
+	obs = mapped(obs, "y", func(row int, y float64) float64 { return y + size*math.Sin(2*math.Pi*float64(row)/period) })
+	return subject{fmt.Sprintf("%d rows, in units of %.1g", steps, unit), with(dbnkit.Diffuse(), variances[0], variances[1], variances[2]), with(dbnkit.Diffuse(), 1, 1, 1), obs}
+}
+
+// The default fit must end within 1 nat of the best of other starts, and of a fit from the truth.
+// With -survey the other starts are 30, and the test logs its rates.
+func TestRandomFitsFindTheTop(t *testing.T) {
+	models, starts, leastRate := 4, 5, 0.75
+	if *surveyed > 0 {
+		models, starts, leastRate = *surveyed, 30, 0.95
+	}
+	for name, random := range map[string]func(*rand.Rand) subject{
+		"gaussian": randomGaussianHMM, "labels": randomLabelHMM, "state-space": randomStateSpace, "trend": randomTrend,
+	} {
+		t.Run(name, func(t *testing.T) {
+			found, foundByOne := 0, 0
+			for seed := *firstSurvey; seed < *firstSurvey+models; seed++ {
+				s := random(rand.New(rand.NewPCG(uint64(seed), 13)))
+				got := fit(s.blank, s.obs)
+				top := fit(s.blank, s.obs, dbnkit.Restarts(starts), dbnkit.Seed(1), dbnkit.StandardErrors(false)).Loglik
+				if informed := fit(s.truth, s.obs, dbnkit.Restarts(1)); len(informed.Notes) == 0 {
+					top = max(top, informed.Loglik)
+				}
+				if got.Loglik > top-1 {
+					found++
+				} else {
+					t.Logf("seed %d, %s: %.2f short; %v", seed, s.about, top-got.Loglik, got)
+				}
+				if fit(s.blank, s.obs, dbnkit.Restarts(1)).Loglik > top-1 {
+					foundByOne++
+				}
+				if got.Stop != dbnkit.Converged {
+					t.Logf("seed %d, %s: %v", seed, s.about, got)
+				} else if further := fit(got.Model, s.obs, dbnkit.Restarts(1), dbnkit.Using("direct")); further.Loglik > got.Loglik+0.05 {
+					t.Errorf("seed %d, %s: it converged at %v, and a second fit goes on to %v", seed, s.about, got.Loglik, further.Loglik)
+				}
+			}
+			t.Logf("of %d fits, %d found the top; of single climbs, %d", models, found, foundByOne)
+			if float64(found) < leastRate*float64(models) {
+				t.Error("that is too few")
+			}
+		})
+	}
+}
