@@ -32,7 +32,7 @@ func ExampleRestarts() {
 	fit, err := dbnkit.Fit(blank, datasets.Nile(), dbnkit.Restarts(4))
 	dbnkit.Check(err)
 	fmt.Printf("%s; %.1f\n", fit.Stop, fit.Loglik)
-	// Output: converged; -630.1
+	// Output: converged; -629.8
 }
 
 func ExampleCPD_Tie() {

@@ -15,7 +15,7 @@ import (
 
 // The values of [FitResult].Stop.
 const (
-	// Converged means that the objective gained less than [Tol].
+	// Converged means that under 0.01 nats remain, or that the objective gained less than a given [Tol].
 	Converged = string(learn.Converged)
 	// IterationLimit means that [MaxIter] ended the fit.
 	IterationLimit = string(learn.IterationLimit)
@@ -43,7 +43,7 @@ type FitResult struct {
 	Restarts dataframe.DataFrame
 	// Stop says why the fit ended.
 	Stop string
-	// Notes says where a variance floor binds, and which standard errors are missing.
+	// Notes says why other starts were tried, where a variance has collapsed, and which standard errors are missing.
 	Notes []string
 	// Err is the error that Fit returned.
 	Err error
@@ -53,11 +53,11 @@ type FitResult struct {
 // plus the log priors, that of [Pseudocount] included.
 //
 // Complete data is counted and regressed in one pass. Otherwise Fit runs
-// expectation-maximisation, which for an HMM is Baum-Welch. It maximises the
-// objective directly for named parameters, and to finish EM on hidden continuous
-// nodes; see [Using].
+// expectation-maximisation, which for an HMM is Baum-Welch. Quasi-Newton steps on the
+// gradient finish what that cannot learn, or learns slowly; see [Using].
 //
-// It starts from the parameters in m, and from the data for blank distributions.
+// It starts from the parameters in m, and from the data for blank distributions. It tries
+// other starts too where that was a guess, or goes wrong; see [Restarts].
 // Zeros in tables and variances stay zero, and a case that the data never visits
 // keeps its values. A cancelled fit returns its best model so far along with the error,
 // unless it had not yet found a start.
@@ -145,22 +145,22 @@ func (r FitResult) String() string {
 const maxRestarts = 10_000
 
 // Restarts makes a fit climb from n starts, in parallel, and keep the best. The
-// first is the usual one. The others guess blank distributions differently, and
-// move given numbers at random.
+// first is the default fit, with its own search. The others guess blank distributions
+// differently, and move given numbers at random. With 1 there is no search at all.
 func Restarts(n int) Option {
 	return option("Restarts", forFit, func(s *settings) { s.fit.Restarts = n }).
 		requiring(n >= 1 && n <= maxRestarts, "the number must be from 1 to %d, not %d", maxRestarts, n)
 }
 
 // Using chooses the method of a fit: "em" for plain expectation-maximisation,
-// "direct" for a search on the engine's likelihood, or "auto", the default.
+// "direct" for quasi-Newton steps on the engine's likelihood, or "auto", the default.
 func Using(method string) Option {
 	return option("Using", forFit, func(s *settings) { s.fit.Method = method }).among(method, "auto", learn.EM, learn.Direct)
 }
 
 // StandardErrors turns on or off the column "se" of a fit's Params, from the
-// Hessian of the objective. It costs about n² likelihoods for n free parameters.
-// By default it comes with a direct search of few parameters.
+// Hessian of the objective. It costs about n gradients for n free parameters. By default
+// it comes with up to 30 if some are named, or up to 8 if hidden nodes are continuous.
 func StandardErrors(find bool) Option {
 	return option("StandardErrors", forErrors, func(s *settings) { s.fit.Errors = &find })
 }

@@ -104,15 +104,15 @@ func MaxIter(n int) Option {
 	return option("MaxIter", forFit, func(s *settings) { s.fit.MaxIter = n }).requiring(n >= 0, "%d is negative", n)
 }
 
-// Tol stops a fit when its objective gains less than x a row; the default is
-// 1e-6. With 0 it never stops early.
+// Tol stops a fit when its objective gains less than x for each row with evidence. With 0 it never
+// stops early, and its EM steps are plain. By default it stops when under 0.01 nats remain.
 func Tol(x float64) Option {
 	return option("Tol", forFit, func(s *settings) { s.fit.Tol = x }).nonNegative(x)
 }
 
 // Pseudocount is added to the non-zero entries of visited table rows, so that a
-// label absent from the training data stays possible. The default is 0.001; 0
-// gives pure maximum likelihood.
+// label absent from the training data stays possible. The default is 0.001, or less
+// so that all the entries together get 0.02; 0 gives pure maximum likelihood.
 func Pseudocount(x float64) Option {
 	return option("Pseudocount", forFit|forCounts, func(s *settings) { s.fit.Pseudocount = x }).nonNegative(x)
 }

@@ -20,7 +20,7 @@ var (
 
 	burnInFlag = option(integer, "burn-in", burnInUsage, dbnkit.BurnIn)
 
-	pseudocountFlag = option(number, "pseudocount", "added to the non-zero entries of visited table rows (default 0.001)", dbnkit.Pseudocount)
+	pseudocountFlag = option(number, "pseudocount", "added to the non-zero entries of visited table rows (default: at most 0.001)", dbnkit.Pseudocount)
 
 	summarySection = section{"Summaries of continuous nodes", []flag{
 		option(numbers, "quantiles", "add quantiles at these `levels`, such as 0.05,0.95", spread(dbnkit.Quantiles)),
@@ -42,9 +42,9 @@ var (
 
 	fitSection = section{"Fitting", []flag{
 		option(integer, "max-iter", "most M-steps (default 500)", dbnkit.MaxIter),
-		option(number, "tol", "stop when the objective gains less than this a row; 0 never stops early (default 1e-6)", dbnkit.Tol),
+		option(number, "tol", "stop when the objective gains less than this a row; 0 never stops early (default: when under 0.01 nats remain)", dbnkit.Tol),
 		pseudocountFlag,
-		option(integer, "restarts", "climb from this many starts, and keep the best (default 1)", dbnkit.Restarts),
+		option(integer, "restarts", "climb from this many starts, and keep the best; 1 tries no others (default: as needed)", dbnkit.Restarts),
 		option(text, "using", "`method`: auto (default), em or direct", dbnkit.Using),
 	}}
 

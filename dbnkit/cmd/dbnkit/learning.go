@@ -30,7 +30,7 @@ Of several DATA files it holds one at a time on each core. Each has whole sequen
 		saves: "the fitted model",
 		flags: []flag{choice("show", "the `table` to print", &show, "trace", "params", "restarts"), burnInFlag,
 			value(boolean, "each", "fit a model to each sequence, save them in one file and print a row of estimates for each", &each),
-			option(boolean, "standard-errors", "add the column se to the params (default: after a direct search of few parameters)", dbnkit.StandardErrors)},
+			option(boolean, "standard-errors", "add the column se to the params (default: for few parameters, if some are named or nodes are hidden numbers)", dbnkit.StandardErrors)},
 		sections: onData(fitSection, section{"Online learning", []flag{
 			value(boolean, "online", "read one DATA file once, in constant memory, and update as its rows come", &online),
 			option(integer, "batch-rows", "`rows` to gather for each update (default 250)", dbnkit.BatchRows),

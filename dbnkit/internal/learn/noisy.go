@@ -106,7 +106,7 @@ func (n *noisyClimb) chooseParticles(level float64, least, most int) (err error)
 // evolve goes on until some generations in a row reach no new height.
 func (n *noisyClimb) evolve() error {
 	const patience, clearGain = 4, 0.5
-	if err := n.chooseParticles(5, 250, 500); err != nil {
+	if err := n.chooseParticles(10, 250, 500); err != nil {
 		return err
 	}
 	best := math.Inf(-1)
@@ -133,7 +133,7 @@ func (n *noisyClimb) refine() error {
 	if len(n.Objectives) > n.MaxIter {
 		return nil
 	}
-	if err := n.chooseParticles(0.8, 1000, 3000); err != nil {
+	if err := n.chooseParticles(1.5, 1000, 2000); err != nil {
 		return err
 	}
 	byChance := float64(len(n.cloud.X)) * 0.1 * max(1, n.noise)

@@ -129,7 +129,7 @@ func randomTrend(rng *rand.Rand) subject {
 // The default fit must end within 1 nat of the best of other starts, and of a fit from the truth.
 // With -survey the other starts are 30, and the test logs its rates.
 func TestRandomFitsFindTheTop(t *testing.T) {
-	models, starts, leastRate := 4, 5, 0.75
+	models, starts, leastRate := 3, 3, 1.0
 	if *surveyed > 0 {
 		models, starts, leastRate = *surveyed, 30, 0.95
 	}
