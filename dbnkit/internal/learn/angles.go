@@ -20,14 +20,15 @@ func (c *climb) unwound() *network.Network {
 		for _, i := range f.CPD.(cpd.Parametric).Uses() {
 			p := net.Params[i]
 			turns := math.Round((p.Value - c.problem.Net.Params[i].Value) / (2 * math.Pi))
-			if turns == 0 || p.Min != nil || p.Max != nil || p.Prior != nil {
+			nearest := p.Value - 2*math.Pi*turns
+			if turns == 0 || p.Prior != nil || p.Min != nil && nearest <= *p.Min || p.Max != nil && nearest >= *p.Max {
 				continue
 			}
 			values := make([]float64, len(net.Params))
 			for k := range values {
 				values[k] = net.Params[k].Value
 			}
-			values[i] -= 2 * math.Pi * turns
+			values[i] = nearest
 			turned, err := net.WithParams(values)
 			if err != nil {
 				continue
