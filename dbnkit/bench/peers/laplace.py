@@ -30,6 +30,7 @@ def fit_poisson(inputs):
                 pseudo = signal + y * variance - 1
                 model.endog[0] = pseudo
                 model["obs_cov"] = variance[None, None]
+                model._filter()
                 smoother = model._smooth()
                 states = np.asarray(smoother.smoothed_state)
                 moved = np.abs(states[1] + states[2] - signal).max()

@@ -201,12 +201,12 @@ func curved(formula string, mean func(float64) float64) problem {
 }
 
 func problems() map[string]problem {
-	intercept := autoregression("b", 1, 0, 1, evenly(-2.5, 2.5, 160))
+	intercept := autoregression("b", 1, 0, 1, evenly(-3.5, 3.5, 110))
 	return map[string]problem{
 		"a zero among counts":     counts(autoregression("a", 1, 0.15, 10, evenly(2, 7, 400)), unused, 200, 205, 0, 202, 197),
 		"zeros from a wide start": counts(autoregression("a", 1, 0.2, 10, evenly(-50, 6, 560)), unused, 0, 0, 0, 0, 1, 0, 3),
-		"rare counts":             counts(autoregression("a", 0.7, 0.5, 0.7, evenly(-4, 4, 30)), intercept).simulated(420, 0, -0.5),
-		"volatility":              volatility().simulated(300, 0, 0),
+		"rare counts":             counts(autoregression("a", 0.7, 0.5, 0.7, evenly(-4, 4, 30)), intercept).simulated(290, 0, -0.5),
+		"volatility":              volatility().simulated(80, 0, 0),
 		"outliers":                outliers(0.3, 0.5, 0.2, 0.5, 30, 0.1, -0.4, -9, -0.2, 0.3, 4, 0.6),
 		"a shift, not outliers":   outliers(0.6, 0.3, 0, 0.1, -0.1, 0, 5, 5.2, 4.9, 5.1, 5, 5.1),
 		"sharp heavy tails":       outliers(1, 0.15).simulated(40, 0, 0),

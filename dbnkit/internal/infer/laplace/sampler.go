@@ -236,13 +236,13 @@ func (s *sampler) defend(t *gauss.Twist, share float64) mixture {
 
 func (s *sampler) weighNoise(t *gauss.Twist, mix mixture) {
 	proposal, part := s.spare.columns[0], s.other
-	simd.Fill(proposal, t.LogRoot+math.Log(1-mix.widened-mix.prior))
+	simd.Fill(proposal, t.LogRoot()+math.Log(1-mix.widened-mix.prior))
 	for _, column := range s.normals.columns[:t.Count] {
 		s.addSquares(proposal, -0.5, column)
 	}
 	if mix.widened > 0 {
 		clear(part)
-		constant := t.LogRoot + math.Log(mix.widened)
+		constant := t.LogRoot() + math.Log(mix.widened)
 		for j, column := range s.normals.columns[:t.Count] {
 			widening := s.widening(t, j)
 			s.addSquares(part, -0.5/(widening*widening), column)

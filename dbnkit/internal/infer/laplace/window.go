@@ -306,7 +306,7 @@ func (w *window) findMarginals(stages int) {
 func (w *window) approximation() float64 {
 	loglik := w.objective
 	for stage := range w.chain {
-		loglik -= w.chain[stage].LogRoot
+		loglik -= w.chain[stage].LogRoot()
 	}
 	return loglik
 }

@@ -34,14 +34,29 @@ type Twist struct {
 	// Ahead is Own and Later as a likelihood of the state before its noise, and Cross is its Curvature·Weights.
 	Ahead Quadratic
 	Cross []float64
-	// LogRoot is the log determinant of Root.
-	LogRoot float64
+	// inverses are those of Root's diagonal.
+	inverses []float64
+}
+
+// LogRoot returns the log determinant of Root, without the unresolved sources.
+func (t *Twist) LogRoot() float64 {
+	sum, product := 0.0, 1.0
+	for j, inverse := range t.inverses[:t.Count] {
+		if !t.Unresolved[j] {
+			product *= inverse
+		}
+		if !(product > 1e-100 && product < 1e100) {
+			sum += math.Log(product)
+			product = 1
+		}
+	}
+	return -sum - math.Log(product)
 }
 
 // NewTwists returns steps in one allocation.
 func (s Space) NewTwists(n int) []Twist {
 	twists := make([]Twist, n)
-	cells := make([]float64, n*(6*s.Cells()+5*s.Stride))
+	cells := make([]float64, n*(6*s.Cells()+6*s.Stride))
 	unresolved := make([]bool, n*s.N)
 	take := func(size int) []float64 {
 		own := cells[:size:size]
@@ -54,6 +69,7 @@ func (s Space) NewTwists(n int) []Twist {
 			q.Slope = take(s.Stride)
 			q.Curvature = take(s.Cells())
 		}
+		t.inverses = take(s.Stride)
 		t.Gap = take(s.Stride)
 		t.Centre = take(s.Stride)
 		t.Root = take(s.Cells())
@@ -121,12 +137,10 @@ func (w *Twister) gather(t *Twist) {
 // factor integrates the sources out of Ahead, by Cholesky's method on their precision.
 func (w *Twister) factor(t *Twist) bool {
 	n, stride := w.N, w.Stride
-	t.LogRoot = 0
 	if t.Count == 0 {
 		return true
 	}
 	simd.Product(w.rows, nil, t.Sources, t.Ahead.Curvature, t.Count, n, stride, stride)
-	determinant := 1.0
 	for j := range t.Count {
 		source, row, root := t.Sources[j*stride:][:n], w.rows[j*stride:][:n], t.Root[j*stride:][:j+1]
 		prior, centre := 1.0, dot(source, t.Ahead.Slope)
@@ -137,7 +151,7 @@ func (w *Twister) factor(t *Twist) bool {
 		}
 		for k := range j {
 			earlier := t.Root[k*stride:]
-			root[k] = (dot(row, t.Sources[k*stride:]) - dot(root[:k], earlier)) / earlier[k]
+			root[k] = (dot(row, t.Sources[k*stride:]) - dot(root[:k], earlier)) * t.inverses[k]
 		}
 		pivot := prior + dot(row, source) - dot(root[:j], root)
 		t.Unresolved[j] = j < t.Diffuse && math.Abs(pivot) < leastResolved*prior
@@ -149,23 +163,18 @@ func (w *Twister) factor(t *Twist) bool {
 			addScaled(row, -x, w.rows[k*stride:])
 		}
 		root[j] = math.Sqrt(pivot)
-		scale := 1 / root[j]
+		t.inverses[j] = 1 / root[j]
+		scale := t.inverses[j]
 		if t.Unresolved[j] {
 			root[j] = math.Sqrt(prior)
+			t.inverses[j] = 1 / root[j]
 			scale = 0
-		} else {
-			determinant *= root[j]
 		}
 		t.Centre[j] = scale * centre
 		for i := range row {
 			row[i] *= scale
 		}
-		if !(determinant > 1e-100 && determinant < 1e100) {
-			t.LogRoot += math.Log(determinant)
-			determinant = 1
-		}
 	}
-	t.LogRoot += math.Log(determinant)
 	for j, centre := range t.Centre[:t.Count] {
 		row := w.rows[j*stride:][:n]
 		addScaled(t.Ahead.Slope[:n], -centre, row)
@@ -213,7 +222,7 @@ func (s Space) Steer(eta []float64, t *Twist, before []float64, length float64) 
 func (s Space) unroot(eta []float64, t *Twist) {
 	for j := t.Count - 1; j >= 0; j-- {
 		root := t.Root[j*s.Stride:]
-		eta[j] /= root[j]
+		eta[j] *= t.inverses[j]
 		addScaled(eta[:j], -eta[j], root)
 	}
 }
@@ -245,7 +254,7 @@ func (w *Twister) NextMarginal(now *Normal, t *Twist, before *Normal) {
 		for k, x := range root[:j] {
 			addScaled(row, -x, w.rows[k*stride:])
 		}
-		scale := 1 / root[j]
+		scale := t.inverses[j]
 		for i := range row {
 			row[i] *= scale
 		}
