@@ -94,5 +94,8 @@ func (w *window) closeGaps() error {
 		return err
 	}
 	w.path, w.trial = w.trial, w.path
-	return w.follow()
+	for stage := range w.chain {
+		clear(w.chain[stage].Gap)
+	}
+	return nil
 }

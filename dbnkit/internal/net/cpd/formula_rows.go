@@ -13,14 +13,14 @@ type WeightedRows struct {
 
 // NewWeightedRows returns no rows, or nil if a distribution has no use for them.
 func NewWeightedRows(d CPD) *WeightedRows {
-	if f := formulaOf(d); f != nil && f.Learns() {
+	if f := FormulaOf(d); f != nil && f.Learns() {
 		return new(WeightedRows)
 	}
 	return nil
 }
 
-// formulaOf is AsFormula for nodes with states too.
-func formulaOf(d CPD) *Formula {
+// FormulaOf is AsFormula for nodes with states too.
+func FormulaOf(d CPD) *Formula {
 	if states, ok := d.(*FormulaStates); ok {
 		return states.Formula
 	}
@@ -38,7 +38,7 @@ func (r *WeightedRows) Sheet(d CPD) *DensitySheet {
 	if r == nil || len(r.values) == 0 {
 		return nil
 	}
-	f := formulaOf(d)
+	f := FormulaOf(d)
 	sheet := f.byCase().NewSheet()
 	sheet.Load(r.batch())
 	sheet.Weigh(r.columns(nil, f.Cases))

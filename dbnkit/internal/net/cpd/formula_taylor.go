@@ -24,9 +24,6 @@ type Taylor struct {
 	ByRegressors, ByParams func() *formula.Program
 }
 
-// FormulaOf is AsFormula for nodes with states too.
-func FormulaOf(d CPD) *Formula { return formulaOf(d) }
-
 // Taylor expands the log density of a named law in the regressors that are marked as hidden.
 func (f *Formula) Taylor(hidden []bool) *Taylor {
 	key := fmt.Sprint(hidden)
