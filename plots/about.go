@@ -53,6 +53,8 @@ var kinds = map[string]string{
 	"Lines":          "Line chart",
 	"Path":           "Chart of the decoded states",
 	"Probabilities":  "Line chart of probabilities",
+	"Components":     "Line charts of components",
+	"Diagnostics":    "Four checks of residuals",
 	"Residuals":      "Scatter plot of residuals",
 	"Table":          "Heat map of a probability table",
 	"Trace":          "Line chart of a fit",

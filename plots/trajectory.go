@@ -34,39 +34,45 @@ type layer struct {
 }
 
 func (f *figure) drawTrajectories(t *timeline, layers ...layer) error {
-	name, err := t.from.continuous(f.node)
+	legend, err := f.drawLayers(t, layers...)
 	if err != nil {
 		return err
+	}
+	return f.finish(t, stateColors{}, legend)
+}
+
+// drawLayers draws all but the time axis and the legend, which it returns.
+func (f *figure) drawLayers(t *timeline, layers ...layer) ([]legendEntry, error) {
+	name, err := t.from.continuous(f.node)
+	if err != nil {
+		return nil, err
 	}
 	var s scene
 	for _, l := range layers {
 		if _, err := l.from.continuous(name); err != nil {
-			return err
+			return nil, err
 		}
 		e, err := f.readEstimate(t, l.from, name, usualLevel)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		s.addEstimate(e, l.name, l.color)
 	}
 	for _, asked := range f.readings {
 		values, err := asked.numbers(t)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		s.addDots(asked.column, scatter{t.x, values, translucent(darkGrey, 0.6)})
 	}
 	for _, asked := range f.takeTruth() {
 		values, err := asked.numbers(t)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		s.addLine("truth", curve{x: t.x, y: values, color: ink, dashes: dashPatterns[1], unmarked: true})
 	}
-	if err := f.drawScene(s, name); err != nil {
-		return err
-	}
-	return f.finish(t, stateColors{}, s.legend)
+	return s.legend, f.drawScene(s, name)
 }
 
 // takeTruth returns the columns of Truth, which then get no strips.
@@ -144,26 +150,32 @@ func (f *figure) drawScene(s scene, name string) error {
 	return fitAxis(&f.Y, f.logY, values...)
 }
 
+func (f *figure) readInnovations(innovations dataframe.DataFrame) (*timeline, []namedCurve, error) {
+	from, err := newSource("innovations", innovations)
+	if err != nil {
+		return nil, nil, err
+	}
+	f.keysLead = true
+	t, err := newTimeline(from, f.settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	columns, err := f.readCurves(t, from, "")
+	if err == nil && len(columns) == 0 {
+		err = errors.New("the innovations frame has no numeric column to draw")
+	}
+	return t, columns, err
+}
+
 // Residuals draws a result of Innovations as dots over the band in which 95% of
 // them lie if the model is right.
 //
 // Options: Columns, Levels, Observations, Truth, Sequence, Time, Dates, Only, Title, Font.
 func Residuals(innovations dataframe.DataFrame, opts ...Option) (*plot.Plot, error) {
 	return build("Residuals", opts, overTime("Columns", "Levels"), func(f *figure) error {
-		from, err := newSource("innovations", innovations)
+		t, columns, err := f.readInnovations(innovations)
 		if err != nil {
 			return err
-		}
-		f.keysLead = true
-		t, err := newTimeline(from, f.settings)
-		if err != nil {
-			return err
-		}
-		columns, err := f.readCurves(t, from, "")
-		if err != nil {
-			return err
-		} else if len(columns) == 0 {
-			return errors.New("the innovations frame has no numeric column to draw")
 		}
 		var s scene
 		for _, c := range columns {

@@ -59,8 +59,11 @@ func (p *plotter) overTime(own ...flag) []flag {
 func (p *plotter) ofRows(own ...flag) []flag {
 	return append(own,
 		value(list, "truth", "`columns` of true states or values to show", &p.truth),
-		value(text, "data", "CSV `file` that has the columns to show (default: the last file given)", &p.data),
-		plotSequenceFlag, plotOnlyFlag)
+		p.dataFlag(), plotSequenceFlag, plotOnlyFlag)
+}
+
+func (p *plotter) dataFlag() flag {
+	return value(text, "data", "CSV `file` that has the columns to show (default: the last file given)", &p.data)
 }
 
 func (p *plotter) command(use, short, example string, flags []flag, sections []section, draw func(*job) (*plot.Plot, error)) *cobra.Command {
@@ -168,6 +171,12 @@ func newPlotCommand() *cobra.Command {
 			func(j *job, t frames) (*plot.Plot, error) { return plots.Track(t[0], x, y, j.drawing...) }),
 		p.ofTables("residuals INNOVATIONS", "A result of innovations over time", "innovations.csv -o residuals.png",
 			p.overTime(plotColumnsFlag, levelsFlag), one(plots.Residuals)),
+		p.ofTables("diagnostics INNOVATIONS", "Four checks of a result of innovations", "innovations.csv -o checks.png",
+			[]flag{plotFlag(list, "columns", "the `column` to check, if there are several", spread(plots.Columns)), plotSequenceFlag, plotTimeFlag, plotDatesFlag, plotOnlyFlag},
+			one(plots.Diagnostics)),
+		p.ofTables("components RESULT", "A panel for each component of a result of smooth, in bands", "smoothed.csv --data river.csv --readings flow -o components.png",
+			[]flag{plotFlag(list, "columns", "the `components` to draw", spread(plots.Columns)), levelsFlag, readingsFlag, p.dataFlag(), plotSequenceFlag, plotTimeFlag, plotDatesFlag, plotOnlyFlag},
+			one(plots.Components)),
 		p.ofTables("path DECODED DATA", "A result of decode over its data", "decoded.csv days.csv -o path.png",
 			p.overTime(plotNodeFlag, plotStatesFlag, plotColumnsFlag, logYFlag), two(plots.Path)),
 		p.ofTables("lines DATA", "Columns of any table against time", "river.csv --columns flow -o flow.png",
