@@ -45,6 +45,11 @@ func Do(node, column string) Option {
 // the verb on a larger network. withObserved is what the verb gives to call.reported.
 func queried(withObserved bool, body func(*call) (frame.Frame, error)) func(*call) (frame.Frame, error) {
 	return func(c *call) (answered frame.Frame, err error) {
+		c.queries.Copies, err = query.FindCopies(c.net, c.summaries.Expressions)
+		if err != nil {
+			return nil, err
+		}
+		c.summaries.Copies = c.queries.Copies.Nodes
 		if c.net, err = c.queries.Enlarge(c.net, &c.columns); err != nil {
 			return nil, err
 		}
@@ -54,6 +59,7 @@ func queried(withObserved bool, body func(*call) (frame.Frame, error)) func(*cal
 		if answered, err = body(c); err != nil {
 			return nil, err
 		}
+		c.queries.Copies.EmptyEarlyRows(answered, c.line, c.summaries.Levels)
 		return c.report.Complete(answered)
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
+	"gonum.org/v1/gonum/stat/combin"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/dbnkit/dbn/dbnkit"
 )
@@ -189,5 +191,36 @@ func TestImpossibleSeriesModelsAreRefused(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
+	}
+}
+
+// Under a level that does not move, the likelihood is one integral over it.
+func TestReadingsHaveTheirLaws(t *testing.T) {
+	ys, xs := []float64{4, 7, 5, 3, 6, 12, 9, 14, 8, 11}, []float64{0, 0, 0, 0, 0, 1, 1, 1, 1, 1}
+	obs := dataframe.New(series.New(ys, series.Float, "y"), series.New(xs, series.Float, "law"))
+	densities := map[string]func(y, signal float64) float64{
+		"poisson":  func(y, signal float64) float64 { return distuv.Poisson{Lambda: math.Exp(signal)}.Prob(y) },
+		"studentt": func(y, signal float64) float64 { return distuv.StudentsT{Mu: signal, Sigma: 3, Nu: 8}.Prob(y) },
+		"negativebinomial": func(y, signal float64) float64 {
+			p := 10 / (10 + math.Exp(signal))
+			return combin.GeneralizedBinomial(y+9, y) * math.Pow(p, 10) * math.Pow(1-p, y)
+		},
+	}
+	for law, density := range densities {
+		v := dbnkit.Variances{Level: 1e-8}
+		if law == "studentt" {
+			v.Noise = 9
+		}
+		m := built(built(dbnkit.LocalLevel("y", v, dbnkit.Regressors("law"), dbnkit.Readings(law))).With(dbnkit.Parameter("beta_law", 0.7)))
+		const spacing = 0.01
+		integral := 0.0
+		for level := -5.0; level < 20; level += spacing {
+			product := spacing
+			for i, y := range ys {
+				product *= density(y, level+0.7*xs[i])
+			}
+			integral += product
+		}
+		wantWithin(t, law, dbnkit.Must(dbnkit.Score(m, obs)).Col("loglik").Sum(), math.Log(integral/math.Sqrt(2*math.Pi)), 0.03)
 	}
 }

@@ -22,7 +22,8 @@ func Quantiles(levels ...float64) Option {
 
 // Expression adds "name.mean", "name.sd" and any [Quantiles] of a formula over
 // continuous nodes and parameters, such as "exp(h/2)". The mean of a comparison,
-// such as "x > 3", is its probability.
+// such as "x > 3", is its probability. In [Filter], [Smooth] and [Predict] it may also
+// mention inputs and earlier steps, as in "level - level[t-1]".
 func Expression(name, formula string) Option {
 	return option("Expression", forMarginals|forBands, func(s *settings) {
 		s.summaries.Expressions = append(s.summaries.Expressions, summary.Named{Name: name, Text: formula})

@@ -19,6 +19,7 @@ type Request struct {
 	Entropy, Moments bool
 	Joints           [][]string
 	Interventions    []Intervention
+	Copies           Copies
 
 	// Enlarge sets these.
 	declared, enlarged *network.Network
@@ -34,12 +35,12 @@ type Intervention struct {
 // AddsColumns reports whether Report.Complete changes a result.
 func (r *Request) AddsColumns() bool { return r.Entropy || r.Moments || r.Joints != nil }
 
-// Enlarge returns the network that has the request's joint nodes and switches, and
+// Enlarge returns the network that has the request's joint nodes, copies and switches, and
 // changes the rules for columns to suit it.
 func (r *Request) Enlarge(net *network.Network, columns *bind.Rules) (*network.Network, error) {
 	r.declared = net
 	r.enlarged = net
-	if r.Joints == nil && r.Interventions == nil {
+	if r.Joints == nil && r.Interventions == nil && r.Copies.mentions == nil {
 		return net, nil
 	}
 	spec := net.Spec()
@@ -55,6 +56,7 @@ func (r *Request) Enlarge(net *network.Network, columns *bind.Rules) (*network.N
 		}
 		r.joints = append(r.joints, joint)
 	}
+	r.Copies.declare(&spec)
 	var err error
 	r.enlarged, err = network.Compile(spec)
 	for _, i := range r.Interventions {

@@ -27,6 +27,8 @@ type Request struct {
 	Levels      []float64
 	Expressions []Named
 	Covariances bool
+	// Copies names the node that holds each input or earlier value that the expressions mention.
+	Copies map[string]string
 	// Refitted means that the parameters change from row to row.
 	Refitted bool
 	// Task, if set, ends the work when it is cancelled, since one row may take long.
@@ -81,7 +83,7 @@ func New(r Request, net *network.Network, nodes []int) (*Plan, error) {
 		}
 	}
 	for _, named := range r.Expressions {
-		if err := p.addExpression(net, named, r.Refitted); err != nil {
+		if err := p.addExpression(net, named, r); err != nil {
 			return nil, fmt.Errorf("option Expression: %q: %w", named.Name, err)
 		}
 	}
@@ -134,17 +136,20 @@ func indices(in, of []string) (places []int) {
 	return places
 }
 
-func (p *Plan) addExpression(net *network.Network, named Named, refitted bool) error {
+func (p *Plan) addExpression(net *network.Network, named Named, r Request) error {
 	parsed, err := formula.Parse(named.Text)
 	if err != nil {
 		return err
 	}
 	var columns []string
 	bound, err := parsed.Bind(func(m formula.Mention) (formula.Meaning, error) {
+		if node, copied := r.Copies[m.String()]; copied {
+			m = formula.Mention{Name: node}
+		}
 		var known []string
 		for _, param := range net.Params {
 			known = append(known, param.Name)
-			if param.Name == m.String() && refitted {
+			if param.Name == m.String() && r.Refitted {
 				return formula.Meaning{}, fmt.Errorf("parameter %q changes with each refit, so an expression cannot mention it", param.Name)
 			} else if param.Name == m.String() {
 				return formula.Meaning{Value: formula.Number(param.Value)}, nil
