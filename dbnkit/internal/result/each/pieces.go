@@ -35,8 +35,7 @@ func Split(net *network.Network, input, future frame.Frame, columns bind.Rules, 
 	if binding, err := bind.Match(net, input, columns); err == nil {
 		time = binding.Timing(time)
 		if whole, err := timeline.New(input, time); err == nil {
-			settled := whole.Settled()
-			t.Settled = timeline.Settled{Dates: settled.Dates, Step: settled.Step, Clock: settled.Clock}
+			t.Settled = whole.Settled()
 		}
 	}
 	var err error
