@@ -25,6 +25,8 @@ var (
 	euroRates []byte
 	//go:embed data/nile.csv
 	nile []byte
+	//go:embed data/co2.csv
+	co2 []byte
 )
 
 // JapaneseVowelsTrain is 270 utterances of the vowels /ae/, 30 by each of nine
@@ -56,6 +58,12 @@ func EuroRates() dataframe.DataFrame { return parse(euroRates) }
 //
 // The data are from Cobb (1978), and in the public domain.
 func Nile() dataframe.DataFrame { return parse(nile) }
+
+// CO2 is the carbon dioxide in the air at Mauna Loa, as monthly means from March 1958 to
+// December 2001. The columns are date and co2 (parts per million). Five months have no row.
+//
+// The data are from Keeling and Whorf (2004), and in the public domain.
+func CO2() dataframe.DataFrame { return parse(co2) }
 
 func parse(csv []byte) dataframe.DataFrame {
 	frame, err := dbnkit.ParseCSV(bytes.NewReader(csv))
