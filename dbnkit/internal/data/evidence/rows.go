@@ -22,6 +22,7 @@ func (d *Data) Lagged(dst []float64, p network.Parent, column int) []float64 {
 }
 
 // Clamped returns a batch of a family's regressors alone, also at steps that it does not serve. See Lagged.
+// Such a step may lack an input. It gets another step's, since a weight of 0 would not hide a NaN.
 func (d *Data) Clamped(net *network.Network, f *network.Family, first, end int) cpd.Batch {
 	regressors := make([]float64, 0, (end-first)*len(f.Shape.Regressors))
 	for step := first; step < end; step++ {
@@ -30,7 +31,21 @@ func (d *Data) Clamped(net *network.Network, f *network.Family, first, end int) 
 			regressors = append(regressors, d.Series[p.Variable].Values[max(0, step-p.Lag)*dim:][:dim]...)
 		}
 	}
+	for column := range f.Shape.Regressors {
+		fillMissing(regressors[column:], len(f.Shape.Regressors))
+	}
 	return cpd.Batch{First: first, Steps: end - first, Regressors: regressors}
+}
+
+// fillMissing replaces each NaN in a column, whose numbers lie stride apart, by the next number, or else by 0.
+func fillMissing(column []float64, stride int) {
+	next := 0.0
+	for at := (len(column) - 1) / stride * stride; at >= 0; at -= stride {
+		if math.IsNaN(column[at]) {
+			column[at] = next
+		}
+		next = column[at]
+	}
 }
 
 // HasDensities reports whether cpd.Densities can take the evidence on a node, as Rows gives it.

@@ -175,6 +175,29 @@ func TestGradientsOfLongSequences(t *testing.T) {
 	}
 }
 
+// A lagged covariate, like dt, has no value in a sequence's first row, where no transition needs it.
+func TestInputsThatNoStepNeedsMayBeMissing(t *testing.T) {
+	whole := simulatedCase(compiled("movement"), 0, 14, 15, 22)
+	gappy := simulatedCase(compiled("movement"), 0, 14, 15, 22)
+	input := &gappy.Data.Series[gappy.Net.Inputs()[0]]
+	input.Complete = false
+	for _, first := range gappy.Data.Bounds[:3] {
+		input.Values[first] = math.NaN()
+	}
+	checkLikelihoodGradient(t, gappy, "chain")
+	var numbers [2][]float64
+	for i, c := range []oracle.Case{whole, gappy} {
+		stats := must(must(objective.New(*c.Job(infer.Score), "chain")).Expect(c.Net)).Stats
+		transition := c.Net.FamilyAt(must(c.Net.Find("s")), 1)
+		for _, m := range stats[transition].Moments {
+			numbers[i] = slices.Concat(numbers[i], m.Mean, m.Scatter)
+		}
+	}
+	if !floats.EqualApprox(numbers[0], numbers[1], 1e-9) {
+		t.Errorf("the transition's statistics are %v, want %v", numbers[1], numbers[0])
+	}
+}
+
 func TestGradientsOfRandomNetworks(t *testing.T) {
 	for seed := range 25 {
 		checkLikelihoodGradient(t, oracle.Random(seed, oracle.Shape{Nodes: 3}), "auto")
