@@ -1,7 +1,6 @@
 package grid
 
 import (
-	"math"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
@@ -88,26 +87,11 @@ func (l *layout) checkParents(f *network.Family) error {
 		case f.Node == l.state && p == network.Parent{Variable: l.state, Lag: 1}, f.Node != l.state && l.varying[p.Variable] && p.Lag == 0:
 		case l.varying[p.Variable]:
 			return engine.Unsuited("node %q reads %q, and it keeps only the present value of %q", l.name(f.Node), l.Net.ParentName(p), l.name(l.state))
-		case !l.Net.Variables[p.Variable].Input && !l.alwaysKnown(p):
+		case l.Verb == engine.Stream && !l.Net.Variables[p.Variable].Input, !l.Data.KnownToChild(l.Net, p):
 			return engine.Unsuited("node %q is a parent that may be unknown, and it takes one hidden number", l.name(p.Variable))
 		}
 	}
 	return nil
-}
-
-// alwaysKnown reports whether a parent has its value wherever a later step reads it.
-func (l *layout) alwaysKnown(p network.Parent) bool {
-	s, dim := &l.Data.Series[p.Variable], len(l.Net.Variables[p.Variable].Columns)
-	if l.Verb == engine.Stream || s.States == nil && s.Values == nil {
-		return false
-	}
-	for i := 0; !s.Complete && i < l.Data.Sequences(); i++ {
-		first, end := l.Data.Bounds[i], max(l.Data.Bounds[i], l.Data.Bounds[i+1]-p.Lag)
-		if dim == 0 && slices.Contains(s.States[first:end], -1) || slices.ContainsFunc(s.Values[first*dim:end*dim], math.IsNaN) {
-			return false
-		}
-	}
-	return true
 }
 
 // checkMotion wants a density whose support does not move with the state.
