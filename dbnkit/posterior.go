@@ -48,9 +48,9 @@ type PosteriorResult struct {
 
 // Posterior draws every number that [Fit] would learn, given obs, with the hidden
 // nodes summed out. It looks for the posterior's modes, and runs the No-U-Turn sampler
-// from them. Where the likelihood is a particle estimate it runs Metropolis-Hastings,
-// which leaves the posterior exact; the number of particles is then tuned, unless
-// [Particles] gives it.
+// from them. It runs Metropolis-Hastings for up to five numbers whose gradient is
+// costly, and where the likelihood is a particle estimate. That leaves the posterior
+// exact; the number of particles is tuned, unless [Particles] gives it.
 //
 // A named parameter without a prior is uniform between its bounds. Other numbers get
 // weak priors on the scale of the data, which docs/posterior.md states. Hidden states

@@ -3,9 +3,11 @@ package posterior_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -94,6 +96,40 @@ func TestAnImproperPosteriorIsNeverConverged(t *testing.T) {
 				t.Errorf("%s: %v, %v", name, r, err)
 			}
 		}
+	}
+}
+
+func TestDataThatFitsExactlyIsRefused(t *testing.T) {
+	stuck := readings(slices.Repeat([]float64{5}, 20)...)
+	line := readings(floats.Span(make([]float64, 30), 3, 5.9)...)
+	celsius := simulated(40, 1, func(int) (float64, float64) { return 15, 5 })
+	fahrenheit := celsius.Col("y").Float()
+	floats.Scale(1.8, fahrenheit)
+	floats.AddConst(32, fahrenheit)
+	twice := celsius.Mutate(series.New(fahrenheit, series.Float, "f"))
+	load := func(nodes string) *dbnkit.Model {
+		return must(dbnkit.ParseModel([]byte(`{"format": "dbnkit/1", "nodes": [` + nodes + `]}`)))
+	}
+	alone := load(`{"name": "y", "observed": true, "cpd": {"kind": "gaussian", "cases": [{"mean": [0], "var": [1]}]}}`)
+	pair := load(`{"name": "pair", "columns": ["y", "f"], "observed": true, "cpd": {"kind": "gaussian", "cases": [{"mean": [0, 0], "cov": [[1, 0], [0, 1]]}]}}`)
+	for name, c := range map[string]struct {
+		m      *dbnkit.Model
+		obs    dataframe.DataFrame
+		column string
+	}{
+		"a stuck sensor":        {alone, stuck, `"y"`},
+		"a stuck level":         {must(dbnkit.LocalLevel("y", dbnkit.Variances{Level: 1, Noise: 1})), stuck, `"y"`},
+		"a straight line":       {must(dbnkit.LocalTrend("y", dbnkit.Variances{Level: 1, Slope: 1, Noise: 1})), line, `"y"`},
+		"a column in two units": {pair, twice, `"f"`},
+	} {
+		r, err := dbnkit.Posterior(c.m, c.obs, dbnkit.Chains(2), dbnkit.Warmup(4), dbnkit.Draws(10))
+		if text := fmt.Sprint(err); !strings.Contains(text, "improper") || !strings.Contains(text, c.column) {
+			t.Errorf("%s: %v", name, r)
+		}
+	}
+	precise := simulated(30, 2, func(int) (float64, float64) { return 1e9, 0.01 })
+	if r := must(dbnkit.Posterior(alone, precise, dbnkit.Draws(200))); !r.Converged {
+		t.Error(r)
 	}
 }
 

@@ -23,6 +23,10 @@ type defaultPrior struct {
 	jacobian float64
 	// rounding is a sum of squares that no variance explains away, so none collapses onto equal values.
 	rounding float64
+	// family and coordinate say which number it is, and size how large a variance's column is.
+	family     int
+	coordinate cpd.Coordinate
+	size       float64
 }
 
 // at returns the log density, up to a constant, and its derivative.
@@ -52,6 +56,8 @@ func defaultPriors(space *free.Space, scales scales) []defaultPrior {
 		for k, c := range space.Coordinates(b) {
 			if prior, needed := defaultFor(f, c, scales); needed {
 				prior.index = b.First + k
+				prior.family = b.Group[0]
+				prior.coordinate = c
 				prior.jacobian = jacobian[prior.index]
 				prior.width *= priorWidth
 				priors = append(priors, prior)
@@ -88,9 +94,10 @@ func defaultFor(f *network.Family, c cpd.Coordinate, scales scales) (prior defau
 	case cpd.Covariance:
 		return defaultPrior{width: own[c.Column].spread * own[c.Other].spread}, given.VarRows == 0
 	case cpd.LogVariance:
-		prior = defaultPrior{width: own[c.Column].spread, ofSD: true}
+		y := own[c.Column]
+		prior = defaultPrior{width: y.spread, ofSD: true, size: math.Hypot(y.centre, y.spread)}
 		if _, mixed := f.CPD.(*cpd.Mixture); mixed || f.Shape.Cases > 1 {
-			prior.rounding = own[c.Column].rounding
+			prior.rounding = y.rounding
 		}
 		return prior, given.VarRows == 0
 	}

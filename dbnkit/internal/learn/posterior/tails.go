@@ -8,11 +8,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/phrase"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/optimize"
 	"github.com/dbnkit/dbn/dbnkit/model"
 )
 
-// Only named parameters can make a posterior improper: the other numbers have proper priors.
+// A posterior is improper along a named parameter whose prior is, or where the likelihood
+// grows without end as a variance goes to 0.
 
 // endlessPrior reports whether a parameter's prior is flat over an infinite range.
 func endlessPrior(p model.Param) bool { return p.Prior == nil && (p.Min == nil || p.Max == nil) }
@@ -24,6 +26,9 @@ func errImproper(names []string) error {
 // checkTails looks for infinite mass. Where that is in plain view of the chains it is an error.
 // Where it lies far below the mode, the draws may still be of use, so the landscape notes it.
 func (p *problem) checkTails(l *landscape, m *mode) error {
+	if err := p.checkVariances(m.X); err != nil {
+		return err
+	}
 	endless, heights, err := p.endlessTails(m.X, m.sd)
 	if err != nil {
 		return err
@@ -47,6 +52,36 @@ func (p *problem) checkTails(l *landscape, m *mode) error {
 	}
 	l.endless = slices.Compact(slices.Sorted(slices.Values(append(l.endless, endless...))))
 	return nil
+}
+
+// checkVariances refuses a peak at which some column has no noise left but rounding error.
+func (p *problem) checkVariances(x []float64) error {
+	// A float holds a value to leastSD of its size, and a covariance matrix
+	// holds what the other columns leave unexplained to leastUnexplained of the variance.
+	const leastSD, leastUnexplained = 1e-15, 1e-12
+	net, err := p.space.At(x)
+	if err != nil {
+		return nil // a survey's mean need not be a model
+	}
+	var collapsed []string
+	for _, prior := range p.defaults {
+		if !prior.ofSD {
+			continue
+		}
+		f, c := &net.Families[prior.family], prior.coordinate
+		least := math.Pow(leastSD*prior.size, 2)
+		if g, ok := f.CPD.(*cpd.Gaussian); ok {
+			least = max(least, leastUnexplained*g.Normals[c.Case].Var[c.Column])
+		}
+		if math.Exp(x[prior.index]) < least {
+			collapsed = append(collapsed, f.Shape.Columns[c.Column])
+		}
+	}
+	if collapsed == nil {
+		return nil
+	}
+	return fmt.Errorf("the posterior is improper: the model can fit the data exactly, as when a column is constant or follows from others, "+
+		"so its density grows without end as the variance of %s goes to 0; give PriorVar, fix the variance, or leave the column out", phrase.List(slices.Compact(slices.Sorted(slices.Values(collapsed)))))
 }
 
 // The tails are probed at these distances, in logs.
