@@ -91,7 +91,11 @@ func (c *climb) hessianErrors() (*Uncertainty, error) {
 		}
 	}
 	spread, err := top.landscape.Spread(top.Point, top.Curvature)
-	return &Uncertainty{space: top.space, at: top.X, spread: spread}, err
+	at := top.X
+	if c.corrected != nil {
+		at = c.corrected
+	}
+	return &Uncertainty{space: top.space, at: at, spread: spread}, err
 }
 
 // noisyErrors fits quadratics about the estimate, in a climb of their own.

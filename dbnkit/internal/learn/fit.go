@@ -230,6 +230,13 @@ func (p *problem) conclude(climbs []*climb) (Result, error) {
 	if best.Net == nil {
 		return Result{}, best.Err
 	}
+	switch err := best.correct(); {
+	case cancelled(err):
+		best.Stop, best.Err = Cancelled, err
+	case err != nil:
+		return Result{}, err
+	}
+	result.Runs[result.Best] = best.Run
 	result.Run = best.Run
 	order := orderStates(p.Net, best.Net, p.sample)
 	var err error

@@ -19,6 +19,8 @@ type route struct {
 	engine          string // "" for complete data, which needs none
 	expects, scores bool
 	exact, noisy    bool
+	// approximate means that the search takes the engine's smooth approximation. See correct.
+	approximate bool
 	// hiddenContinuous means that some number is inferred, so EM crawls and cannot tell when it is done.
 	hiddenContinuous bool
 	particles        int // the default number, if the search may take fewer
@@ -120,7 +122,8 @@ func (p *problem) route(data *evidence.Data) (route, error) {
 		}
 		r.scores, r.expects = false, true
 	}
-	r.engine, r.exact, r.noisy = chosen.Name, chosen.Exact, chosen.Noisy
+	r.engine, r.exact, r.noisy = chosen.Name, chosen.Exact, chosen.Noisy && !chosen.Smoothable
+	r.approximate = chosen.Smoothable
 	if chosen.Run != nil {
 		r.stepCost = chosen.Run.StepCost()
 	}
@@ -138,6 +141,7 @@ func (p *problem) overall() route {
 		all.expects = all.expects && r.expects
 		all.scores = all.scores && r.scores
 		all.exact = all.exact && r.exact
+		all.approximate = all.approximate || r.approximate
 		all.noisy, all.hiddenContinuous = all.noisy || r.noisy, all.hiddenContinuous || r.hiddenContinuous
 		if all.engine == "" {
 			all.engine = r.engine
@@ -199,6 +203,7 @@ func (p *problem) scoreShard(job *engine.Job, r route) (float64, error) {
 		_, loglik, err := count(job)
 		return loglik, err
 	}
+	job.Smoothed = r.approximate
 	job.Rough = r.noisy // a poor start has few effective particles, and the search reports the noise at its end
 	opened, err := plan.Open(job, r.engine)
 	if err != nil {
