@@ -22,7 +22,7 @@ type Structure struct {
 	Arcs dataframe.DataFrame
 	// Score is on the scale of a log-likelihood, so higher is better. For "pc" it is BIC's.
 	Score float64
-	// Steps counts the steps that were used: those with every node known, then and back to [MaxLag].
+	// Steps counts the steps that were used: those with some node known and [MaxLag] steps before them.
 	Steps int
 	// Err is the error that LearnStructure returned.
 	Err error
@@ -34,6 +34,8 @@ type Structure struct {
 // A column of text, or of at most 10 whole numbers, is a discrete node, and any
 // other a linear-Gaussian one; [Numeric] and [Categorical] overrule that. A
 // discrete node has only discrete parents.
+//
+// Where cells are missing, each node and its parents are judged on the steps that have them all.
 //
 // Options: [Alpha], [Categorical], [Context], [Criterion], [Forbid], [MaxLag], [MaxParents],
 // [Nodes], [Numeric], [Progress], [Require], [Seed], and the [Option] values for data.

@@ -81,22 +81,32 @@ func (s *skeleton) separate(node, size int) error {
 	return s.task.Advance(1)
 }
 
-// test is the likelihood-ratio test: G² on tables, and partial correlation on
-// Gaussians. Its statistic is NaN if the rows are too few to trust it.
 func (s *skeleton) test(node, f int, given []int) (statistic, freedom float64) {
-	for i, set := range [][]int{with(with(given, f), node), given, with(given, f), with(given, node)} {
+	if s.missing != nil {
+		return s.testWithGaps(node, f, given)
+	}
+	return s.likelihoodRatio(node, f, given, func(set []int) fit {
 		joint, known := s.fits[node][key(set)]
 		if !known {
 			joint = s.joint(set)
 			s.fits[node][key(set)] = joint
 		}
+		return joint
+	})
+}
+
+// likelihoodRatio tests independence: G² on tables, and partial correlation on
+// Gaussians. Its statistic is NaN if the rows are too few to trust it.
+func (t *Table) likelihoodRatio(node, f int, given []int, fitted func(set []int) fit) (statistic, freedom float64) {
+	for i, set := range [][]int{with(with(given, f), node), given, with(given, f), with(given, node)} {
+		joint := fitted(set)
 		if !joint.sound {
 			return math.NaN(), 0
 		}
 		sign := float64(1 - i/2*2)
 		statistic, freedom = statistic+2*sign*joint.loglik, freedom+sign*joint.params
 	}
-	if freedom*rowsPerFreedom > float64(s.Rows) {
+	if freedom*rowsPerFreedom > float64(t.Rows) {
 		return math.NaN(), 0
 	}
 	return statistic, freedom
@@ -166,7 +176,7 @@ func (s *skeleton) settle(rule func(tail, head int) bool) (changed bool) {
 
 // trim keeps the parents that score best, up to the limit.
 func (s *skeleton) trim(child int) {
-	if len(s.graph[child]) <= s.MaxParents && s.joint(with(s.graph[child], child)).sound {
+	if len(s.graph[child]) <= s.MaxParents && s.estimable(with(s.graph[child], child)) {
 		return
 	}
 	open := slices.DeleteFunc(slices.Clone(s.graph[child]), func(f int) bool { return s.Rules[child][f] == Required })
@@ -174,7 +184,7 @@ func (s *skeleton) trim(child int) {
 	for len(kept) < s.MaxParents && len(open) > 0 {
 		scores := s.additions(BIC, child, kept, func(f int) bool { return slices.Contains(open, f) })
 		best := slices.MaxFunc(open, func(a, b int) int { return cmp.Compare(scores[a], scores[b]) })
-		if !s.joint(with(with(kept, best), child)).sound {
+		if !s.estimable(with(with(kept, best), child)) {
 			break
 		}
 		kept, open = with(kept, best), without(open, best)

@@ -109,6 +109,9 @@ func (t *Table) covariances(discrete, continuous []int, counts []int32) []float6
 
 // score rates a family on the scale of a log-likelihood. It is -Inf for one that cannot be estimated.
 func (t *Table) score(kind string, child int, parents []int) float64 {
+	if t.missing != nil {
+		return t.scoreWithGaps(kind, child, parents)
+	}
 	family := append(slices.Clip(parents), child)
 	if t.sizes[child] > 0 {
 		_, _, cells := t.split(family)
@@ -175,7 +178,7 @@ func (t *Table) additions(kind string, child int, parents []int, wanted func(fea
 	family := append(slices.Clip(parents), child)
 	_, _, cells := t.split(family)
 	var counts, sums, extended []int32
-	if t.sizes[child] > 0 && cells*float64(max(maxMarkedStates, t.marks.words*8)) <= maxTally {
+	if t.missing == nil && t.sizes[child] > 0 && cells*float64(max(maxMarkedStates, t.marks.words*8)) <= maxTally {
 		counts, sums = t.tally(family, int(cells))
 	}
 	scores := make([]float64, len(t.sizes))

@@ -1,5 +1,5 @@
-// Package structure learns the arcs of a network from data in which every node
-// is observed: by searching for the best score, or by tests of independence.
+// Package structure learns the arcs of a network from data that has a column
+// for every node: by searching for the best score, or by tests of independence.
 //
 // The data become a table with a row for each step and a feature for each node
 // at each lag. Feature lag*nodes+node is that node, lag steps back, so the
@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 )
@@ -81,7 +83,7 @@ func (l *learner) require() error {
 				err = errors.New("closes a cycle")
 			case len(l.graph[child]) == l.MaxParents:
 				err = fmt.Errorf("is one more than MaxParents, %d", l.MaxParents)
-			case !l.joint(with(with(l.graph[child], parent), child)).sound:
+			case !l.estimable(with(with(l.graph[child], parent), child)):
 				err = errors.New("needs more data than there is")
 			}
 			if err != nil {
@@ -131,6 +133,11 @@ func Assess(t *Table, score string, g Graph) (total float64, gains [][]float64) 
 	for child, parents := range g {
 		whole := t.score(score, child, parents)
 		total += whole - t.toll(score, parents) - float64(t.Rows)*t.logScales[child]
+		if t.missing != nil {
+			gains[child], _ = t.gainsWithGaps(score, child, parents)
+			floats.AddConst(-t.toll(score, []int{child}), gains[child])
+			continue
+		}
 		for _, parent := range parents {
 			gains[child] = append(gains[child], whole-t.score(score, child, without(parents, parent))-t.toll(score, []int{parent}))
 		}

@@ -20,9 +20,11 @@ const (
 	MaxFeatures = 5000
 	maxCells    = 1 << 31
 	minRows     = 10
+	// nearlyAll is the share of complete steps at which the others are left out, since that is much faster.
+	nearlyAll = 0.98
 )
 
-// Table holds the steps at which every node is known at every lag.
+// Table holds each step with its past.
 type Table struct {
 	Rows  int
 	nodes int
@@ -31,6 +33,9 @@ type Table struct {
 	sizes  []int       // the number of states, or 0 if continuous
 	states [][]uint8   // of a discrete feature
 	values [][]float64 // of a continuous one, standardised
+	// missing marks the gaps in each feature, and is nil if there are none. A table with gaps
+	// is not standardised, and has no summaries: it is only the source of complete ones.
+	missing [][]bool
 	// logScales is the log of what each continuous feature was divided by.
 	logScales []float64
 	ties      []ties // of a continuous one
@@ -49,9 +54,13 @@ func NewTable(net *network.Network, data *evidence.Data, maxLag int, running *ta
 	if features > MaxFeatures || features*data.Steps() > maxCells {
 		return nil, fmt.Errorf("%d nodes at %d lags over %d steps are too many: the limits are %d nodes times lags, and %d times steps", nodes, maxLag+1, data.Steps(), MaxFeatures, maxCells)
 	}
-	steps := completeSteps(data, maxLag)
+	steps, complete := usableSteps(data, maxLag)
+	whole := float64(len(complete)) >= nearlyAll*float64(len(steps))
+	if whole {
+		steps = complete
+	}
 	if len(steps) < minRows {
-		return nil, fmt.Errorf("only %d steps have every node known then and in the %d steps before, and at least %d are needed", len(steps), maxLag, minRows)
+		return nil, fmt.Errorf("only %d steps have some node known and %d steps before them, and at least %d are needed", len(steps), maxLag, minRows)
 	}
 	t := &Table{task: running, Rows: len(steps), nodes: nodes, states: make([][]uint8, features), values: make([][]float64, features), logScales: make([]float64, features)}
 	for f := range features {
@@ -73,31 +82,55 @@ func NewTable(net *network.Network, data *evidence.Data, maxLag int, running *ta
 	for n := 2; n <= t.Rows; n++ {
 		t.xLogX[n] = float64(n) * math.Log(float64(n))
 	}
+	if !whole {
+		return t, t.findGaps(data, steps)
+	}
 	t.prepare()
 	t.findTies(data)
 	return t, nil
 }
 
-func completeSteps(data *evidence.Data, maxLag int) []int {
-	gaps := make([]bool, data.Steps())
-	for _, series := range data.Series {
-		for step := 0; !series.Complete && step < len(gaps); step++ {
-			gaps[step] = gaps[step] || series.States != nil && series.States[step] < 0 || series.Values != nil && math.IsNaN(series.Values[step])
+// findGaps refuses a node that is hardly ever known.
+func (t *Table) findGaps(data *evidence.Data, steps []int) error {
+	t.missing = make([][]bool, len(t.sizes))
+	for f := range t.missing {
+		for _, step := range steps {
+			t.missing[f] = append(t.missing[f], isGap(&data.Series[f%t.nodes], step-f/t.nodes))
 		}
 	}
-	steps := make([]int, 0, len(gaps))
-	for sequence := range data.Sequences() {
-		known := 0
-		for step := data.Bounds[sequence]; step < data.Bounds[sequence+1]; step++ {
-			known++
-			if gaps[step] {
-				known = 0
-			} else if known > maxLag {
-				steps = append(steps, step)
+	for node := range t.nodes {
+		if t.known([]int{node}) == nil {
+			return fmt.Errorf("column %q is known in fewer than %d steps; leave it out with Ignore (--ignore)", t.names[node], minRows)
+		}
+	}
+	return nil
+}
+
+func isGap(series *evidence.Series, step int) bool {
+	return series.States != nil && series.States[step] < 0 || series.Values != nil && math.IsNaN(series.Values[step])
+}
+
+// usableSteps lists the steps that have a whole past and some node known, and those of them with every node known at every lag.
+func usableSteps(data *evidence.Data, maxLag int) (steps, complete []int) {
+	gaps := make([]int, data.Steps())
+	for _, series := range data.Series {
+		for step := 0; !series.Complete && step < len(gaps); step++ {
+			if isGap(&series, step) {
+				gaps[step]++
 			}
 		}
 	}
-	return steps
+	for sequence := range data.Sequences() {
+		for step := data.Bounds[sequence] + maxLag; step < data.Bounds[sequence+1]; step++ {
+			if gaps[step] < len(data.Series) {
+				steps = append(steps, step)
+			}
+			if slices.Max(gaps[step-maxLag:step+1]) == 0 {
+				complete = append(complete, step)
+			}
+		}
+	}
+	return steps, complete
 }
 
 func gather[T any](from []T, rows []int, lag int) []T {
@@ -111,9 +144,14 @@ func gather[T any](from []T, rows []int, lag int) []T {
 	return gathered
 }
 
-// prepare standardises the continuous features, so that their units do not
-// matter, and takes the summaries that most scores need.
+// prepare takes the summaries that most scores need.
 func (t *Table) prepare() {
+	t.standardise()
+	t.marks = newMarks(t)
+}
+
+// standardise takes the units out of the continuous features, and finds their products.
+func (t *Table) standardise() {
 	features := len(t.sizes)
 	if slices.Contains(t.sizes, 0) {
 		t.products = make([]float64, features*features)
@@ -136,7 +174,6 @@ func (t *Table) prepare() {
 			}
 		}
 	}
-	t.marks = newMarks(t)
 }
 
 func (t *Table) resample(rng *rand.Rand) *Table {
@@ -151,7 +188,14 @@ func (t *Table) resample(rng *rand.Rand) *Table {
 	for f := range t.sizes {
 		drawn.states[f], drawn.values[f] = gather(t.states[f], rows, 0), gather(t.values[f], rows, 0)
 	}
-	drawn.prepare()
+	if t.missing == nil {
+		drawn.prepare()
+		return &drawn
+	}
+	drawn.missing = nil
+	for _, missing := range t.missing {
+		drawn.missing = append(drawn.missing, gather(missing, rows, 0))
+	}
 	return &drawn
 }
 
