@@ -37,6 +37,9 @@ type (
 //	binomial          n, p
 //	deterministic     value
 //
+// After the name of a law of counts or positive numbers, "+zeros" adds the argument
+// zero: the probability of an exact 0 besides the law's own.
+//
 // A discrete parent enters as mode == 'calm', or as pick(mode, a, b) with a value
 // for each state. With constant arguments, a Formula is also a [Param]'s prior.
 func Formula(dist string, args Args) CPD {

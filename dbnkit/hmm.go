@@ -7,31 +7,33 @@ import (
 )
 
 // HMM returns a blank hidden Markov model that emits a label in each of the
-// columns. [Fit] finds the labels and the starting values in the data.
+// columns, which may be none if [Emit] names others. [Fit] finds the labels and the
+// starting values in the data.
 //
 // The hidden node is "state", with states s1, s2, …, unless [Hidden] says
 // otherwise. Any state may follow any other, unless [LeftToRight] is given.
 //
-// Options: [Hidden], [LeftToRight], [Seed].
+// Options: [Emit], [Hidden], [LeftToRight], [MatchCase], [Seed], [StartStationary], [TransitionInputs],
+// [Unseen].
 func HMM(states int, columns []string, options ...Option) (*Model, error) {
-	return hiddenMarkov("HMM", forHMM, options, func(h catalog.HMM) ([]Part, error) { return h.Categorical(states, columns) })
+	return hiddenMarkov("HMM", forHidden|forHMM|forLabelHMM, options, func(h catalog.HMM) ([]Part, error) { return h.Categorical(states, columns) })
 }
 
 // GaussianHMM is [HMM] with a Gaussian over the columns in each state. They form
 // the node "observation". [Covariance] chooses the form of the covariances.
 //
-// Options: [Covariance], [Hidden], [LeftToRight], [Seed].
+// Options: [Covariance], [Emit], [Hidden], [LeftToRight], [Seed], [StartStationary], [TransitionInputs].
 func GaussianHMM(states int, columns []string, options ...Option) (*Model, error) {
-	return hiddenMarkov("GaussianHMM", forHMM|forGaussianHMM, options, func(h catalog.HMM) ([]Part, error) {
+	return hiddenMarkov("GaussianHMM", forHidden|forHMM|forGaussianHMM, options, func(h catalog.HMM) ([]Part, error) {
 		return h.Continuous(states, columns, Gaussian(nil))
 	})
 }
 
 // GMMHMM is [GaussianHMM] with a mixture of Gaussians in each state.
 //
-// Options: [Covariance], [Hidden], [LeftToRight], [Seed].
+// Options: [Covariance], [Emit], [Hidden], [LeftToRight], [Seed], [StartStationary], [TransitionInputs].
 func GMMHMM(states, components int, columns []string, options ...Option) (*Model, error) {
-	return hiddenMarkov("GMMHMM", forHMM|forGaussianHMM, options, func(h catalog.HMM) ([]Part, error) {
+	return hiddenMarkov("GMMHMM", forHidden|forHMM|forGaussianHMM, options, func(h catalog.HMM) ([]Part, error) {
 		return h.Continuous(states, columns, Mixture(nil).WithComponents(components))
 	})
 }
@@ -50,7 +52,7 @@ func hiddenMarkov(name string, kind callKind, options []Option, declare func(cat
 
 // Hidden names the hidden node of an HMM, and if labels are given, its states.
 func Hidden(name string, labels ...string) Option {
-	return option("Hidden", forHMM, func(s *settings) { s.hmm.Hidden, s.hmm.Labels = name, labels })
+	return option("Hidden", forHidden, func(s *settings) { s.hmm.Hidden, s.hmm.Labels = name, labels })
 }
 
 // LeftToRight makes an HMM start in its first state, and at each step stay or move to the next.
@@ -63,4 +65,32 @@ func LeftToRight() Option {
 // covariance for all states and components).
 func Covariance(form string) Option {
 	return option("Covariance", forGaussianHMM, func(s *settings) { s.hmm.Covariance = form })
+}
+
+// Emit gives an HMM one more column, which follows the named [Law] with parameters for
+// each state. Any inputs act on its mean. It may be given for several columns.
+func Emit(column, dist string, inputs ...string) Option {
+	return option("Emit", forHMM, func(s *settings) {
+		s.hmm.Emissions = append(s.hmm.Emissions, catalog.Emission{Column: column, Dist: dist, Inputs: inputs})
+	})
+}
+
+// TransitionInputs makes an HMM's moves a [Softmax] of some columns. Those of a row drive the move into it.
+func TransitionInputs(columns ...string) Option {
+	return option("TransitionInputs", forHMM, func(s *settings) { s.hmm.TransitionInputs = columns })
+}
+
+// StartStationary gives an HMM a [StationaryStart].
+func StartStationary() Option {
+	return option("StartStationary", forHMM, func(s *settings) { s.hmm.Stationary = true })
+}
+
+// Unseen gives each of an HMM's columns of labels a state for those that training did not see. See [Node.Otherwise].
+func Unseen(state string) Option {
+	return option("Unseen", forLabelHMM, func(s *settings) { s.hmm.Unseen = state }).requiring(state != "", "the state needs a label")
+}
+
+// MatchCase makes letter case count in the labels that an HMM emits.
+func MatchCase() Option {
+	return option("MatchCase", forLabelHMM, func(s *settings) { s.hmm.Cased = true })
 }

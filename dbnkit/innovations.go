@@ -8,9 +8,9 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
-	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/stepping"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 )
 
@@ -18,19 +18,24 @@ import (
 // of its one-step forecast in standard deviations. Each forecast also knows the
 // row's earlier readings, so if the model is right, all the numbers are independent
 // standard normals. A cell is empty where the reading is missing, was certain, or
-// went to settle a [Diffuse] start. The engine is "kalman", or "ekf" or "ukf" by name.
+// went to settle a [Diffuse] start. So it is with "kalman", and with "ekf" or "ukf" by name.
+//
+// Any other engine that streams gives normal pseudo-residuals: the standard normal quantile
+// of the reading's place in its forecast from the earlier rows. A count's place is drawn at
+// random within its own probability. They end at ±8.2, the columns of a row may be
+// correlated, and those of an angle are empty.
 //
 // Options: [Context], [Keep], [Nodes], [Progress], [Seed], and the [Option] values for data and
 // inference.
 func Innovations(m *Model, obs dataframe.DataFrame, options ...Option) (dataframe.DataFrame, error) {
 	return answerOn(obs, "Innovations", forData|forRows|forNodes, m, options, func(c *call) (frame.Frame, error) {
-		run, nodes, err := c.prepareInnovations(obs)
+		nodes, err := c.prepareInnovations(obs)
 		if err != nil {
 			return nil, err
 		}
 		builder, out, err := result.Values(result.Observed(c.line, c.input.Rows()), c.net, nodes)
 		if err == nil {
-			err = run.Innovations(out)
+			err = c.innovations(out)
 		}
 		if err != nil {
 			return nil, err
@@ -39,24 +44,29 @@ func Innovations(m *Model, obs dataframe.DataFrame, options ...Option) (datafram
 	})
 }
 
-func (c *call) prepareInnovations(obs dataframe.DataFrame) (*driver.Run, []int, error) {
+func (c *call) prepareInnovations(obs dataframe.DataFrame) ([]int, error) {
 	nodes, err := c.reported(true)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	unread := func(node int) bool { return c.net.Variables[node].Discrete() || !c.net.Variables[node].Observed }
 	if i := slices.IndexFunc(nodes, unread); i >= 0 && c.nodes != nil {
-		return nil, nil, fmt.Errorf("option Nodes: node %q is not an observed number, so it has no innovations", c.net.Variables[nodes[i]].Name)
+		return nil, fmt.Errorf("option Nodes: node %q is not an observed number, so it has no innovations", c.net.Variables[nodes[i]].Name)
 	}
 	nodes = slices.DeleteFunc(nodes, unread)
 	if len(nodes) == 0 {
-		return nil, nil, errors.New("the model observes no numbers")
+		return nil, errors.New("the model observes no numbers")
 	}
-	if err := c.observe(obs, 0); err != nil {
-		return nil, nil, err
+	return nodes, c.observe(obs, 0)
+}
+
+// innovations takes an engine's own, if one has them. Otherwise the stream says what is wrong with the call.
+func (c *call) innovations(out *engine.Output) error {
+	job := c.job(engine.Innovations)
+	if chosen, err := plan.Choose(job, c.engine); err == nil {
+		return chosen.Run.Innovations(out)
 	}
-	chosen, err := plan.Choose(c.job(engine.Innovations), c.engine)
-	return chosen.Run, nodes, err
+	return stepping.Foresee(*job, c.engine, result.PseudoResiduals(job, out))
 }
 
 // Whiteness tests whether the [Innovations] are free of autocorrelation up to the
@@ -72,12 +82,12 @@ func Whiteness(m *Model, obs dataframe.DataFrame, lags int, options ...Option) (
 		if lags < 1 {
 			return nil, fmt.Errorf("the number of lags must be at least 1, not %d", lags)
 		}
-		run, nodes, err := c.prepareInnovations(obs)
+		nodes, err := c.prepareInnovations(obs)
 		if err != nil {
 			return nil, err
 		}
 		residuals, out := result.NewResiduals(c.net, c.data, nodes)
-		if err := run.Innovations(out); err != nil {
+		if err := c.innovations(out); err != nil {
 			return nil, err
 		}
 		return residuals.LjungBox(lags, c.task)

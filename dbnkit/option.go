@@ -59,7 +59,9 @@ const (
 	forErrors                          // reports standard errors
 	forLikelihood                      // takes the likelihood of whole sequences
 	forSimulate
+	forHidden
 	forHMM
+	forLabelHMM
 	forGaussianHMM
 	forARIMA
 	forStructural

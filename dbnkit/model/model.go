@@ -21,6 +21,10 @@ type Node struct {
 	Observed bool     `json:"observed,omitempty"`
 	// Static gives the node one value a sequence, drawn from CPD at the first step.
 	Static bool `json:"static,omitempty"`
+	// Unseen, if set, is the state of every label that is not among States.
+	Unseen string `json:"unseen,omitempty"`
+	// Cased keeps apart the labels that differ only in letter case.
+	Cased bool `json:"cased,omitempty"`
 	// Initial replaces CPD in the slices below the node's largest lag, or in the first if it has no lag. Entry i
 	// serves slice i, and the last entry any early slices that remain.
 	Initial Initial `json:"initial,omitempty"`
@@ -33,6 +37,19 @@ type Initial []CPD
 // Observe marks the node as observed: the data must have its columns.
 func (n Node) Observe() Node {
 	n.Observed = true
+	return n
+}
+
+// Otherwise names the state that stands for every label that the node does not list. If Fit
+// reads the states from the data, it adds this one, and trains it on the labels that occur only once.
+func (n Node) Otherwise(state string) Node {
+	n.Unseen = state
+	return n
+}
+
+// MatchCase makes letter case count in the node's labels, so that "Bill" is not "bill".
+func (n Node) MatchCase() Node {
+	n.Cased = true
 	return n
 }
 
@@ -97,13 +114,14 @@ type CPD struct {
 	Formulas
 	Dynamics
 	Choice
+	Jumps
 	Learning
 }
 
 // Blank reports whether the distribution has no numbers yet.
 func (c CPD) Blank() bool {
 	return (c.Kind == KindTable || c.Kind == KindGaussian || c.Kind == KindMixture) && c.Probs == nil && c.Entries == nil && c.Cases == nil && c.Mixtures == nil ||
-		c.blankChoice()
+		c.blankChoice() || c.Kind == KindLaw
 }
 
 // Entry is one non-zero cell of a sparse table, counted from 0.
@@ -124,7 +142,7 @@ func (names Inputs) addTo(m *Declaration) { m.Inputs = append(m.Inputs, names...
 
 // Assemble gathers parts, skipping nil ones, into a model.
 func Assemble(parts []Part) Declaration {
-	var m Declaration
+	m := Declaration{Nodes: make([]Node, 0, len(parts))}
 	for _, part := range parts {
 		if part != nil {
 			part.addTo(&m)

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,8 +24,12 @@ func newModelCommand() *cobra.Command {
 		return value(number, name, "`variance` of "+of+", from which a fit starts; 0 stays 0", into)
 	}
 	columnsFlag := value(list, "columns", "the observed `columns`", &columns).required()
-	hmmFlags := []flag{columnsFlag, value(integer, "states", "number of hidden states", &states),
-		option(list, "hidden", "`names` of the hidden node and, if wanted, of its states (default state,s1,s2,...)", hidden),
+	statesFlag := value(integer, "states", "number of hidden states", &states)
+	hiddenFlag := option(list, "hidden", "`names` of the hidden node and, if wanted, of its states (default state,s1,s2,...)", hidden)
+	hmmFlags := []flag{statesFlag, hiddenFlag,
+		pairs("emit", "COLUMN=DIST", "=", "a column with a named law, such as poisson, gamma+zeros or, with inputs, normal~a,b", emit),
+		option(list, "transition-inputs", "`columns` that steer the moves between states", spread(dbnkit.TransitionInputs)),
+		newFlag(text, "start", "`form` of the first step: learned or stationary", "learned", start),
 		toggle("left-to-right", "start in the first state, and at each step stay or move to the next", dbnkit.LeftToRight)}
 	covarianceFlag := option(text, "covariance", "`form`: diagonal (default), full, spherical or tied", dbnkit.Covariance)
 	noiseFlag := variance("noise", "a reading", &v.Noise)
@@ -39,15 +45,21 @@ func newModelCommand() *cobra.Command {
 			})
 	}
 	return grouping("model", "Write a model of a usual kind, for fit to start from",
-		maker("hmm", "A hidden Markov model that emits labels", "--columns umbrella --hidden rain", hmmFlags,
+		maker("hmm", "A hidden Markov model that emits labels, or numbers by named laws", "--columns umbrella --hidden rain",
+			append(hmmFlags, value(list, "columns", "the `columns` of labels", &columns),
+				option(text, "unseen", "`label` of a state for the labels that training did not see", dbnkit.Unseen),
+				toggle("match-case", "keep apart the labels that differ only in letter case", dbnkit.MatchCase)),
 			func(o []dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.HMM(states, columns, o...) }),
-		maker("gaussian-hmm", "A hidden Markov model that emits a Gaussian", "--columns flow --states 3", append(hmmFlags, covarianceFlag),
+		maker("gaussian-hmm", "A hidden Markov model that emits a Gaussian", "--columns flow --states 3", append(hmmFlags, columnsFlag, covarianceFlag),
 			func(o []dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.GaussianHMM(states, columns, o...) }),
 		maker("gmm-hmm", "A hidden Markov model that emits a mixture of Gaussians", "--columns c1,c2 --states 5 --left-to-right",
-			append(hmmFlags, covarianceFlag, value(integer, "components", "Gaussians in each state", &components)),
+			append(hmmFlags, columnsFlag, covarianceFlag, value(integer, "components", "Gaussians in each state", &components)),
 			func(o []dbnkit.Option) (*dbnkit.Model, error) {
 				return dbnkit.GMMHMM(states, components, columns, o...)
 			}),
+		maker("switching-ar", "Hamilton's autoregression about a mean that switches", "--column gnp --order 4",
+			[]flag{columnFlag, statesFlag, hiddenFlag, value(integer, "order", "number of lags", &order)},
+			func(o []dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.SwitchingAR(column, states, order, o...) }),
 		maker("local-level", "A random walk that is read with noise", "--column flow", levelFlags,
 			func(o []dbnkit.Option) (*dbnkit.Model, error) { return dbnkit.LocalLevel(column, v, o...) }),
 		maker("local-trend", "A local level with a slope", "--column flow", append(levelFlags, variance("slope", "the slope's steps", &slope), dampedFlag),
@@ -84,4 +96,18 @@ func hidden(names []string) dbnkit.Option {
 		return dbnkit.Hidden("")
 	}
 	return dbnkit.Hidden(names[0], names[1:]...)
+}
+
+func emit(column, law string) dbnkit.Option {
+	dist, inputs, _ := strings.Cut(law, "~")
+	return dbnkit.Emit(column, dist, strings.FieldsFunc(inputs, func(r rune) bool { return r == ',' })...)
+}
+
+func start(j *job, form string) error {
+	if form == "stationary" {
+		j.given = append(j.given, dbnkit.StartStationary())
+	} else if form != "learned" {
+		return fmt.Errorf("%q is neither learned nor stationary", form)
+	}
+	return nil
 }

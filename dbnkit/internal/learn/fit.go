@@ -17,6 +17,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn/arima"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/laws"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn/objective"
 	"github.com/dbnkit/dbn/dbnkit/internal/learn/start"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
@@ -181,6 +182,15 @@ func (p *problem) source() start.Source {
 }
 
 func newProblem(job engine.Job, shards Shards, settings Settings) (*problem, error) {
+	if laws.FirstBlank(job.Net) != nil {
+		err := shards.Visit(0, func(data *evidence.Data) (err error) {
+			job.Net, err = laws.Written(job.Net, data)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
 	p := &problem{Job: job, Settings: settings, shards: shards, reading: new(sync.Mutex)}
 	if err := p.findGroups(); err != nil {
 		return nil, err
@@ -191,7 +201,7 @@ func newProblem(job engine.Job, shards Shards, settings Settings) (*problem, err
 func (p *problem) findGroups() (err error) {
 	p.groups, err = free.Groups(p.Net)
 	for _, g := range p.groups {
-		if d := p.Net.Families[g[0]].CPD; hasUpdate(d) {
+		if d := p.Net.Families[g[0]].CPD; hasUpdate(d) && !slices.ContainsFunc(g, p.Net.StartsStationary) {
 			p.updated = append(p.updated, g)
 		} else {
 			p.searched = append(p.searched, g)

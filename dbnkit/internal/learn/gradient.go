@@ -35,7 +35,8 @@ func (p *problem) openLikelihood() {
 	way := p.overall()
 	lacksRows := func(f network.Family) bool {
 		d, ok := f.CPD.(cpd.Parametric)
-		return ok && len(d.Uses()) > 0 && cpd.NewWeightedRows(f.CPD) == nil
+		startsStationary := p.Net.Families[p.Net.FamilyAt(f.Node, 0)].Stationary
+		return ok && len(d.Uses()) > 0 && (cpd.NewWeightedRows(f.CPD) == nil || startsStationary)
 	}
 	// The M-step goes over the rows, so they must be in memory.
 	p.namedByEM = len(p.lacking().Named) > 0 && p.shards.Count == 1 && way.engine != "" && way.exact && way.expects &&

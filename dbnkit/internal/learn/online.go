@@ -10,6 +10,7 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/learn/laws"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
@@ -47,6 +48,9 @@ func NewOnline(job engine.Job, settings Settings) (*Online, error) {
 		return nil, fmt.Errorf("node %q has no states, and a stream cannot be searched for them; list them, or Fit the model to some rows first", job.Net.Variables[i].Name)
 	}
 	settings.Pseudocount = pseudocountFor(job.Net, settings.Pseudocount)
+	if f := laws.FirstBlank(job.Net); f != nil {
+		return nil, fmt.Errorf("%s is a blank law, which a stream cannot start; Fit the model to some rows first", f.Title)
+	}
 	settings.BatchRows = cmp.Or(settings.BatchRows, defaultBatchRows)
 	o := &Online{problem: &problem{Job: job, Settings: settings}, estimate: estimate{net: job.Net, counted: true}, stretches: map[string]*stretch{}}
 	if err := o.findGroups(); err != nil {

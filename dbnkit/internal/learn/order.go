@@ -27,7 +27,7 @@ func orderStates(declared, fitted *network.Network, data *evidence.Data) relabel
 	for node, v := range declared.Nodes() {
 		pins := func(f network.Family) bool {
 			involved := f.Node == node || slices.ContainsFunc(f.Parents, func(p network.Parent) bool { return p.Variable == node })
-			return involved && !f.Carried && !symmetric(&f)
+			return involved && !f.Carried && !f.Stationary && !symmetric(&f)
 		}
 		if !v.Discrete() || !data.Series[node].Empty() || slices.ContainsFunc(declared.Families, pins) {
 			continue

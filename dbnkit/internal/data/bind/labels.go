@@ -68,6 +68,9 @@ func (x *labelIndex) alike(text string) []int32 {
 	if value, ok := labelValue(text); ok {
 		return x.byValue[value]
 	}
+	if x.node.Cased {
+		return nil
+	}
 	return x.byFold[frame.Fold(text)]
 }
 
@@ -106,6 +109,8 @@ func (x *labelIndex) state(column *frame.Column, row int) (int32, error) {
 		return 0, column.Fault(row, "%.60q could be any of the states %s, which differ only in letter case or spelling; Alias (--alias) says which", text, x.list(matches))
 	case frame.IsMissing(text):
 		return missing, nil
+	case x.node.Unseen != "":
+		return x.exact[x.node.Unseen], nil
 	}
 	return 0, column.Fault(row, "%.60q is not a state of node %q %s", text, x.node.Name, phrase.Choices(text, "states", x.node.States))
 }

@@ -32,8 +32,11 @@ func ListStatesOfShards(net *network.Network, n int, list func(i int) (*network.
 			labels = append(labels, shard.Variables[node].States...)
 		}
 		column := frame.Strings(v.Name, labels)
-		if declared.Nodes[node].States, err = Labels(&column, labels); err != nil {
+		if declared.Nodes[node].States, err = labelsWith(&column, labels, nil, v.Cased); err != nil {
 			return nil, err
+		}
+		if v.Unseen != "" {
+			declared.Nodes[node].States = withUnseen(declared.Nodes[node].States, v.Unseen)
 		}
 	}
 	return network.Compile(declared)

@@ -114,6 +114,8 @@ func (l *layout) checkMotion(f *network.Family) error {
 		return engine.Unsuited("hidden node %q has no noise", l.name(l.state))
 	case named.Support == law.Counts, named.Support == law.Circle:
 		return engine.Unsuited("hidden node %q is a count or an angle", l.name(l.state))
+	case named.Plain != nil:
+		return engine.Unsuited("hidden node %q has a mass at zero", l.name(l.state))
 	case named.Name == "studentt" && constant && last <= 2:
 		return engine.Unsuited("the noise of hidden node %q has no variance", l.name(l.state))
 	}

@@ -159,3 +159,28 @@ func Forecast(job engine.Job, name string, legs []Leg, horizon int, place func(o
 		return shifted(err, shift)
 	})
 }
+
+// Foresee writes the marginals of every step, given the evidence of the steps before it.
+func Foresee(job engine.Job, name string, out *engine.Output) error {
+	job.Predicts = true
+	stream := job
+	chosen, err := choose(&stream, name)
+	if err != nil {
+		return err
+	}
+	var legs []Leg
+	for sequence := range job.Data.Sequences() {
+		legs = append(legs, Leg{job.Net, job.Data.Span(sequence), job.Data.Span(sequence)})
+	}
+	return walkUntilSure(job, chosen, legs, func(w *legFilter, step int) error {
+		now := evidence.Span{First: step, End: step + 1}
+		loaded, shift, err := w.load(now, true)
+		if err == nil {
+			_, err = w.Advance(w.state, loaded, Route{Out: out, Wanted: loaded, Shift: shift})
+		}
+		if err != nil {
+			return shifted(err, shift)
+		}
+		return w.advance(now)
+	})
+}

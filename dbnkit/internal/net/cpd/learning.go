@@ -57,6 +57,8 @@ const (
 	Covariance
 	Bias        // of a softmax
 	LogitWeight // of a softmax
+	LogRate     // of a jump
+	RateEffect  // of a covariate on that
 )
 
 // ErrNoUpdate is what Update returns if a Tunable has no M-step.

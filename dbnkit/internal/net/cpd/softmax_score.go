@@ -42,7 +42,12 @@ func (d *Softmax) AddPriorScore([]float64, Prior) {}
 
 // AddFreeGradient implements Tunable.
 func (d *Softmax) AddFreeGradient(gradient, _, score []float64, _ CPD, _ Prior) {
-	for i, free := range d.free {
+	addWhereFree(gradient, score, d.free)
+}
+
+// addWhereFree adds the marked entries of a score to a gradient that has only those.
+func addWhereFree(gradient, score []float64, marks []bool) {
+	for i, free := range marks {
 		if free {
 			gradient[0] += score[i]
 			gradient = gradient[1:]

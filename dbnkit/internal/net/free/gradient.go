@@ -17,6 +17,7 @@ func (s *Space) Coordinates(b Block) []cpd.Coordinate { return s.leader(b).Coord
 // AddGradient is the chain rule through At, which made net from vector. It adds to
 // gradient what a score of net comes to.
 func (s *Space) AddGradient(gradient, vector []float64, net *network.Network, score *network.Score) {
+	score.PassOnStarts(net)
 	byBounded := s.backPolynomials(score.Named, vector)
 	for k, i := range s.Named {
 		slope, _ := slopes(s.bounded[i], vector[k])

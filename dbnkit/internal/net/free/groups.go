@@ -19,7 +19,7 @@ func Groups(net *network.Network) ([]Group, error) {
 	named := map[string]int{}
 	for i := range net.Families {
 		f := &net.Families[i]
-		if f.Carried {
+		if f.Carried || f.Stationary {
 			continue
 		}
 		at, seen := named[f.Learning.Shared]

@@ -89,6 +89,9 @@ func (s *Space) At(vector []float64) (*network.Network, error) {
 		}
 	}
 	net := s.Net.With(distributions)
+	if err := net.Fault(); err != nil {
+		return nil, err
+	}
 	if len(s.Named) == 0 {
 		return net, nil
 	}

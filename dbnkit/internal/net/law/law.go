@@ -35,6 +35,8 @@ type Law struct {
 	Support Support
 	// Smooth means that the density has no jump inside the support or at its ends.
 	Smooth bool
+	// Plain is set in a law with a mass at zero, and is the law without it.
+	Plain *Law
 	// Draw and CDF take valid arguments, in the order of Args.
 	Draw func(args []float64, rng *rand.Rand) float64
 	CDF  func(args []float64, y float64) float64
@@ -76,9 +78,13 @@ var (
 // Find returns the named law. Case, spaces, hyphens and underscores do not count.
 func Find(name string) (*Law, error) {
 	plain := strings.NewReplacer(" ", "", "-", "", "_", "").Replace(strings.ToLower(name))
+	plain, zeros := strings.CutSuffix(plain, Zeros)
 	var names []string
 	for _, l := range laws {
 		names = append(names, l.Name)
+		if l.Name == plain && zeros {
+			return l.withZeros()
+		}
 		if l.Name == plain {
 			return l, nil
 		}

@@ -81,8 +81,13 @@ func (c *compiler) declare(v Variable, role string) error {
 }
 
 func (c *compiler) declareNode(node model.Node) error {
-	v := Variable{Name: node.Name, States: slices.Clone(node.States), Columns: slices.Clone(node.Columns), Observed: node.Observed, Static: node.Static, vector: node.Columns != nil}
+	v := Variable{Name: node.Name, States: slices.Clone(node.States), Columns: slices.Clone(node.Columns), Observed: node.Observed, Static: node.Static, vector: node.Columns != nil,
+		Unseen: node.Unseen, Cased: node.Cased}
 	switch {
+	case !v.Discrete() && (v.Unseen != "" || v.Cased):
+		return errors.New(`only a node with states takes "unseen" or "cased"`)
+	case v.Unseen != "" && len(v.States) > 0 && !slices.Contains(v.States, v.Unseen):
+		return fmt.Errorf("the state for unseen labels, %q, is not one of its own %s", v.Unseen, phrase.Choices(v.Unseen, "states", v.States))
 	case v.Discrete() && v.vector:
 		return errors.New("it has both states and columns")
 	case len(v.States) > MaxStates:
@@ -146,7 +151,12 @@ func (c *compiler) connect(index int, node model.Node) error {
 		if len(node.Initial) > 1 {
 			place += fmt.Sprintf(" slice %d", slice)
 		}
-		f, err := c.family(index, declared, place, slice)
+		var f Family
+		if declared.Kind == model.KindStationary && len(node.Initial) == 1 {
+			f, err = c.stationaryFamily(&own, node, place)
+		} else {
+			f, err = c.family(index, declared, place, slice)
+		}
 		if err != nil {
 			return err
 		}
@@ -182,6 +192,9 @@ func (c *compiler) family(node int, declared model.CPD, title string, reach int)
 	f.listed, f.Shape.Listed = len(f.Parents), len(f.Shape.Regressors)
 	if err := c.addMentions(&f, declared, reach); err != nil {
 		return f, c.Blame(&f, err)
+	}
+	if declared.Kind == model.KindRates && !slices.Equal(f.Discrete, []Parent{{node, 1}}) {
+		return f, c.Blame(&f, errors.New("rates need a node with states, whose only discrete parent is itself, one step back"))
 	}
 	if declared.Blank() {
 		blank := declared

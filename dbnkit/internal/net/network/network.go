@@ -27,6 +27,7 @@ type Network struct {
 	MaxLag    int
 	orders    [][]int // the last serves all later slices
 	keepsRows bool
+	fault     error
 }
 
 // Variable is a node or an input.
@@ -41,6 +42,9 @@ type Variable struct {
 	Static bool
 	// Unlisted marks a discrete node whose states Fit will read from the data.
 	Unlisted bool
+	// Unseen, if set, is the state of the labels that are not listed. Cased makes letter case count in labels.
+	Unseen string
+	Cased  bool
 	// Lag is the largest lag among the node's parents, and at least 1 if it has an initial distribution.
 	Lag int
 	// Families are the indices of the node's initial families, then of its own.
@@ -77,6 +81,8 @@ type Family struct {
 	// Carried marks the family that copies a static node from the step before. It
 	// was not declared, has nothing to learn, and is not shown to users.
 	Carried bool
+	// Stationary marks a start that has no numbers of its own, and follows those of the next family.
+	Stationary bool
 	// Title names the family in messages.
 	Title  string
 	listed int // how many of Parents were declared; formulas mention the rest
@@ -185,6 +191,16 @@ func (n *Network) FirstBlank() *Family {
 	return nil
 }
 
+// ExactlyTimed returns a family whose rows may hold the densities of jumps, which do not sum to 1, or nil.
+func (n *Network) ExactlyTimed() *Family {
+	for i := range n.Families {
+		if rates, ok := n.Families[i].CPD.(*cpd.Rates); ok && rates.TimesExactly() {
+			return &n.Families[i]
+		}
+	}
+	return nil
+}
+
 // With returns the same graph with other distributions, one per family.
 func (n *Network) With(distributions []cpd.CPD) *Network {
 	next := *n
@@ -194,6 +210,7 @@ func (n *Network) With(distributions []cpd.CPD) *Network {
 			f.CPD, f.Blank = distributions[i], nil
 		}
 	}
+	next.fault = next.settleStarts(false)
 	return &next
 }
 
@@ -224,7 +241,7 @@ func (n *Network) Adopt(params []model.Param) error {
 			}
 		}
 	}
-	return nil
+	return n.settleStarts(true)
 }
 
 // Stats holds the statistics of each family.
@@ -269,7 +286,7 @@ func (n *Network) Spec() model.Declaration {
 		m.Params[p.Name] = cpd.CloneParam(p)
 	}
 	for _, v := range n.Nodes() {
-		node := model.Node{Name: v.Name, States: slices.Clone(v.States), Observed: v.Observed, Static: v.Static}
+		node := model.Node{Name: v.Name, States: slices.Clone(v.States), Observed: v.Observed, Static: v.Static, Unseen: v.Unseen, Cased: v.Cased}
 		if v.Unlisted {
 			node.States = []string{}
 		}
@@ -289,6 +306,9 @@ func (n *Network) Spec() model.Declaration {
 }
 
 func (n *Network) declaration(f *Family) model.CPD {
+	if f.Stationary {
+		return model.CPD{Kind: model.KindStationary}
+	}
 	var s model.CPD
 	if f.Blank != nil {
 		s = *f.Blank

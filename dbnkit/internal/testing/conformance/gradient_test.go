@@ -44,6 +44,10 @@ var differentiated = map[string][]string{
 	"switching":  {"imm"},
 	"counts":     {"laplace"},
 	"garch":      {"computed"},
+
+	"stationary-chain":  {"chain", "interface"},
+	"stationary-linear": {"kalman"},
+	"rates":             {"interface"},
 }
 
 func compiled(name string) *network.Network {

@@ -22,6 +22,10 @@ func distribution(title string, nodes []dbnkit.Node, node dbnkit.Node, cpd dbnki
 		title += " given " + strings.Join(cpd.Parents, ", ")
 	}
 	switch {
+	case cpd.Kind == model.KindLaw:
+		return page{paragraph(fmt.Sprintf("%s: %s, blank until Fit", title, cpd.Dist))}
+	case cpd.Kind == model.KindStationary:
+		return page{paragraph(title + ": stationary")}
 	case cpd.Blank():
 		return page{paragraph(fmt.Sprintf("%s: a %s, blank until Fit", title, cpd.Kind))}
 	case cpd.Kind == model.KindDiffuse || cpd.Kind == model.KindFlat || cpd.Kind == model.KindARMA:

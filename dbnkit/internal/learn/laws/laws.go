@@ -1,0 +1,193 @@
+// Package laws turns blank laws into formulas, with named parameters for each case that start from the data.
+package laws
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/law"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/formula"
+	"github.com/dbnkit/dbn/dbnkit/model"
+)
+
+func isBlank(f network.Family) bool { return f.Blank != nil && f.Blank.Kind == model.KindLaw }
+
+// FirstBlank returns a family that is a blank law, or nil.
+func FirstBlank(net *network.Network) *network.Family {
+	if i := slices.IndexFunc(net.Families, isBlank); i >= 0 {
+		return &net.Families[i]
+	}
+	return nil
+}
+
+// Written returns the network with a formula in the place of each blank law.
+func Written(net *network.Network, data *evidence.Data) (*network.Network, error) {
+	w := writer{net: net, data: data, declared: net.Spec(), taken: map[string]bool{}}
+	if w.declared.Params == nil {
+		w.declared.Params = map[string]model.Param{}
+	}
+	for _, v := range net.Variables {
+		for _, name := range append([]string{v.Name}, v.Columns...) {
+			w.taken[name] = true
+		}
+	}
+	for node, v := range net.Nodes() {
+		for i, family := range v.Declared() {
+			declared := &w.declared.Nodes[node].CPD
+			if initial := w.declared.Nodes[node].Initial; i < len(initial) {
+				declared = &initial[i]
+			}
+			if !isBlank(net.Families[family]) {
+				continue
+			}
+			if err := w.write(declared, family); err != nil {
+				return nil, net.Blame(&net.Families[family], err)
+			}
+		}
+	}
+	return network.Compile(w.declared)
+}
+
+type writer struct {
+	net      *network.Network
+	data     *evidence.Data
+	declared model.Declaration
+	taken    map[string]bool // by variables
+}
+
+func (w *writer) write(declared *model.CPD, family int) error {
+	f := &w.net.Families[family]
+	recipe, err := law.FindRecipe(declared.Dist)
+	if err != nil {
+		return err
+	}
+	byCase, all := w.values(family, recipe)
+	starts := make([][]float64, len(byCase))
+	for c, values := range byCase {
+		starts[c] = recipe.Start(values, all, (float64(c)+0.5)/float64(len(byCase)))
+	}
+	var parameters []string
+	for i, p := range recipe.Parameters {
+		parameters = append(parameters, w.declare(f, p, func(c int) float64 { return starts[c][i] }))
+	}
+	var trials string
+	var terms []string
+	for j, regressor := range f.Shape.Regressors {
+		if j == 0 && recipe.Trials != "" {
+			trials = mention(regressor)
+			continue
+		}
+		effect := w.declare(f, law.Parameter{Name: regressor}, func(int) float64 { return 0 })
+		terms = append(terms, effect+"*"+mention(regressor))
+	}
+	if terms != nil {
+		parameters[0] = fmt.Sprintf(links[recipe.Parameters[0].Range], parameters[0], strings.Join(terms, " + "))
+	}
+	declared.Kind = model.KindFormula
+	declared.Args = recipe.Formulas(parameters, trials)
+	return nil
+}
+
+// links add covariates to a parameter, to its log, or to its log odds.
+var links = map[law.Range]string{law.AnyValue: "%s + %s", law.AboveZero: "%s*exp(%s)", law.ZeroToOne: "1/(1 + (1/%s - 1)*exp(-(%s)))"}
+
+// mention writes a parent, such as "wind speed[t-1]", for a formula.
+func mention(parent string) string {
+	name, _, _ := strings.Cut(parent, "[")
+	return formula.Quoted(name) + parent[len(name):]
+}
+
+// declare adds a named parameter for each case, and returns the formula that picks among them.
+func (w *writer) declare(f *network.Family, p law.Parameter, start func(c int) float64) string {
+	var choices []string
+	for c := range f.Shape.Cases {
+		words := []string{f.Shape.Columns[0], p.Name}
+		for i, state := range w.net.CaseStates(f, c) {
+			words = append(words, f.Shape.Discrete[i].States[state])
+		}
+		param := model.Param{Name: w.unused(formula.Identifier(words...)), Value: start(c)}
+		switch p.Range {
+		case law.AboveZero:
+			param = param.Above(0)
+		case law.ZeroToOne:
+			param = param.Between(0, 1)
+		}
+		w.declared.Params[param.Name] = param
+		choices = append(choices, param.Name)
+	}
+	for _, parent := range slices.Backward(f.Shape.Discrete) {
+		var picks []string
+		for group := range slices.Chunk(choices, len(parent.States)) {
+			picks = append(picks, "pick("+mention(parent.Name)+", "+strings.Join(group, ", ")+")")
+		}
+		choices = picks
+	}
+	return choices[0]
+}
+
+func (w *writer) unused(name string) string {
+	for w.taken[name] || w.declared.Params[name].Name != "" {
+		name += "_"
+	}
+	return name
+}
+
+// values sorts a family's values into its cases. Where the case is hidden, the steps are cut into
+// equal groups by the first law that has the same parents, so that all those laws mean the same by a state.
+func (w *writer) values(family int, recipe law.Recipe) (byCase [][]float64, all []float64) {
+	f := &w.net.Families[family]
+	byCase = make([][]float64, f.Shape.Cases)
+	own := w.data.Series[f.Node].Values
+	if own == nil {
+		return byCase, nil
+	}
+	leader := slices.IndexFunc(w.net.Families, func(other network.Family) bool {
+		return isBlank(other) && slices.Equal(other.Discrete, f.Discrete) && w.data.Series[other.Node].Values != nil
+	})
+	keys := w.data.Series[w.net.Families[leader].Node].Values
+	type reading struct{ key, value float64 }
+	var hidden []reading
+	w.data.Runs(w.net, f.Node, 0, w.data.Steps(), func(serving, first, end int) {
+		for step := first; serving == family && step < end; step++ {
+			y := own[step]
+			if recipe.Trials != "" {
+				y /= w.trials(f, step)
+			}
+			if math.IsNaN(y) || math.IsInf(y, 0) {
+				continue
+			}
+			all = append(all, y)
+			if c := w.data.Case(w.net, f, step); c >= 0 {
+				byCase[c] = append(byCase[c], y)
+			} else if f.Node == w.net.Families[leader].Node {
+				hidden = append(hidden, reading{y, y})
+			} else if !math.IsNaN(keys[step]) {
+				hidden = append(hidden, reading{keys[step], y})
+			}
+		}
+	})
+	slices.SortStableFunc(hidden, func(a, b reading) int { return cmp.Compare(a.key, b.key) })
+	for c, known := range byCase {
+		if known != nil {
+			continue
+		}
+		for _, r := range hidden[c*len(hidden)/len(byCase) : (c+1)*len(hidden)/len(byCase)] {
+			byCase[c] = append(byCase[c], r.value)
+		}
+	}
+	return byCase, all
+}
+
+func (w *writer) trials(f *network.Family, step int) float64 {
+	p := f.Continuous[0]
+	values := w.data.Series[p.Variable].Values
+	if values == nil {
+		return math.NaN()
+	}
+	return values[(step-p.Lag)*len(w.net.Variables[p.Variable].Columns)]
+}
