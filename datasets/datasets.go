@@ -27,6 +27,8 @@ var (
 	nile []byte
 	//go:embed data/co2.csv
 	co2 []byte
+	//go:embed data/us-gnp.csv
+	usGNP []byte
 )
 
 // JapaneseVowelsTrain is 270 utterances of the vowels /ae/, 30 by each of nine
@@ -64,6 +66,12 @@ func Nile() dataframe.DataFrame { return parse(nile) }
 //
 // The data are from Keeling and Whorf (2004), and in the public domain.
 func CO2() dataframe.DataFrame { return parse(co2) }
+
+// USGNP is the growth of real US gross national product, in percent, in each quarter
+// from 1951 Q2 to 1984 Q4. The columns are date (its first day) and growth.
+//
+// The data are from the US Department of Commerce, as used by Hamilton (1989).
+func USGNP() dataframe.DataFrame { return parse(usGNP) }
 
 func parse(csv []byte) dataframe.DataFrame {
 	frame, err := dbnkit.ParseCSV(bytes.NewReader(csv))
