@@ -26,6 +26,15 @@ func printVibration(m *dbnkit.Model) {
 	fmt.Printf("%.1f\n", dbnkit.Must(m.Table("vibration")).Col("mean(vibration)").Float())
 }
 
+func ExampleFit_blank() {
+	blank, err := dbnkit.GaussianHMM(2, []string{"volume"})
+	dbnkit.Check(err)
+	fit, err := dbnkit.Fit(blank, datasets.Nile())
+	dbnkit.Check(err)
+	fmt.Printf("%s; %.1f\n", fit.Stop, fit.Loglik)
+	// Output: converged; -629.8
+}
+
 func ExampleRestarts() {
 	blank, err := dbnkit.GaussianHMM(2, []string{"volume"})
 	dbnkit.Check(err)

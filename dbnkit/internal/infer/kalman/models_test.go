@@ -325,5 +325,5 @@ func byMatrix(m *mat.Dense) transform {
 func TestNoEngineGuessesADiffuseStartOfACurvedModel(t *testing.T) {
 	m := sound(dbnkit.NewModel(dbnkit.Scalar("h").Starts(dbnkit.Diffuse()).Follows(normal("h[t-1]", "1")), dbnkit.Scalar("y").Observe().Follows(normal("sin(h)", "1"))))
 	_, err := dbnkit.Filter(m, table("y", []float64{0.1, 0.2}))
-	wantError(t, err, "diffuse")
+	wantError(t, err, "no answer is sure") // the posterior has a mode in every period of the sine
 }

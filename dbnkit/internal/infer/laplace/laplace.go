@@ -29,6 +29,8 @@ const (
 	firstDraws = 1024
 	// maxColumns limits the state: a step costs its cube, and a draw its square.
 	maxColumns = 128
+	// maxSensors limits a Gaussian reading, whose density holds a square matrix.
+	maxSensors = 2048
 )
 
 // Method declares the engine.
@@ -119,6 +121,8 @@ func (m *model) admit(f *network.Family) (*readingForm, error) {
 		}
 	case !isLinear || !linear.Form(marks).Exact(marks):
 		return nil, engine.Unsuited("%s reads what is unknown, and is neither a formula nor linear-Gaussian", f.Title)
+	case len(v.Columns) > maxSensors:
+		return nil, engine.Unsuited("node %q has %d columns, and the limit is %d", v.Name, len(v.Columns), maxSensors)
 	default:
 		if _, err := f.CPD.NewEvaluator(); err != nil {
 			return nil, engine.Unsuited("%s has no noise", f.Title)

@@ -147,7 +147,7 @@ func (w *window) keep(numbers []float64, room int) []float64 {
 // loadTransition assembles a linear transition, which like stages share. A curved one gets room of its own.
 func (w *window) loadTransition(stage int) error {
 	t, before := &w.chain[stage], &w.chain[stage-1]
-	changed := true
+	var changed bool
 	switch {
 	case w.Curved:
 		t.Weights = w.keep(nil, w.Cells())
@@ -155,7 +155,6 @@ func (w *window) loadTransition(stage int) error {
 		return nil
 	case stage > 1 && w.mover.Repeats(w.sliceOf(stage)):
 		w.offsets[stage] = w.offsets[stage-1]
-		changed = false
 	default:
 		var err error
 		changed, err = w.mover.Move(w.now, w.zeros, w.zeros, w.stepOf(stage), w.sliceOf(stage))

@@ -55,6 +55,7 @@ func checkClassifier(t *testing.T, name string, m *dbnkit.Model, obs dataframe.D
 }
 
 func TestSavedStatisticsMergeAndMaximizeAlike(t *testing.T) {
+	released := dbnkit.Pseudocount(0.001) // that release's default, whatever the model's size
 	for _, name := range []string{"hmm", "soft", "autoregressive", "coupled", "linear", "diffuse", "choices"} {
 		m, obs := load(name)
 		save := func(path string) {
@@ -67,8 +68,8 @@ func TestSavedStatisticsMergeAndMaximizeAlike(t *testing.T) {
 			merged := must(saved.Merge(must(dbnkit.Expect(m, tables.Rows(obs, 0, 9)))))
 			return answers{
 				"totals":                         {"rows,loglik", fmt.Sprintf("%d,%v", saved.Rows(), saved.Loglik())},
-				"Score after Maximize":           table(dbnkit.Score(must(dbnkit.Maximize(m, saved)), obs)),
-				"Score after Merge and Maximize": table(dbnkit.Score(must(dbnkit.Maximize(m, merged)), obs)),
+				"Score after Maximize":           table(dbnkit.Score(must(dbnkit.Maximize(m, saved, released)), obs)),
+				"Score after Merge and Maximize": table(dbnkit.Score(must(dbnkit.Maximize(m, merged, released)), obs)),
 			}
 		}
 		savedFile{name + ".statistics", save, ask}.check(t)
