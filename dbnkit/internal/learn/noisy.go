@@ -146,7 +146,7 @@ func (n *noisyClimb) refine() error {
 		if err != nil {
 			return err
 		}
-		n.Run.uncertainty = &Uncertainty{space: n.space, at: n.cloud.X, spread: surface.Spread}
+		n.uncertainty = &Uncertainty{space: n.space, at: n.cloud.X, spread: surface.Spread}
 		switch {
 		case n.Tol == 0:
 		case effort == finalEffort && surface.Gain < byChance:

@@ -69,7 +69,7 @@ func (p *problem) checkVariances(x []float64) error {
 			continue
 		}
 		f, c := &net.Families[prior.family], prior.coordinate
-		least := math.Pow(leastSD*prior.size, 2)
+		least := leastSD * prior.size * leastSD * prior.size
 		if g, ok := f.CPD.(*cpd.Gaussian); ok {
 			least = max(least, leastUnexplained*g.Normals[c.Case].Var[c.Column])
 		}

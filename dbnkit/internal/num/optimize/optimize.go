@@ -175,7 +175,7 @@ func (s *search) curvedRounds() error {
 		// The round began with Newton's step, so what it gained is what the curvature had left.
 		if !s.stopped && s.Value < before+100*s.negligible() {
 			s.Converged = true
-			s.Result.Curvature = curvature
+			s.Curvature = curvature
 			return nil
 		}
 	}

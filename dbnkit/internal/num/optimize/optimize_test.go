@@ -30,7 +30,7 @@ func TestMaximizeReachesTheTop(t *testing.T) {
 	saddle := func(gradient, x []float64) (float64, error) {
 		gradient[0] = -2 * x[0]
 		gradient[1] = 4 * x[1] * (1 - x[1]*x[1])
-		return -x[0]*x[0] - math.Pow(x[1]*x[1]-1, 2), nil
+		return -x[0]*x[0] - (x[1]*x[1]-1)*(x[1]*x[1]-1), nil
 	}
 	walled := func(gradient, x []float64) (float64, error) {
 		gradient[0] = 1/x[0] - 1000
