@@ -144,3 +144,21 @@ func TestChanceTiesGetNoArcAndRealOnesDo(t *testing.T) {
 		t.Error(arcs)
 	}
 }
+
+// Such a density has no bound at the end of its range, whatever the fit does.
+func TestAPoleIsNoSpike(t *testing.T) {
+	for law, args := range map[string]dbnkit.Args{
+		"gamma": {"shape": "a", "scale": "2"},
+		"beta":  {"alpha": "a", "beta": "1"},
+	} {
+		m := build(dbnkit.Parameter("a", 0.1).Above(0), dbnkit.Scalar("y").Observe().Follows(dbnkit.Formula(law, args)))
+		for seed := range 10 {
+			got, err := dbnkit.Fit(m, observed(m, 200, dbnkit.Seed(seed)))
+			if err != nil {
+				t.Errorf("%s, seed %d: %v", law, seed, err)
+				continue
+			}
+			near(t, law+": a", values(got.Model)["a"], 0.1, 0.03)
+		}
+	}
+}

@@ -18,6 +18,10 @@ const (
 	searchBudget = 2e9
 	// clearLead is how far a run must end above another to be on another top, and sameTop how far below it may end on the same.
 	clearLead, sameTop = 0.03, 0.2
+	// withinReach is how far under the best a short run may level off and still go on. EM often gains again after a plateau.
+	withinReach = 8
+	// leastRescues is how many short runs a top in doubt gets, whatever they cost.
+	leastRescues = 4
 )
 
 // search looks for a higher top than the first climb's, by short runs from many starts, of
@@ -47,13 +51,15 @@ func (p *problem) climbAndSearch(guess *start.Guess, progress *task.Task) *climb
 	states := p.source().HiddenStates()
 	guessed := p.guessed(states)
 	doubt := ""
+	leastRuns := 0
 	if !guessed {
 		doubt = first.doubt(states)
+		leastRuns = leastRescues
 	}
 	if doubt == "" && !guessed {
 		return first
 	}
-	winner, err := task.Await(progress, func() (*climb, error) { return p.search(first, states, progress) })
+	winner, err := task.Await(progress, func() (*climb, error) { return p.search(first, states, leastRuns, progress) })
 	if cancelled(err) {
 		first.Stop, first.Err = Cancelled, err
 	}
@@ -109,7 +115,7 @@ func (p *problem) onSample(rows int) (*problem, error) {
 }
 
 // search returns the best short run, or nil if none is clearly above the first climb.
-func (p *problem) search(first *climb, states []int, progress *task.Task) (*climb, error) {
+func (p *problem) search(first *climb, states []int, leastRuns int, progress *task.Task) (*climb, error) {
 	small, err := p.onSample(searchedRows)
 	if err != nil {
 		return nil, err
@@ -120,7 +126,8 @@ func (p *problem) search(first *climb, states []int, progress *task.Task) (*clim
 	}
 	incumbent := s.best
 	expected := float64(first.passes.Load()) * s.passCost() / 2
-	for progress.Stage("Fit: trying other starts", 0); s.spent+expected < searchBudget || s.best.Net == nil; {
+	progress.Stage("Fit: trying other starts", 0)
+	for s.spent+expected < searchBudget || s.tried < leastRuns || s.best.Net == nil {
 		s.smooth()
 		if s.done() {
 			break
@@ -137,7 +144,7 @@ func (p *problem) search(first *climb, states []int, progress *task.Task) (*clim
 
 func (s *search) passCost() float64 { return s.overall().stepCost * float64(s.rows) }
 
-// smooth finds the posterior for split-and-merge moves, where they apply.
+// smooth finds the posterior for the moves of a state, where they apply.
 func (s *search) smooth() {
 	if s.posterior != nil || s.best.Net == nil || len(s.states) != 1 || s.overall().hiddenContinuous || start.LeftToRight(s.Net, s.states[0]) {
 		return
@@ -161,7 +168,7 @@ func (s *search) done() bool {
 	case s.crisp():
 		return s.hits >= 3 || s.idle >= 16
 	}
-	return s.hits >= 8 || s.idle >= min(40, 8+size)
+	return s.hits >= 16 || s.idle >= min(60, 24+size)
 }
 
 // crisp reports whether nearly every step is clearly in one state, and no state is small. Then no two states share a cluster.
@@ -189,7 +196,7 @@ func (s *search) crisp() bool {
 func (s *search) round() error {
 	runs := make([]*climb, 2)
 	err := task.Parallel(len(runs), func(i int) error {
-		runs[i] = s.shortRun(s.best.merit(), func() (*network.Network, error) { return s.rival(s.tried + i) })
+		runs[i] = s.shortRun(s.best.merit()-withinReach, func() (*network.Network, error) { return s.rival(s.tried + i) })
 		return s.progress.Advance(0)
 	})
 	if err != nil {
@@ -223,9 +230,13 @@ func (s *search) shortRun(bar float64, begin func() (*network.Network, error)) *
 func (s *search) rival(i int) (*network.Network, error) {
 	source := s.source()
 	switch {
-	case s.posterior != nil && i%2 == 1:
+	case s.posterior != nil && i%3 == 0:
+		return source.Fresh(i / 3).Network(s.priors)
+	case s.posterior != nil && i%3 == 1:
 		return source.SplitMerge(i, s.states[0], s.posterior).Network(s.priors)
-	case s.posterior != nil, len(s.states) > 0 && i%2 == 0:
+	case s.posterior != nil:
+		return source.Birth(i, s.states[0], s.posterior).Network(s.priors)
+	case len(s.states) > 0 && i%2 == 0:
 		return source.Fresh(i / 2).Network(s.priors)
 	case s.Net.FirstBlank() != nil && (i%2 == 0 || !s.overall().hiddenContinuous):
 		return source.Restart(maxRestarts + i).Network(s.priors)

@@ -78,7 +78,8 @@ func (c *climb) spikeGain(n note) float64 {
 	if rows >= max(20, 0.1*float64(c.evidenceRows)) {
 		return ofPointMass * rows
 	}
-	return ofFewRows * (1 + rows)
+	// Each column can collapse, and gain, by itself.
+	return ofFewRows * (1 + rows) * float64(len(c.Net.Families[n.family].Shape.Columns))
 }
 
 // watchRunaway looks during a climb, where a hidden number may be following tied values down.
@@ -164,7 +165,7 @@ func (c *climb) peakOf(family int) (peak, bool) {
 	if math.IsInf(gap, 1) {
 		gap = 1e-6 * max(1, math.Abs(k.value))
 	}
-	k.sharpness = logs[step] + math.Log(gap)
+	k.sharpness = logs[step] + math.Log(min(gap, room(cpd.AsFormula(f.CPD).Law, k.value)))
 	if len(f.Continuous) > 0 {
 		// A close regression is sharp at every row, and rightly so.
 		logs = slices.DeleteFunc(logs, func(x float64) bool { return math.IsInf(x, -1) })
@@ -172,6 +173,18 @@ func (c *climb) peakOf(family int) (peak, bool) {
 		return k, k.ties > 1 && len(logs) > 0 && logs[len(logs)-1] > logs[len(logs)/4]+running
 	}
 	return k, true
+}
+
+// room returns the distance from a value inside a law's range to the end of it, or +Inf. Near there a
+// density may have a pole, as a gamma's of shape under 1 has, and then it holds over no more than that distance.
+func room(l *law.Law, y float64) float64 {
+	switch {
+	case l.Support == law.Positive && y > 0:
+		return y
+	case l.Support == law.UnitInterval && y > 0 && y < 1:
+		return min(y, 1-y)
+	}
+	return math.Inf(1)
 }
 
 // hasTies reports whether some value of a scalar node comes twice.

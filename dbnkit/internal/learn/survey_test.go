@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/go-gota/gota/dataframe"
@@ -164,5 +165,25 @@ func TestRandomFitsFindTheTop(t *testing.T) {
 				t.Error("that is too few")
 			}
 		})
+	}
+}
+
+// A search by clusterings and splits alone ends 3 nats under this top, which 30 random starts reach.
+func TestTheSearchFindsARareState(t *testing.T) {
+	const top = -587.51
+	s := randomGaussianHMM(rand.New(rand.NewPCG(13, 13)))
+	if got := fit(s.blank, s.obs); got.Loglik < top-1 {
+		t.Error(got)
+	}
+}
+
+// From the truth, one state narrows onto a row in all three columns, and so gains over 20 nats.
+func TestASpikeInSeveralColumnsWinsNoFit(t *testing.T) {
+	s := randomGaussianHMM(rand.New(rand.NewPCG(9, 13)))
+	if alone := fit(s.truth, s.obs, dbnkit.Restarts(1)); !strings.Contains(notes(alone), "floor binds") {
+		t.Fatalf("a single climb should end on a spike: %v", alone)
+	}
+	if got := fit(s.truth, s.obs); strings.Contains(notes(got), "floor binds") {
+		t.Error(got)
 	}
 }

@@ -1,6 +1,7 @@
 package start
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,14 +15,10 @@ import (
 // half of another state's steps to it. posterior has a row of probabilities for each step.
 // The node must be the only hidden one.
 func (src Source) SplitMerge(i, node int, posterior []float64) *Guess {
-	s := src.newGuess(2*pastRestarts + i)
-	s.reopen([]int{node})
+	s, states, spare := src.merge(i, node, posterior)
 	s.view = view(s.rng.IntN(int(views)))
 	s.tries, s.rounds = 1, 5
-	s.fillEvidence()
 	k := len(s.net.Variables[node].States)
-	spare := resample.Draw(dispensability(posterior, k), s.rng.Float64())
-	states := s.drawStates(posterior, k, spare)
 	crowded := states[s.rng.IntN(len(states))]
 	var members []int
 	for step, state := range states {
@@ -37,6 +34,40 @@ func (src Source) SplitMerge(i, node int, posterior []float64) *Guess {
 	}
 	s.rough.Series[node] = evidence.Series{States: states}
 	return s
+}
+
+// Birth is like SplitMerge, but the moved state gets only a few steps that are alike. Clusterings
+// and splits make states of similar sizes, and so miss a rare or a narrow one.
+func (src Source) Birth(i, node int, posterior []float64) *Guess {
+	const fewest, span = 3, 10
+	s, states, spare := src.merge(i, node, posterior)
+	if s.rng.IntN(3) == 0 {
+		s.view = localMeans
+	}
+	shown := s.viewed(s.shown(node, Children(s.net, src.Data, node)), len(s.net.Variables[node].States))
+	centre := shown.at(s.rng.IntN(len(states)))
+	distances := make([]float64, len(states))
+	for step := range distances {
+		distances[step] = floats.Distance(shown.at(step), centre, 2)
+	}
+	closest := make([]int, len(states))
+	floats.ArgsortStable(distances, closest)
+	size := int(fewest * math.Pow(span, s.rng.Float64()))
+	for _, step := range closest[:min(size, len(closest)/2)] {
+		states[step] = int32(spare)
+	}
+	s.rough.Series[node] = evidence.Series{States: states}
+	return s
+}
+
+// merge begins the i-th move. It draws a state for each step, and leaves one state spare.
+func (src Source) merge(i, node int, posterior []float64) (s *Guess, states []int32, spare int) {
+	s = src.newGuess(2*pastRestarts + i)
+	s.reopen([]int{node})
+	s.fillEvidence()
+	k := len(s.net.Variables[node].States)
+	spare = resample.Draw(dispensability(posterior, k), s.rng.Float64())
+	return s, s.drawStates(posterior, k, spare), spare
 }
 
 // dispensability favours the states that have few steps which are clearly their own. It sums to 1.
