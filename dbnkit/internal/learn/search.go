@@ -164,7 +164,7 @@ func (s *search) done() bool {
 	case s.best.Net == nil:
 		return s.tried >= mostFailures
 	case len(s.states) == 0:
-		return s.hits >= min(1+size, 5) || s.idle >= min(2*size, 16)
+		return s.hits >= min(1+size, 5) && !s.best.Spiked || s.idle >= min(2*size, 16)
 	case s.crisp():
 		return s.hits >= 3 || s.idle >= 16
 	}

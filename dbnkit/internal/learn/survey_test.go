@@ -127,6 +127,14 @@ func randomTrend(rng *rand.Rand) subject {
 	return subject{fmt.Sprintf("%d rows, in units of %.1g", steps, unit), with(dbnkit.Diffuse(), variances[0], variances[1], variances[2]), with(dbnkit.Diffuse(), 1, 1, 1), obs}
 }
 
+// height is a fit's log-likelihood. A spike on the first row is no maximum, and loses to any that is.
+func height(r dbnkit.FitResult) float64 {
+	if strings.Contains(notes(r), "first row") {
+		return math.Inf(-1)
+	}
+	return r.Loglik
+}
+
 // The default fit must end within 1 nat of the best of other starts, and of a fit from the truth.
 // With -survey the other starts are 30, and the test logs its rates.
 func TestRandomFitsFindTheTop(t *testing.T) {
@@ -142,16 +150,16 @@ func TestRandomFitsFindTheTop(t *testing.T) {
 			for seed := *firstSurvey; seed < *firstSurvey+models; seed++ {
 				s := random(rand.New(rand.NewPCG(uint64(seed), 13)))
 				got := fit(s.blank, s.obs)
-				top := fit(s.blank, s.obs, dbnkit.Restarts(starts), dbnkit.Seed(1), dbnkit.StandardErrors(false)).Loglik
+				top := height(fit(s.blank, s.obs, dbnkit.Restarts(starts), dbnkit.Seed(1), dbnkit.StandardErrors(false)))
 				if informed := fit(s.truth, s.obs, dbnkit.Restarts(1)); len(informed.Notes) == 0 {
 					top = max(top, informed.Loglik)
 				}
-				if got.Loglik > top-1 {
+				if height(got) >= top-1 {
 					found++
 				} else {
 					t.Logf("seed %d, %s: %.2f short; %v", seed, s.about, top-got.Loglik, got)
 				}
-				if fit(s.blank, s.obs, dbnkit.Restarts(1)).Loglik > top-1 {
+				if height(fit(s.blank, s.obs, dbnkit.Restarts(1))) >= top-1 {
 					foundByOne++
 				}
 				if got.Stop != dbnkit.Converged {
@@ -185,5 +193,14 @@ func TestASpikeInSeveralColumnsWinsNoFit(t *testing.T) {
 	}
 	if got := fit(s.truth, s.obs); strings.Contains(notes(got), "floor binds") {
 		t.Error(got)
+	}
+}
+
+// With a fixed start and a free scale, the hidden node can grow until the first row is fitted exactly.
+func TestASpikeOnTheFirstRowIsNeverBest(t *testing.T) {
+	s := randomStateSpace(rand.New(rand.NewPCG(103, 13)))
+	table := must(dbnkit.Compare([]dbnkit.Candidate{{Name: "spiked", Model: s.truth}}, s.obs, dbnkit.Folds(0), dbnkit.Restarts(1)))
+	if table.Col("best").Float()[0] != 0 || !strings.Contains(table.Col("notes").Records()[0], "first row") {
+		t.Error(table)
 	}
 }
