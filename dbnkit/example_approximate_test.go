@@ -44,8 +44,8 @@ func Example_switchingKalman() {
 	dbnkit.Check(err)
 	obs := dbnkit.Must(dbnkit.ParseCSV(strings.NewReader("y\n0.2\n0.1\n0.3\n3.1\nNA\n-2.4\n-2.1\n-1.9\n")))
 
-	quick := dbnkit.Must(dbnkit.Smooth(m, obs))                          // imm
-	careful := dbnkit.Must(dbnkit.Smooth(m, obs, dbnkit.Particles(500))) // rbpf
+	careful := dbnkit.Must(dbnkit.Smooth(m, obs)) // gsf
+	quick := dbnkit.Must(dbnkit.Smooth(m, obs, dbnkit.Engine("imm")))
 
 	fmt.Printf("%.2f\n%.2f\n", quick.Col("mode=wild").Float(), careful.Col("mode=wild").Float())
 	fmt.Println(dbnkit.Must(dbnkit.Decode(m, obs)).Col("mode").Records())

@@ -11,12 +11,17 @@ import (
 
 const maxParticles = 1 << 26
 
-// Engine chooses the inference engine. The default, "auto", is exact wherever an exact engine applies.
+// Engine chooses the inference engine. The default, "auto", is exact wherever an exact
+// engine applies. Elsewhere it checks its answer, and adds the columns "prob_error",
+// "moment_error" or "loglik_error". Probabilities are then within 0.05, means within 0.2 sds,
+// sds within 20% and log-likelihoods within 0.2 or 0.001 a row, or the call fails. An engine
+// that is named runs as asked, unchecked.
 func Engine(name string) Option {
 	return option("Engine", forEngine, func(s *settings) { s.engine = name })
 }
 
-// Particles sets the number of particles of a sampling engine.
+// Particles sets the number of particles of a sampling engine, or of histories of a switching
+// one. Unless [Engine] names the engine, more are taken where accuracy needs them.
 func Particles(n int) Option {
 	return option("Particles", forEngine, func(s *settings) { s.Particles = n }).
 		requiring(n >= 1 && n <= maxParticles, "the number must be from 1 to %d, not %d", maxParticles, n)

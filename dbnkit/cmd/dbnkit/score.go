@@ -130,7 +130,9 @@ func scoringStream(j *job, m *dbnkit.Model, head dataframe.DataFrame) *dbnkit.St
 		return nil
 	}
 	plan, err := dbnkit.Explain(m, head, append(j.options(), dbnkit.For("score"))...)
-	if name, exact := stream.Engine(); err != nil || name != plan.Engine && (!exact || !plan.Exact) {
+	name, exact := stream.Engine()
+	// An approximation that auto chose may have to go back, with more effort.
+	if err != nil || (!exact || !plan.Exact) && (name != plan.Engine || !j.Flags().Changed("engine")) {
 		return nil
 	}
 	return stream

@@ -122,6 +122,14 @@ func (r *Run) Noisy() bool {
 	return r.Method.Noisy && slices.ContainsFunc(r.parts, func(p part) bool { return !p.profile.Deterministic })
 }
 
+// Local reports whether the engine may overlook a mode of this job.
+func (r *Run) Local() bool {
+	return slices.ContainsFunc(r.parts, func(p part) bool { return p.profile.Local })
+}
+
+// Cost estimates the nanoseconds of a pass.
+func (r *Run) Cost() float64 { return r.heaviest.profile.StepCost * float64(r.Data.Steps()) }
+
 // StartFrom lets an iterative engine start from where an earlier run, on the same data, ended.
 func (r *Run) StartFrom(previous *Run) {
 	for i := range min(len(r.parts), len(previous.parts)) {

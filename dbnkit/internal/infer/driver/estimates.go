@@ -55,11 +55,7 @@ func (r *Run) LoglikErrors() []float64 {
 	}
 	errs := make([]float64, r.Data.Sequences())
 	for sequence := range errs {
-		span := r.Data.Span(sequence)
-		for _, e := range r.estimates[span.First:span.End] {
-			errs[sequence] += e.Loglik * e.Loglik
-		}
-		errs[sequence] = math.Sqrt(errs[sequence])
+		errs[sequence] = math.Sqrt(r.loglikVariance(r.Data.Bounds[sequence], r.Data.Bounds[sequence+1]))
 	}
 	return errs
 }
@@ -68,8 +64,7 @@ func (r *Run) LoglikErrors() []float64 {
 func (r *Run) judgeLogliks() error {
 	for sequence, estimate := range r.LoglikErrors() {
 		span := r.Data.Span(sequence)
-		tolerance := max(engine.LoglikTolerance, engine.LoglikToleranceAStep*float64(span.End-span.First))
-		if engine.Margin*estimate <= tolerance {
+		if engine.LoglikHolds(estimate, span.End-span.First) {
 			continue
 		}
 		worst := span.First
@@ -81,4 +76,20 @@ func (r *Run) judgeLogliks() error {
 		return engine.Miss(worst, "the log-likelihood may be off by %.2g", engine.Margin*estimate)
 	}
 	return nil
+}
+
+// loglikVariance returns the estimated variance that the steps from first to end add to the log-likelihood.
+func (r *Run) loglikVariance(first, end int) (variance float64) {
+	for _, e := range r.estimates[first:end] {
+		variance += e.Loglik * e.Loglik
+	}
+	return variance
+}
+
+// LoglikVariance returns the estimated variance of a checked stream's log-likelihood, which leads its state.
+func LoglikVariance(state engine.State) float64 {
+	if len(state) == 0 {
+		return 0
+	}
+	return state[0]
 }

@@ -16,6 +16,9 @@ func (r *Run) Decode(out *engine.Output) ([]float64, error) {
 	logProbs, err := r.run(engine.Share{Paths: []engine.Path{path}}, func(w engine.Worker, b *engine.Block) error {
 		return w.(engine.Decoder).Decode(b)
 	})
+	if err == nil {
+		err = r.judgeLogliks()
+	}
 	if err == nil && !r.Method.SumsInDecode {
 		err = r.sumOut(path, logProbs)
 	}

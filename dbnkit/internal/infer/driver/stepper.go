@@ -2,6 +2,7 @@ package driver
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
@@ -17,6 +18,8 @@ type Stepper struct {
 	workers map[*part]engine.Worker
 	// Key is the random stream of the sequence at hand.
 	Key task.Key
+	// harder is the stepper with the next effort, once that has been needed.
+	harder *Stepper
 
 	share    engine.Share
 	block    engine.Block
@@ -38,7 +41,52 @@ func (r *Run) NewStepper() (*Stepper, error) {
 
 // Advance filters the steps from first to end, starting from the state after step
 // first-1, which it does not change; nil starts a sequence. It returns the state after the last step.
-func (s *Stepper) Advance(from engine.State, first, end int, out *engine.Output) (engine.State, error) {
+func (s *Stepper) Advance(from engine.State, first, end int, out *engine.Output) (state engine.State, err error) {
+	err = s.escalate(func(s *Stepper) (err error) {
+		state, err = s.advance(from, first, end, out)
+		return err
+	})
+	return state, err
+}
+
+// escalate repeats an attempt with more effort for as long as it misses. The steps before
+// are gone, so that mends only what arises in these. A state may need the effort that saved it.
+func (s *Stepper) escalate(attempt func(*Stepper) error) error {
+	err := attempt(s)
+	if !s.Checked || s.Effort+1 >= s.Method.Efforts {
+		return err
+	}
+	_, miss := engine.AsMiss(err)
+	if (miss == nil || miss.Final) && !errors.Is(err, engine.ErrForeignState) || !s.openHarder() {
+		return err
+	}
+	s.harder.Key = s.Key
+	harderErr := s.harder.escalate(attempt)
+	if errors.Is(harderErr, engine.ErrForeignState) {
+		return err
+	}
+	return harderErr
+}
+
+func (s *Stepper) openHarder() bool {
+	if s.harder != nil {
+		return true
+	}
+	job := *s.Job
+	job.Effort++
+	job.Task = job.Task.Quiet()
+	run, err := Open(&job, s.Method)
+	if err != nil {
+		return false
+	}
+	harder, err := run.NewStepper()
+	if err == nil {
+		s.harder = harder
+	}
+	return err == nil
+}
+
+func (s *Stepper) advance(from engine.State, first, end int, out *engine.Output) (engine.State, error) {
 	if out.Logliks != nil {
 		clear(out.Logliks[first:end])
 	}
@@ -46,6 +94,9 @@ func (s *Stepper) Advance(from engine.State, first, end int, out *engine.Output)
 		return nil, err
 	}
 	state := make(engine.State, 0, len(from))
+	if s.Checked {
+		state = append(state, LoglikVariance(from)+s.loglikVariance(first, end))
+	}
 	for i := range s.parts {
 		state = s.workers[&s.parts[i]].(engine.Codec).Save(state)
 	}
@@ -55,7 +106,7 @@ func (s *Stepper) Advance(from engine.State, first, end int, out *engine.Output)
 // SmoothFrom is Advance, except that it writes each step's marginals given the
 // evidence up to end, and returns no state.
 func (s *Stepper) SmoothFrom(from engine.State, first, end int, out *engine.Output) error {
-	return s.resume(from, first, end, out, engine.Worker.Smooth)
+	return s.escalate(func(s *Stepper) error { return s.resume(from, first, end, out, engine.Worker.Smooth) })
 }
 
 func (s *Stepper) resume(from engine.State, first, end int, out *engine.Output, do pass) error {
@@ -74,8 +125,7 @@ func (s *Stepper) resume(from engine.State, first, end int, out *engine.Output, 
 		return err
 	}
 	s.clearEstimates()
-	defer s.showEstimates(out, first, end)
-	return s.eachPart(func(p *part) error {
+	err := s.eachPart(func(p *part) error {
 		w := s.workers[p]
 		s.share = s.aim(p, engine.Share{Span: b.Span, Shares: 1, Out: out})
 		s.logProbs[0] = 0
@@ -87,12 +137,19 @@ func (s *Stepper) resume(from engine.State, first, end int, out *engine.Output, 
 		}
 		return cmp.Or(w.Finish(), s.share.Flush())
 	})
+	if err == nil {
+		s.showEstimates(out, first, end)
+	}
+	return err
 }
 
 // restore hands each part its piece of a state.
 func (s *Stepper) restore(state engine.State) (err error) {
 	if state == nil {
 		return nil
+	}
+	if s.Checked {
+		state = state[min(1, len(state)):]
 	}
 	for i := range s.parts {
 		state, err = s.workers[&s.parts[i]].(engine.Codec).Restore(state)

@@ -113,6 +113,9 @@ type Profile struct {
 	Deterministic bool
 	// Strained means that it may crawl or give up on this job, so the planner tries the others first.
 	Strained bool
+	// Local means that it works around one mode, and that this model may have others which it
+	// would not see. To keep the promise, the planner first gives the later engines a short try.
+	Local bool
 }
 
 // WarmStarter is an iterative engine that can start from where another, on the same data, ended.

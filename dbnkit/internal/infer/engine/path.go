@@ -34,3 +34,25 @@ func (p Path) Set(node, step int, values ...float64) {
 		}
 	}
 }
+
+// Reopen puts back the gaps that the job's evidence has in a span.
+func (p Path) Reopen(job *Job, span evidence.Span) {
+	for node, s := range p {
+		if !s.Open {
+			continue
+		}
+		given, dim := &job.Data.Series[node], len(job.Net.Variables[node].Columns)
+		for i := span.First * dim; i < span.End*dim; i++ {
+			s.Values[i] = math.NaN()
+			if given.Values != nil {
+				s.Values[i] = given.Values[i]
+			}
+		}
+		for step := span.First; dim == 0 && step < span.End; step++ {
+			s.States[step] = -1
+			if given.States != nil {
+				s.States[step] = given.States[step]
+			}
+		}
+	}
+}

@@ -40,6 +40,11 @@ func (e Estimate) Max(other Estimate) Estimate {
 	return Estimate{max(e.Probability, other.Probability), max(e.Moment, other.Moment), max(e.Loglik, other.Loglik)}
 }
 
+// LoglikHolds reports whether the log-likelihood of so many steps keeps the promise, given its estimated error.
+func LoglikHolds(estimate float64, steps int) bool {
+	return Margin*estimate <= max(LoglikTolerance, LoglikToleranceAStep*float64(steps))
+}
+
 // Assess records a step's estimate, and returns a Miss if its marginals may break the
 // promise. The driver judges the log-likelihood. It does nothing unless the job is Checked.
 func (s *Share) Assess(step int, e Estimate) error {

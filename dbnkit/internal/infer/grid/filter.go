@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
@@ -48,8 +49,9 @@ var (
 	leastWeight     = math.Exp(-deepest)
 	leastPrediction = math.Exp(lift - deepest)
 
-	errCutOff = errors.New("the evidence is too far from what the model expects")
-	errCoarse = errors.New("the previous lattice is too coarse")
+	errCutOff  = errors.New("the evidence is too far from what the model expects")
+	errTooFine = errors.New("its noise or its evidence is too narrow beside its range or its size")
+	errCoarse  = errors.New("the previous lattice is too coarse")
 )
 
 // origin stands for the step before the first.
@@ -65,25 +67,45 @@ func (l *pointMass) advance(step, slice int) (loglik float64, err error) {
 			break
 		}
 		if loglik, err = l.zoom(p, band, step, slice); err == nil {
+			l.needle = false
 			if slice < l.Net.Variables[l.state].Lag {
 				l.spacing = 0 // the next step has another distribution
 			}
-			return loglik, nil
+			estimate := l.imbalanced + simd.Sum(l.now.doubts)
+			return loglik, l.share.Assess(step, engine.Estimate{Probability: estimate, Moment: estimate, Loglik: estimate})
 		} else if errors.Is(err, errCoarse) {
 			err = nil
 		}
 	}
-	if errors.Is(err, errCutOff) {
-		err = fmt.Errorf("%w: it puts node %q beyond the tails that a grid can hold, about 30 standard deviations out; check the row, the units and the parameters, or give the noise heavier tails", err, l.name(l.state))
-	}
-	if _, placed := errors.AsType[*evidence.StepError](err); placed {
-		return 0, err
-	}
-	return 0, &evidence.StepError{Step: step, Err: err}
+	return 0, l.explain(err, step)
 }
 
-func (l *pointMass) errTooFine() error {
-	return fmt.Errorf(`a grid cannot resolve node %q: its noise or its evidence is too narrow beside its range or its size; use engine "particle"`, l.name(l.state))
+// explain words the fault of a step. Under the promise, a limit of the grid gives way to another engine.
+func (l *pointMass) explain(err error, step int) error {
+	var remedy string
+	switch {
+	case errors.Is(err, errCutOff) && l.modeReturned():
+		err = fmt.Errorf("%w: it brings back a mode of node %q that earlier rows had ruled out, by odds that a grid cannot hold; "+
+			"check the rows and the model, or let the state jump by giving its noise heavier tails", err, l.name(l.state))
+	case errors.Is(err, errCutOff):
+		err = fmt.Errorf("%w: it puts node %q beyond the tails that a grid can hold, about 30 standard deviations out", err, l.name(l.state))
+		remedy = "check the row, the units and the parameters, or give the noise heavier tails"
+	case errors.Is(err, errTooFine):
+		err = fmt.Errorf("a grid cannot resolve node %q: %w", l.name(l.state), err)
+		remedy = `use engine "particle"`
+		if l.needle {
+			remedy = "give it a narrower start, or its sensor more noise"
+		}
+	}
+	switch _, placed := errors.AsType[*evidence.StepError](err); {
+	case placed:
+		return err
+	case l.Checked && !l.needle && (remedy != "" || errors.Is(err, errNoWidth)):
+		return engine.GiveWay(step, "%w", err)
+	case remedy != "":
+		err = fmt.Errorf("%w; %s", err, remedy)
+	}
+	return &evidence.StepError{Step: step, Err: err}
 }
 
 // affordable reports whether n points are cheap when each reaches so many others.
@@ -126,13 +148,16 @@ func (l *pointMass) ready(p *passage, finer int) (band float64, err error) {
 			break
 		}
 		depth = max(shallowest, depth/2)
+		if l.accuracy != rough && spansModes(source, top*math.Exp(-depth)) {
+			break
+		}
 		source.trim(top * math.Exp(-depth))
 		l.distrust(source, top*math.Exp(-depth))
 	}
 	n := float64(source.size * finer)
 	band = min(n, band)
 	if n > mostPoints || n*band > mostCells {
-		return 0, l.errTooFine()
+		return 0, errTooFine
 	}
 	if finer > 1 {
 		l.curve.refine(&l.spare, source, finer)
@@ -179,7 +204,7 @@ func (l *pointMass) zoom(p *passage, band float64, step, slice int) (float64, er
 	}
 	for {
 		if n := count(spacing); !(n <= 2*mostPoints && n*band <= 2*mostCells && max(-wanted.from, wanted.to) < spacing*mostIndex) {
-			return 0, l.errTooFine()
+			return 0, errTooFine
 		}
 		loglik, resolved, err := l.update(p, p.onto.spaced(spacing).cover(wanted), step, slice)
 		if err != nil || resolved {
@@ -203,13 +228,15 @@ func (l *pointMass) zoom(p *passage, band float64, step, slice int) (float64, er
 }
 
 // plausible returns the span outside which the new belief is under the given
-// depth, allowing for a peak that hides between two points.
+// depth, allowing for a peak that hides between two points, and for faded modes.
 func (l *pointMass) plausible(depth float64) span {
 	logs := l.logs
 	first, last := len(logs), 0
 	for j, log := range logs {
 		left, right := logs[max(j-1, 0)], logs[min(j+1, len(logs)-1)]
 		if log > -depth || log > simd.Never && log >= max(left, right) && 2*log-min(left, right) > -depth {
+			first, last = min(first, j), j
+		} else if l.accuracy != rough && len(logs) <= widestHeld && log > simd.Never && log > left && log >= right && l.isApart(j, 1) && l.isApart(j, -1) {
 			first, last = min(first, j), j
 		}
 	}
@@ -219,6 +246,7 @@ func (l *pointMass) plausible(depth float64) span {
 // settle trims the new belief, and checks that no cut so far has mattered.
 func (l *pointMass) settle() error {
 	const inside = 1e-4 // within the window, only the ends of the noise are cut
+	l.holdModes()
 	least := 1.001 * simd.Largest(l.now.weights) * l.shortfall
 	l.now.trim(least)
 	l.scale(l.now.doubts, fading)

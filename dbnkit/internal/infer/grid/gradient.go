@@ -79,7 +79,7 @@ type pendingRows struct {
 
 func (l *layout) newTally(a accuracy) *tally {
 	t := &tally{pointMass: l.newPointMass(a), stats: l.Net.NewStats(), pending: make([]pendingRows, len(l.Net.Families)), squares: map[squareKey]*[block * block]float64{}}
-	t.pace = &task.Pace{Task: l.Task}
+	t.share = &engine.Share{Pace: task.Pace{Task: l.Task}}
 	t.visitMoves = t.addMoves
 	return t
 }

@@ -9,7 +9,8 @@
 // Every step chooses its own window and spacing from the evidence so far, and
 // checks three things: the sums over the previous state, by their odd and even
 // terms; the new belief, in the same way; and the range, by carrying along the
-// mass that has ever touched a cut. So the window follows a state that wanders,
+// mass that has ever touched a cut. It holds on to modes that have faded, and looks
+// for peaks between its points. So the window follows a state that wanders,
 // a stream equals the batch, and an answer that the grid cannot give is an error.
 package grid
 
@@ -25,7 +26,7 @@ import (
 var Method = &engine.Method{
 	Name:     "grid",
 	Verbs:    []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Decode, engine.Sample, engine.Stream},
-	Faithful: true,
+	Faithful: true, Efforts: 1,
 	Open: func(job *engine.Job) ([]engine.Engine, error) {
 		l, err := newLayout(job)
 		if err == nil && job.Verb == engine.Decode {
@@ -65,7 +66,7 @@ func (l *layout) NewWorker() (engine.Worker, error) {
 	w := &worker{layout: l, attempts: []accuracy{deep}}
 	if l.Verb == engine.Score && l.Rough {
 		w.attempts = []accuracy{rough, shallow, deep}
-	} else if l.Verb == engine.Score {
+	} else if l.Verb == engine.Score && !l.Checked {
 		w.attempts = []accuracy{shallow, deep}
 	}
 	return w, nil
@@ -82,7 +83,7 @@ func (w *worker) filter(attempt int) *pointMass {
 	if attempt == len(w.filters) {
 		w.filters = append(w.filters, w.newPointMass(w.attempts[attempt]))
 	}
-	w.filters[attempt].pace = &w.share.Pace
+	w.filters[attempt].share = w.share
 	return w.filters[attempt]
 }
 
@@ -117,12 +118,12 @@ func (l *pointMass) filter(s stretch, out *engine.Output) (total float64, err er
 		if err == nil && l.sprints {
 			steps, gain := l.sprint(step+1, s)
 			step, loglik = step+steps, loglik+gain
-			l.pace.Count(steps)
+			l.share.Count(steps)
 		}
 		if err == nil && out.Wants(step, s.end) {
 			err = l.report(out, &l.now, step, step-s.start)
 		}
-		if err := cmp.Or(err, l.pace.Tick(1, stepCost)); err != nil {
+		if err := cmp.Or(err, l.share.Tick(1, stepCost)); err != nil {
 			return 0, err
 		}
 		total += loglik

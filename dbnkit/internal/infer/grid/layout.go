@@ -19,6 +19,7 @@ type layout struct {
 	varying []bool
 	// curved means that the state is not affine in its past, and kinked that some slope jumps.
 	curved, kinked bool
+	landmarks      []landmarks
 }
 
 func newLayout(job *engine.Job) (*layout, error) {
@@ -37,6 +38,9 @@ func newLayout(job *engine.Job) (*layout, error) {
 		}
 		if err != nil {
 			return nil, err
+		}
+		if !job.Rough {
+			l.findLandmarks(i)
 		}
 	}
 	return l, nil

@@ -3,8 +3,8 @@ package grid
 import (
 	"math"
 
-	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -20,7 +20,9 @@ type pointMass struct {
 	now, before, spare cloud
 	// spacing is the step of the lattice that is tried next; 0 if there is none yet.
 	spacing float64
-	pace    *task.Pace
+	share   *engine.Share
+	// imbalanced is how much the odd and the even points of the last belief differed.
+	imbalanced float64
 
 	kernels      []*points.Kernel // by family
 	columns      [][]float64      // of the varying nodes, at the points
@@ -45,6 +47,7 @@ type pointMass struct {
 	curve                                                     curve
 	reporting
 	sprinting
+	probing
 
 	// visitMoves, if set, sees each strip of a smoothing step. See tally.addMoves.
 	visitMoves func(p *passage, k *link, source, target int, weights, ratios []float64)

@@ -51,7 +51,7 @@ func (l *pointMass) backward(s stretch, visit func(step int, filtered *cloud) er
 				keep(&l.before)
 				held += l.before.size
 			}
-			if err := l.pace.Tick(0, stepCost); err != nil || last {
+			if err := l.share.Tick(0, stepCost); err != nil || last {
 				return step, next, 0, err
 			}
 		}
@@ -60,7 +60,7 @@ func (l *pointMass) backward(s stretch, visit func(step int, filtered *cloud) er
 	}
 	_, err := checkpoint.Rewind(s.from, s.first, s.end, record, func(first, _ int) error {
 		for k := range slices.Backward(tape) {
-			if err := cmp.Or(visit(first+k, &tape[k]), l.pace.Tick(1, stepCost)); err != nil {
+			if err := cmp.Or(visit(first+k, &tape[k]), l.share.Tick(1, stepCost)); err != nil {
 				return err
 			}
 		}

@@ -59,7 +59,11 @@ func (l *pointMass) update(p *passage, target window, step, slice int) (loglik f
 	if err != nil {
 		return 0, false, err
 	}
+	hidden := l.hidesPeak(predicted, step, slice)
 	top, total := l.normalise(now.weights, l.logs)
+	if hidden {
+		return 0, false, nil
+	}
 	if top <= simd.Never {
 		return 0, false, errCutOff
 	}
@@ -123,7 +127,9 @@ func (l *pointMass) sumsHold(weights, aliased []float64) bool {
 // of the mass, and their logs can be interpolated, as their sixth differences show.
 func (l *pointMass) resolves(weights, logs []float64) bool {
 	const largestWeight, midpointError = 0.35, 0.005
-	if balance, _ := simd.Deviations(weights, l.alternating(len(weights)), 0); math.Abs(balance) > l.imbalance || simd.Largest(weights) > largestWeight {
+	balance, _ := simd.Deviations(weights, l.alternating(len(weights)), 0)
+	l.imbalanced = math.Abs(balance)
+	if l.imbalanced > l.imbalance || simd.Largest(weights) > largestWeight {
 		return false
 	}
 	if l.Rough {

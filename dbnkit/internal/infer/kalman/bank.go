@@ -23,7 +23,9 @@ type bank struct {
 	// thin picks the next generation from every child of the last. Without it, the
 	// parents of each combination are merged before the step.
 	thin func(next, children *generation)
-	room int // the most hypotheses in a generation
+	// clusterer, if set, keeps apart the parents that are unlike.
+	clusterer *clusterer
+	room      int // the most hypotheses in a generation
 	// peaks, if set, weighs a hypothesis by its most probable state, where the likelihood sums over all.
 	peaks *density
 
@@ -72,6 +74,9 @@ func (b *bank) enter(prev *generation, step, slice int) error {
 	for c := range b.combinations {
 		b.starts[c+1] += b.starts[c]
 	}
+	if b.clusterer != nil {
+		b.clusterer.measure(b, prev)
+	}
 	return b.connect(step, slice)
 }
 
@@ -107,9 +112,7 @@ func (b *bank) advance(next, prev *generation, step, slice int) (*generation, fl
 	b.fault, b.contradicted = nil, false
 	err := b.enter(prev, step, slice)
 	for target := 0; err == nil && target < b.combinations; target++ {
-		if b.gather(prev, target) {
-			err = cmp.Or(b.breed(children, prev, target), b.tick(len(b.parents)))
-		}
+		err = cmp.Or(b.breed(children, prev, target), b.tick(len(prev.items)))
 	}
 	if err == nil && len(children.items) == 0 {
 		err = b.impossible(prev)
@@ -132,8 +135,12 @@ func (b *bank) advance(next, prev *generation, step, slice int) (*generation, fl
 	return children, loglik, nil
 }
 
-// breed adds the children of the gathered parents.
+// breed adds the children that have a combination.
 func (b *bank) breed(children, prev *generation, target int) error {
+	clusters := b.split(prev, target)
+	if clusters == 0 {
+		return nil
+	}
 	own, err := b.logLikelihood(target)
 	if err != nil {
 		b.fault = err
@@ -143,10 +150,11 @@ func (b *bank) breed(children, prev *generation, target int) error {
 	if err == nil && b.peaks != nil {
 		own, err = b.peaks.of(a, b.emissions, nil, nil)
 	}
-	if err == nil && b.thin == nil {
-		return b.extend(children, a, b.mixed, 0, own+b.mix(prev))
+	for cluster := 0; err == nil && b.thin == nil && cluster < clusters; cluster++ {
+		b.take(cluster)
+		err = b.extend(children, a, b.mixed, cluster, own+b.mix(prev))
 	}
-	for k := 0; err == nil && k < len(b.parents); k++ {
+	for k := 0; err == nil && b.thin != nil && k < len(b.parents); k++ {
 		err = b.extend(children, a, prev.belief(b.parents[k]), b.parents[k], own+b.shares[k])
 	}
 	return err

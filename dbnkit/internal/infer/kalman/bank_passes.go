@@ -59,7 +59,11 @@ func (l *stateSpace) stretch(room int) int { return max(16, tapeCells/(room*(l.B
 func (b *bank) rewind(from *generation, s span, visit func(step int, now, before *generation) error) (float64, error) {
 	room := min(s.end-s.first, b.stretch(b.room))
 	if len(b.tape) <= room {
-		b.tape = b.newGenerations(room+1, b.room)
+		hypotheses := b.room
+		if b.clusterer != nil { // they are mostly far fewer
+			hypotheses = 4 * b.combinations
+		}
+		b.tape = b.newGenerations(room+1, hypotheses)
 	}
 	record := func(from *generation, first, end int) (stop int, next *generation, total float64, err error) {
 		stop = checkpoint.Stop(first, end, room)

@@ -11,7 +11,7 @@ import (
 // hypothesis is a history of the modes, or several merged.
 type hypothesis struct {
 	combination int32
-	parent      int32 // in the generation before
+	parent      int32 // in the generation before, or the cluster of parents that was merged
 	certain     int32 // the number of the step's readings that it gave no variance
 	recent      int32 // its last few combinations, as one number
 	logWeight   float64

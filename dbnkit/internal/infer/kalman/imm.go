@@ -5,17 +5,18 @@ import (
 
 	"github.com/dbnkit/dbn/dbnkit/internal/num/gauss"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/logspace"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
 
 // leastParent is the share under which a parent leaves no trace in a merged belief that rounding would spare.
 const leastParent = 1e-9
 
-// smoothed is the posterior of a step, as a Gaussian for each combination. within
+// smoothed is the posterior of a step, as a Gaussian for each hypothesis. within
 // leaves out the spread between the futures that were blended into whole.
 type smoothed struct{ whole, within []gauss.Blend }
 
-// interacting smooths what the interacting multiple models have filtered. Each
-// combination goes back to its merged prior as in a Kalman smoother, and what that
+// interacting smooths what a bank that merges parents has filtered. Each
+// hypothesis goes back to its merged prior as in a Kalman smoother, and what that
 // learnt from the future is then applied to each parent in the merger.
 type interacting struct {
 	*bank
@@ -26,18 +27,20 @@ type interacting struct {
 	merged, before, narrow gauss.Normal
 	rebased                smoothed
 	ratios                 []float64
-}
-
-func (l *stateSpace) newSmoothed() smoothed {
-	return smoothed{l.NewBlends(l.combinations), l.NewBlends(l.combinations)}
+	// follow, if set, sees each hypothesis that has weight, while parents and ratios hold its parents.
+	follow func(step, own int, now *generation)
 }
 
 func newInteracting(b *bank) *interacting {
-	return &interacting{bank: b, later: b.newSmoothed(), earlier: b.newSmoothed(), rebased: b.newSmoothed(),
-		kernel: &b.NewKernels(1)[0], rebaser: b.NewRebaser(), merged: b.NewNormal(), before: b.NewNormal(), narrow: b.NewNormal()}
+	return &interacting{bank: b, kernel: &b.NewKernels(1)[0], rebaser: b.NewRebaser(), merged: b.NewNormal(), before: b.NewNormal(), narrow: b.NewNormal()}
 }
 
-func (s smoothed) clear() {
+// reset empties the posterior, and gives it room for so many hypotheses.
+func (s *smoothed) reset(space gauss.Space, hypotheses int) {
+	if len(s.whole) < hypotheses {
+		s.whole = space.NewBlends(2 * hypotheses)
+		s.within = space.NewBlends(2 * hypotheses)
+	}
 	for c := range s.whole {
 		s.whole[c].Weight, s.within[c].Weight = 0, 0
 	}
@@ -56,15 +59,17 @@ func (m *interacting) walk(r *reporter, t *tally, from *generation, s span) (flo
 		if step == s.end-1 {
 			m.start(now)
 		}
-		m.earlier.clear()
+		m.earlier.reset(m.Space, len(before.items))
+		m.rebased.reset(m.Space, len(before.items))
 		reports := r != nil && r.out.Wants(step, s.end)
 		if reports {
 			r.begin()
 		}
-		m.posterior = m.posterior[:0]
-		for target := range m.later.whole {
-			own := &m.later.whole[target]
-			m.posterior = append(m.posterior, own.Weight)
+		m.posterior = simd.Zeros(m.posterior, m.combinations)
+		divided := -1
+		for i, h := range now.items {
+			own, target := &m.later.whole[i], int(h.combination)
+			m.posterior[target] += own.Weight
 			if own.Weight == 0 {
 				continue
 			}
@@ -79,10 +84,18 @@ func (m *interacting) walk(r *reporter, t *tally, from *generation, s span) (flo
 				r.add(own.Weight, a, &own.Normal)
 			}
 			if step > s.first {
-				m.unmix(t, a, before)
+				if target != divided {
+					m.split(before, target)
+					divided = target
+				}
+				m.take(int(h.parent))
+				m.unmix(t, a, i, before)
 			} else if t != nil {
 				t.add(own.Weight, a, &own.Normal, &own.Normal, t.cross)
 				m.count(step, m.slice, 0, target, own.Weight)
+			}
+			if m.follow != nil {
+				m.follow(step, i, now)
 			}
 		}
 		m.later, m.earlier = m.earlier, m.later
@@ -100,18 +113,17 @@ func (m *interacting) walk(r *reporter, t *tally, from *generation, s span) (flo
 }
 
 func (m *interacting) start(last *generation) {
-	m.later.clear()
+	m.later.reset(m.Space, len(last.items))
 	for i, h := range last.items {
 		state := m.smoother.Filtered(last.belief(i))
-		m.later.whole[h.combination].Add(math.Exp(h.logWeight), state)
-		m.later.within[h.combination].Add(math.Exp(h.logWeight), state)
+		m.later.whole[i].Add(math.Exp(h.logWeight), state)
+		m.later.within[i].Add(math.Exp(h.logWeight), state)
 	}
 }
 
-// unmix hands the posterior of a combination back to its parents.
-func (m *interacting) unmix(t *tally, a *assembler, before *generation) {
-	whole, within := &m.later.whole[a.combination], &m.later.within[a.combination]
-	m.gather(before, a.combination)
+// unmix hands the posterior of a hypothesis back to its parents, which are gathered.
+func (m *interacting) unmix(t *tally, a *assembler, own int, before *generation) {
+	whole, within := &m.later.whole[own], &m.later.within[own]
 	m.mix(before)
 	m.merged.Set(m.smoother.Filtered(m.mixed))
 	m.reverser.Bridge(m.kernel, whole.Mean, m.mixed, &a.System)
@@ -147,8 +159,8 @@ func (m *interacting) unmix(t *tally, a *assembler, before *generation) {
 		if rebased {
 			state, narrow = &m.rebased.whole[k].Normal, &m.rebased.within[k].Normal
 		}
-		m.earlier.whole[source].Add(weight, state)
-		m.earlier.within[source].Add(weight, narrow)
+		m.earlier.whole[parent].Add(weight, state)
+		m.earlier.within[parent].Add(weight, narrow)
 		if t != nil {
 			m.count(a.step, a.slice, source, a.combination, weight)
 		}

@@ -2,8 +2,8 @@
 // linear-Gaussian networks, is the Kalman filter and the Rauch-Tung-Striebel (RTS)
 // smoother, with the exact diffuse start of Durbin and Koopman (2012, chapter 5).
 // The extended and unscented filters run the same passes on a linearised model. For
-// switching models there are interacting multiple models (Blom and Bar-Shalom 1988) and a
-// Rao-Blackwellised particle filter (Fearnhead and Clifford 2003).
+// switching models there are a Gaussian sum filter, interacting multiple models (Blom and
+// Bar-Shalom 1988) and a Rao-Blackwellised particle filter (Fearnhead and Clifford 2003).
 //
 // A stateSpace writes the network as a state-space model, an assembler makes each
 // step's matrices, and package gauss does the arithmetic.

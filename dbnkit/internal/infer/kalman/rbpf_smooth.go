@@ -78,6 +78,14 @@ func (w *backwardSimulator) simulate(from *generation, s span, draws, firstDraw 
 	})
 }
 
+func (w *backwardSimulator) drawHistories(s span, draws, firstDraw int) (paths [][]int32, err error) {
+	_, err = w.simulate(nil, s, draws, firstDraw)
+	for _, t := range w.trajectories {
+		paths = append(paths, t.path)
+	}
+	return paths, err
+}
+
 func (w *backwardSimulator) begin(last *generation, s span, draws int, exhaustive bool) {
 	weights := make([]float64, len(last.items))
 	for i, h := range last.items {

@@ -18,21 +18,28 @@ const (
 // switching is an engine for networks that are linear-Gaussian once their discrete nodes are known.
 type switching struct {
 	*stateSpace
-	particles int // 0 for interacting multiple models
+	particles int // 0 unless it resamples
+	// clusters is the most Gaussians for a combination, and tolerance the divergence
+	// under which they merge. Both are 0 unless it is a Gaussian sum filter.
+	clusters  int
+	tolerance float64
+	width     int // the most histories that Decode keeps
 }
 
 var switchingVerbs = []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Fit, engine.Decode, engine.Stream}
 
+var samplingVerbs = append(slices.Clip(switchingVerbs), engine.Sample)
+
 // Interacting is interacting multiple models: one Gaussian for each combination of
 // the discrete nodes, merged anew before each step.
 var Interacting = &engine.Method{
-	Name: "imm", Verbs: switchingVerbs,
+	Name: "imm", Verbs: switchingVerbs, ByName: switchingVerbs,
 	Open: func(job *engine.Job) ([]engine.Engine, error) { return engine.Whole(openSwitching(job, 0)) },
 }
 
 // RaoBlackwellised is the particle filter over histories of the discrete nodes, each with its exact Gaussian.
 var RaoBlackwellised = &engine.Method{
-	Name: "rbpf", Verbs: append(slices.Clip(switchingVerbs), engine.Sample),
+	Name: "rbpf", Verbs: samplingVerbs, ByName: samplingVerbs,
 	Faithful: true, Noisy: true, Particles: defaultParticles,
 	Open: func(job *engine.Job) ([]engine.Engine, error) {
 		e, err := openSwitching(job, cmp.Or(job.Particles, defaultParticles))
@@ -44,6 +51,15 @@ var RaoBlackwellised = &engine.Method{
 }
 
 func openSwitching(job *engine.Job, particles int) (*switching, error) {
+	l, err := newSwitchingSpace(job)
+	if err != nil {
+		return nil, err
+	}
+	e := &switching{stateSpace: l, particles: particles, width: cmp.Or(job.Particles, defaultSearch)}
+	return e, e.checkSize()
+}
+
+func newSwitchingSpace(job *engine.Job) (*stateSpace, error) {
 	l, err := newStateSpace(job, exact)
 	if err != nil {
 		return nil, err
@@ -55,24 +71,25 @@ func openSwitching(job *engine.Job, particles int) (*switching, error) {
 			}
 		}
 	}
-	e := &switching{stateSpace: l, particles: particles}
-	if bytes := e.Profile().Bytes; bytes > engine.MaxBytes {
-		return nil, engine.TooLarge(bytes, "it would run %s", e.Describe())
-	}
-	return e, l.checkPaths()
+	return l, l.checkPaths()
 }
 
-func (e *switching) searchWidth() int { return cmp.Or(e.Particles, defaultSearch) }
+func (e *switching) checkSize() error {
+	if bytes := e.Profile().Bytes; bytes > engine.MaxBytes {
+		return engine.TooLarge(bytes, "it would run %s", e.Describe())
+	}
+	return nil
+}
 
 // size returns the most hypotheses in a generation, and the most children of each.
 func (e *switching) size() (room, children int) {
 	switch {
 	case e.Verb == engine.Decode:
-		return e.histories(e.searchWidth()), e.successors()
+		return e.histories(e.width), e.successors()
 	case e.particles > 0:
 		return max(e.particles, e.combinations+1), e.successors()
 	}
-	return e.combinations, 1
+	return e.combinations * max(1, e.clusters), 1
 }
 
 func (e *switching) Describe() string {
@@ -81,6 +98,8 @@ func (e *switching) Describe() string {
 		method = fmt.Sprintf("a search that keeps %d histories of the regimes, each with a Kalman filter", room)
 	} else if e.particles > 0 {
 		method = fmt.Sprintf("%d particles over %d regimes, each with a Kalman filter", e.particles, e.combinations)
+	} else if e.clusters > 0 {
+		method = fmt.Sprintf("up to %d histories over %d regimes, each with a Kalman filter", room, e.combinations)
 	}
 	return fmt.Sprintf("%s on a state of size %d", method, e.columns)
 }

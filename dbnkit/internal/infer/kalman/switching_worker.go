@@ -19,16 +19,20 @@ type switchingWorker struct {
 type switchingSmoother interface {
 	smoothTo(r *reporter, from *generation, s span) error
 	expect(t *tally, s span) (loglik float64, err error)
+	// drawHistories returns posterior draws of the combination at each step.
+	drawHistories(s span, draws, firstDraw int) ([][]int32, error)
 }
 
 func (e *switching) NewWorker() (engine.Worker, error) {
 	w := &switchingWorker{recursion: e.newRecursion(), particles: e.particles}
 	switch {
 	case e.Verb == engine.Decode:
-		w.searcher = e.newSearcher(e.searchWidth())
+		w.searcher = e.newSearcher(e.width)
 		w.bank = w.searcher.bank
 	case e.particles > 0:
 		w.bank = e.newPruningBank(e.particles)
+	case e.clusters > 0:
+		w.bank = e.newClusteringBank()
 	default:
 		w.bank = e.newBank(e.combinations, nil)
 	}
@@ -93,10 +97,11 @@ func (w *switchingWorker) Decode(b *engine.Block) (err error) {
 
 // Sample draws the histories of the modes, and then the states along each.
 func (w *switchingWorker) Sample(b *engine.Block) error {
-	simulator, paths, first := w.smoother().(*backwardSimulator), w.share.Paths, w.share.FirstDraw
-	_, err := simulator.simulate(w.enter(b), spanOf(b), len(paths), first)
+	paths, first := w.share.Paths, w.share.FirstDraw
+	w.enter(b)
+	histories, err := w.smoother().drawHistories(spanOf(b), len(paths), first)
 	for d := 0; err == nil && d < len(paths); d++ {
-		w.recursion.path = simulator.trajectories[d].path
+		w.recursion.path = histories[d]
 		err = w.recursion.sample(b, paths[d:d+1], first+d)
 	}
 	return err

@@ -148,7 +148,9 @@ func (m *model) Profile() engine.Profile {
 	}
 	draws := cmp.Or(m.Particles, firstDraws)
 	cells := steps*(9*m.Cells()+12*m.Stride+50) + 8*draws*m.N
-	return engine.Profile{StepCost: m.drawCost(draws), Bytes: 8 * float64(cells), DrawsAtOnce: firstDraws / 4, Diagnostics: []string{"ess"}}
+	profile := engine.Profile{StepCost: m.drawCost(draws), Bytes: 8 * float64(cells), DrawsAtOnce: firstDraws / 4, Diagnostics: []string{"ess"}}
+	profile.Local = m.Checked && slices.ContainsFunc(m.Net.Families, m.folds)
+	return profile
 }
 
 // drawCost estimates the nanoseconds that so many draws take at a step.

@@ -2,6 +2,7 @@ package particle
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 
@@ -28,6 +29,9 @@ type filter struct {
 	// ancestors has each particle's index a step back, if the step began by resampling.
 	ancestors []int32
 	resampled bool
+	// lineage and defender serve a filter that is Checked.
+	lineage  lineage
+	defender defender
 
 	step    int // in the data
 	known   [][]float64
@@ -113,6 +117,7 @@ func (f *filter) enter(b *engine.Block) {
 
 func (f *filter) start() {
 	f.slice = 0
+	f.lineage.start(f.n)
 	for i := range f.values {
 		f.values[i] = append(f.values[i][:0], 0)
 	}
@@ -162,10 +167,22 @@ func (f *filter) advance(step int) (gain float64, err error) {
 		gain, err = f.gather()
 	}
 	if err != nil {
-		return 0, &evidence.StepError{Step: step, Err: err}
+		return 0, f.place(step, err)
 	}
 	f.slice++
-	return gain, nil
+	if f.Checked {
+		err = f.checkLineage()
+	}
+	return gain, err
+}
+
+// place gives a fault its step. Under the promise, one that more particles may mend asks for them.
+func (f *filter) place(step int, err error) error {
+	const enoughToTell = 100_000 // that evidence is impossible
+	if f.Checked && (errors.Is(err, resample.ErrCollapsed) || errors.Is(err, evidence.ErrImpossible) && f.n < enoughToTell) {
+		return engine.Miss(step, "%w", err)
+	}
+	return &evidence.StepError{Step: step, Err: err}
 }
 
 // gather puts the blocks on one scale.
@@ -215,8 +232,12 @@ func (f *filter) normalise() []float64 {
 
 func (f *filter) resample() error {
 	f.source.Place(f.random.At(f.slice, engine.ForResampling))
-	f.resampler.Ancestors(f.ancestors, f.normalise(), f.source.Rand)
-	f.level()
+	if f.Checked {
+		f.resampleDefensively(f)
+	} else {
+		f.resampler.Ancestors(f.ancestors, f.normalise(), f.source.Rand)
+		f.level()
+	}
 	for variable, v := range f.Net.Variables {
 		for i := range f.depth[variable] * f.width[variable] {
 			column := &f.values[f.first[variable]+i]

@@ -8,6 +8,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/net/law"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/formula"
+	"github.com/dbnkit/dbn/dbnkit/internal/num/resample"
 )
 
 // frozen marks the columns that no noise reaches after the first steps, such as a
@@ -94,8 +95,8 @@ func (p *particles) hiddenAmong(f *network.Family, marked []bool) (columns []int
 // column that the model itself brought to one value is sound.
 func (f *filter) checkThinning(name string, before, after []float64) error {
 	if left := distinct(after); f.checkCollapse(left) != nil && f.checkCollapse(distinct(before)) == nil {
-		return fmt.Errorf("the particles have collapsed: %q has no noise, so its values are never drawn again, and an effective %.2g of %d are left; "+
-			"give it some noise, make it a parameter, or use more Particles", name, left, f.n)
+		return fmt.Errorf("%w: %q has no noise, so its values are never drawn again, and an effective %.2g of %d are left; "+
+			"give it some noise, make it a parameter, or use more Particles", resample.ErrCollapsed, name, left, f.n)
 	}
 	return nil
 }

@@ -26,6 +26,10 @@ const (
 	defaultParticles = 10_000
 	// maxCells limits the numbers in one generation: 2 GiB.
 	maxCells = 1 << 28
+	// Each effort has four times the particles of the last.
+	efforts = 8
+	// A higher effort has at most so many particles, and so many particles times steps.
+	mostParticles, mostMoves = 2_560_000, 1e9
 )
 
 type particles struct {
@@ -45,13 +49,13 @@ type particles struct {
 var Method = &engine.Method{
 	Name:     "particle",
 	Verbs:    []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Decode, engine.Sample, engine.Stream},
-	Faithful: true, Noisy: true, General: true, Particles: defaultParticles,
+	Faithful: true, Noisy: true, General: true, Particles: defaultParticles, Efforts: efforts,
 	Open: func(job *engine.Job) ([]engine.Engine, error) { return engine.Whole(open(job)) },
 }
 
 func open(job *engine.Job) (engine.Engine, error) {
 	count := len(job.Net.Variables)
-	p := &particles{Job: job, n: cmp.Or(job.Particles, defaultParticles), depth: make([]int, count), leaf: make([]bool, count)}
+	p := &particles{Job: job, n: cmp.Or(job.Particles, defaultParticles) << (2 * job.Effort), depth: make([]int, count), leaf: make([]bool, count)}
 	for node := range job.Net.Nodes() {
 		p.leaf[node] = true
 	}
@@ -71,6 +75,9 @@ func open(job *engine.Job) (engine.Engine, error) {
 	for i, v := range job.Net.Variables {
 		p.first, p.width = append(p.first, p.columns), append(p.width, max(1, len(v.Columns)))
 		p.columns += p.width[i] * (1 + p.depth[i])
+	}
+	if job.Effort > 0 && (p.n > mostParticles || float64(p.n)*float64(job.Data.Steps()) > mostMoves) {
+		return nil, &engine.TooLargeError{Reason: fmt.Sprintf("%d particles would take too long", p.n)}
 	}
 	if cells := p.n * (p.columns + 4); cells > maxCells {
 		return nil, fmt.Errorf("%d particles of %d numbers need %.1f GiB, and the limit is 2; use fewer Particles", p.n, p.columns, float64(cells)/(1<<27))

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
-	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -32,6 +31,7 @@ type paths struct {
 	later     [][][]float64
 	behind    int     // steps walked
 	effective float64 // the number of particles that they pass through here
+	shares    []float64
 	walks     []walk
 }
 
@@ -78,7 +78,7 @@ func (p *paths) stepBack(step int, g *generation, moveShare func(int) error, vis
 		err = p.checkSpread()
 	}
 	if err != nil {
-		return &evidence.StepError{Step: step, Err: err}
+		return p.place(step, err)
 	}
 	if err := visit(p, step); err != nil {
 		return err
@@ -99,11 +99,23 @@ func (p *paths) checkSpread() error {
 		counts[index]++
 	}
 	p.effective = float64(len(p.index)) * float64(len(p.index)) / float64(squares)
-	if p.checkCollapse(p.effective) != nil {
+	if !p.Checked && p.checkCollapse(p.effective) != nil {
 		return fmt.Errorf("the smoothed paths have collapsed: they pass through an effective %.2g of %d particles, as happens where a transition has little noise or none; "+
 			"use more Particles, or smooth with a Lag", p.effective, p.n)
 	}
 	return nil
+}
+
+// reportChecked writes and judges the smoothed marginals of a step. They are those of its particles, each weighed by the paths through it.
+func (p *paths) reportChecked(out *engine.Output, step int) error {
+	if p.effective < groups {
+		return engine.Miss(step, "the smoothed paths pass through an effective %.2g of %d particles", p.effective, p.n)
+	}
+	p.shares = simd.Resize(p.shares, p.n)
+	for i, count := range p.pool {
+		p.shares[i] = float64(count) / float64(len(p.index))
+	}
+	return p.summariseLiving(out, step, p.here.slice, p.here.values, p.shares, &p.here.division)
 }
 
 // move makes a block of paths their offers, and fills in their values at this step.

@@ -11,13 +11,16 @@ import (
 type plan struct {
 	moves    []move
 	emitters []int // the nodes that have evidence
+	defended int   // the number of moves that are
 }
 
 // move handles one node, and any children whose evidence guides its draw.
 type move struct {
-	families    []int            // the node's, then the children's
-	weigh, draw bool             // by its own evidence; what is missing
-	updates     []*points.Update // for each workspace
+	families    []int // the node's, then the children's
+	weigh, draw bool  // by its own evidence; what is missing
+	// defended means that a discrete node's unlikely states are drawn more often than they occur.
+	defended bool
+	updates  []*points.Update // for each workspace
 }
 
 const (
@@ -59,6 +62,11 @@ func (f *filter) newPlan() *plan {
 			if f.guides(own, &f.Net.Families[family], ready, columns) {
 				m.families, done[child], columns = append(m.families, family), true, columns+f.width[child]
 			}
+		}
+		states := len(own.Shape.States)
+		m.defended = f.Checked && m.draw && !own.Carried && !f.leaf[node] && states > 1 && states <= mostGuidedStates && hasDensity(own)
+		if m.defended {
+			p.defended++
 		}
 		p.moves = append(p.moves, m)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
+	"gonum.org/v1/gonum/floats"
 )
 
 // watch lets the blocks take the moments themselves, if the output wants nothing else.
@@ -20,7 +21,7 @@ func (f *filter) watch(out *engine.Output) {
 	}
 	for _, node := range out.Nodes {
 		v := &f.Net.Variables[node]
-		if points.Describing(out) || v.Discrete() || f.leaf[node] || f.isAngle(node) {
+		if f.Checked || points.Describing(out) || v.Discrete() || f.leaf[node] || f.isAngle(node) {
 			f.watched = f.watched[:0]
 			return
 		}
@@ -36,11 +37,7 @@ func (f *filter) isAngle(node int) bool {
 
 func (f *filter) report(out *engine.Output) error {
 	if len(f.watched) == 0 {
-		err := f.summarise(out, f.step, f.slice-1, f.values, f.normalise())
-		if err != nil && bury(f.values, f.logs) {
-			err = f.summarise(out, f.step, f.slice-1, f.values, f.normalised)
-		}
-		return err
+		return f.summariseLiving(out, f.step, f.slice-1, f.values, f.normalise(), &f.lineage.old)
 	}
 	watched := 0
 	for i, node := range out.Nodes {
@@ -61,6 +58,40 @@ func (f *filter) report(out *engine.Output) error {
 		out.Write(i, f.step, f.step+1, s.Row, len(s.Row))
 	}
 	return nil
+}
+
+// summariseLiving is summarise for particles of which some may weigh next to nothing, and lie where
+// the model is not defined. A checked filter also judges the result.
+func (f *filter) summariseLiving(out *engine.Output, step, slice int, columns [][]float64, weights []float64, d *division) error {
+	err := f.summarise(out, step, slice, columns, weights)
+	if err != nil || f.Checked && !f.isFinite(out) {
+		err = f.summarise(out, step, slice, living(columns, weights), weights)
+	}
+	if err != nil || !f.Checked {
+		return err
+	}
+	return f.assess(out, step, weights, d)
+}
+
+func (f *filter) isFinite(out *engine.Output) bool {
+	return !slices.ContainsFunc(f.reporter.Summaries[:len(out.Nodes)], func(s points.Summary) bool {
+		return !(math.Abs(floats.Sum(s.Row)) <= math.MaxFloat64)
+	})
+}
+
+// living returns a copy of some columns, in which the particles of negligible weight have the values of the heaviest.
+func living(columns [][]float64, weights []float64) [][]float64 {
+	heaviest, least := floats.MaxIdx(weights), math.Exp(negligible)
+	copies := make([][]float64, len(columns))
+	for j, column := range columns {
+		copies[j] = slices.Clone(column)
+		for i := 0; many(column) && i < len(column); i++ {
+			if weights[i] < least {
+				copies[j][i] = column[heaviest]
+			}
+		}
+	}
+	return copies
 }
 
 // summarise reports a step from any weighted points.

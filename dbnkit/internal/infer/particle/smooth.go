@@ -19,10 +19,12 @@ type generation struct {
 	values    [][]float64
 	weights   []float64
 	ancestors []int32 // empty if each particle kept its place
+	division  division
 }
 
 func (g *generation) copyOf(f *filter, wanted []bool) {
 	g.slice, g.weights, g.ancestors = f.slice-1, append(g.weights[:0], f.normalise()...), g.ancestors[:0]
+	g.division = f.lineage.old
 	if f.resampled {
 		g.ancestors = append(g.ancestors, f.ancestors...)
 	}
@@ -110,6 +112,9 @@ func (f *filter) Smooth(b *engine.Block) error {
 	equal := slices.Repeat([]float64{1 / float64(f.n)}, f.n)
 	return f.walkBack(b.First, b.End, f.n, out.Nodes, func(p *paths, step int) error {
 		f.share.Note(0, step, step+1, p.effective)
+		if f.Checked {
+			return p.reportChecked(out, step)
+		}
 		return f.summarise(out, step, p.here.slice, p.later[0], equal)
 	})
 }

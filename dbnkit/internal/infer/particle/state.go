@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/num/simd"
 )
@@ -18,8 +19,12 @@ func (p *particles) eachCarried(visit func(variable, column int)) {
 }
 
 // Save lays out the step count, the effective sample size, the blocks' offsets, the
-// log weights, and each carried column after its length.
+// log weights, and each carried column after its length. A checked filter first has
+// its effort and its lineage.
 func (f *filter) Save(state engine.State) engine.State {
+	if f.Checked {
+		state = f.lineage.save(append(state, float64(f.Effort)))
+	}
 	size := 2 + len(f.blocks) + f.n
 	f.eachCarried(func(_, i int) { size += 1 + len(f.values[i]) })
 	state = append(slices.Grow(state, size), float64(f.slice), f.ess)
@@ -36,6 +41,18 @@ func (f *filter) Restore(state engine.State) (_ engine.State, err error) {
 	f.start()
 	if state == nil {
 		return nil, nil
+	}
+	if f.Checked {
+		if len(state) <= lineageSize {
+			return nil, engine.ErrForeignState
+		}
+		if state[0] != float64(f.Effort) {
+			return nil, f.adopt(state)
+		}
+		if !f.lineage.restore(state[1:], f.n) {
+			return nil, engine.ErrForeignState
+		}
+		state = state[1+lineageSize:]
 	}
 	if len(state) < 2+len(f.blocks)+f.n || !(state[0] >= 0 && state[0] < 1<<53) {
 		return nil, engine.ErrForeignState
@@ -68,4 +85,33 @@ func (f *filter) Restore(state engine.State) (_ engine.State, err error) {
 		return nil, engine.ErrForeignState
 	}
 	return nil, err
+}
+
+// adopt takes up a state that was saved at another effort, by resampling it.
+func (f *filter) adopt(state engine.State) error {
+	if !(state[0] >= 0 && state[0] < efforts) {
+		return engine.ErrForeignState
+	}
+	job, other := *f.Job, *f.particles
+	job.Effort = int(state[0])
+	other.Job = &job
+	other.n = f.n >> (2 * f.Effort) << (2 * job.Effort)
+	if other.n > len(state) || job.Effort == f.Effort {
+		return engine.ErrForeignState
+	}
+	from := other.newFilter(1)
+	if _, err := from.Restore(state); err != nil {
+		return err
+	}
+	f.slice = from.slice
+	f.lineage = from.lineage
+	f.source.Place(task.Key(f.Seed).At(f.slice, engine.ForResampling))
+	f.resampleDefensively(from)
+	f.eachCarried(func(_, i int) { f.values[i] = pick(f.values[i], from.values[i], f.ancestors) })
+	top := simd.Largest(f.logs)
+	sum, _ := simd.Weigh(f.weights, f.logs, top)
+	for i := range f.blocks {
+		f.blocks[i].offset = -math.Log(sum)
+	}
+	return nil
 }

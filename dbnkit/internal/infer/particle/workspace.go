@@ -20,10 +20,10 @@ type workspace struct {
 	parents []cpd.Points     // by family
 	random  *points.Source
 	// view is the block's stretch of every column.
-	view, byState [][]float64
-	terms         []points.Term
-	gains, more   []float64
-	state         [1]float64
+	view, byState, raised [][]float64
+	terms                 []points.Term
+	gains, more           []float64
+	state                 [1]float64
 }
 
 func newWorkspace(f *filter) *workspace {
@@ -79,10 +79,19 @@ func (l *workspace) move(index int, b *block) error {
 		if err != nil && bury(l.view, logs) {
 			err = l.apply(m, len(logs))
 		}
+		// A particle that is only kept in reserve may have strayed to where the model is not defined.
+		if err != nil && l.Checked && giveUp(logs, negligible-b.offset) {
+			if simd.Largest(logs) <= simd.Impossible {
+				l.clearBlock()
+				break
+			}
+			bury(l.view, logs)
+			err = l.apply(m, len(logs))
+		}
 		if err != nil {
 			return err
 		}
-		if m.weigh || len(m.families) > 1 {
+		if m.weigh || m.defended || l.widens(m) || len(m.families) > 1 {
 			simd.Add(logs, logs, l.gains)
 		}
 	}
@@ -114,6 +123,29 @@ func bury(columns [][]float64, logs []float64) (found bool) {
 	return found
 }
 
+// negligible is the log of a weight that may be given up, where the model is not defined.
+const negligible = -18
+
+// giveUp rules out the particles whose log weight is under least, and reports whether any is.
+func giveUp(logs []float64, least float64) (found bool) {
+	for i, log := range logs {
+		if log < least {
+			logs[i] = simd.Never
+			found = true
+		}
+	}
+	return found
+}
+
+// clearBlock leaves harmless values in a block that has no particle left.
+func (l *workspace) clearBlock() {
+	for _, column := range l.view {
+		if many(column) {
+			clear(column)
+		}
+	}
+}
+
 // apply draws what a move draws, and leaves the log of its weight in gains.
 func (l *workspace) apply(m *move, n int) (err error) {
 	k := l.kernel(m.families[0])
@@ -121,10 +153,16 @@ func (l *workspace) apply(m *move, n int) (err error) {
 	known := l.of(l.known, k.Node, 0)
 	at := l.among(l.view, m.families[0], n)
 	switch guided := len(m.families) > 1; {
-	case k.Shape.States != nil && m.draw && (guided || m.weigh):
+	case k.Shape.States != nil && m.draw && (guided || m.weigh || m.defended):
 		return l.enumerate(m, k, at)
 	case guided:
-		return l.condition(m, n)
+		err = l.condition(m, n)
+		if err == nil && l.hedges(m) {
+			l.hedge(m, n)
+		}
+		return err
+	case l.widens(m):
+		err = l.drawWidely(k, own, at)
 	case !m.weigh:
 		err = k.Draw(own, nil, at, l.random)
 	default:
@@ -171,7 +209,11 @@ func (l *workspace) enumerate(m *move, k *points.Kernel, at *cpd.Points) error {
 			simd.Add(logs, logs, l.more)
 		}
 	}
-	k.Choose(states, l.gains, l.byState, l.random)
+	if m.defended {
+		l.chooseDefensively(k, states)
+	} else {
+		k.Choose(states, l.gains, l.byState, l.random)
+	}
 	return nil
 }
 

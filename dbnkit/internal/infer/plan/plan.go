@@ -41,8 +41,8 @@ var (
 var methods = []*engine.Method{
 	chain.Method, kalman.Exact, junction.Method, direct.Method, computedNodes,
 	parts.Declare("parts", exactParts...),
-	parts.Declare("mixed", append(exactParts, kalman.RaoBlackwellised, grid.Method, laplace.Method, particle.Method)...),
-	kalman.Interacting, kalman.RaoBlackwellised, grid.Method, laplace.Method, particle.Method, kalman.Unscented, kalman.Extended,
+	parts.Declare("mixed", append(exactParts, kalman.GaussianSum, grid.Method, laplace.Method, particle.Method)...),
+	kalman.GaussianSum, kalman.Interacting, kalman.RaoBlackwellised, grid.Method, laplace.Method, particle.Method, kalman.Unscented, kalman.Extended,
 	approx.BoyenKoller, approx.Loopy, approx.MeanField, approx.Gibbs,
 }
 

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
@@ -18,11 +20,25 @@ func tryChecked(job *engine.Job, m *engine.Method, capable func(*engine.Method) 
 		return try(job, m)
 	}
 	choice, err := tryEffort(job, m, 0)
+	if err == nil && job.Verb == engine.Stream && choice.Run.Local() && laterServes(job, m) {
+		return Choice{}, engine.Unsuited("it may overlook a mode, and a stream cannot change its engine")
+	}
 	if err == nil {
 		choice.capable = capable
 		choice.Runner = &promise{Runner: choice.Run, first: choice}
 	}
 	return choice, err
+}
+
+// laterServes reports whether an engine after m takes a job, checks itself, and is not Local.
+func laterServes(job *engine.Job, m *engine.Method) bool {
+	return slices.ContainsFunc(methods[slices.Index(methods, m)+1:], func(later *engine.Method) bool {
+		if later.Efforts == 0 {
+			return false
+		}
+		choice, err := tryEffort(job, later, 0)
+		return err == nil && !choice.Run.Local()
+	})
 }
 
 func tryEffort(job *engine.Job, m *engine.Method, effort int) (Choice, error) {
@@ -36,55 +52,116 @@ func tryEffort(job *engine.Job, m *engine.Method, effort int) (Choice, error) {
 // and then with the later engines that check themselves. If all miss, it says why
 // and what to do. A choice that is not checked gets one attempt.
 func (first Choice) Escalate(attempt func(Choice) error) error {
-	if first.Run == nil || !first.Run.Checked {
+	if first.Run == nil || !first.Run.Checked || first.Efforts == 0 {
 		return attempt(first)
 	}
 	job := first.Run.Job
-	var reasons error
-	blamed := 0
+	l := ladder{first: first, attempt: attempt}
 	for _, m := range methods[slices.Index(methods, first.Method):] {
-		if slices.Contains(m.ByName, job.Capability()) || first.capable != nil && !first.capable(m) || checkSettings(job, m) != nil {
-			continue
-		}
-		step, miss, err := first.exhaust(m, attempt)
-		switch {
-		case err != nil:
-			return err
-		case miss == nil:
-			return nil
-		case miss == untried:
-		case reasons == nil:
-			blamed, reasons = step, fmt.Errorf("under engine %q, %w", m.Name, miss.Cause)
-		default:
-			reasons = fmt.Errorf("%w; under %q, %w", reasons, m.Name, miss.Cause)
+		if m.Efforts > 0 && !slices.Contains(m.ByName, job.Capability()) && (first.capable == nil || first.capable(m)) && checkSettings(job, m) == nil {
+			l.rungs = append(l.rungs, rung{Method: m})
 		}
 	}
-	return Broken(blamed, reasons, job)
+	if done, err := l.climb(l.rungs, math.Inf(1)); done {
+		return err
+	}
+	return l.failure()
 }
 
-// untried stands for the miss of a method that does not take the job.
-var untried = new(engine.MissError)
+// shortTry is the estimated nanoseconds of a pass that an engine gets ahead of a Local one.
+const shortTry = 2e8
 
-// exhaust attempts a method at each of its efforts. It returns the last miss, which is nil after a success.
-func (first Choice) exhaust(m *engine.Method, attempt func(Choice) error) (step int, miss *engine.MissError, err error) {
-	job := first.Run.Job
-	miss = untried
-	for effort := 0; effort < m.Efforts && !miss.Final; effort++ {
-		choice := first
-		if m != first.Method || effort > 0 {
-			choice, err = tryEffort(job, m, effort)
-			if err != nil || choice.Run.Strained() {
+// ladder is the engines that may answer a checked job.
+type ladder struct {
+	first   Choice
+	attempt func(Choice) error
+	rungs   []rung
+}
+
+// rung is a method with the next effort to try, and its last miss.
+type rung struct {
+	*engine.Method
+	effort, step int
+	miss         *engine.MissError
+}
+
+// climb attempts each rung at the efforts whose cost is within a budget. It is done once an attempt does not miss.
+func (l *ladder) climb(rungs []rung, budget float64) (done bool, err error) {
+	for i := range rungs {
+		r := &rungs[i]
+		for r.effort < r.Efforts && (r.miss == nil || !r.miss.Final) {
+			choice, opened := l.open(r)
+			if !opened || choice.Run.Cost() > budget || choice.Run.Local() && budget <= shortTry {
 				break
 			}
-			job.Task.Stage(fmt.Sprintf("%s again, by %s", job.Verb, m.Name), job.Data.Steps())
-		}
-		err = attempt(choice)
-		step, miss = engine.AsMiss(err)
-		if miss == nil {
-			return 0, nil, err
+			if choice.Run.Local() {
+				if done, err = l.climb(rungs[i+1:], shortTry); done {
+					return true, err
+				}
+				if overlooks(choice, rungs[i+1:]) {
+					r.miss = &engine.MissError{Cause: errors.New("the posterior has a mode that it does not see"), Final: true}
+					r.step = rungs[len(rungs)-1].step
+					break
+				}
+			}
+			if choice.Run != l.first.Run {
+				choice.Run.Task.Stage(fmt.Sprintf("%s by %s", choice.Run.Verb, r.Name), choice.Run.Data.Steps())
+			}
+			err = l.attempt(choice)
+			r.step, r.miss = engine.AsMiss(err)
+			if r.miss == nil {
+				return true, err
+			}
+			r.effort++
 		}
 	}
-	return step, miss, nil
+	return false, nil
+}
+
+// overlooks reports whether a later engine finds far more likelihood than a Local one. However
+// noisy, an unbiased estimate is seldom far above the truth (Markov's inequality).
+func overlooks(local Choice, later []rung) bool {
+	const farMore = 4
+	score := func(m *engine.Method) []float64 {
+		job := *local.Run.Job
+		job.Verb = engine.Score
+		job.Task = job.Task.Quiet()
+		job.Rough = true
+		run, err := tryEffort(&job, m, 0)
+		if err != nil {
+			return nil
+		}
+		logliks, _ := run.Score() // a miss leaves them, and any other fault is no evidence
+		return logliks
+	}
+	own := score(local.Method)
+	for _, r := range later {
+		for sequence, loglik := range score(r.Method) {
+			if own != nil && loglik > own[sequence]+farMore {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (l *ladder) open(r *rung) (choice Choice, opened bool) {
+	if r.Method == l.first.Method && r.effort == 0 {
+		return l.first, true
+	}
+	choice, err := tryEffort(l.first.Run.Job, r.Method, r.effort)
+	return choice, err == nil && !choice.Run.Strained()
+}
+
+// failure gives each engine's last reason, at the step of the first.
+func (l *ladder) failure() error {
+	reasons := fmt.Errorf("under engine %q, %w", l.rungs[0].Name, l.rungs[0].miss.Cause)
+	for _, r := range l.rungs[1:] {
+		if r.miss != nil {
+			reasons = fmt.Errorf("%w; under %q, %w", reasons, r.Name, r.miss.Cause)
+		}
+	}
+	return Broken(l.rungs[0].step, reasons, l.first.Run.Job)
 }
 
 // Broken is the failure of a job whose promise no engine can keep, for reasons that arose at a step.

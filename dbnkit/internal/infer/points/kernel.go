@@ -20,6 +20,8 @@ type Source struct {
 	*rand.Rand
 	simd.Generator
 	pcg rand.PCG
+	// Corrections, if set, makes some normals wider, and takes the log weights that make up for it.
+	Corrections []float64
 }
 
 // NewSource returns a source that is yet to be placed.
@@ -34,6 +36,18 @@ func NewSource() *Source {
 func (s *Source) Place(key task.Key) {
 	key.Seed(&s.pcg)
 	s.Seed(&s.pcg)
+}
+
+// Normals fills dst with standard normals, or with draws that Corrections turn into them.
+func (s *Source) Normals(dst []float64) {
+	const share, wider = 0.1, 3
+	s.Generator.Normals(dst)
+	for i := range s.Corrections {
+		if s.Float64() < share {
+			dst[i] *= wider
+		}
+		s.Corrections[i] -= math.Log(1 - share + share/wider*math.Exp(dst[i]*dst[i]/2*(1-1.0/(wider*wider))))
+	}
 }
 
 // Kernel is one goroutine's working space for a family.

@@ -29,6 +29,9 @@ type Summary struct {
 	weights, y, scratch    []float64
 	machine                *cpd.FormulaMachine
 	cdf                    func(int, float64) float64
+	// states has a discrete node's state at each point, or is nil if it has only probabilities.
+	discrete        bool
+	states, tallies []float64
 }
 
 // Moments returns the mean and the variance of a column under weights that sum to total.
@@ -48,7 +51,9 @@ func Moments(weights, column []float64, total float64) (mean, variance float64) 
 
 // Direct summarises a node that has a value at each point. The weights sum to 1.
 func (s *Summary) Direct(states int, angle bool, weights []float64, columns [][]float64, describe bool) {
-	if states > 0 {
+	s.discrete = states > 0
+	if s.discrete {
+		s.states = columns[0]
 		s.Row = simd.Resize(s.Row, states)
 		clear(s.Row)
 		if len(columns[0]) == 1 {
@@ -124,7 +129,9 @@ func interleave(dst []float64, columns [][]float64, n int) []float64 {
 // Child summarises a node that has only its parents at each point, and evidence y
 // that is at least partly missing. Nothing is drawn, so tails are exact given the points.
 func (s *Summary) Child(k *Kernel, weights []float64, y [][]float64, soft []float64, at *cpd.Points, describe bool) error {
-	if k.Shape.States != nil {
+	s.discrete = k.Shape.States != nil
+	if s.discrete {
+		s.states = nil
 		return s.discreteChild(k, weights, soft, at)
 	}
 	s.ownMeans, s.ownVariances = Columns(s.ownMeans, len(y), at.N), Columns(s.ownVariances, len(y), at.N)

@@ -2,6 +2,7 @@ package stepping
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
@@ -29,6 +30,9 @@ type Track struct {
 
 // Loglik returns the log-likelihood of the steps so far.
 func (t *Track) Loglik() float64 { return t.loglik + t.rounding }
+
+// LoglikError returns the estimated error of Loglik, in a window that is Checked.
+func (t *Track) LoglikError() float64 { return math.Sqrt(driver.LoglikVariance(t.present().State)) }
 
 // Checkpoint is the filter's state after so many steps.
 type Checkpoint struct {

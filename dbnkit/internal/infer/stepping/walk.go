@@ -26,8 +26,19 @@ type legFilter struct {
 	state  engine.State
 }
 
-// walkUntilSure is walk by a chosen engine, and then by better ones for as long as it misses the promise.
-func walkUntilSure(job engine.Job, chosen plan.Choice, legs []Leg, visit func(w *legFilter, step int) error) error {
+// walkUntilSure is walk by the chosen engine, and then by better ones for as long as it misses the promise.
+func walkUntilSure(job engine.Job, name string, legs []Leg, visit func(w *legFilter, step int) error) error {
+	stream := job
+	chosen, err := choose(&stream, name)
+	if err != nil {
+		return err
+	}
+	// An exact stream takes continuous parents to be known, and here the gaps are in view.
+	batch := job
+	batch.Verb = engine.Filter
+	if whole, err := plan.Choose(&batch, name); err == nil && !whole.Exact && whole.Can(engine.Stream) && (chosen.Exact || !job.Predicts || whole.Run.Local()) {
+		chosen = whole
+	}
 	return chosen.Escalate(func(c plan.Choice) error {
 		if c.Run != nil {
 			job.Checked = c.Run.Checked
@@ -106,22 +117,13 @@ func (w *legFilter) advance(steps evidence.Span) error {
 
 // SmoothLagged writes each step's marginals given the evidence up to lag steps later.
 func SmoothLagged(job engine.Job, name string, lag int, out *engine.Output) error {
-	// An exact stream takes continuous parents to be known, and here the gaps are in view.
-	chosen, err := plan.Choose(&job, name)
-	if err != nil || chosen.Exact {
-		stream := job
-		chosen, err = choose(&stream, name)
-	}
-	if err != nil {
-		return err
-	}
 	var legs []Leg
 	for sequence := range job.Data.Sequences() {
 		whole := job.Data.Span(sequence)
 		// The last window serves all its steps.
 		legs = append(legs, Leg{job.Net, whole, evidence.Span{First: whole.First, End: max(whole.First+1, whole.End-lag)}})
 	}
-	return walkUntilSure(job, chosen, legs, func(w *legFilter, step int) error {
+	return walkUntilSure(job, name, legs, func(w *legFilter, step int) error {
 		end := min(w.Sequence.End, step+lag+1)
 		loaded, shift, err := w.load(evidence.Span{First: step, End: end}, false)
 		first := evidence.Span{First: loaded.First, End: loaded.First + 1}
@@ -143,12 +145,7 @@ func SmoothLagged(job engine.Job, name string, lag int, out *engine.Output) erro
 // legs, given the evidence up to that step. The first goes to step place(origin) of out.
 func Forecast(job engine.Job, name string, legs []Leg, horizon int, place func(origin int) int, out *engine.Output) error {
 	job.Predicts = true
-	stream := job
-	chosen, err := choose(&stream, name)
-	if err != nil {
-		return err
-	}
-	return walkUntilSure(job, chosen, legs, func(w *legFilter, origin int) error {
+	return walkUntilSure(job, name, legs, func(w *legFilter, origin int) error {
 		if err := w.advance(evidence.Span{First: origin, End: origin + 1}); err != nil {
 			return err
 		}
@@ -163,16 +160,11 @@ func Forecast(job engine.Job, name string, legs []Leg, horizon int, place func(o
 // Foresee writes the marginals of every step, given the evidence of the steps before it.
 func Foresee(job engine.Job, name string, out *engine.Output) error {
 	job.Predicts = true
-	stream := job
-	chosen, err := choose(&stream, name)
-	if err != nil {
-		return err
-	}
 	var legs []Leg
 	for sequence := range job.Data.Sequences() {
 		legs = append(legs, Leg{job.Net, job.Data.Span(sequence), job.Data.Span(sequence)})
 	}
-	return walkUntilSure(job, chosen, legs, func(w *legFilter, step int) error {
+	return walkUntilSure(job, name, legs, func(w *legFilter, step int) error {
 		now := evidence.Span{First: step, End: step + 1}
 		loaded, shift, err := w.load(now, true)
 		if err == nil {

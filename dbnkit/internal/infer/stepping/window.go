@@ -58,7 +58,7 @@ func Open(job engine.Job, name string) (*Window, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Window{Job: &job, Name: opened.Name, Exact: opened.Exact, stepper: stepper, diagnostics: map[string][]float64{}}
+	w := &Window{Job: opened.Run.Job, Name: opened.Name, Exact: opened.Exact, stepper: stepper, diagnostics: map[string][]float64{}}
 	w.static = slices.ContainsFunc(job.Net.Variables, func(v network.Variable) bool { return v.Static })
 	w.relay = engine.Output{Write: w.write, Diagnostic: w.diagnostic}
 	w.describe = func(i, step int, b *engine.Belief) {

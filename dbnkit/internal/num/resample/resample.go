@@ -3,6 +3,7 @@
 package resample
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 
@@ -29,12 +30,15 @@ func Due(effective float64, n int, below *float64) bool {
 	return *below >= 1 || effective < *below*float64(n)
 }
 
+// ErrCollapsed is wrapped by the errors that say that too few particles count.
+var ErrCollapsed = errors.New("the particles have collapsed")
+
 // CheckCollapse fails if so few of n particles carry the weight that no summary of them is sound.
 func CheckCollapse(effective float64, n int) error {
 	if effective >= min(5, max(1.1, float64(n)/100)) {
 		return nil
 	}
-	return fmt.Errorf("the particles have collapsed: their effective number is %.2g of %d, so the evidence lies where almost none of them is; check the data and the model's noise, or use more Particles", effective, n)
+	return fmt.Errorf("%w: their effective number is %.2g of %d, so the evidence lies where almost none of them is; check the data and the model's noise, or use more Particles", ErrCollapsed, effective, n)
 }
 
 // Resampler is a scheme with its working space. The zero value is systematic.

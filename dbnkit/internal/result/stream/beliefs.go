@@ -2,11 +2,13 @@ package stream
 
 import (
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/bind"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 	"github.com/dbnkit/dbn/dbnkit/internal/data/frame"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/driver"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/stepping"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
@@ -115,6 +117,9 @@ func (s *Stream) Score() (frame.Frame, error) {
 	}
 	count, row := s.sequences.records.Len(), 0
 	scores := frame.Frame{{Name: s.SequenceColumn}, frame.NewInts("steps", count), frame.NewFloats("loglik", count)}
+	if s.window.Checked {
+		scores = append(scores, frame.NewFloats(driver.LoglikError, count))
+	}
 	for id, record := range s.sequences.records.All() {
 		trail, rest := splitRecord(record)
 		track, err := s.unpack(id, rest)
@@ -129,6 +134,14 @@ func (s *Stream) Score() (frame.Frame, error) {
 			scores[0] = scores[0].Slice(0, 1)
 		}
 		scores[1].Ints[row].Value, scores[2].Floats[row].Value = trail.Steps, track.Loglik()
+		if s.window.Checked {
+			estimate := track.LoglikError()
+			if !engine.LoglikHolds(estimate, trail.Steps) {
+				return nil, fmt.Errorf("the log-likelihood up to row %d may be off by %.2g, and a stream cannot go back; use Score on the whole data, "+
+					"give more Particles (--particles), or name engine %q for an unchecked answer", trail.Steps, engine.Margin*estimate, s.window.Name)
+			}
+			scores[3].Floats[row].Value = estimate
+		}
 		row++
 	}
 	if s.SequenceColumn == "" {

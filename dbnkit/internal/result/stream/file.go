@@ -13,6 +13,8 @@ import (
 	"os"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/base/packed"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/plan"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/stepping"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/modelfile"
 	"github.com/dbnkit/dbn/dbnkit/internal/result"
 	"github.com/dbnkit/dbn/internal/atomicfile"
@@ -26,6 +28,8 @@ type savedStream struct {
 	Model   [sha256.Size]byte
 	Options string
 	State   streamState
+	// Checked means that the states carry what their engine needs to check itself.
+	Checked bool
 }
 
 // identity sums up what a state means nothing without.
@@ -35,7 +39,7 @@ func (s *Stream) identity() (savedStream, error) {
 		text = fmt.Append(nil, s.net.Describe(), " ", result.Parameters(s.net).Gota().Records())
 	}
 	options, err := json.Marshal([]any{s.window.Name, s.job.Settings, s.keep - 1, s.settings.Time.Identity()})
-	return savedStream{Model: sha256.Sum256(text), Options: string(options)}, err
+	return savedStream{Model: sha256.Sum256(text), Options: string(options), Checked: s.window.Checked}, err
 }
 
 // Save writes the stream's state to a file, atomically.
@@ -130,6 +134,25 @@ func (s *Stream) readBlocks(file *bufio.Reader) (head []byte, err error) {
 	return head, nil
 }
 
+// reopenAsSaved goes on under the engine that saved a stream, whatever Auto would choose today.
+func (s *Stream) reopenAsSaved(saved savedStream) error {
+	var options []any
+	if err := json.Unmarshal([]byte(saved.Options), &options); err != nil || len(options) == 0 {
+		return errors.New("its options are damaged")
+	}
+	name, _ := options[0].(string)
+	if name == s.window.Name && saved.Checked == s.window.Checked || name != s.window.Name && s.settings.Engine != plan.Auto {
+		return nil
+	}
+	job := s.job
+	job.Checked = saved.Checked
+	// If that engine does not take the job, the identities differ, and say why.
+	if window, err := stepping.Open(job, name); err == nil {
+		s.window = window
+	}
+	return nil
+}
+
 func (s *Stream) restore(file *bufio.Reader) error {
 	head, err := s.readBlocks(file)
 	if err != nil {
@@ -137,6 +160,9 @@ func (s *Stream) restore(file *bufio.Reader) error {
 	}
 	var saved savedStream
 	if err := gob.NewDecoder(bytes.NewReader(head)).Decode(&saved); err != nil {
+		return err
+	}
+	if err := s.reopenAsSaved(saved); err != nil {
 		return err
 	}
 	switch own, err := s.identity(); {

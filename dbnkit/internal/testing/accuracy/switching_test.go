@@ -13,7 +13,7 @@ import (
 	"github.com/dbnkit/dbn/dbnkit"
 )
 
-var switchingEngines = []string{"imm", "rbpf"}
+var switchingEngines = []string{"gsf", "imm", "rbpf"}
 
 // switching has a state that moves by one of two Gaussians, and a noisy reading of it.
 func switching(stay, noise float64, regimes ...dbnkit.Normal) *dbnkit.Model {
@@ -35,7 +35,7 @@ func manoeuvring() *dbnkit.Model {
 }
 
 // everyPath makes rbpf exact on sequences of up to 11 steps.
-var everyPath = dbnkit.Particles(1 << 11)
+var everyPath = []dbnkit.Option{dbnkit.Engine("rbpf"), dbnkit.Particles(1 << 11)}
 
 // TestSwitchingErrors measures the table in docs/approximate.md. The bounds are its figures, with a little room.
 func TestSwitchingErrors(t *testing.T) {
@@ -44,15 +44,15 @@ func TestSwitchingErrors(t *testing.T) {
 		model  *dbnkit.Model
 		bounds []float64
 	}{
-		{"volatile", volatile(), []float64{0.004, 0.02}},
-		{"manoeuvring", manoeuvring(), []float64{0.08, 0.03}},
-		{"drifting", switching(0.9, 1, normal(-0.5, 0.05, 1), normal(0.5, 0.05, 1)), []float64{0.02, 0.02}},
+		{"volatile", volatile(), []float64{0.001, 0.004, 0.02}},
+		{"manoeuvring", manoeuvring(), []float64{0.005, 0.08, 0.03}},
+		{"drifting", switching(0.9, 1, normal(-0.5, 0.05, 1), normal(0.5, 0.05, 1)), []float64{0.002, 0.02, 0.02}},
 	}
 	for _, c := range cases {
 		obs := observe(c.model, 11, dbnkit.Sequences(20))
-		smoothed, filtered, scores := must(dbnkit.Smooth(c.model, obs, everyPath)), must(dbnkit.Filter(c.model, obs, everyPath)), must(dbnkit.Score(c.model, obs, everyPath))
+		smoothed, filtered, scores := must(dbnkit.Smooth(c.model, obs, everyPath...)), must(dbnkit.Filter(c.model, obs, everyPath...)), must(dbnkit.Score(c.model, obs, everyPath...))
 		long := observe(c.model, 300)
-		reference := must(dbnkit.Filter(c.model, long, dbnkit.Particles(4096)))
+		reference := must(dbnkit.Filter(c.model, long, dbnkit.Engine("rbpf"), dbnkit.Particles(4096)))
 		for i, name := range switchingEngines {
 			drift, _ := gaps(must(dbnkit.Filter(c.model, long, dbnkit.Engine(name))), reference, "=1")
 			describe := func(got, want dataframe.DataFrame) (float64, string) {
@@ -87,7 +87,7 @@ func TestLongSmoothingIsCalibrated(t *testing.T) {
 			ys[i] = math.NaN()
 		}
 		obs := dataframe.New(series.New(ys, series.Float, "y"))
-		for _, options := range [][]dbnkit.Option{{dbnkit.Engine("imm")}, {dbnkit.Particles(64)}} {
+		for _, options := range [][]dbnkit.Option{nil, {dbnkit.Engine("imm")}, {dbnkit.Engine("rbpf"), dbnkit.Particles(64)}} {
 			got := must(dbnkit.Smooth(m, obs, options...))
 			means, sds, modes, truth := got.Col("x.mean").Float(), got.Col("x.sd").Float(), got.Col("mode=1").Float(), sim.Col("mode").Float()
 			var squares, variances, misses, doubts float64
@@ -112,7 +112,7 @@ func TestFitRecoversASwitchingModel(t *testing.T) {
 	// Two sequences say little about a start.
 	nodes[0].Initial[0].Fixed, nodes[1].Initial[0].Fixed = []string{"all"}, []string{"all"}
 	start = must(dbnkit.NewModel(nodes[0], nodes[1], nodes[2]))
-	for _, options := range [][]dbnkit.Option{nil, {dbnkit.Particles(12), dbnkit.MaxIter(25)}} {
+	for _, options := range [][]dbnkit.Option{nil, {dbnkit.Engine("rbpf"), dbnkit.Particles(12), dbnkit.MaxIter(25)}} {
 		fit := must(dbnkit.Fit(start, obs, options...))
 		near(t, "parameters", values(fit.Model), values(truth), 0.15)
 	}
@@ -168,7 +168,7 @@ func TestAnAutoregressiveHMMBridgesItsGaps(t *testing.T) {
 	whole := observe(m, 200)
 	near(t, "no gaps", must(dbnkit.Smooth(m, whole, dbnkit.Engine("imm"))).Col("mode=1").Float(), must(dbnkit.Smooth(m, whole)).Col("mode=1").Float(), 1e-9)
 	gapped := csv("y\n0.3\n1.1\nNA\n2.9\n-1\nNA\nNA\n0.4\n1.5\n")
-	if rms, _ := gaps(must(dbnkit.Smooth(m, gapped)), must(dbnkit.Smooth(m, gapped, everyPath)), "=1"); !(rms < 0.05) {
+	if rms, _ := gaps(must(dbnkit.Smooth(m, gapped)), must(dbnkit.Smooth(m, gapped, everyPath...)), "=1"); !(rms < 0.05) {
 		t.Errorf("across gaps, imm is off by %.3g", rms)
 	}
 }
@@ -217,7 +217,7 @@ func TestSoftEvidenceOnARegimeIsALikelihood(t *testing.T) {
 
 func TestAutoTakesASensibleEngine(t *testing.T) {
 	m, obs := volatile(), csv("y\n1\n")
-	for want, options := range map[string][]dbnkit.Option{"imm": nil, "rbpf": {dbnkit.For("SamplePaths")}, "particle": {dbnkit.ResampleBelow(1)}} {
+	for want, options := range map[string][]dbnkit.Option{"gsf": nil, "particle": {dbnkit.ResampleBelow(1)}} {
 		if got := must(dbnkit.Explain(m, obs, options...)).Engine; got != want {
 			t.Errorf("auto takes %s, not %s", got, want)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-gota/gota/dataframe"
@@ -131,7 +132,7 @@ func (c streamCase) checkSound(t *testing.T, stream *dbnkit.Stream, pushed dataf
 	many := []dbnkit.Option{dbnkit.Engine(c.engine), dbnkit.Particles(5000)}
 	want := tables.Rows(must(dbnkit.Filter(m, obs, many...)), rowsBeforeSaving, obs.Nrow())
 	for _, name := range want.Names() {
-		if want.Col(name).Type() != series.Float || name == "ess" {
+		if want.Col(name).Type() != series.Float || name == "ess" || strings.HasSuffix(name, "_error") {
 			continue
 		}
 		squares := 0.0
@@ -146,7 +147,7 @@ func (c streamCase) checkSound(t *testing.T, stream *dbnkit.Stream, pushed dataf
 		}
 	}
 	// Over seeds, the log-likelihood at so few particles strays by up to a fifth.
-	err := tables.Match(table(stream.Score()), table(dbnkit.Score(m, obs, many...)), 0.3)
+	err := tables.Match(table(stream.Score()), tables.Of(must(dbnkit.Score(m, obs, many...)).Select([]string{"sequence", "steps", "loglik"})), 0.3)
 	if err != nil {
 		t.Errorf("Score: %v", err)
 	}
