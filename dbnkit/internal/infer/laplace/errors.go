@@ -34,7 +34,8 @@ func (m *model) startingDraws() int {
 // spend makes attempts with ever more draws, until one returns an error that is within its goal, as a share of that.
 // It stops at the limits, and makes one attempt if the user has fixed the number.
 func (s *sampler) spend(span stretch, attempt func(stretch) (shortfall float64, err error)) error {
-	most := min(mostDraws, mostDrawStages/(span.end-span.first)) << (2 * s.Effort)
+	// As one part among many, it may be asked for more effort than it declares. That tightens only its goal.
+	most := min(mostDraws, mostDrawStages/(span.end-span.first)) << (2 * min(s.Effort, efforts-1))
 	for {
 		shortfall, err := attempt(span)
 		shortfall *= float64(int(1) << s.Effort)

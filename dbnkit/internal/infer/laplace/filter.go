@@ -25,6 +25,8 @@ type progress struct {
 	// count is the number of rows so far, and total their log-likelihood.
 	count int
 	total float64
+	// reported is the variance of total that the driver has been told of.
+	reported float64
 	// anchors are the far and the near one, and moved the number of slices at which the near one was made.
 	anchors [2]*anchor
 	moved   int
@@ -163,9 +165,13 @@ func (w *worker) answer(slice int, scored, wanted, last bool) error {
 		loglik := from.loglik + w.loglik
 		w.share.Out.AddLoglik(step, loglik-w.total)
 		w.total = loglik
+		w.share.Note(0, step, step+1, w.effective)
 	}
 	if last {
-		estimate.Loglik = math.Sqrt(from.variance + variance)
+		// Each answer replaces the one before, so a stream's errors do not add up.
+		growth := max(0, from.variance+variance-w.reported)
+		w.reported += growth
+		estimate.Loglik = math.Sqrt(growth)
 	}
 	if wanted {
 		err = w.reportLast(&estimate)

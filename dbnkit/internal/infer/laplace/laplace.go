@@ -27,6 +27,8 @@ import (
 const (
 	// firstDraws is where the number of draws starts, unless the user fixes it.
 	firstDraws = 1024
+	// Each effort halves the goal, and allows four times the draws.
+	efforts = 2
 	// maxColumns limits the state: a step costs its cube, and a draw its square.
 	maxColumns = 128
 	// maxSensors limits a Gaussian reading, whose density holds a square matrix.
@@ -37,7 +39,7 @@ const (
 var Method = &engine.Method{
 	Name:     "laplace",
 	Verbs:    []engine.Verb{engine.Filter, engine.Predict, engine.Smooth, engine.Score, engine.Decode, engine.Sample, engine.Stream},
-	Faithful: true, Noisy: true, Smoothable: true, Efforts: 2, Particles: firstDraws,
+	Faithful: true, Noisy: true, Smoothable: true, Efforts: efforts, Particles: firstDraws,
 	Open: func(job *engine.Job) ([]engine.Engine, error) { return engine.Whole(open(job)) },
 }
 

@@ -13,7 +13,7 @@ func (w *worker) firstKept() int { return max(0, w.anchors[0].slice-w.Net.MaxLag
 
 // Save lays out the progress, each anchor, and then the kept rows of each variable that the state does not hold.
 func (w *worker) Save(state engine.State) engine.State {
-	state = append(state, float64(w.count), float64(w.moved), w.total)
+	state = append(state, float64(w.count), float64(w.moved), w.total, w.reported)
 	for _, a := range w.anchors {
 		state = append(state, float64(a.slice), float64(len(a.state.Diffuse)/w.Stride), a.loglik, a.variance)
 		state = append(state, slices.Concat(a.state.Mean, a.state.Cov, a.state.Diffuse)...)
@@ -70,6 +70,7 @@ func (w *worker) Restore(from engine.State) (engine.State, error) {
 	w.count = saved.whole(1, math.MaxInt/2)
 	w.moved = saved.whole(0, w.count)
 	w.total = saved.numbers(1)[0]
+	w.reported = saved.numbers(1)[0]
 	earliest := max(0, w.count-mostLag-spacings[0])
 	for i := range w.anchors {
 		a := &anchor{slice: saved.whole(earliest*(1-i), w.count-1)}
