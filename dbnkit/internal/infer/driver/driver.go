@@ -122,6 +122,12 @@ func (r *Run) Noisy() bool {
 	return r.Method.Noisy && slices.ContainsFunc(r.parts, func(p part) bool { return !p.profile.Deterministic })
 }
 
+// Smoothable reports whether all the noise in this job's likelihood corrects a smooth approximation.
+func (r *Run) Smoothable() bool {
+	rough := func(p part) bool { return !p.profile.Deterministic && !p.profile.Smoothable }
+	return r.Method.Smoothable || r.Noisy() && !slices.ContainsFunc(r.parts, rough)
+}
+
 // Local reports whether the engine may overlook a mode of this job.
 func (r *Run) Local() bool {
 	return slices.ContainsFunc(r.parts, func(p part) bool { return p.profile.Local })
@@ -143,6 +149,9 @@ func (r *Run) StartFrom(previous *Run) {
 func (r *Run) Filter(out *engine.Output) error {
 	clear(out.Logliks)
 	_, err := r.run(engine.Share{Out: out}, engine.Worker.Forward)
+	if err == nil && out.Logliks != nil {
+		return r.judgeLogliks()
+	}
 	return err
 }
 

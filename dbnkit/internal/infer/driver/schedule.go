@@ -30,9 +30,17 @@ func (r *Run) run(goal engine.Share, do pass) ([]float64, error) {
 // eachPart works on every part. Of faults at steps it returns the earliest.
 func (r *Run) eachPart(work func(p *part) error) error {
 	var earliest error
+	var earlier []engine.Estimate
 	step := math.MaxInt
 	for i := range r.parts {
+		if i > 0 {
+			earlier = append(earlier[:0], r.estimates...)
+			clear(r.estimates)
+		}
 		err := work(&r.parts[i])
+		for at, estimate := range earlier {
+			r.estimates[at] = r.estimates[at].Beside(estimate)
+		}
 		if err == nil {
 			continue
 		}

@@ -111,6 +111,8 @@ type Profile struct {
 	Diagnostics []string
 	// Deterministic means that its likelihood has no noise on this job, though its method is Noisy.
 	Deterministic bool
+	// Smoothable is the Method's, for a part whose engine is not the job's.
+	Smoothable bool
 	// Strained means that it may crawl or give up on this job, so the planner tries the others first.
 	Strained bool
 	// Local means that it works around one mode, and that this model may have others which it

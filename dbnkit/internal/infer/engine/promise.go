@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
 )
@@ -38,6 +39,13 @@ type Estimate struct {
 // Max returns the larger of each error.
 func (e Estimate) Max(other Estimate) Estimate {
 	return Estimate{max(e.Probability, other.Probability), max(e.Moment, other.Moment), max(e.Loglik, other.Loglik)}
+}
+
+// Beside returns the errors of two independent parts together. Each has its own marginals, but their log-likelihoods add up.
+func (e Estimate) Beside(other Estimate) Estimate {
+	both := e.Max(other)
+	both.Loglik = math.Hypot(e.Loglik, other.Loglik)
+	return both
 }
 
 // LoglikHolds reports whether the log-likelihood of so many steps keeps the promise, given its estimated error.

@@ -35,25 +35,37 @@ func Declare(name string, candidates ...*engine.Method) *engine.Method {
 }
 
 func open(job *engine.Job, candidates []*engine.Method) (engines []engine.Engine, err error) {
+	err = eachView(job, func(v *view) error {
+		own, err := v.open(candidates)
+		engines = append(engines, own...)
+		return err
+	})
+	return engines, err
+}
+
+// Each has solve write the marginals of each part's nodes.
+func Each(job *engine.Job, out *engine.Output, solve func(*engine.Job, *engine.Output) error) error {
+	return eachView(job, func(v *view) error { return solve(v.job, v.output(out)) })
+}
+
+func eachView(job *engine.Job, visit func(*view) error) error {
 	groups := split(job)
 	if len(groups) < 2 {
-		return nil, engine.Unsuited("the unknowns are all connected")
+		return engine.Unsuited("the unknowns are all connected")
 	}
 	if len(groups) > mostParts {
-		return nil, engine.Unsuited("the network has %d independent parts, and the limit is %d", len(groups), mostParts)
+		return engine.Unsuited("the network has %d independent parts, and the limit is %d", len(groups), mostParts)
 	}
 	for i, nodes := range groups {
 		view, err := newView(job, i, nodes)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		own, err := view.open(candidates)
-		if err != nil {
-			return nil, err
+		if err := visit(view); err != nil {
+			return err
 		}
-		engines = append(engines, own...)
 	}
-	return engines, nil
+	return nil
 }
 
 // split returns the nodes of each part that has an unknown parent. The other nodes join the first.
@@ -151,6 +163,7 @@ func (p *part) Describe() string {
 func (p *part) Profile() engine.Profile {
 	profile := p.Engine.Profile()
 	profile.Deterministic = !p.method.Noisy
+	profile.Smoothable = p.method.Smoothable
 	return profile
 }
 

@@ -52,8 +52,8 @@ type Choice struct {
 	*engine.Method
 	// Run is the Runner, with the verbs that only some calls need. It is nil under Jeffrey's rule.
 	Run *driver.Run
-	// Noisy is the method's, for this job.
-	Noisy bool
+	// Noisy and Smoothable are the method's, for this job.
+	Noisy, Smoothable bool
 	// capable is the test that an engine must pass to take over from this one.
 	capable func(*engine.Method) bool
 }
@@ -162,7 +162,7 @@ func try(job *engine.Job, m *engine.Method) (Choice, error) {
 		return Choice{}, err
 	}
 	run.Reopen = reopen
-	return Choice{Runner: run, Method: m, Run: run, Noisy: run.Noisy()}, nil
+	return Choice{Runner: run, Method: m, Run: run, Noisy: run.Noisy(), Smoothable: run.Smoothable()}, nil
 }
 
 func reopen(job *engine.Job, capable func(*engine.Method) bool) (driver.Runner, error) {

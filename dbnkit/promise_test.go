@@ -1,0 +1,77 @@
+package dbnkit
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/go-gota/gota/dataframe"
+)
+
+func normalOf(mean, sd string) CPD { return Formula("normal", Args{"mean": mean, "sd": sd}) }
+
+func parsed(text string) dataframe.DataFrame { return Must(ParseCSV(strings.NewReader(text))) }
+
+// herds returns independent hidden counts that only particles serve, each with the same readings.
+func herds(t *testing.T, count int, readings ...string) (*Model, dataframe.DataFrame) {
+	var parts []Part
+	var names []string
+	for i := range count {
+		n, y := fmt.Sprint("n", i), fmt.Sprint("y", i)
+		names = append(names, y)
+		parts = append(parts,
+			Scalar(n).Starts(Formula("poisson", Args{"rate": "5"})).Follows(Formula("poisson", Args{"rate": "1 + 0.8*" + n + "[t-1]"})),
+			Scalar(y).Observe().Follows(Formula("poisson", Args{"rate": "0.1 + " + n})))
+	}
+	text := strings.Join(names, ",")
+	for _, reading := range readings {
+		text += "\n" + reading + strings.Repeat(","+reading, count-1)
+	}
+	return newTestModel(t, parts...), parsed(text)
+}
+
+func TestTheErrorsOfIndependentPartsAddUp(t *testing.T) {
+	errorOf := func(count int) float64 { return Must(Score(herds(t, count, "4", "6"))).Col("loglik_error").Sum() }
+	if ratio := errorOf(16) / errorOf(1); ratio < 3 || ratio > 5 {
+		t.Errorf("16 parts have %.2g times the error of one, want about 4", ratio)
+	}
+}
+
+func TestAnomaliesAreCheckedAsScoreIs(t *testing.T) {
+	m, obs := herds(t, 1, strings.Fields(strings.Repeat("4 9 2 7 ", 6))...)
+	few := Particles(1000)
+	got, want := Must(Anomalies(m, obs, few)).Col("loglik").Sum(), Must(Score(m, obs, few)).Col("loglik").Sum()
+	if math.Abs(got-want) > 1e-9 {
+		t.Errorf("the rows sum to %v, and Score is %v", got, want)
+	}
+}
+
+func TestALaplaceStreamHasTheErrorOfItsBatch(t *testing.T) {
+	m := newTestModel(t,
+		Scalar("a").Starts(normalOf("0", "1")).Follows(normalOf("0.9*a[t-1]", "0.3")),
+		Scalar("b").Starts(normalOf("0", "1")).Follows(normalOf("0.5*b[t-1]", "0.5")),
+		Scalar("y").Observe().Follows(Formula("poisson", Args{"rate": "exp(a + b)"})))
+	obs := parsed("y\n" + strings.Repeat("0\n2\n1\n5\n3\n0\n", 10))
+	stream, err := NewStream(m)
+	Check(err)
+	for row := range obs.Nrow() {
+		Must(stream.Push(obs.Subset(row)))
+	}
+	got, err := stream.Score()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if own, batch := got.Col("loglik_error").Sum(), Must(Score(m, obs)).Col("loglik_error").Sum(); own < batch*0.999 || own > 2*batch {
+		t.Errorf("the stream's error is %v, and the batch's %v", own, batch)
+	}
+}
+
+func TestStationaryTakesIndependentPartsApart(t *testing.T) {
+	got := Must(Stationary(newTestModel(t,
+		Discrete("s", "a", "b").Starts(Table([][]float64{{0.5, 0.5}})).Follows(Table([][]float64{{0.9, 0.1}, {0.3, 0.7}}, "s[t-1]")),
+		Scalar("x").Starts(normalOf("0", "3")).Follows(normalOf("0.6*x[t-1]", "0.8")))))
+	if p, sd := got.Col("s=a").Sum(), got.Col("x.sd").Sum(); math.Abs(p-0.75) > 1e-9 || math.Abs(sd-1) > 1e-9 {
+		t.Errorf("the probability is %v and the sd %v, want 0.75 and 1", p, sd)
+	}
+}
