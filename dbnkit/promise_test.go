@@ -75,3 +75,41 @@ func TestStationaryTakesIndependentPartsApart(t *testing.T) {
 		t.Errorf("the probability is %v and the sd %v, want 0.75 and 1", p, sd)
 	}
 }
+
+// By quadrature the level is 2.85, since the later rows are more. A search that goes row by row stays at -2.8.
+func TestReadingsThatOutweighTheEarlierOnesAreNotTakenForOutliers(t *testing.T) {
+	m := newTestModel(t,
+		Scalar("level").Once().Follows(normalOf("0", "10")),
+		Scalar("x").Starts(normalOf("0", "0.2")).Follows(normalOf("0.5*x[t-1]", "0.2")),
+		Scalar("y").Observe().Follows(Formula("studentt", Args{"mean": "level + x", "scale": "0.3", "df": "3"})))
+	low, high := "-3\n-3.1\n-2.9\n", "3\n3.1\n2.9\n"
+	shifted := parsed("y\n" + strings.Repeat(low, 14) + strings.Repeat(high, 16))
+	_, smoothing := Smooth(m, shifted)
+	_, scoring := Score(m, shifted)
+	for _, err := range []error{smoothing, scoring} {
+		if err == nil || !strings.Contains(err.Error(), "row 43") {
+			t.Errorf("the error is %v", err)
+		}
+	}
+	burst := Must(Smooth(m, parsed("y\n"+strings.Repeat(low, 14)+high+strings.Repeat(low, 5))))
+	if level := burst.Col("level.mean").Float()[0]; math.Abs(level+3) > 0.05 {
+		t.Errorf("after three outliers the level is %v", level)
+	}
+}
+
+func TestPartsUnderLaplaceFitAsEachDoesAlone(t *testing.T) {
+	series := func(k string) []Part {
+		return []Part{
+			Scalar("a" + k).Starts(normalOf("0", "1")).Follows(normalOf("0.9*a"+k+"[t-1]", "0.2")),
+			Scalar("b" + k).Starts(normalOf("0", "0.3")).Follows(normalOf("0.3*b"+k+"[t-1]", "0.2")),
+			Scalar("y" + k).Observe().Follows(Formula("poisson", Args{"rate": "exp(mu + a" + k + " + b" + k + ")"}))}
+	}
+	obs := parsed("y1,y2\n" + strings.Repeat("3,3\n9,9\n5,5\n12,12\n", 5))
+	alone := append(series("1"), Parameter("mu", 1))
+	fitted := func(parts []Part) float64 {
+		return Must(Parameters(Must(Fit(newTestModel(t, parts...), obs)).Model)).Col("value").Float()[0]
+	}
+	if got, want := fitted(append(series("2"), alone...)), fitted(alone); math.Abs(got-want) > 1e-3 {
+		t.Errorf("two equal series give %v, and one gives %v", got, want)
+	}
+}

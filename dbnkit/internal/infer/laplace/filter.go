@@ -93,14 +93,14 @@ func (w *worker) checkStream(span evidence.Span) error {
 	return nil
 }
 
-// blame moves a fault to the job's steps. Under Auto another engine may do better, whatever the fault.
+// blame moves a fault to the job's steps. Under Auto another engine may do better, unless a mode is lost.
 func (w *worker) blame(err error, b *engine.Block) error {
 	fault, atStep := errors.AsType[*evidence.StepError](err)
 	if !atStep {
 		return err
 	}
 	step := max(b.First, fault.Step+w.shift)
-	if _, miss := engine.AsMiss(err); miss == nil && w.Checked {
+	if _, miss := engine.AsMiss(err); miss == nil && w.Checked && !errors.Is(err, errLostMode) {
 		return engine.GiveWay(step, "%w", fault.Err)
 	}
 	return &evidence.StepError{Step: step, Err: fault.Err}

@@ -28,6 +28,9 @@ func (s *sampler) prepare(from *anchor, end int) error {
 	if err := s.findMode(looseTolerance); err != nil {
 		return err
 	}
+	if err := s.checkOutliers(); err != nil {
+		return err
+	}
 	s.draw = s.key.At(engine.ForVariants)
 	s.defence = simd.Zeros(s.defence, len(s.chain))
 	excess := make([]float64, len(s.chain))

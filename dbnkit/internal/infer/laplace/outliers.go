@@ -1,0 +1,71 @@
+package laplace
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/dbnkit/dbn/dbnkit/internal/data/evidence"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/engine"
+	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
+)
+
+// The excess of outliers at which a checked engine gives way, and that at which particles too may have lost the mode.
+const doubtfulExcess, hopelessExcess = 8, 24
+
+var errLostMode = errors.New("no answer is sure to be accurate here: they may come from a mode that earlier rows had ruled out")
+
+// checkOutliers follows findMode. Anchors and pieces never reconsider the earlier rows, so a path
+// can go on taking readings for outliers when they have come to outweigh those that it trusts.
+func (s *sampler) checkOutliers() error {
+	if !s.Checked || s.from.slice == 0 && len(s.chain)-1 <= searchedSlices {
+		return nil
+	}
+	for _, r := range s.readings {
+		if r.taylor == nil || !r.taylor.HeavyTailed || len(r.stages) == 0 {
+			continue
+		}
+		excess, stage := s.excessOfOutliers(r)
+		name := s.Net.Variables[r.kernel.Node].Name
+		switch {
+		case excess >= hopelessExcess:
+			return &evidence.StepError{Step: s.stepOf(stage), Err: fmt.Errorf("the readings of node %q look like outliers for long, so %w; "+
+				`check the rows, let the state jump, or name engine "laplace" for an unchecked answer`, name, errLostMode)}
+		case excess >= doubtfulExcess:
+			return engine.GiveWay(s.stepOf(stage), "so many readings of node %q look like outliers that another mode may explain them", name)
+		}
+	}
+	return nil
+}
+
+// excessOfOutliers returns the most by which a stretch's outliers exceed half its other
+// readings, by a cumulative sum (Page 1954), and the stage at which that stretch begins.
+func (s *sampler) excessOfOutliers(r *reading) (most float64, stage int) {
+	s.outputs = points.Columns(s.outputs, len(r.terms), len(r.stages))
+	r.machine.Expand(r.taylor.Trusting(), s.outputs, r.values, &r.path)
+	excess, first := 0.0, 0
+	for i := range r.stages {
+		if excess == 0 {
+			first = i
+		}
+		if r.isOutlier(i, s.outputs) {
+			excess++
+		} else {
+			excess = max(0, excess-0.5)
+		}
+		if excess > most {
+			most, stage = excess, r.stages[first]
+		}
+	}
+	return most, stage
+}
+
+// isOutlier reports whether the i-th evidence pulls far less than it would under a normal law, whose terms are given.
+func (r *reading) isOutlier(i int, trusting [][]float64) bool {
+	const leastWeight = 0.15 // under three degrees of freedom, that of a reading five scales away
+	var pull, full float64
+	for a := range r.hidden {
+		pull += r.terms[1+a][i] * trusting[1+a][i]
+		full += trusting[1+a][i] * trusting[1+a][i]
+	}
+	return pull < leastWeight*full && !concave(r.curvature(i), len(r.hidden))
+}
