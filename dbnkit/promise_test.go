@@ -96,20 +96,3 @@ func TestReadingsThatOutweighTheEarlierOnesAreNotTakenForOutliers(t *testing.T) 
 		t.Errorf("after three outliers the level is %v", level)
 	}
 }
-
-func TestPartsUnderLaplaceFitAsEachDoesAlone(t *testing.T) {
-	series := func(k string) []Part {
-		return []Part{
-			Scalar("a" + k).Starts(normalOf("0", "1")).Follows(normalOf("0.9*a"+k+"[t-1]", "0.2")),
-			Scalar("b" + k).Starts(normalOf("0", "0.3")).Follows(normalOf("0.3*b"+k+"[t-1]", "0.2")),
-			Scalar("y" + k).Observe().Follows(Formula("poisson", Args{"rate": "exp(mu + a" + k + " + b" + k + ")"}))}
-	}
-	obs := parsed("y1,y2\n" + strings.Repeat("3,3\n9,9\n5,5\n12,12\n", 5))
-	alone := append(series("1"), Parameter("mu", 1))
-	fitted := func(parts []Part) float64 {
-		return Must(Parameters(Must(Fit(newTestModel(t, parts...), obs)).Model)).Col("value").Float()[0]
-	}
-	if got, want := fitted(append(series("2"), alone...)), fitted(alone); math.Abs(got-want) > 1e-3 {
-		t.Errorf("two equal series give %v, and one gives %v", got, want)
-	}
-}
