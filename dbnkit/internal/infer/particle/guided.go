@@ -58,9 +58,10 @@ func (l *workspace) hedge(m *move, n int) {
 	}
 }
 
-// widens reports whether a move draws a start with heavier tails, since a mode that has no particle at first never gets one.
+// widens reports whether a move draws with heavier tails. A mode that has no particle at the start
+// never gets one. A heavy-tailed reading can make a mode far out, while the weights look healthy.
 func (l *workspace) widens(m *move) bool {
-	return l.Checked && l.slice == 0 && !m.weigh && !m.defended && len(m.families) == 1
+	return l.Checked && (l.slice == 0 || l.plan.heavyTailed) && !m.weigh && !m.defended && len(m.families) == 1
 }
 
 func (l *workspace) drawWidely(k *points.Kernel, own [][]float64, at *cpd.Points) error {

@@ -4,14 +4,17 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
+	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // plan is what a step does, for one slice and one pattern of missing values.
 type plan struct {
-	moves    []move
-	emitters []int // the nodes that have evidence
-	defended int   // the number of moves that are
+	// heavyTailed means that some of the step's evidence has a Student t law.
+	heavyTailed bool
+	moves       []move
+	emitters    []int // the nodes that have evidence
+	defended    int   // the number of moves that are
 }
 
 // move handles one node, and any children whose evidence guides its draw.
@@ -48,6 +51,7 @@ func (f *filter) newPlan() *plan {
 		m := move{families: []int{f.Net.FamilyAt(node, f.slice)}, weigh: seen[node] || soft, draw: soft || !ready[node] && !f.leaf[node], updates: make([]*points.Update, len(f.workspaces))}
 		if m.weigh {
 			p.emitters = append(p.emitters, node)
+			p.heavyTailed = p.heavyTailed || cpd.IsStudent(f.Net.Families[m.families[0]].CPD)
 		}
 		if done[node] || !m.weigh && !m.draw {
 			continue
