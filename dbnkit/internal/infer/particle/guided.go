@@ -58,15 +58,16 @@ func (l *workspace) hedge(m *move, n int) {
 	}
 }
 
-// widens reports whether a move draws with heavier tails. A mode that has no particle at the start
-// never gets one. A heavy-tailed reading can make a mode far out, while the weights look healthy.
+// widens reports whether a move draws its normals with heavier tails, so that some
+// particles reach a mode or an outlier that lies many sds from the prediction.
 func (l *workspace) widens(m *move) bool {
-	return l.Checked && (l.slice == 0 || l.plan.heavyTailed) && !m.weigh && !m.defended && len(m.families) == 1
+	return l.Checked && !m.weigh && !m.defended && len(m.families) == 1
 }
 
 func (l *workspace) drawWidely(k *points.Kernel, own [][]float64, at *cpd.Points) error {
 	clear(l.gains)
 	l.random.Corrections = l.gains
+	l.random.WideEvery = blindEvery * max(1, l.plan.drawn)
 	err := k.Draw(own, nil, at, l.random)
 	l.random.Corrections = nil
 	return err

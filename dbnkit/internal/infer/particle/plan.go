@@ -4,17 +4,15 @@ import (
 	"slices"
 
 	"github.com/dbnkit/dbn/dbnkit/internal/infer/points"
-	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
 )
 
 // plan is what a step does, for one slice and one pattern of missing values.
 type plan struct {
-	// heavyTailed means that some of the step's evidence has a Student t law.
-	heavyTailed bool
-	moves       []move
-	emitters    []int // the nodes that have evidence
-	defended    int   // the number of moves that are
+	moves    []move
+	emitters []int // the nodes that have evidence
+	defended int   // the number of moves that are
+	drawn    int   // the number of continuous columns that are drawn
 }
 
 // move handles one node, and any children whose evidence guides its draw.
@@ -51,7 +49,6 @@ func (f *filter) newPlan() *plan {
 		m := move{families: []int{f.Net.FamilyAt(node, f.slice)}, weigh: seen[node] || soft, draw: soft || !ready[node] && !f.leaf[node], updates: make([]*points.Update, len(f.workspaces))}
 		if m.weigh {
 			p.emitters = append(p.emitters, node)
-			p.heavyTailed = p.heavyTailed || cpd.IsStudent(f.Net.Families[m.families[0]].CPD)
 		}
 		if done[node] || !m.weigh && !m.draw {
 			continue
@@ -71,6 +68,9 @@ func (f *filter) newPlan() *plan {
 		m.defended = f.Checked && m.draw && !own.Carried && !f.leaf[node] && states > 1 && states <= mostGuidedStates && hasDensity(own)
 		if m.defended {
 			p.defended++
+		}
+		if m.draw {
+			p.drawn += len(own.Shape.Columns)
 		}
 		p.moves = append(p.moves, m)
 	}

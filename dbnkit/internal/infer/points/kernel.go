@@ -9,6 +9,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dbnkit/dbn/dbnkit/internal/base/task"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/cpd"
 	"github.com/dbnkit/dbn/dbnkit/internal/net/network"
@@ -20,8 +22,10 @@ type Source struct {
 	*rand.Rand
 	simd.Generator
 	pcg rand.PCG
-	// Corrections, if set, makes some normals wider, and takes the log weights that make up for it.
+	// Corrections, if set, makes one normal in WideEvery wider, and takes the log weights that make up for it.
 	Corrections []float64
+	WideEvery   int
+	ratios      []float64
 }
 
 // NewSource returns a source that is yet to be placed.
@@ -40,14 +44,24 @@ func (s *Source) Place(key task.Key) {
 
 // Normals fills dst with standard normals, or with draws that Corrections turn into them.
 func (s *Source) Normals(dst []float64) {
-	const share, wider = 0.1, 3
+	const wider = 3
 	s.Generator.Normals(dst)
-	for i := range s.Corrections {
-		if s.Float64() < share {
-			dst[i] *= wider
-		}
-		s.Corrections[i] -= math.Log(1 - share + share/wider*math.Exp(dst[i]*dst[i]/2*(1-1.0/(wider*wider))))
+	if s.Corrections == nil {
+		return
 	}
+	for i := s.IntN(s.WideEvery); i < len(dst); i += s.WideEvery {
+		dst[i] *= wider
+	}
+	// The ratio of the mixture's density to the standard one.
+	share := 1 / float64(s.WideEvery)
+	s.ratios = simd.Resize(s.ratios, len(dst))
+	simd.Mul(s.ratios, dst, dst)
+	floats.Scale((1-1.0/(wider*wider))/2, s.ratios)
+	simd.Exp(s.ratios, s.ratios)
+	floats.Scale(share/wider, s.ratios)
+	floats.AddConst(1-share, s.ratios)
+	simd.Log(s.ratios, s.ratios)
+	simd.Sub(s.Corrections, s.Corrections, s.ratios)
 }
 
 // Kernel is one goroutine's working space for a family.
