@@ -17,7 +17,7 @@ func (e *Expr) Landmarks(marked func(slot int) bool) []*Expr {
 		}
 		varies[part] = varying > 0 || part.op == "slot" && marked(part.slot)
 		sum := part.op == "+" || part.op == "-"
-		if varying > 1 && !(sum && part.Affine(marked)) || varying == 1 && turns[part.op] {
+		if varying > 1 && (!sum || !part.Affine(marked)) || varying == 1 && turns[part.op] {
 			turning = append(turning, part)
 		}
 	}

@@ -145,7 +145,7 @@ func counts(rng *rand.Rand) reading {
 func peaked(rng *rand.Rand) reading {
 	centre, width := uniform(rng, 0, 2.5), logUniform(rng, 0.04, 0.2)
 	r := poisson(rng, fmt.Sprint("0.05 + 5*exp(-pow((@ - ", centre, ")/", width, ", 2)/2)"),
-		func(x float64) float64 { return 0.05 + 5*math.Exp(-math.Pow((x-centre)/width, 2)/2) })
+		func(x float64) float64 { return 0.05 + 5*math.Exp(-(x-centre)*(x-centre)/(2*width*width)) })
 	r.draw = func(float64, int) float64 { return pick(rng, 0.0, 0, 0, 1, 4) }
 	return r
 }
