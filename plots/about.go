@@ -80,6 +80,16 @@ func Describe(p *plot.Plot) string {
 	return strings.Join(strings.Fields(printable(strings.Join(sentences, " "))), " ")
 }
 
+// describePanels gives the title and the axes of each panel.
+func describePanels(panels []*plot.Plot) string {
+	var sentences []string
+	for i, p := range panels {
+		sentences = append(sentences, cmp.Or(p.Title.Text, fmt.Sprint("Panel ", i+1))+".")
+		sentences = append(sentences, describeAxis("Horizontal axis", p.X), describeAxis("Vertical axis", p.Y))
+	}
+	return strings.Join(sentences, " ")
+}
+
 // describeAxis gives an axis's name, and the first and last of its labels.
 func describeAxis(direction string, axis plot.Axis) string {
 	var parts, labels []string

@@ -56,6 +56,7 @@ func Components(result dataframe.DataFrame, opts ...Option) (*plot.Plot, error) 
 			}
 			list = append(list, panel.Plot)
 		}
+		f.about.detail = describePanels(list)
 		f.addPanels(list, 1, Width, 1.3*vg.Inch)
 		return nil
 	})

@@ -58,6 +58,7 @@ func Diagnostics(innovations dataframe.DataFrame, opts ...Option) (*plot.Plot, e
 			}
 		}
 		t.setAxis(list[0])
+		f.about.detail = describePanels(list)
 		f.addPanels(list, 2, 3.6*vg.Inch, 2.2*vg.Inch)
 		return nil
 	})
